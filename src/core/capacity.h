@@ -1,0 +1,12 @@
+// Whether the process can hold another isolate. V8 treats a failed mapping as
+// fatal, so the answer must come first. Under the registry's lock.
+#ifndef GT_CORE_CAPACITY_H_
+#define GT_CORE_CAPACITY_H_
+
+#include "core/registry.h"
+
+// `unbuilt` isolates have been admitted but hold no mappings yet.
+bool gt_capacity_admit(const gt_registry_stats* stats, size_t unbuilt);
+void gt_capacity_note_freed(void);
+
+#endif  // GT_CORE_CAPACITY_H_

@@ -1,0 +1,85 @@
+#include "core/carrier.h"
+
+#include <stdlib.h>
+
+#include "core/scheduler.h"
+
+static const uint64_t kAnchorLife = 250 * GT_US;
+
+static _Atomic(gt_carrier*) records;
+static _Thread_local gt_carrier* current;
+
+gt_carrier* gt_carrier_first(void) {
+  return records;
+}
+
+gt_carrier* gt_carrier_current(void) {
+  return current;
+}
+
+static gt_carrier* find_record(void) {
+  GT_EACH_CARRIER (carrier) {
+    if (carrier->state == GT_CARRIER_UNUSED)
+      return carrier;
+  }
+  gt_carrier* carrier = calloc(1, sizeof *carrier);
+  if (carrier && uv_mutex_init(&carrier->lock) == 0) {
+    if (uv_cond_init(&carrier->wake) == 0) {
+      gt_list_init(&carrier->waiting);
+      carrier->next_record = records;
+      records = carrier;
+      return carrier;
+    }
+    uv_mutex_destroy(&carrier->lock);
+  }
+  free(carrier);
+  return NULL;
+}
+
+static void carrier_main(void* argument) {
+  gt_carrier* self = argument;
+  gt_os_thread_begin(&self->thread, "gt-carrier");
+  gt_os_end_naps();
+  current = self;
+  self->anchor_at = 0;
+  gt_scheduler_work(self);
+  current = NULL;
+  gt_os_thread_detach();
+}
+
+gt_carrier* gt_carrier_spawn(void) {
+  gt_carrier* carrier = find_record();
+  if (!carrier)
+    return NULL;
+  uv_thread_t thread;
+  uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE,
+                                 GT_CARRIER_STACK_SIZE};
+  if (uv_thread_create_ex(&thread, &options, carrier_main, carrier) != 0)
+    return NULL;
+  carrier->state = GT_CARRIER_ACTIVE;
+  return carrier;
+}
+
+uint64_t gt_carrier_exact_cpu(gt_carrier* self, uint64_t now) {
+  self->anchor_at = now;
+  self->anchor_cpu = gt_os_thread_cpu_time(&self->thread);
+  return self->anchor_cpu;
+}
+
+uint64_t gt_carrier_cpu(gt_carrier* self, uint64_t now) {
+  uint64_t age = now - self->anchor_at;
+  return age < kAnchorLife ? self->anchor_cpu + age
+                           : gt_carrier_exact_cpu(self, now);
+}
+
+void gt_carrier_poke(gt_carrier* carrier) {
+  if (carrier->poked_cpu)
+    return;
+  carrier->poked_cpu = gt_max(gt_os_thread_cpu_time(&carrier->thread), 1);
+  gt_engine_interrupt(carrier->task.engine);
+}
+
+void gt_carrier_terminate(gt_carrier* carrier) {
+  carrier->task.terminated = true;
+  gt_engine_terminate(carrier->task.engine);
+}

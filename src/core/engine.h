@@ -1,0 +1,61 @@
+// What the core needs from a JavaScript engine. src/engine/ implements it with
+// V8, and test/core/ with a script. Unless a function says otherwise, only the
+// thread that owns the isolate calls it, holding no lock.
+#ifndef GT_CORE_ENGINE_H_
+#define GT_CORE_ENGINE_H_
+
+#include "core/frame.h"
+#include "core/memory.h"
+
+typedef struct gt_engine gt_engine;                  // An isolate.
+typedef struct gt_engine_context gt_engine_context;  // A guest's globals.
+typedef struct gt_engine_job gt_engine_job;          // A task of the engine's.
+
+typedef struct {
+  gt_memory_limits limits;
+  gt_resource* group;  // The engine's isolate group, or NULL for the default.
+  bool shared;         // Holds any number of guests.
+} gt_isolate_config;
+
+gt_engine* gt_engine_new(gt_isolate* isolate,
+                         const gt_isolate_config* config,
+                         gt_memory* memory);
+// After its contexts and jobs are freed, and outside gt_engine_enter().
+void gt_engine_free(gt_engine* engine);
+
+// Binds the isolate to this thread while `body` runs.
+void gt_engine_enter(gt_engine* engine, void (*body)(void*), void* argument);
+
+// ---- Only inside gt_engine_enter().
+
+// Runs no guest code. With `warm`, it also does what start-up can do early.
+gt_engine_context* gt_engine_context_new(gt_engine* engine, bool warm);
+void gt_engine_context_bind(gt_engine_context* context, gt_guest* guest);
+void gt_engine_context_free(gt_engine_context* context);
+
+// These three run guest code. `context` is NULL for a job of a shared isolate.
+void gt_engine_deliver(gt_engine_context* context, const gt_frame* frame);
+void gt_engine_run_job(gt_engine_context* context, gt_engine_job* job);
+void gt_engine_run_microtasks(gt_engine_context* context);
+
+// Lets code run again after gt_engine_terminate().
+void gt_engine_resume(gt_engine* engine);
+// Reports to the isolate's gt_memory, after a full collection if `collect`.
+void gt_engine_measure(gt_engine* engine, bool collect);
+// The invocation that the running code continues, or 0.
+uint64_t gt_engine_invocation(gt_engine_context* context);
+// Writes the running code's stack as text.
+void gt_engine_where(gt_engine* engine, char* text, size_t capacity);
+
+// ---- From any thread, while the caller keeps the engine alive. Both may take
+// a lock that the engine holds when it posts a job, so neither may be called
+// under a lock that gt_job_post() takes.
+
+// Asks running code to call gt_task_interrupted(). It may be late, or never.
+void gt_engine_interrupt(gt_engine* engine);
+void gt_engine_terminate(gt_engine* engine);
+
+// From any thread, while the job's isolate exists.
+void gt_engine_job_free(gt_engine_job* job);
+
+#endif  // GT_CORE_ENGINE_H_

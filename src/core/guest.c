@@ -1,0 +1,255 @@
+#include "core/guest.h"
+
+#include <stdlib.h>
+
+#include "core/invocation.h"
+#include "core/scheduler.h"
+#include "core/timer.h"
+
+gt_guest* gt_guest_new(gt_isolate* isolate,
+                       gt_outlet* outlet,
+                       gt_cpu_limits limits) {
+  gt_guest* guest = calloc(1, sizeof *guest);
+  if (!guest)
+    return NULL;
+  guest->refs = 2;  // The caller's and the isolate's.
+  guest->isolate = isolate;
+  guest->outlet = outlet;
+  guest->outlet_holds = 2;
+  guest->cpu_limits = limits;
+  gt_list_init(&guest->in_ready);
+  gt_list_init(&guest->past_invocations);
+  uv_mutex_lock(&isolate->lock);
+  gt_list_prepend(&isolate->guests, &guest->in_isolate);
+  uv_mutex_unlock(&isolate->lock);
+  return guest;
+}
+
+gt_guest* gt_guest_retain(gt_guest* guest) {
+  guest->refs++;
+  return guest;
+}
+
+void gt_guest_release(gt_guest* guest) {
+  if (--guest->refs != 0)
+    return;
+  gt_frame_free(guest->sync_result);
+  gt_isolate_release(guest->isolate);
+  free(guest->where);
+  free(guest);
+}
+
+static void let_go_of_outlet(gt_guest* guest) {
+  if (--guest->outlet_holds == 0)
+    guest->outlet->methods->release(guest->outlet);
+}
+
+void gt_guest_notify_host(gt_guest* guest, gt_frame* frame) {
+  unsigned holds = guest->outlet_holds;
+  while (holds && !atomic_compare_exchange_weak(&guest->outlet_holds, &holds,
+                                                holds + 1)) {
+  }
+  gt_frame* reply = NULL;
+  if (!holds || guest->outlet->methods->send(guest->outlet, frame, &reply))
+    gt_frame_free(frame);
+  if (holds)
+    let_go_of_outlet(guest);
+}
+
+void gt_guest_mark_ready(gt_guest* guest) {
+  if (gt_list_empty(&guest->in_ready))
+    gt_list_append(&guest->isolate->ready_guests, &guest->in_ready);
+}
+
+bool gt_guest_enqueue(gt_guest* guest, gt_frame* frame) {
+  if (guest->stop)
+    return false;
+  gt_frame_queue_push(&guest->mailbox, frame);
+  gt_guest_mark_ready(guest);
+  return true;
+}
+
+gt_frame* gt_guest_next_frame(gt_guest* guest) {
+  gt_frame* frame;
+  while ((frame = gt_frame_queue_shift(&guest->mailbox)) && guest->loading &&
+         frame->header.kind != GT_FRAME_RESULT &&
+         frame->header.kind != GT_FRAME_TIMER)
+    gt_frame_queue_push(&guest->held, frame);
+  return frame;
+}
+
+void gt_guest_set_loading(gt_guest* guest, bool loading) {
+  uv_mutex_lock(&guest->isolate->lock);
+  guest->loading = loading;
+  gt_frame_queue_move(&guest->held, &guest->mailbox);
+  gt_frame_queue_move(&guest->mailbox, &guest->held);
+  if (guest->mailbox.head)
+    gt_guest_mark_ready(guest);
+  uv_mutex_unlock(&guest->isolate->lock);
+}
+
+// The carrier that is in one of the guest's tasks, if any. Under the lock.
+static gt_carrier* carrier_of(const gt_guest* guest) {
+  return guest->isolate->running == guest ? guest->isolate->carrier : NULL;
+}
+
+// Locks the carrier if it is still in a task of this guest's.
+static bool lock_task(gt_carrier* carrier, const gt_guest* guest) {
+  if (!carrier)
+    return false;
+  uv_mutex_lock(&carrier->lock);
+  if (carrier->task.guest == guest && !carrier->abandoned)
+    return true;
+  uv_mutex_unlock(&carrier->lock);
+  return false;
+}
+
+static void interrupt_for_cancel(gt_guest* guest,
+                                 gt_carrier* carrier,
+                                 uint64_t invocation) {
+  if (!lock_task(carrier, guest))
+    return;
+  gt_task_view* task = &carrier->task;
+  task->sampled = true;
+  if (task->owner == invocation)
+    task->overdue_cpu =
+        gt_min(task->overdue_cpu, gt_os_thread_cpu_time(&carrier->thread));
+  gt_carrier_poke(carrier);
+  uv_mutex_unlock(&carrier->lock);
+  gt_scheduler_rouse(carrier);
+}
+
+void gt_guest_post(gt_guest* guest, gt_frame* frame) {
+  gt_frame_header header = frame->header;
+  bool is_cancel = header.kind == GT_FRAME_CANCEL;
+  bool is_sync_result =
+      header.kind == GT_FRAME_RESULT && (header.flags & GT_FLAG_SYNC);
+
+  uv_mutex_lock(&guest->isolate->lock);
+  gt_carrier* carrier = carrier_of(guest);
+  if (is_sync_result) {
+    // The one that it replaces answers a call that was cut off.
+    frame = atomic_exchange(&guest->sync_result, frame);
+    if (frame && gt_guest_enqueue(guest, frame))
+      frame = NULL;
+  } else if (is_cancel && !guest->stop) {
+    gt_frame_queue_push(&guest->cancels, frame);
+    guest->has_cancels = true;
+    gt_guest_mark_ready(guest);
+    frame = NULL;
+  } else if (gt_guest_enqueue(guest, frame)) {
+    frame = NULL;
+  }
+  gt_isolate_wake_and_unlock(guest->isolate);
+
+  if (frame)
+    guest->outlet->methods->discard(guest->outlet, frame);
+  if (is_cancel)
+    interrupt_for_cancel(guest, carrier, header.id);
+  if (is_sync_result && carrier)
+    gt_scheduler_rouse(carrier);
+}
+
+static void stop(gt_guest* guest, gt_stop_reason reason, bool softly) {
+  gt_isolate* isolate = guest->isolate;
+  uv_mutex_lock(&isolate->lock);
+  if (guest->stop) {
+    uv_mutex_unlock(&isolate->lock);
+    return;
+  }
+  guest->stop = reason;
+  gt_list_remove(&guest->in_isolate);
+  gt_list_append(&isolate->guests, &guest->in_isolate);
+  gt_guest_mark_ready(guest);
+  gt_carrier* carrier = carrier_of(guest);
+  gt_isolate_wake_and_unlock(isolate);
+
+  if (!carrier) {
+    gt_guest_announce_exit(guest, false);
+  } else if (lock_task(carrier, guest)) {
+    if (softly)
+      gt_carrier_poke(carrier);
+    else
+      gt_carrier_terminate(carrier);
+    uv_mutex_unlock(&carrier->lock);
+    gt_scheduler_rouse(carrier);
+  }
+}
+
+void gt_guest_stop(gt_guest* guest, gt_stop_reason reason) {
+  stop(guest, reason, false);
+}
+
+void gt_guest_stop_softly(gt_guest* guest, gt_stop_reason reason) {
+  stop(guest, reason, true);
+}
+
+void gt_guest_announce_exit(gt_guest* guest, bool abandoned) {
+  gt_frame_queue queued = {0};
+  uv_mutex_lock(&guest->isolate->lock);
+  bool is_first = !guest->announced;
+  guest->announced = true;
+  gt_frame_queue_move(&queued, &guest->held);
+  gt_frame_queue_move(&queued, &guest->mailbox);
+  gt_frame_queue_move(&queued, &guest->cancels);
+  uv_mutex_unlock(&guest->isolate->lock);
+  if (!is_first)
+    return;
+
+  // Last first: each value goes back to the front of its channel.
+  gt_frame_queue reversed = {0};
+  for (gt_frame* frame; (frame = gt_frame_queue_shift(&queued));)
+    gt_frame_queue_unshift(&reversed, frame);
+  const gt_outlet_methods* methods = guest->outlet->methods;
+  for (gt_frame* frame; (frame = gt_frame_queue_shift(&reversed));)
+    methods->discard(guest->outlet, frame);
+  methods->exited(guest->outlet, guest->stop, abandoned,
+                  abandoned ? NULL : guest->where);
+  let_go_of_outlet(guest);
+}
+
+uint64_t gt_guest_cpu_time(gt_guest* guest) {
+  uv_mutex_lock(&guest->isolate->lock);
+  gt_carrier* carrier = carrier_of(guest);
+  uv_mutex_unlock(&guest->isolate->lock);
+  if (!lock_task(carrier, guest))
+    return guest->cpu_used;
+  uint64_t time = guest->cpu_used +
+                  gt_saturating_sub(gt_os_thread_cpu_time(&carrier->thread),
+                                    carrier->task.started_cpu);
+  uv_mutex_unlock(&carrier->lock);
+  return time;
+}
+
+bool gt_guest_is_waiting(gt_guest* guest, bool* blocked) {
+  gt_isolate* isolate = guest->isolate;
+  uv_mutex_lock(&isolate->lock);
+  gt_guest* running = isolate->running;
+  // In this order: a carrier is active again before it takes its answer.
+  *blocked = running && !running->stop && !running->has_cancels &&
+             !running->sync_result &&
+             isolate->carrier->state == GT_CARRIER_BLOCKED;
+  bool idle = isolate->state == GT_ISOLATE_IDLE && !guest->timer_count;
+  bool waiting = !guest->stop && (idle || *blocked);
+  uv_mutex_unlock(&isolate->lock);
+  return waiting;
+}
+
+void gt_guest_tear_down(gt_guest* guest) {
+  gt_guest_announce_exit(guest, false);
+  gt_timers_free(guest);
+  gt_invocations_free(guest);
+  if (guest->context)
+    gt_engine_context_free(guest->context);
+  guest->context = NULL;
+
+  gt_isolate* isolate = guest->isolate;
+  uv_mutex_lock(&isolate->lock);
+  gt_list_remove(&guest->in_isolate);
+  gt_list_remove(&guest->in_ready);
+  isolate->users--;
+  uv_mutex_unlock(&isolate->lock);
+  gt_frame_free(atomic_exchange(&guest->sync_result, NULL));
+  let_go_of_outlet(guest);
+  gt_guest_release(guest);
+}

@@ -1,0 +1,125 @@
+// A green thread: one context in an isolate, with a mailbox and CPU budgets.
+//
+// Its end has three steps. It is *stopped* by whoever has a reason; its exit is
+// *announced* as soon as no task of its runs; and it is *torn down* later by
+// the isolate's owner.
+#ifndef GT_CORE_GUEST_H_
+#define GT_CORE_GUEST_H_
+
+#include "core/isolate.h"
+#include "core/table.h"
+
+// The guest's way out. In this process that is its host's link (link.h).
+typedef struct gt_outlet gt_outlet;
+typedef struct {
+  // Takes the frame if it succeeds. A request that is over at once sets *reply.
+  gt_status (*send)(gt_outlet*, gt_frame* frame, gt_frame** reply);
+  // Takes a frame from the mailbox, and gives what to deliver for it, if any.
+  gt_frame* (*accept)(gt_outlet*, gt_frame* frame);
+  // Takes a frame that will never be delivered.
+  void (*discard)(gt_outlet*, gt_frame* frame);
+  void (*exited)(gt_outlet*, gt_stop_reason, bool abandoned, const char* where);
+  void (*release)(gt_outlet*);
+} gt_outlet_methods;
+
+struct gt_outlet {
+  const gt_outlet_methods* methods;
+  size_t max_frame_size;
+};
+
+// In nanoseconds; 0 sets no limit.
+typedef struct {
+  uint64_t task;
+  uint64_t total;
+} gt_cpu_limits;
+
+// The state of the task in progress.
+typedef struct {
+  uint64_t invocation;  // That it was entered for.
+  uint64_t sampled_cpu;
+  bool in_microtasks;
+  bool evaluates_module;
+  bool aborted;  // Stopped for an invocation's sake; the guest lives on.
+  bool lost_microtasks;
+} gt_task;
+
+struct gt_guest {
+  GT_ATOMIC(size_t) refs;
+  gt_isolate* isolate;
+  // Held until it is both announced and torn down. Whoever posts to the guest
+  // holds the outlet too.
+  gt_outlet* outlet;
+  GT_ATOMIC(unsigned) outlet_holds;
+  gt_cpu_limits cpu_limits;
+
+  GT_ATOMIC(gt_stop_reason) stop;  // Set once, under the isolate's lock.
+  GT_ATOMIC(uint64_t) cpu_used;    // By tasks that have ended.
+  GT_ATOMIC(uint64_t) tasks;
+  GT_ATOMIC(size_t) timer_count;
+  GT_ATOMIC(bool) has_cancels;
+  GT_ATOMIC(gt_frame*) sync_result;
+  GT_ATOMIC(uint64_t) stall_due;  // Before then, no stall is reported for it.
+
+  // Under the isolate's lock.
+  gt_list in_isolate;
+  gt_list in_ready;
+  gt_frame_queue mailbox;
+  gt_frame_queue cancels;  // Read ahead of the mailbox, in interrupts too.
+  gt_frame_queue held;     // What came while its main module was loading.
+  bool loading;
+  bool announced;
+
+  // The isolate's owner's.
+  gt_engine_context* context;
+  gt_task task;
+  gt_table timers;
+  uint64_t last_timer_id;
+  gt_table invocations;
+  gt_list past_invocations;
+  size_t past_invocation_count;
+  size_t open_invocations;
+  uint64_t last_invocation_id;
+  bool limits_invocations;  // Some call of its has had a limit of its own.
+  bool closing;             // The host asked; it ends once it is idle.
+  bool close_after_task;
+  char* where;  // Its stack when it ran out of CPU.
+};
+
+// Takes the caller's use of the isolate, and its reference to the outlet, if it
+// succeeds.
+gt_guest* gt_guest_new(gt_isolate*, gt_outlet*, gt_cpu_limits);
+gt_guest* gt_guest_retain(gt_guest* guest);
+void gt_guest_release(gt_guest* guest);
+
+// ---- From any thread that holds no lock.
+
+// Takes the frame. A stopped guest discards it.
+void gt_guest_post(gt_guest* guest, gt_frame* frame);
+// Only the first reason counts.
+void gt_guest_stop(gt_guest* guest, gt_stop_reason reason);
+// The same, but leaves running code for an interrupt to locate and end.
+void gt_guest_stop_softly(gt_guest* guest, gt_stop_reason reason);
+void gt_guest_announce_exit(gt_guest* guest, bool abandoned);
+// Takes a frame of the core's, for the host.
+void gt_guest_notify_host(gt_guest* guest, gt_frame* frame);
+// Including the task in progress.
+uint64_t gt_guest_cpu_time(gt_guest* guest);
+// Whether it has nothing to run and no timer, or cannot run until a host
+// answers.
+bool gt_guest_is_waiting(gt_guest* guest, bool* blocked);
+
+// ---- Under the isolate's lock.
+
+// Takes the frame unless the guest has stopped.
+bool gt_guest_enqueue(gt_guest* guest, gt_frame* frame);
+void gt_guest_mark_ready(gt_guest* guest);
+gt_frame* gt_guest_next_frame(gt_guest* guest);
+
+// ---- By the isolate's owner.
+
+// Holds back, or lets through, all but answers and timers.
+void gt_guest_set_loading(gt_guest* guest, bool loading);
+// Inside the engine if it has a context. Drops the isolate's reference to it.
+void gt_guest_tear_down(gt_guest* guest);
+
+#endif  // GT_CORE_GUEST_H_

@@ -1,0 +1,283 @@
+#include "core/host.h"
+
+#include <stdlib.h>
+
+// The event loop gets its turn at least this often.
+static const uint64_t kBatchTime = GT_MS;
+// How often a blocked host asks whether it waits in vain.
+static const uint64_t kStuckCheckInterval = 5 * GT_MS;
+// What a host may have queued on channels and ports.
+static const size_t kOwnQuota = 1024 * GT_MB;
+
+gt_host* gt_host_retain(gt_host* host) {
+  host->refs++;
+  return host;
+}
+
+void gt_host_release(gt_host* host) {
+  if (--host->refs != 0)
+    return;
+  uv_cond_destroy(&host->arrived);
+  uv_mutex_destroy(&host->lock);
+  free(host);
+}
+
+// ---- Under the lock.
+
+static void enqueue(gt_link* link, gt_frame* frame) {
+  gt_host* host = link->host;
+  gt_frame_queue_push(&link->inbox, frame);
+  if (gt_list_empty(&link->in_ready))
+    gt_list_append(&host->ready, &link->in_ready);
+  if (host->blocked_on == link)
+    uv_cond_signal(&host->arrived);
+  if (!host->awake)
+    uv_async_send(&host->wake);
+  host->awake = true;
+  atomic_store_explicit(&link->has_inbox, true, memory_order_relaxed);
+  atomic_store_explicit(&host->has_ready, true, memory_order_relaxed);
+}
+
+static void update_readiness(gt_link* link) {
+  gt_host* host = link->host;
+  gt_list_remove(&link->in_ready);
+  if (link->held.head || link->inbox.head)
+    gt_list_append(&host->ready, &link->in_ready);
+  atomic_store_explicit(&link->has_inbox, link->inbox.head != NULL,
+                        memory_order_relaxed);
+  atomic_store_explicit(&host->has_ready, !gt_list_empty(&host->ready),
+                        memory_order_relaxed);
+}
+
+// ---- Taking it.
+
+bool gt_host_post(gt_link* link, gt_frame* frame) {
+  gt_host* host = link->host;
+  uv_mutex_lock(&host->lock);
+  bool is_open = !host->closed && !link->exited;
+  if (is_open)
+    enqueue(link, frame);
+  uv_mutex_unlock(&host->lock);
+  return is_open;
+}
+
+void gt_host_post_exit(gt_link* link) {
+  gt_host* host = link->host;
+  uv_mutex_lock(&host->lock);
+  if (!host->closed) {
+    enqueue(link, link->stopped);
+    enqueue(link, link->exit);
+    link->stopped = link->exit = NULL;
+  }
+  link->exited = true;
+  uv_mutex_unlock(&host->lock);
+}
+
+void gt_host_add_link(gt_link* link) {
+  uv_mutex_lock(&link->host->lock);
+  gt_list_append(&link->host->links, &gt_link_retain(link)->in_host);
+  uv_mutex_unlock(&link->host->lock);
+}
+
+void gt_host_remove_link(gt_link* link) {
+  uv_mutex_lock(&link->host->lock);
+  bool was_listed = !gt_list_empty(&link->in_host);
+  gt_list_remove(&link->in_host);
+  uv_mutex_unlock(&link->host->lock);
+  if (was_listed)
+    gt_link_release(link);
+}
+
+static gt_frame* accept_frame(gt_link* link, gt_frame* frame) {
+  if (frame->header.kind == GT_FRAME_CONSOLE ||
+      frame->header.kind == GT_FRAME_STOPPED)
+    frame->header.id = atomic_exchange(&link->dropped_output, 0);
+  return gt_endpoint_accept(&link->host->own_link->endpoint, frame);
+}
+
+// False if there was none, or the environment is ending.
+static bool deliver_next(gt_host* host) {
+  uv_mutex_lock(&host->lock);
+  if (gt_list_empty(&host->ready)) {
+    uv_mutex_unlock(&host->lock);
+    return false;
+  }
+  gt_link* link = GT_CONTAINER_OF(host->ready.next, gt_link, in_ready);
+  gt_frame* frame =
+      gt_frame_queue_shift(link->held.head ? &link->held : &link->inbox);
+  update_readiness(link);
+  uv_mutex_unlock(&host->lock);
+
+  frame = accept_frame(link, frame);
+  if (!frame)
+    return true;
+  bool goes_on = host->deliver(host->context, link, frame);
+  if (frame->header.kind == GT_FRAME_EXIT)
+    gt_host_remove_link(link);
+  gt_frame_free(frame);
+  return goes_on;
+}
+
+static bool host_has_ready(void* host) {
+  return atomic_load_explicit(&((gt_host*)host)->has_ready,
+                              memory_order_relaxed);
+}
+
+static void hold_loop(gt_host* host, bool hold) {
+  (hold ? uv_ref : uv_unref)((uv_handle_t*)&host->wake);
+}
+
+static void drain(uv_async_t* handle) {
+  gt_host* host = GT_CONTAINER_OF(handle, gt_host, wake);
+  uint64_t deadline = uv_hrtime() + kBatchTime;
+  host->answer_is_due = false;
+  while (deliver_next(host) && uv_hrtime() < deadline) {
+    if (host_has_ready(host))
+      continue;
+    if (!host->answer_is_due)
+      break;
+    host->answer_is_due = false;
+    if (!gt_spin_until(&host->spin, host_has_ready, host))
+      break;
+  }
+  uv_mutex_lock(&host->lock);
+  host->awake = !gt_list_empty(&host->ready);
+  if (host->awake)
+    uv_async_send(&host->wake);
+  // Its own ports and channels may have mail when no guest holds the loop.
+  bool has_own_mail = !gt_list_empty(&host->own_link->in_ready);
+  uv_mutex_unlock(&host->lock);
+  hold_loop(host, host->keeps_loop_alive || has_own_mail);
+}
+
+void gt_host_keep_loop_alive(gt_host* host, bool alive) {
+  host->keeps_loop_alive = alive;
+  hold_loop(host, alive || host->own_link->has_inbox);
+}
+
+gt_host* gt_host_new(uv_loop_t* loop, gt_host_deliver deliver, void* context) {
+  gt_host* host = calloc(1, sizeof *host);
+  if (!host)
+    return NULL;
+  bool has_lock = uv_mutex_init(&host->lock) == 0;
+  if (!has_lock || uv_cond_init(&host->arrived) != 0) {
+    if (has_lock)
+      uv_mutex_destroy(&host->lock);
+    free(host);
+    return NULL;
+  }
+  host->refs = 1;
+  host->deliver = deliver;
+  host->context = context;
+  gt_list_init(&host->links);
+  gt_list_init(&host->ready);
+  host->own_link = gt_link_new(host, 0, kOwnQuota);
+  if (!host->own_link || uv_async_init(loop, &host->wake, drain) != 0) {
+    gt_link_release(host->own_link);
+    gt_host_release(host);
+    return NULL;
+  }
+  hold_loop(host, false);
+  return host;
+}
+
+static void drop_frames(gt_link* link) {
+  gt_frame_queue frames = {0};
+  uv_mutex_lock(&link->host->lock);
+  gt_frame_queue_move(&frames, &link->held);
+  gt_frame_queue_move(&frames, &link->inbox);
+  update_readiness(link);
+  uv_mutex_unlock(&link->host->lock);
+  for (gt_frame* frame; (frame = gt_frame_queue_shift(&frames));)
+    gt_link_discard(link, frame);
+}
+
+void gt_host_stop(gt_host* host) {
+  uv_mutex_lock(&host->lock);
+  host->closed = true;
+  uv_mutex_unlock(&host->lock);
+  // Only this thread changes the list.
+  while (!gt_list_empty(&host->links)) {
+    gt_link* link = GT_CONTAINER_OF(host->links.next, gt_link, in_host);
+    link->transport->stop(link->guest, GT_STOP_TERMINATED);
+    drop_frames(link);
+    gt_host_remove_link(link);
+  }
+  gt_endpoint_close(&host->own_link->endpoint);
+  drop_frames(host->own_link);
+}
+
+static void finish_closing(uv_handle_t* handle) {
+  gt_host* host = GT_CONTAINER_OF(handle, gt_host, wake);
+  host->on_closed(host->context);
+  gt_link_release(host->own_link);
+  gt_host_release(host);
+}
+
+void gt_host_close(gt_host* host, void (*on_closed)(void* context)) {
+  gt_host_stop(host);
+  host->on_closed = on_closed;
+  uv_close((uv_handle_t*)&host->wake, finish_closing);
+}
+
+static bool cannot_wait(const gt_frame_header* header) {
+  return (header->flags & GT_FLAG_SYNC) || header->kind == GT_FRAME_CALL ||
+         header->kind == GT_FRAME_CONSOLE ||
+         header->kind == GT_FRAME_UNCAUGHT || header->kind == GT_FRAME_STOPPED;
+}
+
+// Under the lock. Leaves the news of the guest's end where it is.
+static gt_frame* find_urgent(gt_link* link) {
+  while (link->inbox.head && !cannot_wait(&link->inbox.head->header))
+    gt_frame_queue_push(&link->held, gt_frame_queue_shift(&link->inbox));
+  gt_frame* first = link->inbox.head;
+  if (first && first->header.kind != GT_FRAME_STOPPED)
+    gt_frame_queue_shift(&link->inbox);
+  update_readiness(link);
+  return first;
+}
+
+static bool link_has_inbox(void* link) {
+  return atomic_load_explicit(&((gt_link*)link)->has_inbox,
+                              memory_order_relaxed);
+}
+
+gt_wait_result gt_host_wait(gt_link* link,
+                            uint64_t timeout,
+                            gt_frame** frame,
+                            gt_stop_reason* reason) {
+  gt_host* host = link->host;
+  uint64_t now = uv_hrtime();
+  uint64_t deadline = gt_saturating_add(now, timeout);
+  *frame = NULL;
+  gt_spin_until(&host->spin, link_has_inbox, link);
+
+  for (bool is_stuck = false;;) {
+    uint64_t check_at = gt_min(now + kStuckCheckInterval, deadline);
+    uv_mutex_lock(&host->lock);
+    gt_frame* urgent;
+    host->blocked_on = link;
+    while (!(urgent = find_urgent(link)) && !is_stuck &&
+           (now = uv_hrtime()) < check_at)
+      (void)uv_cond_timedwait(&host->arrived, &host->lock, check_at - now);
+    host->blocked_on = NULL;
+    uv_mutex_unlock(&host->lock);
+
+    if (urgent && urgent->header.kind == GT_FRAME_STOPPED) {
+      *reason = (gt_stop_reason)urgent->header.detail;
+      return GT_WAIT_EXITED;
+    }
+    if (urgent) {
+      *frame = accept_frame(link, urgent);
+      return GT_WAIT_SERVED;
+    }
+    if (is_stuck)
+      return GT_WAIT_STUCK;
+    if (now >= deadline)
+      return GT_WAIT_TIMED_OUT;
+    // The inbox is read once more, for what was sent just before it came to
+    // rest.
+    is_stuck = link->transport->is_stuck(
+        link->guest, gt_endpoint_is_listening(&link->endpoint));
+  }
+}

@@ -1,0 +1,170 @@
+#include "core/link.h"
+
+#include <stdlib.h>
+
+#include "core/channel.h"
+#include "core/host.h"
+#include "core/scheduler.h"
+
+static gt_link* link_of(gt_outlet* outlet) {
+  return GT_CONTAINER_OF(outlet, gt_link, outlet);
+}
+
+gt_link* gt_link_retain(gt_link* link) {
+  link->refs++;
+  return link;
+}
+
+static void free_parts(gt_link* link) {
+  gt_frame_free(link->stopped);
+  gt_frame_free(link->exit);
+  gt_quota_release(link->to_guest);
+  gt_quota_release(link->from_guest);
+  free(link);
+}
+
+void gt_link_release(gt_link* link) {
+  if (!link || --link->refs != 0)
+    return;
+  if (link->transport)
+    link->transport->release(link->guest);
+  gt_endpoint_destroy(&link->endpoint);
+  gt_host_release(link->host);
+  free_parts(link);
+}
+
+void gt_link_discard(gt_link* link, gt_frame* frame) {
+  // Or a value that is given back could come straight here again.
+  link->endpoint.deaf = true;
+  if (frame->origin)
+    gt_channel_give_back(frame);
+  else
+    gt_frame_free(frame);
+}
+
+void gt_link_post_to_host(gt_link* link, gt_frame* frame) {
+  if (!gt_host_post(link, frame))
+    gt_link_discard(link, frame);
+}
+
+void gt_link_post_to_endpoint(gt_link* link, gt_frame* frame) {
+  if (link->transport)
+    link->transport->post(link->guest, frame);
+  else
+    gt_link_post_to_host(link, frame);
+}
+
+gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
+  gt_endpoint* own = &link->host->own_link->endpoint;
+  gt_status status = GT_OK;
+  if (gt_frame_is_request(frame)) {
+    status = gt_endpoint_request(own, frame, reply);
+    gt_host_keep_loop_alive(link->host, link->host->keeps_loop_alive);
+  } else if (!link->transport || frame->header.kind > GT_FRAME_CANCEL) {
+    status = GT_BAD_FRAME;
+  } else {
+    status = gt_endpoint_export(own, frame, link->to_guest);
+    if (status != GT_OK)
+      return status;
+    if (frame->header.kind == GT_FRAME_CANCEL)
+      gt_channel_withdraw_invocation(&link->endpoint, frame->header.id);
+    link->transport->post(link->guest, frame);
+  }
+  link->host->answer_is_due = true;
+  gt_scheduler_nudge();
+  return status;
+}
+
+void gt_link_read_usage(gt_link* link, gt_usage* usage) {
+  link->transport->read_usage(link->guest, usage);
+  usage->queued = link->to_guest->used + link->from_guest->used;
+}
+
+static bool may_come_from_guest(gt_frame_kind kind) {
+  return kind <= GT_FRAME_ABORT || kind == GT_FRAME_CONSOLE ||
+         kind == GT_FRAME_UNCAUGHT || kind == GT_FRAME_CANCELLED ||
+         kind == GT_FRAME_STALL;
+}
+
+static gt_status send_from_guest(gt_outlet* outlet,
+                                 gt_frame* frame,
+                                 gt_frame** reply) {
+  gt_link* link = link_of(outlet);
+  gt_frame_header* header = &frame->header;
+  header->flags &= ~(uint32_t)GT_FLAG_UNBOUNDED;
+  if (gt_frame_is_request(frame))
+    return gt_endpoint_request(&link->endpoint, frame, reply);
+  if (!may_come_from_guest(header->kind))
+    return GT_BAD_FRAME;
+
+  // There is one for each call that the host made, and one error at most.
+  bool must_arrive = header->kind == GT_FRAME_CANCELLED ||
+                     header->kind == GT_FRAME_STALL ||
+                     header->kind == GT_FRAME_UNCAUGHT;
+  if (must_arrive && frame->size + frame->weight <= 64 * (size_t)1024)
+    header->flags |= GT_FLAG_UNBOUNDED;
+  gt_status status =
+      gt_endpoint_export(&link->endpoint, frame, link->from_guest);
+  if (status == GT_QUEUE_FULL && header->kind == GT_FRAME_CONSOLE)
+    link->dropped_output++;
+  if (status != GT_OK)
+    return status;
+  if (header->kind == GT_FRAME_CANCELLED)
+    gt_channel_withdraw_invocation(&link->endpoint, header->id);
+  gt_link_post_to_host(link, frame);
+  return GT_OK;
+}
+
+static gt_frame* accept_for_guest(gt_outlet* outlet, gt_frame* frame) {
+  return gt_endpoint_accept(&link_of(outlet)->endpoint, frame);
+}
+
+static void discard_for_guest(gt_outlet* outlet, gt_frame* frame) {
+  gt_link_discard(link_of(outlet), frame);
+}
+
+static void guest_exited(gt_outlet* outlet,
+                         gt_stop_reason reason,
+                         bool abandoned,
+                         const char* where) {
+  gt_link* link = link_of(outlet);
+  gt_endpoint_close(&link->endpoint);
+  link->stopped->header.detail = reason;
+  link->exit->header.detail = reason;
+  if (abandoned)
+    link->stopped->header.flags |= GT_FLAG_ABANDONED;
+  // Without the text, the error still says what matters.
+  if (where)
+    (void)gt_frame_set_text(link->stopped, where);
+  gt_host_post_exit(link);
+}
+
+static void release_outlet(gt_outlet* outlet) {
+  gt_link_release(link_of(outlet));
+}
+
+static const gt_outlet_methods kOutletMethods = {
+    send_from_guest, accept_for_guest, discard_for_guest, guest_exited,
+    release_outlet};
+
+gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued) {
+  gt_link* link = calloc(1, sizeof *link);
+  if (!link)
+    return NULL;
+  link->to_guest = gt_quota_new(max_queued);
+  link->from_guest = gt_quota_new(max_queued);
+  link->stopped = gt_frame_new(GT_FRAME_STOPPED, 0);
+  link->exit = gt_frame_new(GT_FRAME_EXIT, 0);
+  if (!link->to_guest || !link->from_guest || !link->stopped || !link->exit ||
+      !gt_endpoint_init(&link->endpoint, link, link->from_guest)) {
+    free_parts(link);
+    return NULL;
+  }
+  link->refs = 1;
+  link->id = id;
+  link->host = gt_host_retain(host);
+  link->outlet = (gt_outlet){&kOutletMethods, max_queued};
+  gt_list_init(&link->in_host);
+  gt_list_init(&link->in_ready);
+  return link;
+}

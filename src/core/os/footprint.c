@@ -1,0 +1,100 @@
+#include "core/os/os.h"
+
+#if defined(__linux__)
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+// Reads the first `count` numbers of a line in /proc. A name in parentheses may
+// hold spaces, so counting starts after it.
+static bool read_fields(const char* path, uint64_t* fields, int count) {
+  char text[512];
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0)
+    return false;
+  ssize_t size = read(fd, text, sizeof text - 1);
+  close(fd);
+  if (size <= 0)
+    return false;
+  text[size] = '\0';
+  const char* at = strrchr(text, ')');
+  at = at ? at + 2 : text;
+  for (int i = 0; i < count; i++) {
+    if (!at)
+      return false;
+    fields[i] = strtoull(at, NULL, 10);
+    at = strchr(at + 1, ' ');
+  }
+  return true;
+}
+
+static uint64_t page_size(void) {
+  return (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out) {
+  enum { RESIDENT = 1, FILE_BACKED = 2, MINOR_FAULTS = 7 };
+  uint64_t pages[FILE_BACKED + 1];
+  uint64_t status[MINOR_FAULTS + 1];
+  struct rusage usage;
+  char path[64];
+  (void)snprintf(path, sizeof path, "/proc/self/task/%lld/stat",
+                 (long long)thread->id);
+  if (!read_fields("/proc/self/statm", pages, FILE_BACKED + 1) ||
+      !read_fields(path, status, MINOR_FAULTS + 1) ||
+      getrusage(RUSAGE_SELF, &usage) != 0)
+    return false;
+  out->resident = (pages[RESIDENT] - pages[FILE_BACKED]) * page_size();
+  out->process_touched = (uint64_t)usage.ru_minflt * page_size();
+  out->thread_touched = status[MINOR_FAULTS] * page_size();
+  return true;
+}
+
+uint64_t gt_os_spare_mappings(uint64_t* limit) {
+  *limit = 0;
+  if (!read_fields("/proc/sys/vm/max_map_count", limit, 1))
+    return GT_NEVER;
+  int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+  if (fd < 0)
+    return GT_NEVER;
+  uint64_t lines = 0;
+  char text[4096];
+  for (ssize_t size; (size = read(fd, text, sizeof text)) > 0;) {
+    for (ssize_t i = 0; i < size; i++)
+      lines += text[i] == '\n';
+  }
+  close(fd);
+  return gt_saturating_sub(*limit, lines);
+}
+
+uint64_t gt_os_spare_address_space(void) {
+  struct rlimit limit;
+  uint64_t pages;
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY ||
+      !read_fields("/proc/self/statm", &pages, 1))
+    return GT_NEVER;
+  return gt_saturating_sub(limit.rlim_cur, pages * page_size());
+}
+
+#else
+
+bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out) {
+  (void)thread;
+  (void)out;
+  return false;
+}
+
+uint64_t gt_os_spare_mappings(uint64_t* limit) {
+  *limit = 0;
+  return GT_NEVER;
+}
+
+uint64_t gt_os_spare_address_space(void) {
+  return GT_NEVER;
+}
+
+#endif

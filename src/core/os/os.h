@@ -1,0 +1,58 @@
+// What libuv does not offer. Where a system lacks something, the function says
+// so by its result and the core does without.
+#ifndef GT_CORE_OS_OS_H_
+#define GT_CORE_OS_OS_H_
+
+#include "core/base.h"
+
+// How other threads refer to one of ours. Valid while that thread lives.
+typedef struct {
+  uv_thread_t handle;
+  int64_t cpu_clock;
+  int64_t id;
+} gt_os_thread;
+
+// ---- thread.c
+
+// The first thing that each of our threads does.
+void gt_os_thread_begin(gt_os_thread* self, const char* name);
+// The last thing, for a thread that nobody joins.
+void gt_os_thread_detach(void);
+// Falls back to the wall clock.
+uint64_t gt_os_thread_cpu_time(const gt_os_thread* thread);
+// Asks that this thread run promptly when it wakes, on busy CPUs too.
+void gt_os_thread_prefer_latency(void);
+void gt_os_thread_demote(const gt_os_thread* thread);
+void gt_os_yield(void);
+void gt_os_pause(void);
+
+// ---- footprint.c
+
+// A reading of how memory has been touched, in bytes.
+typedef struct {
+  uint64_t resident;         // The process's own pages now.
+  uint64_t process_touched;  // Pages faulted in so far, by all threads.
+  uint64_t thread_touched;   // And by the one thread.
+} gt_os_footprint;
+
+bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out);
+// How many more mappings, and bytes of address space, the process may have.
+// GT_NEVER where there is no limit to be found.
+uint64_t gt_os_spare_mappings(uint64_t* limit);
+uint64_t gt_os_spare_address_space(void);
+
+// ---- traps.c
+
+// Calls `on_trap` on a thread that hits a deliberate trap, as V8 does when it
+// gives up. If that returns, the signal goes to the handler that was there
+// before. Faults that may mean corrupt memory are left alone.
+void gt_os_catch_traps(void (*on_trap)(void));
+
+// ---- naps.c
+
+// Makes a thread that cannot be stopped sleep nearly all the time. False where
+// that cannot be done. The thread itself ends it with gt_os_end_naps().
+bool gt_os_start_naps(const gt_os_thread* thread);
+void gt_os_end_naps(void);
+
+#endif  // GT_CORE_OS_OS_H_

@@ -1,0 +1,36 @@
+// Something that travels beside a frame's bytes. Reference counted; any thread
+// may release one, but never under a core lock, as destructors take locks.
+#ifndef GT_CORE_RESOURCE_H_
+#define GT_CORE_RESOURCE_H_
+
+#include "core/base.h"
+
+typedef enum {
+  // Made by the engine, and opaque to the core.
+  GT_RESOURCE_BUFFER,
+  GT_RESOURCE_SHARED_BUFFER,
+  GT_RESOURCE_WASM_MODULE,
+  GT_RESOURCE_ISOLATE_GROUP,
+  // Made by the core, and known to JavaScript only by handle (endpoint.h).
+  GT_RESOURCE_PORT,
+  GT_RESOURCE_CHANNEL,
+  GT_RESOURCE_TOPIC,
+} gt_resource_type;
+
+typedef struct gt_resource {
+  GT_ATOMIC(size_t) refs;
+  gt_resource_type type;
+  void (*destroy)(struct gt_resource* resource);
+  struct gt_resource* next_doomed;
+} gt_resource;
+
+// Starts with one reference, the caller's.
+void gt_resource_init(gt_resource* resource,
+                      gt_resource_type type,
+                      void (*destroy)(gt_resource*));
+gt_resource* gt_resource_retain(gt_resource* resource);
+// Fails if the last reference has gone. For lists that hold none.
+bool gt_resource_try_retain(gt_resource* resource);
+void gt_resource_release(gt_resource* resource);
+
+#endif  // GT_CORE_RESOURCE_H_

@@ -1,0 +1,75 @@
+#include "core/runtime.h"
+
+#include "core/abandon.h"
+#include "core/alarm.h"
+#include "core/registry.h"
+#include "core/scheduler.h"
+#include "core/sources.h"
+#include "core/stall.h"
+#include "core/table.h"
+#include "core/timer.h"
+#include "core/warm_pool.h"
+#include "core/watchdog.h"
+
+static uv_once_t lock_once = UV_ONCE_INIT;
+static bool has_lock;
+static uv_mutex_t lock;  // Held through a drain, so that no host joins then.
+static enum { NOT_STARTED, STARTED, FAILED } state;
+static atomic_uint hosts;
+
+static void make_lock(void) {
+  has_lock = uv_mutex_init(&lock) == 0;
+}
+
+static bool start(unsigned slots, unsigned cpus) {
+  uint64_t seed;
+  if (uv_random(NULL, NULL, &seed, sizeof seed, 0, NULL) != 0)
+    seed = uv_hrtime();
+  gt_table_seed(seed);
+  gt_spin_configure(cpus);
+  gt_abandon_init();
+  return gt_alarms_init() && gt_registry_init() && gt_scheduler_init(slots) &&
+         gt_stall_init() && gt_warm_pool_init(slots) && gt_sources_init() &&
+         gt_watchdog_start();
+}
+
+bool gt_runtime_start(unsigned slots, unsigned cpus) {
+  uv_once(&lock_once, make_lock);
+  if (!has_lock)
+    return false;
+  uv_mutex_lock(&lock);
+  if (state == NOT_STARTED)
+    state = start(slots, cpus) ? STARTED : FAILED;
+  bool started = state == STARTED;
+  uv_mutex_unlock(&lock);
+  return started;
+}
+
+void gt_runtime_add_host(void) {
+  uv_mutex_lock(&lock);
+  hosts++;
+  uv_mutex_unlock(&lock);
+}
+
+bool gt_runtime_remove_host(bool process_exits) {
+  bool is_clean = true;
+  uv_mutex_lock(&lock);
+  if (--hosts == 0 || process_exits) {
+    gt_warm_pool_empty_all();
+    is_clean = gt_registry_drain(process_exits);
+  }
+  uv_mutex_unlock(&lock);
+  return is_clean;
+}
+
+bool gt_runtime_is_at_rest(void) {
+  gt_scheduler_stats before;
+  gt_scheduler_stats after;
+  gt_scheduler_read(&before);
+  bool at_rest = hosts == 1 && !gt_timers_total() && !gt_scheduler_is_busy();
+  GT_EACH_CARRIER (carrier) {
+    at_rest &= carrier->state != GT_CARRIER_ACTIVE;
+  }
+  gt_scheduler_read(&after);
+  return at_rest && before.progress == after.progress;
+}

@@ -1,0 +1,461 @@
+#include "core/scheduler.h"
+
+#include "core/isolate.h"
+#include "core/run_queue.h"
+#include "core/turn.h"
+#include "core/watchdog.h"
+
+// A turn is safe from quick work for this long, so that ordinary tasks need no
+// second thread. Long tasks rotate among themselves more slowly.
+static const uint64_t kFirstSlice = 3 * GT_MS;
+static const uint64_t kLongSlice = 10 * GT_MS;
+static const uint64_t kStarvation = 8 * GT_MS;
+static const uint64_t kSpareCarrierLife = 250 * GT_MS;
+
+typedef enum { LANE_NONE, LANE_QUICK, LANE_HEAVY, LANE_PREEMPTED } lane;
+
+static struct {
+  uv_mutex_t lock;
+  unsigned slots;
+
+  // Written under the lock.
+  atomic_uint free_slots;
+  atomic_uint slow_waiting;  // Entries of `heavy` and `preempted`.
+  atomic_bool at_cap;        // No carrier is idle, and none may be started.
+  gt_list heavy;
+  gt_list preempted;
+  gt_list idle;  // The most recent first, so that the others can retire.
+  unsigned carriers;
+  unsigned extra_carriers;
+  unsigned blocked;
+  bool hurrying;
+  bool heavy_is_next;
+  uint64_t slow_served_at;
+  uint64_t heavy_taken;
+
+  atomic_uint searchers;
+  gt_run_queue quick;
+} pool;
+
+bool gt_scheduler_init(unsigned slots) {
+  pool.slots = slots;
+  pool.free_slots = slots;
+  gt_list_init(&pool.heavy);
+  gt_list_init(&pool.preempted);
+  gt_list_init(&pool.idle);
+  return uv_mutex_init(&pool.lock) == 0;
+}
+
+bool gt_scheduler_has_waiting_work(void) {
+  return pool.slow_waiting || gt_run_queue_ready(&pool.quick);
+}
+
+bool gt_scheduler_is_busy(void) {
+  return pool.free_slots != pool.slots || gt_scheduler_has_waiting_work();
+}
+
+// ---- Under the lock.
+
+static unsigned carrier_cap(void) {
+  return pool.slots + GT_SPARE_CARRIERS + pool.extra_carriers;
+}
+
+static void publish_cap(void) {
+  bool at_cap = gt_list_empty(&pool.idle) && pool.carriers >= carrier_cap();
+  if (pool.at_cap != at_cap)
+    pool.at_cap = at_cap;
+}
+
+static void unlock(void) {
+  publish_cap();
+  uv_mutex_unlock(&pool.lock);
+}
+
+static bool slow_work_is_starving(void) {
+  return pool.slow_waiting && uv_hrtime() - pool.slow_served_at > kStarvation;
+}
+
+static lane choose_lane(void) {
+  if (gt_run_queue_ready(&pool.quick) && !slow_work_is_starving())
+    return LANE_QUICK;
+  bool has_preempted = !gt_list_empty(&pool.preempted);
+  if (!gt_list_empty(&pool.heavy) && (pool.heavy_is_next || !has_preempted))
+    return LANE_HEAVY;
+  return has_preempted ? LANE_PREEMPTED : LANE_NONE;
+}
+
+static void count_slow_entry(void) {
+  if (pool.slow_waiting++ == 0)
+    pool.slow_served_at = uv_hrtime();
+}
+
+static gt_list* shift_slow_entry(gt_list* list) {
+  pool.slow_waiting--;
+  pool.slow_served_at = uv_hrtime();
+  pool.heavy_is_next = list != &pool.heavy;
+  return gt_list_shift(list);
+}
+
+static void give_slot(gt_carrier* carrier) {
+  pool.free_slots--;
+  carrier->has_slot = true;
+  carrier->state = GT_CARRIER_ACTIVE;
+  uv_cond_signal(&carrier->wake);
+  gt_watchdog_begin_rounds();
+}
+
+static void take_slot(gt_carrier* carrier) {
+  if (!carrier->has_slot)
+    return;
+  carrier->has_slot = false;
+  pool.free_slots++;
+}
+
+static bool resume_preempted(void) {
+  if (gt_list_empty(&pool.preempted))
+    return false;
+  bool was_starving = slow_work_is_starving();
+  gt_carrier* carrier =
+      GT_CONTAINER_OF(shift_slow_entry(&pool.preempted), gt_carrier, waiting);
+  carrier->protection = was_starving ? GT_QUICK_TURN : 0;
+  carrier->slice_started_at = pool.slow_served_at;
+  give_slot(carrier);
+  return true;
+}
+
+static bool start_searcher(void) {
+  gt_list* node = gt_list_shift(&pool.idle);
+  gt_carrier* carrier =
+      node ? GT_CONTAINER_OF(node, gt_carrier, waiting) : NULL;
+  if (!carrier && pool.carriers < carrier_cap()) {
+    carrier = gt_carrier_spawn();
+    if (carrier)
+      pool.carriers++;
+  }
+  if (!carrier) {
+    gt_watchdog_begin_rounds();
+    return false;
+  }
+  carrier->searching = true;
+  pool.searchers++;
+  give_slot(carrier);
+  return true;
+}
+
+// One searcher is enough: when it finds work it calls this again.
+static void fill_slots(void) {
+  while (pool.free_slots && !pool.searchers) {
+    lane next = choose_lane();
+    if (next == LANE_NONE)
+      return;
+    if (next != LANE_PREEMPTED && start_searcher())
+      return;
+    if (!resume_preempted())
+      return;
+  }
+}
+
+// Queues a carrier that is in a task, and returns once it may go on.
+static void wait_for_slot(gt_carrier* self, bool first_in_line) {
+  take_slot(self);
+  self->state = GT_CARRIER_PREEMPTED;
+  (first_in_line ? gt_list_prepend : gt_list_append)(&pool.preempted,
+                                                     &self->waiting);
+  count_slow_entry();
+  fill_slots();
+  while (!self->has_slot && !self->roused) {
+    publish_cap();
+    uv_cond_wait(&self->wake, &pool.lock);
+  }
+  if (!self->has_slot) {
+    gt_list_remove(&self->waiting);
+    pool.slow_waiting--;
+    if (self->state == GT_CARRIER_PREEMPTED)
+      self->state = GT_CARRIER_ACTIVE;
+  }
+  self->roused = false;
+}
+
+// False if the carrier is one too many, and should end.
+static bool sleep_until_needed(gt_carrier* self) {
+  take_slot(self);
+  self->state = GT_CARRIER_IDLE;
+  gt_list_prepend(&pool.idle, &self->waiting);
+  pool.at_cap = false;
+  fill_slots();
+  while (!self->has_slot) {
+    if (pool.carriers <= pool.slots) {
+      uv_cond_wait(&self->wake, &pool.lock);
+    } else if (uv_cond_timedwait(&self->wake, &pool.lock, kSpareCarrierLife) &&
+               !self->has_slot && pool.carriers > pool.slots) {
+      gt_list_remove(&self->waiting);
+      pool.carriers--;
+      return false;
+    }
+  }
+  return true;
+}
+
+// ---- Taking the lock.
+
+void gt_scheduler_fill_slots(void) {
+  if (pool.searchers || !pool.free_slots || !gt_scheduler_has_waiting_work())
+    return;
+  uv_mutex_lock(&pool.lock);
+  fill_slots();
+  unlock();
+}
+
+void gt_scheduler_submit(gt_isolate* isolate, bool heavy) {
+  if (heavy) {
+    uv_mutex_lock(&pool.lock);
+    gt_list_append(&pool.heavy, &isolate->in_heavy_lane);
+    count_slow_entry();
+    fill_slots();
+    unlock();
+  } else {
+    gt_run_queue_push(&pool.quick, isolate);
+    gt_scheduler_fill_slots();
+  }
+}
+
+static bool quick_work_lacks_slot(void) {
+  return !pool.searchers && !pool.free_slots && !pool.at_cap &&
+         gt_run_queue_ready(&pool.quick);
+}
+
+void gt_scheduler_nudge(void) {
+  if (!quick_work_lacks_slot())
+    return;
+  GT_EACH_CARRIER (carrier) {
+    if (!carrier->has_slot || carrier->protection)
+      continue;
+    uv_mutex_lock(&carrier->lock);
+    bool in_task = carrier->task.isolate && !carrier->abandoned;
+    if (in_task)
+      gt_carrier_poke(carrier);
+    uv_mutex_unlock(&carrier->lock);
+    if (in_task)
+      return;
+  }
+}
+
+void gt_scheduler_hurry(gt_isolate* isolate) {
+  uv_mutex_lock(&pool.lock);
+  gt_carrier* carrier =
+      pool.at_cap && !pool.hurrying ? gt_carrier_spawn() : NULL;
+  if (carrier) {
+    carrier->assigned = gt_isolate_retain(isolate);
+    carrier->protection = kFirstSlice;
+    pool.hurrying = true;
+    gt_watchdog_begin_rounds();
+  }
+  unlock();
+}
+
+static void set_searching(gt_carrier* self, bool searching) {
+  if (self->searching == searching)
+    return;
+  self->searching = searching;
+  if (searching)
+    pool.searchers++;
+  else
+    pool.searchers--;
+}
+
+// Sets `*give_way` if a preempted carrier is next in line.
+static gt_isolate* take_work(bool* give_way) {
+  if (!pool.slow_waiting)
+    return gt_run_queue_shift(&pool.quick);
+  gt_isolate* isolate = NULL;
+  uv_mutex_lock(&pool.lock);
+  lane next = choose_lane();
+  if (next == LANE_QUICK)
+    isolate = gt_run_queue_shift(&pool.quick);
+  if (next == LANE_HEAVY) {
+    pool.heavy_taken++;
+    isolate = GT_CONTAINER_OF(shift_slow_entry(&pool.heavy), gt_isolate,
+                              in_heavy_lane);
+  }
+  unlock();
+  *give_way = next == LANE_PREEMPTED;
+  return isolate;
+}
+
+static bool work_appeared(void* unused) {
+  (void)unused;
+  return gt_scheduler_has_waiting_work();
+}
+
+// NULL if the carrier should sleep.
+static gt_isolate* search(gt_carrier* self) {
+  gt_isolate* isolate = NULL;
+  for (bool give_way = false; self->has_slot;) {
+    isolate = take_work(&give_way);
+    if (isolate || give_way)
+      break;
+    if (pool.searchers - self->searching >= gt_max(pool.slots / 2, 1))
+      break;
+    set_searching(self, true);
+    if (!gt_spin_until(&self->spin, work_appeared, NULL))
+      break;
+  }
+  bool was_searching = self->searching;
+  set_searching(self, false);
+  if (isolate && was_searching)
+    gt_scheduler_fill_slots();
+  return isolate;
+}
+
+void gt_scheduler_work(gt_carrier* self) {
+  uv_mutex_lock(&pool.lock);
+  gt_isolate* assigned = self->assigned;
+  if (assigned) {
+    unlock();
+    gt_turn_run(self, assigned, false);
+    uv_mutex_lock(&pool.lock);
+  }
+  for (bool needed = !assigned; needed;) {
+    unlock();
+    for (gt_isolate* isolate; (isolate = search(self));) {
+      atomic_store_explicit(&self->protection, kFirstSlice,
+                            memory_order_relaxed);
+      gt_turn_run(self, isolate, true);
+    }
+    uv_mutex_lock(&pool.lock);
+    needed = self->state != GT_CARRIER_ABANDONED && sleep_until_needed(self);
+  }
+  if (self->assigned)
+    pool.hurrying = false;
+  take_slot(self);
+  fill_slots();
+  self->assigned = NULL;
+  self->state = GT_CARRIER_UNUSED;
+  unlock();
+}
+
+static void begin_slice(gt_carrier* self) {
+  uint64_t now = uv_hrtime();
+  self->slice_started_cpu = gt_carrier_exact_cpu(self, now);
+  self->slice_started_at = now;
+}
+
+void gt_scheduler_yield(gt_carrier* self) {
+  if (self->has_slot && !gt_scheduler_has_waiting_work())
+    return;
+  uint64_t used = gt_saturating_sub(gt_carrier_cpu(self, uv_hrtime()),
+                                    self->slice_started_cpu);
+  bool slice_is_over = self->slice_used + used >= kLongSlice;
+  uv_mutex_lock(&pool.lock);
+  bool yields = self->state != GT_CARRIER_ABANDONED &&
+                ((!self->has_slot && used >= self->protection) ||
+                 (slice_is_over && pool.slow_waiting) ||
+                 (used >= self->protection && quick_work_lacks_slot()));
+  if (yields)
+    wait_for_slot(self, !slice_is_over);
+  unlock();
+  if (!yields)
+    return;
+  self->slice_used = slice_is_over ? 0 : self->slice_used + used;
+  begin_slice(self);
+}
+
+bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument) {
+  // The host's answer is often nearer than a hand-off would be.
+  if (!gt_scheduler_has_waiting_work() &&
+      gt_spin_until(&self->spin, done, argument))
+    return true;
+  uv_mutex_lock(&pool.lock);
+  bool may_block = !pool.at_cap && self->state != GT_CARRIER_ABANDONED;
+  if (may_block) {
+    take_slot(self);
+    self->state = GT_CARRIER_BLOCKED;
+    pool.blocked++;
+    fill_slots();
+    publish_cap();
+    while (!done(argument))
+      uv_cond_wait(&self->wake, &pool.lock);
+    pool.blocked--;
+    // It goes on at once, with a slot if one is free. If none is, its next
+    // interrupt puts it in line.
+    self->roused = false;
+    self->protection = GT_QUICK_TURN;
+    if (self->state == GT_CARRIER_BLOCKED) {
+      self->state = GT_CARRIER_ACTIVE;
+      if (pool.free_slots)
+        give_slot(self);
+    }
+    gt_watchdog_begin_rounds();
+  }
+  unlock();
+  begin_slice(self);
+  return may_block;
+}
+
+void gt_scheduler_rouse(gt_carrier* carrier) {
+  uv_mutex_lock(&pool.lock);
+  carrier->roused = true;
+  if (carrier->state == GT_CARRIER_PREEMPTED ||
+      carrier->state == GT_CARRIER_BLOCKED)
+    uv_cond_signal(&carrier->wake);
+  unlock();
+}
+
+bool gt_scheduler_slice_expired(gt_carrier* carrier, uint64_t now) {
+  uint64_t started_at = carrier->slice_started_at;
+  uint64_t age = started_at ? gt_saturating_sub(now, started_at) : 0;
+  if (age < carrier->protection)
+    return false;
+  // The carrier knows how much of a long slice it has really used.
+  return !carrier->has_slot || pool.slow_waiting || quick_work_lacks_slot();
+}
+
+void gt_scheduler_evict(gt_carrier* carrier) {
+  uv_mutex_lock(&pool.lock);
+  if (carrier->poked_cpu && !pool.at_cap)
+    take_slot(carrier);
+  fill_slots();
+  unlock();
+}
+
+void gt_scheduler_write_off(gt_carrier* carrier) {
+  uv_mutex_lock(&pool.lock);
+  if (carrier->state == GT_CARRIER_PREEMPTED) {
+    // It must not be given a slot, so it leaves the line by itself.
+    carrier->roused = true;
+    uv_cond_signal(&carrier->wake);
+    gt_list_remove(&carrier->waiting);
+  }
+  take_slot(carrier);
+  carrier->state = GT_CARRIER_ABANDONED;
+  if (carrier->assigned)
+    pool.hurrying = false;
+  else
+    pool.carriers--;
+  carrier->assigned = NULL;
+  fill_slots();
+  unlock();
+}
+
+void gt_scheduler_set_extra_carriers(unsigned count) {
+  uv_mutex_lock(&pool.lock);
+  pool.extra_carriers = count;
+  fill_slots();
+  unlock();
+}
+
+void gt_scheduler_read(gt_scheduler_stats* stats) {
+  uv_mutex_lock(&pool.lock);
+  *stats = (gt_scheduler_stats){
+      .slots = pool.slots,
+      .busy_slots = pool.slots - pool.free_slots,
+      .carriers = pool.carriers,
+      .blocked = pool.blocked,
+      .starved = pool.at_cap && (!gt_list_empty(&pool.heavy) ||
+                                 gt_run_queue_ready(&pool.quick)),
+      .progress = pool.heavy_taken + gt_run_queue_taken(&pool.quick)};
+  GT_LIST_EACH (node, &pool.preempted) {
+    stats->preempted++;
+  }
+  unlock();
+}

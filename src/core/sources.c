@@ -1,0 +1,158 @@
+#include "core/sources.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/table.h"
+
+static const size_t kCacheSize = 64 * GT_MB;
+static const size_t kLargestCached = 16 * GT_MB;
+
+typedef struct named_source {
+  struct named_source* next;
+  gt_source* source;
+  char name[];
+} named_source;
+
+static struct {
+  uv_mutex_t lock;
+  _Atomic(named_source*) named;  // Only ever grows at the front.
+  gt_table by_hash;
+  gt_list by_age;  // The least recently used first.
+  size_t size;
+} sources;
+
+bool gt_sources_init(void) {
+  gt_list_init(&sources.by_age);
+  return uv_mutex_init(&sources.lock) == 0;
+}
+
+static gt_source* new_source(gt_bytes text, unsigned kind) {
+  gt_source* source = calloc(1, sizeof *source + text.size);
+  if (!source)
+    return NULL;
+  source->refs = 1;
+  source->kind = kind;
+  source->text =
+      (gt_bytes){text.size, memcpy(source + 1, text.bytes, text.size)};
+  gt_list_init(&source->by_age);
+  return source;
+}
+
+void gt_source_release(gt_source* source) {
+  if (!source || --source->refs != 0)
+    return;
+  free(source->code);
+  free(source);
+}
+
+gt_source* gt_sources_named(const char* name) {
+  for (named_source* entry = sources.named; entry; entry = entry->next) {
+    if (strcmp(entry->name, name) == 0)
+      return entry->source;
+  }
+  return NULL;
+}
+
+bool gt_sources_define(const char* name, gt_bytes text, unsigned kind) {
+  if (gt_sources_named(name))
+    return true;
+  size_t name_size = strlen(name) + 1;
+  named_source* entry = malloc(sizeof *entry + name_size);
+  if (!entry || !(entry->source = new_source(text, kind))) {
+    free(entry);
+    return false;
+  }
+  memcpy(entry->name, name, name_size);
+  entry->next = sources.named;
+  while (!atomic_compare_exchange_weak(&sources.named, &entry->next, entry)) {
+  }
+  return true;
+}
+
+// A collision only costs a miss.
+static uint64_t hash_text(gt_bytes text, unsigned kind) {
+  uint64_t hash = text.size * 31 + kind;
+  for (size_t at = 0; at < text.size; at += sizeof hash) {
+    uint64_t word = 0;
+    memcpy(&word, text.bytes + at, gt_min(sizeof word, text.size - at));
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    hash ^= hash >> 29;
+  }
+  return hash;
+}
+
+static size_t size_of(const gt_source* source) {
+  const gt_bytes* code = source->code;
+  return sizeof *source + source->text.size + (code ? code->size : 0);
+}
+
+// These two need the lock.
+
+static void evict(gt_source* source) {
+  gt_table_take(&sources.by_hash, source->hash);
+  gt_list_remove(&source->by_age);
+  sources.size -= size_of(source);
+  gt_source_release(source);
+}
+
+static void grow_by(size_t bytes) {
+  sources.size += bytes;
+  while (sources.size > kCacheSize)
+    evict(GT_CONTAINER_OF(sources.by_age.next, gt_source, by_age));
+}
+
+static gt_source* find(uint64_t hash) {
+  uv_mutex_lock(&sources.lock);
+  gt_source* source = gt_table_get(&sources.by_hash, hash);
+  if (source) {
+    source->refs++;
+    gt_list_remove(&source->by_age);
+    gt_list_append(&sources.by_age, &source->by_age);
+  }
+  uv_mutex_unlock(&sources.lock);
+  return source;
+}
+
+gt_source* gt_sources_intern(gt_bytes text, unsigned kind) {
+  if (!text.size || text.size > kLargestCached)
+    return NULL;
+  uint64_t hash = hash_text(text, kind);
+  gt_source* source = find(hash);
+  if (source) {
+    if (source->kind == kind && source->text.size == text.size &&
+        memcmp(source->text.bytes, text.bytes, text.size) == 0)
+      return source;
+    gt_source_release(source);
+    return NULL;
+  }
+  source = new_source(text, kind);
+  if (!source)
+    return NULL;
+  source->hash = hash;
+  uv_mutex_lock(&sources.lock);
+  if (!gt_table_get(&sources.by_hash, hash) &&
+      gt_table_put(&sources.by_hash, hash, source)) {
+    source->refs++;
+    gt_list_append(&sources.by_age, &source->by_age);
+    grow_by(size_of(source));
+  }
+  uv_mutex_unlock(&sources.lock);
+  return source;
+}
+
+void gt_source_set_code(gt_source* source, gt_bytes code) {
+  gt_bytes* copy = malloc(sizeof *copy + code.size);
+  if (!copy)
+    return;  // It is compiled again next time.
+  *copy = (gt_bytes){code.size, memcpy(copy + 1, code.bytes, code.size)};
+  uv_mutex_lock(&sources.lock);
+  if (!source->code) {
+    source->code = copy;
+    copy = NULL;
+    if (!gt_list_empty(&source->by_age))
+      grow_by(code.size);
+  }
+  uv_mutex_unlock(&sources.lock);
+  free(copy);
+}

@@ -1,0 +1,38 @@
+// Source text that isolates share, with its compiled form. From any thread.
+//
+// The runtime's own files are kept by name, for good. Guests' sources are kept
+// by content, in a cache of bounded size. The whole text is compared, so one
+// guest can never be given code that was compiled from another's source.
+#ifndef GT_CORE_SOURCES_H_
+#define GT_CORE_SOURCES_H_
+
+#include "core/list.h"
+
+typedef struct {
+  size_t size;
+  const uint8_t* bytes;
+} gt_bytes;
+
+typedef struct {
+  GT_ATOMIC(size_t) refs;
+  GT_ATOMIC(gt_bytes*) code;  // Set once, by whoever compiles it first.
+  gt_bytes text;
+  unsigned kind;  // The engine's: sources of different kinds never match.
+  uint64_t hash;
+  gt_list by_age;  // Under the cache's lock.
+} gt_source;
+
+bool gt_sources_init(void);
+
+// The first text given for a name stays.
+bool gt_sources_define(const char* name, gt_bytes text, unsigned kind);
+gt_source* gt_sources_named(const char* name);
+
+// A reference to the entry with this text, which is added if need be. NULL if
+// the text is not worth caching.
+gt_source* gt_sources_intern(gt_bytes text, unsigned kind);
+void gt_source_release(gt_source* source);
+// Keeps a copy.
+void gt_source_set_code(gt_source* source, gt_bytes code);
+
+#endif  // GT_CORE_SOURCES_H_

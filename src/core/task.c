@@ -1,0 +1,339 @@
+#include "core/task.h"
+
+#include <stdlib.h>
+
+#include "core/channel.h"
+#include "core/invocation.h"
+#include "core/scheduler.h"
+#include "core/timer.h"
+
+enum { WHERE_SIZE = 2048, TASKS_PER_MEASUREMENT = 64 };
+
+// Code that an invocation left behind may tidy up for this long after it was
+// cancelled, since stopping it can interrupt other calls.
+static const uint64_t kTidyingTime = 2 * GT_MS;
+
+bool gt_task_is_ending(const gt_guest* guest) {
+  return guest->stop || guest->task.aborted;
+}
+
+static uint64_t cpu_budget(const gt_guest* guest) {
+  gt_cpu_limits limits = guest->cpu_limits;
+  uint64_t budget = limits.task ? limits.task : GT_NEVER;
+  if (limits.total)
+    budget = gt_min(budget, gt_saturating_sub(limits.total, guest->cpu_used));
+  return budget;
+}
+
+// Stops the guest if a task of this length is over one of its limits.
+static void check_cpu(gt_guest* guest, uint64_t used_before, uint64_t used) {
+  gt_cpu_limits limits = guest->cpu_limits;
+  if (limits.total && used_before + used >= limits.total)
+    gt_guest_stop(guest, GT_STOP_CPU_LIMIT);
+  else if (limits.task && used >= limits.task)
+    gt_guest_stop(guest, GT_STOP_TASK_CPU_LIMIT);
+}
+
+static uint64_t overdue_at(const gt_invocation* invocation, uint64_t cpu) {
+  if (!invocation)
+    return GT_NEVER;
+  return invocation->cancelled ? cpu
+                               : gt_saturating_add(cpu, invocation->cpu_left);
+}
+
+static void begin(gt_carrier* self, gt_guest* guest, uint64_t invocation) {
+  uint64_t now = uv_hrtime();
+  uint64_t cpu = gt_carrier_cpu(self, now);
+  if (!self->slice_started_at) {
+    self->slice_started_cpu = cpu;
+    self->slice_used = 0;
+    atomic_store_explicit(&self->slice_started_at, now, memory_order_relaxed);
+  }
+  gt_task_view view = {.isolate = self->isolate,
+                       .engine = self->isolate->engine,
+                       .guest = guest,
+                       .started_at = now,
+                       .started_cpu = cpu,
+                       .limit_cpu = GT_NEVER,
+                       .owner = invocation,
+                       .overdue_cpu = GT_NEVER};
+  if (guest) {
+    guest->task = (gt_task){.invocation = invocation, .sampled_cpu = cpu};
+    view.limit_cpu = gt_saturating_add(cpu, cpu_budget(guest));
+    view.sampled = guest->limits_invocations;
+    if (view.sampled)
+      view.overdue_cpu = overdue_at(gt_invocation_find(guest, invocation), cpu);
+  }
+  uv_mutex_lock(&self->lock);
+  view.generation = self->task.generation + 1;
+  self->task = view;
+  // A cancellation that came just now found no task to interrupt.
+  if (guest && guest->has_cancels)
+    self->task.sampled = true;
+  uv_mutex_unlock(&self->lock);
+}
+
+// Charges the time since the last sample, and returns to whom.
+static gt_invocation* charge(gt_guest* guest, uint64_t owner, uint64_t cpu) {
+  uint64_t used = gt_saturating_sub(cpu, guest->task.sampled_cpu);
+  guest->task.sampled_cpu = cpu;
+  gt_invocation* invocation = gt_invocation_find(guest, owner);
+  if (invocation && invocation->cpu_left != GT_NEVER)
+    invocation->cpu_left = gt_saturating_sub(invocation->cpu_left, used);
+  return invocation;
+}
+
+static void check_memory(gt_isolate* isolate) {
+  gt_engine_measure(isolate->engine, false);
+  if (!gt_memory_exceeded(isolate->memory))
+    return;
+  gt_engine_measure(isolate->engine, true);
+  if (gt_memory_exceeded(isolate->memory))
+    gt_isolate_stop_guests(isolate, GT_STOP_OUT_OF_MEMORY);
+}
+
+static uint64_t end(gt_carrier* self, gt_guest* guest) {
+  uint64_t cpu = gt_carrier_cpu(self, uv_hrtime());
+  uint64_t used = gt_saturating_sub(cpu, self->task.started_cpu);
+  uint64_t used_before = guest ? guest->cpu_used : 0;
+
+  uv_mutex_lock(&self->lock);
+  if (guest)
+    atomic_store_explicit(&guest->cpu_used, used_before + used,
+                          memory_order_relaxed);
+  bool terminated = self->task.terminated;
+  self->task.isolate = NULL;
+  self->task.guest = NULL;
+  if (self->poked_cpu)
+    self->poked_cpu = 0;
+  uv_mutex_unlock(&self->lock);
+
+  if (terminated)
+    gt_engine_resume(self->isolate->engine);
+  if (!guest || guest->stop)
+    return used;
+
+  if (guest->task.lost_microtasks)
+    gt_invocations_interrupt(guest);
+  if (guest->limits_invocations) {
+    gt_invocation* owner = charge(guest, self->task.owner, cpu);
+    if (owner && owner->cpu_left == 0)
+      gt_invocation_cancel(guest, owner, GT_STOP_CPU_LIMIT, NULL);
+  }
+  check_cpu(guest, used_before, used);
+  if (guest->tasks++ % TASKS_PER_MEASUREMENT == 0 || used > 100 * GT_US)
+    check_memory(self->isolate);
+  if (guest->close_after_task)
+    gt_guest_stop(guest, GT_STOP_CLOSED);
+  return used;
+}
+
+static void run_microtasks(gt_guest* guest) {
+  if (gt_task_is_ending(guest))
+    return;
+  guest->task.in_microtasks = true;
+  gt_engine_run_microtasks(guest->context);
+  guest->task.in_microtasks = false;
+}
+
+// Only the guest's own runtime knows whether it still waits for the host.
+static void offer_to_close(gt_guest* guest) {
+  if (!guest->closing || guest->open_invocations || guest->timer_count ||
+      gt_task_is_ending(guest))
+    return;
+  uv_mutex_lock(&guest->isolate->lock);
+  bool has_mail = false;
+  // Open ports do not count.
+  for (gt_frame* frame = guest->mailbox.head; frame && !has_mail;
+       frame = frame->next)
+    has_mail = frame->header.kind != GT_FRAME_PORT_BELL;
+  uv_mutex_unlock(&guest->isolate->lock);
+  gt_frame idle = {.header.kind = GT_FRAME_IDLE};
+  if (!has_mail)
+    gt_engine_deliver(guest->context, &idle);
+}
+
+// Does the core's part for a frame. False if there is nothing to deliver.
+static bool prepare(gt_guest* guest, gt_frame* frame) {
+  switch (frame->header.kind) {
+    case GT_FRAME_CALL:
+      return gt_invocation_open(guest, frame);
+    case GT_FRAME_TIMER:
+      return gt_timer_begin_tick(guest, frame);
+    case GT_FRAME_CLOSE:
+      guest->closing = true;
+      return true;
+    default:
+      return true;
+  }
+}
+
+uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame) {
+  gt_outlet* outlet = guest->outlet;
+  gt_invocations_take_cancels(guest);
+  if (frame && frame->origin &&
+      gt_invocation_is_cancelled(guest, frame->header.invocation))
+    frame = gt_channel_refuse(frame);
+  if (frame)
+    frame = outlet->methods->accept(outlet, frame);
+  bool has_frame = frame && prepare(guest, frame);
+
+  begin(self, guest, has_frame ? frame->header.invocation : 0);
+  bool delivers = has_frame && !guest->stop;
+  if (delivers)
+    gt_engine_deliver(guest->context, frame);
+  run_microtasks(guest);
+  offer_to_close(guest);
+  uint64_t used = end(self, guest);
+
+  if (frame && !delivers)
+    outlet->methods->discard(outlet, frame);
+  else
+    gt_frame_free(frame);
+  return used;
+}
+
+uint64_t gt_task_run_job(gt_carrier* self,
+                         gt_guest* guest,
+                         gt_engine_job* job) {
+  begin(self, guest, 0);
+  if (!guest || !guest->stop)
+    gt_engine_run_job(guest ? guest->context : NULL, job);
+  if (guest) {
+    run_microtasks(guest);
+    offer_to_close(guest);
+  }
+  gt_engine_job_free(job);
+  return end(self, guest);
+}
+
+static void terminate(gt_carrier* self) {
+  uv_mutex_lock(&self->lock);
+  gt_carrier_terminate(self);
+  uv_mutex_unlock(&self->lock);
+}
+
+static void abort_task(gt_guest* guest) {
+  guest->task.aborted = true;
+  guest->task.lost_microtasks = guest->task.in_microtasks;
+  // V8 cannot go on with a module whose evaluation was cut off.
+  if (guest->task.evaluates_module)
+    gt_guest_stop(guest, GT_STOP_INTERRUPTED);
+}
+
+// Finds out whose code is running, and cuts it off if that has no more time.
+static void sample(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
+  gt_invocations_take_cancels(guest);
+  if (!guest->limits_invocations)
+    return;
+  // Code of no known invocation runs on behalf of the one that set it off.
+  uint64_t id = gt_engine_invocation(guest->context);
+  if (!gt_invocation_find(guest, id))
+    id = guest->task.invocation;
+  gt_invocation* owner = charge(guest, id, cpu);
+
+  uv_mutex_lock(&self->lock);
+  uint64_t overdue = overdue_at(owner, cpu);
+  if (self->task.owner == id)
+    overdue = gt_min(overdue, self->task.overdue_cpu);
+  self->task.owner = id;
+  self->task.overdue_cpu = overdue;
+  uv_mutex_unlock(&self->lock);
+  if (!owner)
+    return;
+
+  if (owner->cancelled) {
+    bool is_tidying = cpu - self->task.started_cpu < kTidyingTime &&
+                      guest->task.in_microtasks;
+    if (is_tidying)
+      return;
+  } else if (owner->cpu_left == 0) {
+    char where[WHERE_SIZE];
+    gt_engine_where(self->isolate->engine, where, sizeof where);
+    gt_invocation_cancel(guest, owner, GT_STOP_CPU_LIMIT, where);
+  } else {
+    return;
+  }
+  abort_task(guest);
+}
+
+// Whether the task must end here.
+static bool enforce_limits(gt_carrier* self, gt_guest* guest) {
+  uint64_t cpu = gt_carrier_exact_cpu(self, uv_hrtime());
+  check_cpu(guest, guest->cpu_used,
+            gt_saturating_sub(cpu, self->task.started_cpu));
+  bool out_of_cpu =
+      guest->stop == GT_STOP_CPU_LIMIT || guest->stop == GT_STOP_TASK_CPU_LIMIT;
+  if (out_of_cpu && !guest->where && (guest->where = malloc(WHERE_SIZE)))
+    gt_engine_where(self->isolate->engine, guest->where, WHERE_SIZE);
+  if (!gt_task_is_ending(guest))
+    sample(self, guest, cpu);
+  if (!gt_task_is_ending(guest))
+    return false;
+  terminate(self);
+  return true;
+}
+
+void gt_task_interrupted(void) {
+  gt_carrier* self = gt_carrier_current();
+  if (!self || !self->task.isolate)
+    return;
+  gt_guest* guest = self->task.guest;
+  self->poked_cpu = 0;
+  if (guest && enforce_limits(self, guest))
+    return;
+  if (self->isolate->memory->limit)
+    check_memory(self->isolate);
+  if (guest && guest->stop)
+    return;
+  gt_scheduler_yield(self);
+  // It may have been roused for a stop or a cancellation.
+  if (guest && (guest->stop || guest->has_cancels))
+    enforce_limits(self, guest);
+}
+
+gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
+  if (guest->stop)
+    return GT_CLOSED;
+  gt_invocation* answered = NULL;
+  if (frame->header.kind == GT_FRAME_RESULT) {
+    answered = gt_invocation_find(guest, frame->header.id);
+    if (answered && !answered->open)
+      return GT_CLOSED;
+  } else if (frame->header.kind == GT_FRAME_CALL ||
+             frame->header.kind == GT_FRAME_CHANNEL_PUT ||
+             frame->header.kind == GT_FRAME_CHANNEL_TAKE) {
+    // A cancelled invocation may unwind, but starts nothing new.
+    gt_invocations_take_cancels(guest);
+    if (gt_invocation_is_cancelled(guest, frame->header.invocation))
+      return GT_CLOSED;
+  }
+  gt_status status = guest->outlet->methods->send(guest->outlet, frame, reply);
+  if (status == GT_OK && answered)
+    gt_invocation_close(guest, answered);
+  return status;
+}
+
+static bool has_news(void* argument) {
+  gt_guest* guest = argument;
+  return guest->sync_result || guest->stop || guest->has_cancels;
+}
+
+gt_status gt_task_await_result(gt_guest* guest, gt_frame** result) {
+  gt_carrier* self = gt_carrier_current();
+  while (!(*result = atomic_exchange(&guest->sync_result, NULL))) {
+    if (!gt_scheduler_block(self, has_news, guest))
+      return GT_CAPACITY;
+    if (!guest->stop && !guest->has_cancels)
+      continue;
+    // Waiting is not tidying up.
+    uint64_t running = gt_engine_invocation(guest->context);
+    gt_invocations_take_cancels(guest);
+    if (gt_invocation_is_cancelled(guest, running))
+      abort_task(guest);
+    if (enforce_limits(self, guest))
+      return GT_CLOSED;
+  }
+  *result = guest->outlet->methods->accept(guest->outlet, *result);
+  return *result ? GT_OK : GT_NO_MEMORY;
+}
