@@ -1,0 +1,187 @@
+#include "engine/codec.h"
+
+#include "engine/flat.h"
+
+namespace gt {
+namespace {
+
+class Reader final : public v8::ValueDeserializer::Delegate {
+ public:
+  Reader(v8::Isolate* isolate,
+         const gt_frame* frame,
+         size_t offset,
+         size_t size,
+         Local<Value> references)
+      : frame_(frame),
+        references_(references),
+        deserializer_(isolate, frame->data + offset, size, this) {}
+
+  v8::ValueDeserializer* operator->() { return &deserializer_; }
+
+  MaybeLocal<Value> Read(Local<v8::Context> context) {
+    if (deserializer_.ReadHeader(context).IsNothing())
+      return {};
+    return deserializer_.ReadValue(context);
+  }
+
+  MaybeLocal<v8::Object> ReadHostObject(v8::Isolate* isolate) override {
+    uint32_t index;
+    Local<Value> object;
+    if (deserializer_.ReadUint32(&index) && references_->IsArray() &&
+        index < references_.As<v8::Array>()->Length() &&
+        references_.As<v8::Array>()
+            ->Get(isolate->GetCurrentContext(), index)
+            .ToLocal(&object) &&
+        object->IsObject())
+      return object.As<v8::Object>();
+    return Delegate::ReadHostObject(isolate);
+  }
+
+  MaybeLocal<v8::SharedArrayBuffer> GetSharedArrayBufferFromId(
+      v8::Isolate* isolate,
+      uint32_t id) override {
+    gt_resource* resource = Find(id, GT_RESOURCE_SHARED_BUFFER);
+    if (!resource)
+      return Delegate::GetSharedArrayBufferFromId(isolate, id);
+    return v8::SharedArrayBuffer::New(
+        isolate, Boxed<std::shared_ptr<v8::BackingStore>>::Of(resource));
+  }
+
+  MaybeLocal<v8::WasmModuleObject> GetWasmModuleFromId(v8::Isolate* isolate,
+                                                       uint32_t id) override {
+    gt_resource* resource = Find(id, GT_RESOURCE_WASM_MODULE);
+    if (!resource)
+      return Delegate::GetWasmModuleFromId(isolate, id);
+    return v8::WasmModuleObject::FromCompiledModule(
+        isolate, Boxed<v8::CompiledWasmModule>::Of(resource));
+  }
+
+ private:
+  gt_resource* Find(uint32_t index, gt_resource_type type) const {
+    if (index >= frame_->attachment_count)
+      return nullptr;
+    gt_resource* resource = frame_->attachments[index].resource;
+    return resource && resource->type == type ? resource : nullptr;
+  }
+
+  const gt_frame* frame_;
+  Local<Value> references_;
+  v8::ValueDeserializer deserializer_;
+};
+
+MaybeLocal<v8::Array> ListHandles(v8::Isolate* isolate, const gt_frame* frame) {
+  Local<v8::Context> context = isolate->GetCurrentContext();
+  Local<v8::Array> handles = v8::Array::New(isolate);
+  uint32_t count = 0;
+  for (size_t i = 0; i < frame->attachment_count; i++) {
+    uint64_t handle = frame->attachments[i].handle;
+    if (handle &&
+        handles->CreateDataProperty(context, count++, FromId(isolate, handle))
+            .IsNothing())
+      return {};
+  }
+  return handles;
+}
+
+}  // namespace
+
+MaybeLocal<v8::Function> NewBrand(v8::Isolate* isolate) {
+  Local<v8::FunctionTemplate> brand = v8::FunctionTemplate::New(isolate);
+  brand->InstanceTemplate()->SetInternalFieldCount(1);
+  return brand->GetFunction(isolate->GetCurrentContext());
+}
+
+bool Codec::SetHooks(Local<Value> list) {
+  if (!list->IsArray())
+    return false;
+  Local<v8::Array> array = list.As<v8::Array>();
+  for (uint32_t i = 0; i < array->Length() && i < std::size(hooks_); i++) {
+    Local<Value> hook;
+    if (!array->Get(isolate_->GetCurrentContext(), i).ToLocal(&hook) ||
+        !hook->IsFunction())
+      return false;
+    hooks_[i].Reset(isolate_, hook.As<v8::Function>());
+  }
+  return true;
+}
+
+MaybeLocal<Value> Codec::Call(Hook hook, int count, Local<Value>* arguments) {
+  return hooks_[static_cast<int>(hook)].Get(isolate_)->Call(
+      isolate_->GetCurrentContext(), v8::Undefined(isolate_), count, arguments);
+}
+
+MaybeLocal<Value> Codec::Read(const gt_frame* frame,
+                              Local<Value> link_id,
+                              Local<Value>* references) {
+  Local<v8::Context> context = isolate_->GetCurrentContext();
+  size_t value_size = frame->size - frame->refs_size;
+  if (frame->refs_size) {
+    Local<Value> descriptions;
+    Local<v8::Array> handles;
+    if (!Reader(isolate_, frame, value_size, frame->refs_size, *references)
+             .Read(context)
+             .ToLocal(&descriptions) ||
+        !ListHandles(isolate_, frame).ToLocal(&handles))
+      return {};
+    Local<Value> revived;
+    if (!Call(Hook::kRevive, {descriptions, handles, link_id})
+             .ToLocal(&revived))
+      return {};
+    *references = revived;
+  }
+  if (memory_ && !gt_memory_could_hold(memory_, value_size)) {
+    ThrowRangeError(isolate_, "The value is too large for this green thread");
+    return {};
+  }
+  Reader reader(isolate_, frame, 0, value_size, *references);
+  uint32_t count = 0;
+  for (size_t i = 0; i < frame->attachment_count; i++) {
+    gt_resource* resource = frame->attachments[i].resource;
+    if (!resource || resource->type != GT_RESOURCE_BUFFER)
+      continue;
+    Local<v8::ArrayBuffer> buffer;
+    if (!ReceiveBuffer(isolate_, resource, memory_).ToLocal(&buffer))
+      return {};
+    reader->TransferArrayBuffer(count++, buffer);
+  }
+  return reader.Read(context);
+}
+
+bool Codec::Unpack(const gt_frame* frame,
+                   uint64_t link_id,
+                   Local<Value> (&arguments)[kDispatchArgumentCount]) {
+  const gt_frame_header& header = frame->header;
+  uint32_t flags = header.flags & ~GT_FLAG_UNREADABLE;
+  Local<Value> link = FromId(isolate_, link_id);
+  Local<Value> references = v8::Undefined(isolate_);
+  Local<Value> value;
+  if (flags & GT_FLAG_TEXT) {
+    value = v8::String::NewFromUtf8(
+                isolate_, reinterpret_cast<const char*>(frame->data),
+                v8::NewStringType::kNormal, static_cast<int>(frame->size))
+                .FromMaybe(Local<v8::String>());
+  } else if (IsFlat(frame)) {
+    value = ReadFlat(isolate_, frame).FromMaybe(Local<Value>());
+  } else {
+    v8::TryCatch caught(isolate_);
+    if (!Read(frame, link, &references).ToLocal(&value)) {
+      if (caught.HasTerminated())
+        return false;
+      flags |= GT_FLAG_UNREADABLE;
+      value = caught.Exception();
+    }
+  }
+  if (value.IsEmpty()) {
+    flags |= GT_FLAG_UNREADABLE;
+    value = v8::Exception::Error(Name(isolate_, "The value is malformed"));
+  }
+  Local<Value>* next = arguments;
+  for (uint64_t field : {uint64_t{header.kind}, uint64_t{flags}, header.id,
+                         header.target, header.detail, header.invocation})
+    *next++ = FromId(isolate_, field);
+  for (Local<Value> rest : {value, references, link})
+    *next++ = rest;
+  return true;
+}
+
+}  // namespace gt

@@ -1,0 +1,220 @@
+// Everything that differs between the versions of V8 in Node.js 20 to 26.
+#ifndef GT_ENGINE_COMPAT_H_
+#define GT_ENGINE_COMPAT_H_
+
+#include <node.h>
+#include <v8.h>
+
+#include <memory>
+
+#define GT_V8_AT_LEAST(major, minor) \
+  (V8_MAJOR_VERSION * 100 + V8_MINOR_VERSION >= (major)*100 + (minor))
+
+namespace gt::compat {
+
+#if GT_V8_AT_LEAST(13, 6)
+
+using IsolateGroup = v8::IsolateGroup;
+
+inline bool CanCreateGroups() {
+  return IsolateGroup::CanCreateNewGroups();
+}
+
+inline IsolateGroup CreateGroup() {
+  return IsolateGroup::Create();
+}
+
+inline v8::Isolate* AllocateIsolate(const IsolateGroup* group) {
+  return group ? v8::Isolate::Allocate(*group) : v8::Isolate::Allocate();
+}
+
+inline void DisposeIsolate(node::MultiIsolatePlatform* platform,
+                           v8::Isolate* isolate) {
+  isolate->Deinitialize();
+  platform->UnregisterIsolate(isolate);
+  v8::Isolate::Free(isolate);
+}
+
+#else
+
+struct IsolateGroup {};
+
+inline bool CanCreateGroups() {
+  return false;
+}
+
+inline IsolateGroup CreateGroup() {
+  return {};
+}
+
+inline v8::Isolate* AllocateIsolate(const IsolateGroup*) {
+  return v8::Isolate::Allocate();
+}
+
+// The platform keys isolates by address, and Dispose() frees that address for
+// any thread to reuse, a Worker's too. So it is unregistered first, as Node
+// does with its own.
+inline void DisposeIsolate(node::MultiIsolatePlatform* platform,
+                           v8::Isolate* isolate) {
+  platform->UnregisterIsolate(isolate);
+  isolate->Dispose();
+}
+
+#endif
+
+inline void SetFatalErrorHandler(void (*handler)(const char* file,
+                                                 int line,
+                                                 const char* message)) {
+#if GT_V8_AT_LEAST(13, 6)
+  v8::V8::SetFatalErrorHandler(handler);
+#else
+  (void)handler;
+#endif
+}
+
+// Narrows V8's five ways to post a task down to one.
+class TaskRunner : public v8::TaskRunner {
+ public:
+  using Task = std::unique_ptr<v8::Task>;
+  virtual void Post(Task task, double seconds) = 0;
+
+  bool IdleTasksEnabled() override { return false; }
+  bool NonNestableTasksEnabled() const override { return true; }
+  bool NonNestableDelayedTasksEnabled() const override { return true; }
+
+#if GT_V8_AT_LEAST(12, 4)
+  using Where = const v8::SourceLocation&;
+  void PostTaskImpl(Task task, Where) override {
+    Post(std::move(task), 0);
+  }
+  void PostNonNestableTaskImpl(Task task, Where) override {
+    Post(std::move(task), 0);
+  }
+  void PostDelayedTaskImpl(Task task, double seconds, Where) override {
+    Post(std::move(task), seconds);
+  }
+  void PostNonNestableDelayedTaskImpl(Task task, double s, Where) override {
+    Post(std::move(task), s);
+  }
+#else
+  void PostTask(Task task) override {
+    Post(std::move(task), 0);
+  }
+  void PostNonNestableTask(Task task) override {
+    Post(std::move(task), 0);
+  }
+  void PostDelayedTask(Task task, double seconds) override {
+    Post(std::move(task), seconds);
+  }
+  void PostNonNestableDelayedTask(Task task, double seconds) override {
+    Post(std::move(task), seconds);
+  }
+  void PostIdleTask(std::unique_ptr<v8::IdleTask>) override {}
+#endif
+};
+
+inline v8::Local<v8::Value> GetContinuationData(
+    [[maybe_unused]] v8::Isolate* isolate,
+    [[maybe_unused]] v8::Local<v8::Context> context) {
+#if GT_V8_AT_LEAST(14, 0)
+  return isolate->GetContinuationPreservedEmbedderDataV2().As<v8::Value>();
+#elif GT_V8_AT_LEAST(12, 0)
+  return isolate->GetContinuationPreservedEmbedderData();
+#else
+  return context->GetContinuationPreservedEmbedderData();
+#endif
+}
+
+inline void SetContinuationData([[maybe_unused]] v8::Isolate* isolate,
+                                [[maybe_unused]] v8::Local<v8::Context> context,
+                                v8::Local<v8::Value> data) {
+#if GT_V8_AT_LEAST(14, 0)
+  isolate->SetContinuationPreservedEmbedderDataV2(data);
+#elif GT_V8_AT_LEAST(12, 0)
+  isolate->SetContinuationPreservedEmbedderData(data);
+#else
+  context->SetContinuationPreservedEmbedderData(data);
+#endif
+}
+
+constexpr int kEmbedderSlot = 1;
+
+inline void SetEmbedderPointer(v8::Local<v8::Context> context, void* pointer) {
+#if GT_V8_AT_LEAST(14, 4)
+  context->SetAlignedPointerInEmbedderData(kEmbedderSlot, pointer,
+                                           v8::kEmbedderDataTypeTagDefault);
+#else
+  context->SetAlignedPointerInEmbedderData(kEmbedderSlot, pointer);
+#endif
+}
+
+inline void* GetEmbedderPointer(v8::Local<v8::Context> context) {
+  if (context.IsEmpty() ||
+      context->GetNumberOfEmbedderDataFields() <= kEmbedderSlot)
+    return nullptr;
+#if GT_V8_AT_LEAST(14, 4)
+  return context->GetAlignedPointerFromEmbedderData(
+      kEmbedderSlot, v8::kEmbedderDataTypeTagDefault);
+#else
+  return context->GetAlignedPointerFromEmbedderData(kEmbedderSlot);
+#endif
+}
+
+inline v8::ScriptOrigin Origin([[maybe_unused]] v8::Isolate* isolate,
+                               v8::Local<v8::Value> name,
+                               bool is_module) {
+#if GT_V8_AT_LEAST(12, 4)
+  return {name, 0, 0, false, -1, {}, false, false, is_module};
+#else
+  return {isolate, name, 0, 0, false, -1, {}, false, false, is_module};
+#endif
+}
+
+inline v8::Local<v8::Data> Element(
+    [[maybe_unused]] v8::Local<v8::Context> context,
+    v8::Local<v8::FixedArray> array,
+    int index) {
+#if GT_V8_AT_LEAST(14, 4)
+  return array->Get(index);
+#else
+  return array->Get(context, index);
+#endif
+}
+
+inline v8::Local<v8::FixedArray> Attributes(
+    v8::Local<v8::ModuleRequest> request) {
+#if GT_V8_AT_LEAST(12, 4)
+  return request->GetImportAttributes();
+#else
+  return request->GetImportAssertions();
+#endif
+}
+
+// Both write the whole string, with no terminator.
+inline void Write(v8::Isolate* isolate,
+                  v8::Local<v8::String> text,
+                  uint8_t* to) {
+#if GT_V8_AT_LEAST(13, 6)
+  text->WriteOneByteV2(isolate, 0, text->Length(), to);
+#else
+  text->WriteOneByte(isolate, to, 0, -1, v8::String::NO_NULL_TERMINATION);
+#endif
+}
+
+inline void Write(v8::Isolate* isolate,
+                  v8::Local<v8::String> text,
+                  uint16_t* to) {
+#if GT_V8_AT_LEAST(13, 6)
+  text->WriteV2(isolate, 0, text->Length(), to);
+#else
+  text->Write(isolate, to, 0, -1, v8::String::NO_NULL_TERMINATION);
+#endif
+}
+
+// Terminating a module that has no top-level await, but imports one that has,
+// fails a check in these versions.
+constexpr bool kAsyncImportersMustAwait = GT_V8_AT_LEAST(12, 0);
+
+}  // namespace gt::compat
+
+#endif  // GT_ENGINE_COMPAT_H_

@@ -1,0 +1,213 @@
+#include "engine/compile.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace gt {
+namespace {
+
+using v8::ScriptCompiler;
+
+enum SourceKind : unsigned { kScript = 2, kModule = 4 };
+
+// Shorter sources compile faster than they can be looked up.
+constexpr int kShortestCached = 1024;
+constexpr int kLongestCached = 8 << 20;
+// The runtime's small files are used nearly whole, so they are compiled so.
+constexpr size_t kLargestEager = 32 << 10;
+
+// The runtime's text is shared by all isolates, and never freed.
+template <typename Base, typename Char>
+class SharedText final : public Base {
+ public:
+  explicit SharedText(gt_bytes text) : text_(text) {}
+  const Char* data() const override {
+    return reinterpret_cast<const Char*>(text_.bytes);
+  }
+  size_t length() const override { return text_.size / sizeof(Char); }
+
+ private:
+  gt_bytes text_;
+};
+
+MaybeLocal<v8::String> TextOf(v8::Isolate* isolate, const gt_source* source) {
+  using OneByte = SharedText<v8::String::ExternalOneByteStringResource, char>;
+  using TwoByte = SharedText<v8::String::ExternalStringResource, uint16_t>;
+  if (source->kind & kTwoByteSource) {
+    auto* text = new (std::nothrow) TwoByte(source->text);
+    if (text)
+      return v8::String::NewExternalTwoByte(isolate, text);
+  } else if (auto* text = new (std::nothrow) OneByte(source->text)) {
+    return v8::String::NewExternalOneByte(isolate, text);
+  }
+  return {};
+}
+
+class CacheEntry {
+ public:
+  explicit CacheEntry(gt_source* source) : source_(source) {}
+  CacheEntry(const CacheEntry&) = delete;
+  ~CacheEntry() { gt_source_release(source_); }
+
+  // For a ScriptCompiler::Source to own.
+  ScriptCompiler::CachedData* NewCode() const {
+    gt_bytes* code = source_ ? source_->code.load() : nullptr;
+    if (!code)
+      return nullptr;
+    return new (std::nothrow)
+        ScriptCompiler::CachedData(code->bytes, static_cast<int>(code->size));
+  }
+
+  bool WantsCode() const { return source_ && !source_->code; }
+
+  void Keep(ScriptCompiler::CachedData* made) {
+    std::unique_ptr<ScriptCompiler::CachedData> code(made);
+    if (code)
+      gt_source_set_code(source_,
+                         {static_cast<size_t>(code->length), code->data});
+  }
+
+ private:
+  gt_source* source_;
+};
+
+template <typename Char>
+gt_source* InternAs(v8::Isolate* isolate,
+                    Local<v8::String> source,
+                    Local<v8::String> name,
+                    unsigned kind) {
+  size_t length = static_cast<size_t>(source->Length()) + name->Length();
+  std::unique_ptr<Char[]> text(new (std::nothrow) Char[length]);
+  if (!text)
+    return nullptr;
+  compat::Write(isolate, name, text.get());
+  compat::Write(isolate, source, text.get() + name->Length());
+  return gt_sources_intern(
+      {length * sizeof(Char), reinterpret_cast<const uint8_t*>(text.get())},
+      kind | name->Length() << 3);
+}
+
+// The name is part of the key, since compiled code remembers it.
+gt_source* Intern(v8::Isolate* isolate,
+                  Local<v8::String> source,
+                  Local<v8::String> name,
+                  SourceKind kind) {
+  if (source->Length() < kShortestCached || source->Length() > kLongestCached ||
+      name->Length() > kLongestCached)
+    return nullptr;
+  if (source->IsOneByte() && name->IsOneByte())
+    return InternAs<uint8_t>(isolate, source, name, kind);
+  return InternAs<uint16_t>(isolate, source, name, kind | kTwoByteSource);
+}
+
+ScriptCompiler::CompileOptions OptionsFor(const ScriptCompiler::Source& source,
+                                          bool eager = false) {
+  if (source.GetCachedData())
+    return ScriptCompiler::kConsumeCodeCache;
+  return eager ? ScriptCompiler::kEagerCompile
+               : ScriptCompiler::kNoCompileOptions;
+}
+
+void AddLocation(v8::Isolate* isolate,
+                 Local<v8::Object> error,
+                 Local<v8::Message> message) {
+  Local<v8::Context> context = isolate->GetCurrentContext();
+  Local<Value> file = message->GetScriptResourceName();
+  Local<Value> text;
+  if (!file->IsString() ||
+      !error->Get(context, Name(isolate, "message")).ToLocal(&text) ||
+      !text->IsString())
+    return;
+  char position[32];
+  (void)snprintf(position, sizeof position, ":%d:%d",
+                 message->GetLineNumber(context).FromMaybe(0),
+                 message->GetStartColumn(context).FromMaybe(0) + 1);
+  Local<v8::String> stack = error->GetConstructorName();
+  for (Local<v8::String> part :
+       {Name(isolate, ": "), text.As<v8::String>(), Name(isolate, "\n    at "),
+        file.As<v8::String>(), Name(isolate, position)}) {
+    stack = v8::String::Concat(isolate, stack, part);
+    if (stack.IsEmpty())
+      return;
+  }
+  (void)error
+      ->DefineOwnProperty(context, Name(isolate, "stack"), stack, v8::DontEnum)
+      .IsJust();
+}
+
+}  // namespace
+
+void RethrowWithLocation(v8::Isolate* isolate, v8::TryCatch* caught) {
+  if (!caught->HasCaught())
+    return;
+  if (!caught->HasTerminated() && caught->Exception()->IsNativeError() &&
+      !caught->Message().IsEmpty()) {
+    Local<v8::Object> error = caught->Exception().As<v8::Object>();
+    Local<v8::Message> message = caught->Message();
+    v8::TryCatch ignored(isolate);
+    AddLocation(isolate, error, message);
+  }
+  caught->ReThrow();
+}
+
+MaybeLocal<v8::Function> CompileRuntimeFile(v8::Isolate* isolate,
+                                            const char* name) {
+  gt_source* file = gt_sources_named(name);
+  Local<v8::String> text;
+  if (!file || !TextOf(isolate, file).ToLocal(&text))
+    return {};
+  file->refs++;
+  CacheEntry cache(file);
+  Local<v8::String> filename = v8::String::Concat(
+      isolate, Name(isolate, "green-threads:"), Name(isolate, name));
+  ScriptCompiler::Source source(text, compat::Origin(isolate, filename, false),
+                                cache.NewCode());
+  Local<v8::String> parameters[] = {Name(isolate, "exports"),
+                                    Name(isolate, "require"),
+                                    Name(isolate, "module")};
+  Local<v8::Function> function;
+  if (!ScriptCompiler::CompileFunction(
+           isolate->GetCurrentContext(), &source, 3, parameters, 0, nullptr,
+           OptionsFor(source, file->text.size < kLargestEager))
+           .ToLocal(&function))
+    return {};
+  if (cache.WantsCode())
+    cache.Keep(ScriptCompiler::CreateCodeCacheForFunction(function));
+  return function;
+}
+
+MaybeLocal<v8::Script> CompileScript(v8::Isolate* isolate,
+                                     Local<v8::String> text,
+                                     Local<v8::String> filename) {
+  CacheEntry cache(Intern(isolate, text, filename, kScript));
+  ScriptCompiler::Source source(text, compat::Origin(isolate, filename, false),
+                                cache.NewCode());
+  v8::TryCatch caught(isolate);
+  Local<v8::Script> script;
+  if (!ScriptCompiler::Compile(isolate->GetCurrentContext(), &source,
+                               OptionsFor(source))
+           .ToLocal(&script))
+    RethrowWithLocation(isolate, &caught);
+  else if (cache.WantsCode())
+    cache.Keep(ScriptCompiler::CreateCodeCache(script->GetUnboundScript()));
+  return script;
+}
+
+MaybeLocal<v8::Module> CompileModule(v8::Isolate* isolate,
+                                     Local<v8::String> text,
+                                     Local<v8::String> url) {
+  CacheEntry cache(Intern(isolate, text, url, kModule));
+  ScriptCompiler::Source source(text, compat::Origin(isolate, url, true),
+                                cache.NewCode());
+  v8::TryCatch caught(isolate);
+  Local<v8::Module> module;
+  if (!ScriptCompiler::CompileModule(isolate, &source, OptionsFor(source))
+           .ToLocal(&module))
+    RethrowWithLocation(isolate, &caught);
+  else if (cache.WantsCode())
+    cache.Keep(
+        ScriptCompiler::CreateCodeCache(module->GetUnboundModuleScript()));
+  return module;
+}
+
+}  // namespace gt

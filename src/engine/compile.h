@@ -1,0 +1,28 @@
+// Compiling, through the process-wide code cache (core/sources.h).
+#ifndef GT_ENGINE_COMPILE_H_
+#define GT_ENGINE_COMPILE_H_
+
+#include "engine/values.h"
+
+namespace gt {
+
+// The low bit of gt_source.kind.
+constexpr unsigned kTwoByteSource = 1;
+
+// A file of the runtime, as a function of `exports`, `require` and `module`.
+MaybeLocal<v8::Function> CompileRuntimeFile(v8::Isolate* isolate,
+                                            const char* name);
+
+// A syntax error's stack is given the place that it names.
+MaybeLocal<v8::Script> CompileScript(v8::Isolate* isolate,
+                                     Local<v8::String> source,
+                                     Local<v8::String> filename);
+MaybeLocal<v8::Module> CompileModule(v8::Isolate* isolate,
+                                     Local<v8::String> source,
+                                     Local<v8::String> url);
+// For a syntax error from anywhere else. Throws it on.
+void RethrowWithLocation(v8::Isolate* isolate, v8::TryCatch* caught);
+
+}  // namespace gt
+
+#endif  // GT_ENGINE_COMPILE_H_

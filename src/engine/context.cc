@@ -1,0 +1,215 @@
+#include "engine/context.h"
+
+#include <algorithm>
+
+#include "engine/compile.h"
+#include "engine/modules.h"
+#include "engine/natives.h"
+
+namespace gt {
+namespace {
+
+class Entered {
+ public:
+  explicit Entered(gt_engine_context* self)
+      : handles_(self->engine->isolate),
+        context_(self->context.Get(self->engine->isolate)),
+        scope_(context_) {
+    self->engine->running = self;
+  }
+
+  Local<v8::Context> context() const { return context_; }
+
+ private:
+  v8::HandleScope handles_;
+  Local<v8::Context> context_;
+  v8::Context::Scope scope_;
+};
+
+void ReportUncaught(gt_engine_context* self, Local<Value> error) {
+  if (gt_task_is_ending(self->guest))
+    return;
+  v8::TryCatch ignored(self->engine->isolate);
+  // If even the report throws, the guest ends without its error's details.
+  if (self->codec.Call(Hook::kUncaught, {error}).IsEmpty() &&
+      !gt_task_is_ending(self->guest))
+    gt_guest_stop(self->guest, GT_STOP_UNCAUGHT);
+}
+
+void PruneRejections(gt_engine_context* self) {
+  v8::Isolate* isolate = self->engine->isolate;
+  auto& list = self->rejections;
+  auto is_handled = [isolate](const Rejection& each) {
+    v8::HandleScope scope(isolate);
+    return each.promise.Get(isolate)->HasHandler();
+  };
+  list.erase(std::remove_if(list.begin(), list.end(), is_handled), list.end());
+  self->rejections_kept = list.size();
+}
+
+void OnPromiseRejected(v8::PromiseRejectMessage message) {
+  v8::Isolate* isolate = v8::Isolate::GetCurrent();
+  gt_engine_context* self = EngineOf(isolate)->running;
+  if (!self || message.GetEvent() != v8::kPromiseRejectWithNoHandler)
+    return;
+  // Most get their handler a moment later, and a long task may make millions.
+  if (self->rejections.size() >= self->rejections_kept * 2 + 16)
+    PruneRejections(self);
+  self->rejections.push_back(
+      {{isolate, message.GetPromise()}, gt_engine_invocation(self)});
+}
+
+void OnMessage(Local<v8::Message>, Local<Value> error) {
+  v8::Isolate* isolate = v8::Isolate::GetCurrent();
+  gt_engine_context* self = EngineOf(isolate)->running;
+  if (self && self->uncaught.IsEmpty())
+    self->uncaught.Reset(isolate, error);
+}
+
+void ReportUnhandled(gt_engine_context* self) {
+  v8::Isolate* isolate = self->engine->isolate;
+  if (!self->uncaught.IsEmpty()) {
+    Local<Value> error = self->uncaught.Get(isolate);
+    self->uncaught.Reset();
+    ReportUncaught(self, error);
+  }
+  if (self->rejections.empty())
+    return;
+  PruneRejections(self);
+  std::vector<Rejection> unhandled = std::move(self->rejections);
+  self->rejections.clear();
+  self->rejections_kept = 0;
+  for (const Rejection& each : unhandled) {
+    // What a cancelled call leaves behind does not end the guest.
+    if (gt_invocation_is_cancelled(self->guest, each.invocation))
+      continue;
+    compat::SetContinuationData(isolate, isolate->GetCurrentContext(),
+                                FromId(isolate, each.invocation));
+    ReportUncaught(self, each.promise.Get(isolate)->Result());
+    return;
+  }
+}
+
+bool Boot(gt_engine_context* self, bool warm) {
+  v8::Isolate* isolate = self->engine->isolate;
+  Entered entered(self);
+  Local<v8::Context> context = entered.context();
+  v8::TryCatch ignored(isolate);
+
+  Local<v8::Object> native = v8::Object::New(isolate);
+  Local<v8::Object> module = v8::Object::New(isolate);
+  Local<Value> file_arguments[] = {v8::Undefined(isolate),
+                                   v8::Undefined(isolate), module};
+  Local<Value> boot_arguments[] = {
+      native, v8::Boolean::New(isolate, warm),
+      v8::Boolean::New(isolate, self->engine->shared),
+      FromId(isolate, self->engine->memory->limit)};
+  Local<v8::Function> file;
+  Local<Value> boot;
+  Local<Value> hooks;
+  return AddCoreNatives(isolate, native) && AddModuleNatives(isolate, native) &&
+         CompileRuntimeFile(isolate, "guest/boot.js").ToLocal(&file) &&
+         !file->Call(context, module, 3, file_arguments).IsEmpty() &&
+         module->Get(context, Name(isolate, "exports")).ToLocal(&boot) &&
+         boot->IsFunction() &&
+         boot.As<v8::Function>()
+             ->Call(context, module, 4, boot_arguments)
+             .ToLocal(&hooks) &&
+         self->codec.SetHooks(hooks);
+}
+
+}  // namespace
+
+void ListenForErrors(v8::Isolate* isolate) {
+  isolate->SetPromiseRejectCallback(OnPromiseRejected);
+  isolate->AddMessageListener(OnMessage);
+}
+
+bool Dispatch(gt_engine_context* self, const gt_frame* frame) {
+  Local<Value> arguments[kDispatchArgumentCount];
+  return self->codec.Unpack(frame, 0, arguments) &&
+         !self->codec.Call(Hook::kDispatch, kDispatchArgumentCount, arguments)
+              .IsEmpty();
+}
+
+}  // namespace gt
+
+using namespace gt;  // NOLINT(google-build-using-namespace)
+
+gt_engine_context* gt_engine_context_new(gt_engine* engine, bool warm) {
+  v8::Isolate* isolate = engine->isolate;
+  auto* self = new (std::nothrow) gt_engine_context(engine);
+  if (!self)
+    return nullptr;
+  v8::HandleScope scope(isolate);
+  self->microtasks =
+      v8::MicrotaskQueue::New(isolate, v8::MicrotasksPolicy::kExplicit);
+  Local<v8::Context> context =
+      v8::Context::New(isolate, nullptr, {}, {}, {}, self->microtasks.get());
+  if (!context.IsEmpty()) {
+    self->context.Reset(isolate, context);
+    compat::SetEmbedderPointer(context, self);
+    if (Boot(self, warm))
+      return self;
+  }
+  gt_engine_context_free(self);
+  return nullptr;
+}
+
+void gt_engine_context_bind(gt_engine_context* self, gt_guest* guest) {
+  self->guest = guest;
+}
+
+void gt_engine_context_free(gt_engine_context* self) {
+  gt_engine* engine = self->engine;
+  if (!self->context.IsEmpty()) {
+    v8::HandleScope scope(engine->isolate);
+    Local<v8::Context> context = self->context.Get(engine->isolate);
+    compat::SetEmbedderPointer(context, nullptr);
+    // The context lives on until it is collected; this parts it from its queue.
+    context->DetachGlobal();
+  }
+  if (engine->running == self)
+    engine->running = nullptr;
+  delete self;
+}
+
+void gt_engine_deliver(gt_engine_context* self, const gt_frame* frame) {
+  v8::Isolate* isolate = self->engine->isolate;
+  Entered entered(self);
+  compat::SetContinuationData(isolate, entered.context(),
+                              FromId(isolate, frame->header.invocation));
+  Local<Value> error;
+  {
+    v8::TryCatch caught(isolate);
+    if (Dispatch(self, frame) || caught.HasTerminated())
+      return;
+    error = caught.Exception();
+  }
+  if (!error.IsEmpty())
+    ReportUncaught(self, error);
+}
+
+void gt_engine_run_job(gt_engine_context* self, gt_engine_job* job) {
+  v8::Isolate* isolate = v8::Isolate::GetCurrent();
+  v8::HandleScope scope(isolate);
+  EngineOf(isolate)->running = self;
+  if (self)
+    compat::SetContinuationData(isolate, self->context.Get(isolate),
+                                FromId(isolate, 0));
+  job->task->Run();
+}
+
+void gt_engine_run_microtasks(gt_engine_context* self) {
+  Entered entered(self);
+  if (self->uncaught.IsEmpty())
+    self->microtasks->PerformCheckpoint(self->engine->isolate);
+  if (!gt_task_is_ending(self->guest))
+    ReportUnhandled(self);
+}
+
+uint64_t gt_engine_invocation(gt_engine_context* self) {
+  v8::Isolate* isolate = self->engine->isolate;
+  v8::HandleScope scope(isolate);
+  return ToId(compat::GetContinuationData(isolate, self->context.Get(isolate)));
+}

@@ -1,0 +1,58 @@
+// One guest's V8 context, and the runtime (lib/guest/) that lives in it.
+#ifndef GT_ENGINE_CONTEXT_H_
+#define GT_ENGINE_CONTEXT_H_
+
+#include <unordered_map>
+
+#include "engine/codec.h"
+#include "engine/isolate.h"
+
+namespace gt {
+
+struct ModuleEntry {
+  v8::Global<v8::Module> module;
+  v8::Global<v8::Object> record;  // lib/guest/modules.js's.
+};
+
+struct Rejection {
+  v8::Global<v8::Promise> promise;
+  uint64_t invocation;
+};
+
+}  // namespace gt
+
+struct gt_engine_context {
+  explicit gt_engine_context(gt_engine* engine)
+      : engine(engine), codec(engine->isolate, engine->memory) {}
+
+  gt_engine* engine;
+  gt_guest* guest = nullptr;  // NULL while it waits in the warm pool.
+  std::unique_ptr<v8::MicrotaskQueue> microtasks;
+  v8::Global<v8::Context> context;
+  gt::Codec codec;
+  bool allows_wasm = true;
+
+  std::vector<gt::Rejection> rejections;  // Unhandled when they were made.
+  size_t rejections_kept = 0;             // By the last pruning.
+  v8::Global<v8::Value> uncaught;  // Thrown where nothing could catch it.
+
+  std::vector<gt::ModuleEntry> modules;
+  std::unordered_multimap<int, size_t> modules_by_hash;
+};
+
+namespace gt {
+
+// The context of the function that is being called. NULL once it is torn down.
+inline gt_engine_context* ContextOf(v8::Isolate* isolate) {
+  return static_cast<gt_engine_context*>(
+      compat::GetEmbedderPointer(isolate->GetCurrentContext()));
+}
+
+void ListenForErrors(v8::Isolate* isolate);
+
+// Hands a frame to the runtime, inside a task. False if that threw.
+bool Dispatch(gt_engine_context* context, const gt_frame* frame);
+
+}  // namespace gt
+
+#endif  // GT_ENGINE_CONTEXT_H_

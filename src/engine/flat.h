@@ -1,0 +1,19 @@
+// A short cut past V8's serializer for the commonest values: a primitive, or a
+// short list of them. Its first byte is never 0xFF, which a clone starts with.
+#ifndef GT_ENGINE_FLAT_H_
+#define GT_ENGINE_FLAT_H_
+
+#include "engine/values.h"
+
+namespace gt {
+
+// False, with the frame still empty, if the value does not fit the form. Only a
+// call's arguments count as a list, as they are known to be a plain array.
+bool WriteFlat(v8::Isolate* isolate, Local<Value> value, gt_frame* frame);
+bool IsFlat(const gt_frame* frame);
+// Empty, with nothing thrown, if the bytes are malformed.
+MaybeLocal<Value> ReadFlat(v8::Isolate* isolate, const gt_frame* frame);
+
+}  // namespace gt
+
+#endif  // GT_ENGINE_FLAT_H_

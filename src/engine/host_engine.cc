@@ -1,0 +1,100 @@
+#include "engine/host_engine.h"
+
+#include <cstring>
+
+#include "engine/codec.h"
+#include "engine/isolate.h"
+
+namespace gt {
+namespace {
+
+// N-API's values are V8's handles under another name.
+static_assert(sizeof(Local<Value>) == sizeof(napi_value));
+static_assert(HostEngine::kDispatchArguments == kDispatchArgumentCount);
+
+Local<Value> ToLocal(napi_value value) {
+  Local<Value> local;
+  memcpy(static_cast<void*>(&local), &value, sizeof local);
+  return local;
+}
+
+napi_value ToNapi(Local<Value> local) {
+  napi_value value;
+  memcpy(&value, &local, sizeof local);
+  return value;
+}
+
+}  // namespace
+
+HostEngine::HostEngine(std::unique_ptr<Codec> codec)
+    : codec_(std::move(codec)) {}
+HostEngine::~HostEngine() = default;
+
+std::unique_ptr<HostEngine> HostEngine::New(napi_value hooks) {
+  v8::Isolate* isolate = v8::Isolate::GetCurrent();
+  std::unique_ptr<Codec> codec(new (std::nothrow) Codec(isolate, nullptr));
+  if (!codec || !codec->SetHooks(ToLocal(hooks)) || !InitializeEngine(isolate))
+    return nullptr;
+  return std::unique_ptr<HostEngine>(new (std::nothrow)
+                                         HostEngine(std::move(codec)));
+}
+
+napi_value HostEngine::NewBrand() {
+  return ToNapi(
+      gt::NewBrand(v8::Isolate::GetCurrent()).FromMaybe(Local<v8::Function>()));
+}
+
+void HostEngine::AtExit(void (*callback)(void*), void* argument) {
+  node::AtExit(node::GetCurrentEnvironment(
+                   v8::Isolate::GetCurrent()->GetCurrentContext()),
+               callback, argument);
+}
+
+bool HostEngine::SupportsGroups() {
+  return compat::CanCreateGroups();
+}
+
+gt_resource* HostEngine::NewGroup() {
+  return Boxed<compat::IsolateGroup>::New(GT_RESOURCE_ISOLATE_GROUP,
+                                          compat::CreateGroup());
+}
+
+bool HostEngine::Send(gt_link* link,
+                      FramePtr frame,
+                      napi_value value,
+                      napi_value outgoing,
+                      napi_value buffers,
+                      gt_status* status) {
+  Packer packer(codec_.get(), frame.get(), link->outlet.max_frame_size);
+  if (!packer.Pack(ToLocal(value), ToLocal(outgoing), ToLocal(buffers))
+           .To(status))
+    return false;
+  gt_frame* reply = nullptr;
+  if (*status == GT_OK)
+    *status = gt_link_send(link, frame.get(), &reply);
+  if (*status != GT_OK)
+    return true;
+  (void)frame.release();  // NOLINT(bugprone-unused-return-value)
+  packer.DetachBuffers();
+  return !reply || Dispatch(FramePtr(reply).get(), 0);
+}
+
+bool HostEngine::Unpack(const gt_frame* frame,
+                        uint64_t link_id,
+                        napi_value* out) {
+  Local<Value> arguments[kDispatchArgumentCount];
+  if (!codec_->Unpack(frame, link_id, arguments))
+    return false;
+  for (Local<Value> argument : arguments)
+    *out++ = ToNapi(argument);
+  return true;
+}
+
+bool HostEngine::Dispatch(const gt_frame* frame, uint64_t link_id) {
+  Local<Value> arguments[kDispatchArgumentCount];
+  return codec_->Unpack(frame, link_id, arguments) &&
+         !codec_->Call(Hook::kDispatch, kDispatchArgumentCount, arguments)
+              .IsEmpty();
+}
+
+}  // namespace gt

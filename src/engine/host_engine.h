@@ -1,0 +1,47 @@
+// What the binding needs from V8 on a host's thread, in N-API's terms.
+#ifndef GT_ENGINE_HOST_ENGINE_H_
+#define GT_ENGINE_HOST_ENGINE_H_
+
+#include <js_native_api_types.h>
+
+#include "engine/core.h"
+
+namespace gt {
+
+class Codec;
+
+class HostEngine {
+ public:
+  static constexpr size_t kDispatchArguments = 9;
+
+  // NULL if isolates cannot be made in this process.
+  static std::unique_ptr<HostEngine> New(napi_value hooks);
+  ~HostEngine();
+
+  static napi_value NewBrand();
+  // Runs when the environment ends, by process.exit() too.
+  static void AtExit(void (*callback)(void*), void* argument);
+  static bool SupportsGroups();
+  static gt_resource* NewGroup();
+
+  // Packs the value into the frame and sends it. False if that threw.
+  bool Send(gt_link* link,
+            FramePtr frame,
+            napi_value value,
+            napi_value outgoing,
+            napi_value buffers,
+            gt_status* status);
+  // False if the environment is ending.
+  bool Unpack(const gt_frame* frame, uint64_t link_id, napi_value* arguments);
+  // Inside a call from JavaScript. False if that threw.
+  bool Dispatch(const gt_frame* frame, uint64_t link_id);
+
+ private:
+  explicit HostEngine(std::unique_ptr<Codec> codec);
+
+  std::unique_ptr<Codec> codec_;
+};
+
+}  // namespace gt
+
+#endif  // GT_ENGINE_HOST_ENGINE_H_

@@ -1,0 +1,210 @@
+#include "engine/isolate.h"
+
+#include <cstdio>
+#include <cstring>
+#include <mutex>
+
+#include "engine/context.h"
+#include "engine/modules.h"
+#include "engine/snapshot.h"
+
+namespace gt {
+namespace {
+
+node::MultiIsolatePlatform* platform;
+const v8::StartupData* snapshot;
+const intptr_t* external_references;
+uint64_t physical_memory;
+
+class JobPoster final : public compat::TaskRunner {
+ public:
+  // V8's background threads may keep this after the isolate has gone.
+  explicit JobPoster(gt_isolate* isolate)
+      : isolate_(gt_isolate_retain(isolate)) {}
+  ~JobPoster() override { gt_isolate_release(isolate_); }
+
+  void Post(Task task, double seconds) override {
+    auto* job = new (std::nothrow) gt_engine_job{std::move(task)};
+    if (job && !gt_job_post(isolate_, job, MillisecondsToTime(seconds * 1000)))
+      delete job;
+  }
+
+ private:
+  gt_isolate* isolate_;
+};
+
+size_t OnNearHeapLimit(void* data, size_t limit, size_t) {
+  auto* engine = static_cast<gt_engine*>(data);
+  if (engine->allocator->ExplainsHeapLimit())
+    return limit;
+  gt_isolate_stop_guests(engine->core, GT_STOP_OUT_OF_MEMORY);
+  return gt_memory_unwind_limit(limit, &engine->unwind_grants);
+}
+
+void OnOutOfMemory(const char* location, const v8::OOMDetails&) {
+  gt_abandon_this_thread();
+  (void)fprintf(stderr, "green-threads: V8 ran out of memory in %s\n",
+                location);
+}
+
+// If this returns, V8 reports the error and aborts as it would have.
+void OnFatalError(const char*, int, const char* message) {
+  if (strstr(message, "invalid size") || strstr(message, "out of memory"))
+    gt_abandon_this_thread();
+}
+
+void OnCollected(v8::Isolate*,
+                 v8::GCType type,
+                 v8::GCCallbackFlags,
+                 void* data) {
+  auto* engine = static_cast<gt_engine*>(data);
+  gt_engine_measure(engine, false);
+  // No collection may start here, so the verdict waits for an interrupt.
+  if (type == v8::kGCTypeMarkSweepCompact && gt_memory_exceeded(engine->memory))
+    gt_engine_interrupt(engine);
+}
+
+v8::ResourceConstraints Constraints(const gt_memory_limits& limits) {
+  gt_memory_limits plan = gt_memory_heap_plan(limits);
+  v8::ResourceConstraints constraints;
+  constraints.ConfigureDefaults(physical_memory, 0);
+  if (plan.old_generation)
+    constraints.set_max_old_generation_size_in_bytes(plan.old_generation);
+  if (plan.young_generation)
+    constraints.set_max_young_generation_size_in_bytes(plan.young_generation);
+  return constraints;
+}
+
+}  // namespace
+
+bool InitializeEngine(v8::Isolate* host) {
+  static std::once_flag once;
+  std::call_once(once, [host] {
+    node::MultiIsolatePlatform* found = node::GetMultiIsolatePlatform(
+        node::GetCurrentEnvironment(host->GetCurrentContext()));
+    v8::Isolate::CreateParams params;
+    if (!found || !FindHostSnapshot(found, &params))
+      return;
+    snapshot = params.snapshot_blob;
+    external_references = params.external_references;
+    physical_memory = uv_get_total_memory();
+    if (uint64_t constrained = uv_get_constrained_memory())
+      physical_memory = gt_min(physical_memory, constrained);
+    compat::SetFatalErrorHandler(OnFatalError);
+    platform = found;
+  });
+  return platform != nullptr;
+}
+
+}  // namespace gt
+
+using namespace gt;  // NOLINT(google-build-using-namespace)
+
+gt_engine* gt_engine_new(gt_isolate* core,
+                         const gt_isolate_config* config,
+                         gt_memory* memory) {
+  auto* engine = new (std::nothrow) gt_engine;
+  if (!engine)
+    return nullptr;
+  engine->core = core;
+  engine->memory = memory;
+  engine->shared = config->shared;
+  engine->allocator = std::make_shared<Allocator>(memory);
+  engine->runner = std::make_shared<JobPoster>(core);
+
+  v8::Isolate::CreateParams params;
+  params.snapshot_blob = snapshot;
+  params.external_references = external_references;
+  params.array_buffer_allocator_shared = engine->allocator;
+  params.constraints = Constraints(config->limits);
+  params.allow_atomics_wait = false;
+  params.oom_error_callback = OnOutOfMemory;
+
+  v8::Isolate* isolate = engine->isolate = compat::AllocateIsolate(
+      config->group ? &Boxed<compat::IsolateGroup>::Of(config->group)
+                    : nullptr);
+  platform->RegisterIsolate(isolate, engine);
+  v8::Isolate::Initialize(isolate, params);
+
+  v8::Locker locker(isolate);
+  v8::Isolate::Scope scope(isolate);
+  isolate->SetData(0, engine);
+  isolate->SetMicrotasksPolicy(v8::MicrotasksPolicy::kExplicit);
+  isolate->AddNearHeapLimitCallback(OnNearHeapLimit, engine);
+  if (memory->limit)
+    isolate->AddGCEpilogueCallback(OnCollected, engine);
+  ListenForErrors(isolate);
+  ListenForImports(isolate);
+  return engine;
+}
+
+void gt_engine_free(gt_engine* engine) {
+  compat::DisposeIsolate(platform, engine->isolate);
+  delete engine;
+}
+
+void gt_engine_enter(gt_engine* engine, void (*body)(void*), void* argument) {
+  v8::Locker locker(engine->isolate);
+  v8::Isolate::Scope scope(engine->isolate);
+  // The isolate may have last run on another thread's stack.
+  engine->isolate->SetStackLimit(reinterpret_cast<uintptr_t>(&locker) -
+                                 GT_GUEST_STACK_SIZE);
+  body(argument);
+}
+
+void gt_engine_resume(gt_engine* engine) {
+  engine->isolate->CancelTerminateExecution();
+}
+
+void gt_engine_measure(gt_engine* engine, bool collect) {
+  if (collect)
+    engine->isolate->LowMemoryNotification();
+  v8::HeapStatistics heap;
+  engine->isolate->GetHeapStatistics(&heap);
+  gt_memory_report(engine->memory, heap.used_heap_size(),
+                   heap.external_memory());
+}
+
+void gt_engine_where(gt_engine* engine, char* text, size_t capacity) {
+  constexpr int kFrames = 12;
+  constexpr int kLongestName = 512;
+  v8::Isolate* isolate = engine->isolate;
+  v8::HandleScope scope(isolate);
+  Local<v8::StackTrace> stack =
+      v8::StackTrace::CurrentStackTrace(isolate, kFrames);
+  auto short_enough = [isolate](Local<v8::String> name) {
+    return name.IsEmpty() || !name->Length() || name->Length() > kLongestName
+               ? Name(isolate, "<anonymous>")
+               : name;
+  };
+  size_t size = 0;
+  text[0] = '\0';
+  for (int i = 0; i < stack->GetFrameCount(); i++) {
+    Local<v8::StackFrame> frame = stack->GetFrame(isolate, i);
+    v8::String::Utf8Value function(isolate,
+                                   short_enough(frame->GetFunctionName()));
+    v8::String::Utf8Value file(isolate, short_enough(frame->GetScriptName()));
+    if (!*function || !*file)
+      continue;
+    int added =
+        snprintf(text + size, capacity - size, "\n    at %s (%s:%d:%d)",
+                 *function, *file, frame->GetLineNumber(), frame->GetColumn());
+    if (added < 0 || static_cast<size_t>(added) >= capacity - size)
+      break;
+    size += added;
+  }
+  text[size] = '\0';
+}
+
+void gt_engine_interrupt(gt_engine* engine) {
+  engine->isolate->RequestInterrupt(
+      [](v8::Isolate*, void*) { gt_task_interrupted(); }, nullptr);
+}
+
+void gt_engine_terminate(gt_engine* engine) {
+  engine->isolate->TerminateExecution();
+}
+
+void gt_engine_job_free(gt_engine_job* job) {
+  delete job;
+}

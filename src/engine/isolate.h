@@ -1,0 +1,38 @@
+// One V8 isolate.
+#ifndef GT_ENGINE_ISOLATE_H_
+#define GT_ENGINE_ISOLATE_H_
+
+#include "engine/buffers.h"
+
+struct gt_engine final : node::IsolatePlatformDelegate {
+  std::shared_ptr<v8::TaskRunner> GetForegroundTaskRunner() override {
+    return runner;
+  }
+  bool IdleTasksEnabled() override { return false; }
+
+  gt_isolate* core = nullptr;
+  gt_memory* memory = nullptr;
+  bool shared = false;
+  unsigned unwind_grants = 0;
+  v8::Isolate* isolate = nullptr;
+  std::shared_ptr<gt::Allocator> allocator;
+  std::shared_ptr<v8::TaskRunner> runner;
+  gt_engine_context* running = nullptr;  // The last one that was entered.
+};
+
+struct gt_engine_job {
+  std::unique_ptr<v8::Task> task;
+};
+
+namespace gt {
+
+// Once, on a host's thread: learns which platform and snapshot Node uses.
+bool InitializeEngine(v8::Isolate* host);
+
+inline gt_engine* EngineOf(v8::Isolate* isolate) {
+  return static_cast<gt_engine*>(isolate->GetData(0));
+}
+
+}  // namespace gt
+
+#endif  // GT_ENGINE_ISOLATE_H_

@@ -1,0 +1,15 @@
+// V8's side of ES modules. lib/guest/modules.js fetches and orders them, and
+// knows each by its index.
+#ifndef GT_ENGINE_MODULES_H_
+#define GT_ENGINE_MODULES_H_
+
+#include "engine/values.h"
+
+namespace gt {
+
+void ListenForImports(v8::Isolate* isolate);
+bool AddModuleNatives(v8::Isolate* isolate, Local<v8::Object> native);
+
+}  // namespace gt
+
+#endif  // GT_ENGINE_MODULES_H_

@@ -1,0 +1,213 @@
+#include "engine/natives.h"
+
+#include "engine/compile.h"
+#include "engine/context.h"
+
+namespace gt {
+namespace {
+
+// Wraps a function that needs a living guest.
+template <void (*body)(const Arguments&, gt_engine_context*)>
+void WithGuest(const Arguments& args) {
+  gt_engine_context* self = ContextOf(args.GetIsolate());
+  if (self && self->guest)
+    body(args, self);
+}
+
+// A termination takes effect at the next JavaScript call, so make one.
+void UnwindIfEnding(gt_engine_context* self) {
+  if (gt_task_is_ending(self->guest))
+    (void)self->codec.Call(Hook::kNothing, {}).IsEmpty();
+}
+
+FramePtr NewFrame(const Arguments& args, gt_engine_context* self) {
+  FramePtr frame(gt_frame_new(static_cast<gt_frame_kind>(ToId(args[0]) & 63),
+                              ToId(args[2])));
+  if (!frame)
+    return frame;
+  frame->header.flags = static_cast<uint32_t>(ToId(args[1]));
+  frame->header.target = ToId(args[3]);
+  frame->header.detail = ToId(args[4]);
+  frame->header.invocation = gt_engine_invocation(self);
+  return frame;
+}
+
+void Send(const Arguments& args, gt_engine_context* self) {
+  FramePtr frame = NewFrame(args, self);
+  gt_status status = GT_NO_MEMORY;
+  Packer packer(&self->codec, frame.get(), self->guest->outlet->max_frame_size);
+  if (frame && !packer.Pack(args[6], args[7], args[8]).To(&status))
+    return;
+  gt_frame* reply = nullptr;
+  if (status == GT_OK)
+    status = gt_task_send(self->guest, frame.get(), &reply);
+  args.GetReturnValue().Set(status);
+  if (status != GT_OK)
+    return;
+  (void)frame.release();  // NOLINT(bugprone-unused-return-value)
+  packer.DetachBuffers();
+  if (reply)
+    Dispatch(self, FramePtr(reply).get());
+}
+
+// Packs a value as Send() would, and dispatches it to this guest itself.
+void Echo(const Arguments& args, gt_engine_context* self) {
+  FramePtr frame = NewFrame(args, self);
+  gt_status status = GT_NO_MEMORY;
+  size_t limit = self->engine->memory->limit;
+  Packer packer(&self->codec, frame.get(), limit ? limit : 1024 * GT_MB);
+  if (frame && !packer.Pack(args[6], args[7], args[8]).To(&status))
+    return;
+  args.GetReturnValue().Set(status);
+  if (status != GT_OK)
+    return;
+  packer.DetachBuffers();
+  Dispatch(self, frame.get());
+}
+
+void AwaitResult(const Arguments& args, gt_engine_context* self) {
+  gt_frame* result = nullptr;
+  gt_status status = gt_task_await_result(self->guest, &result);
+  args.GetReturnValue().Set(status);
+  if (status == GT_OK)
+    Dispatch(self, FramePtr(result).get());
+  else
+    UnwindIfEnding(self);
+}
+
+void StartTimer(const Arguments& args, gt_engine_context* self) {
+  uint64_t id = 0;
+  gt_timer_start(self->guest, MillisecondsToTime(ToNumber(args[0])),
+                 args[1]->IsTrue(), gt_engine_invocation(self), &id);
+  args.GetReturnValue().Set(FromId(args.GetIsolate(), id));
+}
+
+void ClearTimer(const Arguments& args, gt_engine_context* self) {
+  gt_timer_clear(self->guest, ToId(args[0]));
+}
+
+void Close(const Arguments&, gt_engine_context* self) {
+  self->guest->close_after_task = true;
+}
+
+void Fail(const Arguments&, gt_engine_context* self) {
+  gt_guest_stop(self->guest, GT_STOP_UNCAUGHT);
+  UnwindIfEnding(self);
+}
+
+void SetLoading(const Arguments& args, gt_engine_context* self) {
+  gt_guest_set_loading(self->guest, args[0]->IsTrue());
+}
+
+void IsCancelled(const Arguments& args, gt_engine_context* self) {
+  args.GetReturnValue().Set(
+      gt_invocation_is_cancelled(self->guest, gt_engine_invocation(self)));
+}
+
+// Code that many invocations share, such as a module's, runs under none.
+void SwapInvocation(const Arguments& args, gt_engine_context* self) {
+  v8::Isolate* isolate = args.GetIsolate();
+  args.GetReturnValue().Set(FromId(isolate, gt_engine_invocation(self)));
+  compat::SetContinuationData(isolate, isolate->GetCurrentContext(),
+                              FromId(isolate, ToId(args[0])));
+}
+
+void RunScript(const Arguments& args) {
+  v8::Isolate* isolate = args.GetIsolate();
+  Local<v8::Script> script;
+  Local<Value> result;
+  if (args[0]->IsString() && args[1]->IsString() &&
+      CompileScript(isolate, args[0].As<v8::String>(), args[1].As<v8::String>())
+          .ToLocal(&script) &&
+      script->Run(isolate->GetCurrentContext()).ToLocal(&result))
+    args.GetReturnValue().Set(result);
+}
+
+void CompileFile(const Arguments& args) {
+  v8::String::Utf8Value name(args.GetIsolate(), args[0]);
+  Local<v8::Function> file;
+  if (*name && CompileRuntimeFile(args.GetIsolate(), *name).ToLocal(&file))
+    args.GetReturnValue().Set(file);
+}
+
+void GetLazyGlobal(Local<v8::Name> name,
+                   const v8::PropertyCallbackInfo<Value>& info) {
+  gt_engine_context* self = ContextOf(info.GetIsolate());
+  Local<Value> value;
+  if (self && self->codec.Call(Hook::kLazyGlobal, {name}).ToLocal(&value))
+    info.GetReturnValue().Set(value);
+}
+
+void DefineLazyGlobals(const Arguments& args) {
+  Local<v8::Context> context = args.GetIsolate()->GetCurrentContext();
+  for (int i = 0; i < args.Length() && args[i]->IsString(); i++) {
+    if (context->Global()
+            ->SetLazyDataProperty(context, args[i].As<v8::String>(),
+                                  GetLazyGlobal, {}, v8::DontEnum)
+            .IsNothing())
+      return;
+  }
+}
+
+void AllowCodeGeneration(const Arguments& args) {
+  v8::Isolate* isolate = args.GetIsolate();
+  isolate->GetCurrentContext()->AllowCodeGenerationFromStrings(
+      args[0]->IsTrue());
+  if (args[1]->IsTrue())
+    return;
+  ContextOf(isolate)->allows_wasm = false;
+  isolate->SetAllowWasmCodeGenerationCallback([](Local<v8::Context> context,
+                                                 Local<v8::String>) {
+    auto* self =
+        static_cast<gt_engine_context*>(compat::GetEmbedderPointer(context));
+    return self && self->allows_wasm;
+  });
+}
+
+// Without running a proxy's traps, or any other code of the guest's.
+void TypeOf(const Arguments& args) {
+  Local<Value> value = args[0];
+  const char* type = "other";
+  if (value->IsProxy())
+    type = "proxy";
+  else if (value->IsNativeError())
+    type = "error";
+  else if (value->IsMap())
+    type = "map";
+  else if (value->IsSet())
+    type = "set";
+  else if (value->IsArrayBufferView() || value->IsArrayBuffer() ||
+           value->IsSharedArrayBuffer() || value->IsDate() ||
+           value->IsRegExp() || value->IsStringObject())
+    type = "leaf";
+  args.GetReturnValue().Set(Name(args.GetIsolate(), type));
+}
+
+}  // namespace
+
+bool AddCoreNatives(v8::Isolate* isolate, Local<v8::Object> native) {
+  Local<v8::Function> brand;
+  return NewBrand(isolate).ToLocal(&brand) &&
+         native
+             ->CreateDataProperty(isolate->GetCurrentContext(),
+                                  Name(isolate, "Brand"), brand)
+             .IsJust() &&
+         AddFunctions(isolate, native,
+                      {{"send", WithGuest<Send>},
+                       {"echo", WithGuest<Echo>},
+                       {"awaitResult", WithGuest<AwaitResult>},
+                       {"startTimer", WithGuest<StartTimer>},
+                       {"clearTimer", WithGuest<ClearTimer>},
+                       {"close", WithGuest<Close>},
+                       {"fail", WithGuest<Fail>},
+                       {"setLoading", WithGuest<SetLoading>},
+                       {"isCancelled", WithGuest<IsCancelled>},
+                       {"swapInvocation", WithGuest<SwapInvocation>},
+                       {"runScript", RunScript},
+                       {"compileFile", CompileFile},
+                       {"defineLazyGlobals", DefineLazyGlobals},
+                       {"allowCodeGeneration", AllowCodeGeneration},
+                       {"typeOf", TypeOf}});
+}
+
+}  // namespace gt

@@ -1,0 +1,192 @@
+#include "engine/codec.h"
+#include "engine/flat.h"
+
+namespace gt {
+namespace {
+
+constexpr size_t kMaxAttachments = 65536;
+
+}  // namespace
+
+// Serializes straight into the frame, after what that already holds.
+class Packer::Writer final : public v8::ValueSerializer::Delegate {
+ public:
+  Writer(Packer* packer, Local<Value> outgoing)
+      : packer_(packer),
+        frame_(packer->frame_),
+        outgoing_(outgoing),
+        serializer_(packer->codec_->isolate(), this) {}
+
+  v8::ValueSerializer* operator->() { return &serializer_; }
+
+  void* ReallocateBufferMemory(void*, size_t size, size_t* granted) override {
+    // V8 asks for twice what it has, whatever it needs.
+    if (size / 2 > packer_->max_size_)
+      packer_->status_ = GT_QUEUE_FULL;
+    else if (!gt_frame_reserve(frame_, frame_->size + size,
+                               frame_->size + capacity_))
+      packer_->status_ = GT_NO_MEMORY;
+    if (packer_->status_ != GT_OK)
+      return nullptr;
+    *granted = capacity_ = size;
+    return frame_->data + frame_->size;
+  }
+
+  void FreeBufferMemory(void*) override {}
+
+  void ThrowDataCloneError(Local<v8::String> message) override {
+    packer_->ThrowCloneError(message);
+  }
+
+  v8::Maybe<bool> WriteHostObject(v8::Isolate*,
+                                  Local<v8::Object> object) override {
+    Local<Value> index;
+    if (!packer_->codec_->Call(Hook::kClaim, {outgoing_, object})
+             .ToLocal(&index))
+      return v8::Nothing<bool>();
+    packer_->has_references_ = true;
+    serializer_.WriteUint32(static_cast<uint32_t>(ToId(index)));
+    return v8::Just(true);
+  }
+
+  v8::Maybe<uint32_t> GetSharedArrayBufferId(
+      v8::Isolate*,
+      Local<v8::SharedArrayBuffer> buffer) override {
+    return Share(GT_RESOURCE_SHARED_BUFFER, buffer->GetBackingStore());
+  }
+
+  v8::Maybe<uint32_t> GetWasmModuleTransferId(
+      v8::Isolate*,
+      Local<v8::WasmModuleObject> module) override {
+    return Share(GT_RESOURCE_WASM_MODULE, module->GetCompiledModule());
+  }
+
+ private:
+  template <typename T>
+  v8::Maybe<uint32_t> Share(gt_resource_type type, T value) {
+    auto index = static_cast<uint32_t>(frame_->attachment_count);
+    if (index < kMaxAttachments &&
+        Boxed<T>::Attach(frame_, type, std::move(value)))
+      return v8::Just(index);
+    ThrowRangeError(packer_->codec_->isolate(), "Too many shared objects");
+    return v8::Nothing<uint32_t>();
+  }
+
+  Packer* packer_;
+  gt_frame* frame_;
+  Local<Value> outgoing_;
+  size_t capacity_ = 0;
+  v8::ValueSerializer serializer_;
+};
+
+void Packer::ThrowCloneError(Local<v8::String> message) {
+  Local<Value> error;
+  if (codec_->Call(Hook::kCloneError, {message}).ToLocal(&error))
+    codec_->isolate()->ThrowException(error);
+}
+
+bool Packer::Write(Local<Value> value, Local<Value> outgoing) {
+  v8::Isolate* isolate = codec_->isolate();
+  Writer writer(this, outgoing);
+  uint32_t id = 0;
+  for (auto& buffer : buffers_)
+    writer->TransferArrayBuffer(id++, buffer.first.Get(isolate));
+  writer->WriteHeader();
+  if (writer->WriteValue(isolate->GetCurrentContext(), value).IsNothing())
+    return false;
+  frame_->size += writer->Release().second;
+  return true;
+}
+
+bool Packer::ListBuffers(Local<Value> list) {
+  if (!list->IsArray())
+    return true;
+  v8::Isolate* isolate = codec_->isolate();
+  uint32_t count = list.As<v8::Array>()->Length();
+  if (count > kMaxAttachments) {
+    ThrowRangeError(isolate, "The transfer list is too long");
+    return false;
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    Local<Value> item;
+    if (!list.As<v8::Array>()
+             ->Get(isolate->GetCurrentContext(), i)
+             .ToLocal(&item))
+      return false;
+    if (!item->IsArrayBuffer()) {
+      ThrowCloneError(
+          Name(isolate, "An item in the transfer list is not transferable"));
+      return false;
+    }
+    buffers_.emplace_back();
+    buffers_.back().first.Reset(isolate, item.As<v8::ArrayBuffer>());
+  }
+  return true;
+}
+
+// After serializing, since a getter may have detached one meanwhile.
+bool Packer::AttachBuffers() {
+  v8::Isolate* isolate = codec_->isolate();
+  for (auto& entry : buffers_) {
+    Local<v8::ArrayBuffer> buffer = entry.first.Get(isolate);
+    if (!buffer->IsDetachable() || buffer->WasDetached()) {
+      ThrowCloneError(Name(
+          isolate,
+          "An ArrayBuffer in the transfer list is detached, or cannot be"));
+      return false;
+    }
+    if (!entry.second.Attach(frame_, buffer, codec_->memory()))
+      status_ = GT_NO_MEMORY;
+  }
+  return status_ == GT_OK;
+}
+
+bool Packer::WriteReferences(Local<Value> outgoing) {
+  if (!has_references_ && !(frame_->header.flags & GT_FLAG_HAS_REFS))
+    return true;
+  Local<v8::Context> context = codec_->isolate()->GetCurrentContext();
+  // The descriptions, then the handles.
+  Local<Value> result;
+  Local<Value> item;
+  if (!codec_->Call(Hook::kDescribe, {outgoing}).ToLocal(&result) ||
+      !result->IsArray())
+    return false;
+  Local<v8::Array> list = result.As<v8::Array>();
+  size_t value_size = frame_->size;
+  if (!list->Get(context, 0).ToLocal(&item) || !Write(item, outgoing))
+    return false;
+  frame_->refs_size = frame_->size - value_size;
+  for (uint32_t i = 1; i < list->Length() && status_ == GT_OK; i++) {
+    if (!list->Get(context, i).ToLocal(&item))
+      return false;
+    if (!gt_frame_attach(frame_, nullptr, ToId(item)))
+      status_ = GT_NO_MEMORY;
+  }
+  return status_ == GT_OK;
+}
+
+v8::Maybe<gt_status> Packer::Pack(Local<Value> value,
+                                  Local<Value> outgoing,
+                                  Local<Value> buffers) {
+  v8::Isolate* isolate = codec_->isolate();
+  if (buffers->IsUndefined() && !(frame_->header.flags & GT_FLAG_HAS_REFS) &&
+      (value->IsUndefined() || WriteFlat(isolate, value, frame_)))
+    return v8::Just(GT_OK);
+
+  v8::TryCatch caught(isolate);
+  if (ListBuffers(buffers) && Write(value, outgoing) && AttachBuffers() &&
+      WriteReferences(outgoing))
+    return v8::Just(GT_OK);
+  if (caught.HasCaught() && (status_ == GT_OK || caught.HasTerminated())) {
+    caught.ReThrow();
+    return v8::Nothing<gt_status>();
+  }
+  return v8::Just(status_ == GT_OK ? GT_BAD_FRAME : status_);
+}
+
+void Packer::DetachBuffers() {
+  for (auto& entry : buffers_)
+    entry.second.Detach(entry.first.Get(codec_->isolate()));
+}
+
+}  // namespace gt

@@ -1,0 +1,53 @@
+#include "engine/snapshot.h"
+
+#include <uv.h>
+
+#if !defined(_WIN32)
+#include <dlfcn.h>
+#endif
+
+namespace gt {
+namespace {
+
+// An exported overload of node::NewIsolate() that is in no header.
+using NewIsolate = v8::Isolate* (*)(v8::Isolate::CreateParams*,
+                                    uv_loop_t*,
+                                    node::MultiIsolatePlatform*,
+                                    const void* snapshot_data,
+                                    const node::IsolateSettings&);
+
+NewIsolate FindNewIsolate() {
+#if defined(_WIN32)
+  return nullptr;
+#else
+  return reinterpret_cast<NewIsolate>(
+      dlsym(RTLD_DEFAULT,
+            "_ZN4node10NewIsolateEPN2v87Isolate12CreateParamsEP9uv_loop_sPNS_"
+            "20MultiIsolatePlatformEPKNS_12SnapshotDataERKNS_"
+            "15IsolateSettingsE"));
+#endif
+}
+
+}  // namespace
+
+bool FindHostSnapshot(node::MultiIsolatePlatform* platform,
+                      v8::Isolate::CreateParams* params) {
+  NewIsolate new_isolate = FindNewIsolate();
+  uv_loop_t loop;
+  if (!new_isolate || uv_loop_init(&loop) != 0)
+    return false;
+  v8::Isolate::CreateParams probe_params;
+  probe_params.array_buffer_allocator_shared.reset(
+      v8::ArrayBuffer::Allocator::NewDefaultAllocator());
+  v8::Isolate* probe = new_isolate(&probe_params, &loop, platform, nullptr,
+                                   node::IsolateSettings());
+  if (probe)
+    compat::DisposeIsolate(platform, probe);
+  uv_run(&loop, UV_RUN_DEFAULT);
+  uv_loop_close(&loop);
+  params->snapshot_blob = probe_params.snapshot_blob;
+  params->external_references = probe_params.external_references;
+  return probe != nullptr;
+}
+
+}  // namespace gt
