@@ -1,0 +1,248 @@
+// The functions that lib/binding.js declares. Only lib/ calls them, with
+// arguments that it has checked.
+#include "binding/environment.h"
+
+namespace gt {
+namespace {
+
+using Info = Napi::CallbackInfo;
+
+double NumberAt(const Info& info, size_t index) {
+  double number = 0;
+  napi_get_value_double(info.Env(), info[index], &number);
+  return number;
+}
+
+template <typename T>
+T* Unwrap(napi_env env, napi_value value) {
+  void* data = nullptr;
+  napi_get_value_external(env, value, &data);
+  return static_cast<T*>(data);
+}
+
+template <typename T, void (*release)(T*)>
+Napi::Value Wrap(Napi::Env env, T* data) {
+  return Napi::External<T>::New(env, data,
+                                [](Napi::Env, T* held) { release(held); });
+}
+
+gt_link* LinkOf(const Info& info) {
+  return Unwrap<gt_link>(info.Env(), info[0]);
+}
+
+Napi::Value Numbers(Napi::Env env, std::initializer_list<uint64_t> numbers) {
+  Napi::Array list = Napi::Array::New(env, numbers.size());
+  uint32_t index = 0;
+  for (uint64_t number : numbers)
+    list.Set(index++, static_cast<double>(number));
+  return list;
+}
+
+// Four arguments: three sizes and a group.
+gt_isolate_config ConfigAt(const Info& info, size_t first, bool shared) {
+  return {{ToId(NumberAt(info, first)), ToId(NumberAt(info, first + 1)),
+           ToId(NumberAt(info, first + 2))},
+          Unwrap<gt_resource>(info.Env(), info[first + 3]),
+          shared};
+}
+
+Napi::Value Start(const Info& info) {
+  if (!gt_runtime_start(ToId(NumberAt(info, 1)), ToId(NumberAt(info, 2))) ||
+      Environment::Of(info.Env()))
+    return {};
+  Environment* environment = Environment::Start(
+      info.Env(), info[0].As<Napi::Array>(), info[3].ToBoolean());
+  if (!environment)
+    return {};
+  return Wrap<gt_link, gt_link_release>(
+      info.Env(), gt_link_retain(environment->host()->own_link));
+}
+
+Napi::Value DefineSource(const Info& info) {
+  auto text = info[1].As<Napi::Uint8Array>();
+  return Napi::Boolean::New(
+      info.Env(),
+      gt_sources_define(info[0].As<Napi::String>().Utf8Value().c_str(),
+                        {text.ByteLength(), text.Data()}, info[2].ToBoolean()));
+}
+
+Napi::Value Spawn(const Info& info) {
+  gt_link* link = gt_link_new(Environment::Of(info.Env())->host(),
+                              ToId(NumberAt(info, 0)), ToId(NumberAt(info, 1)));
+  gt_isolate_config config = ConfigAt(info, 5, false);
+  gt_cpu_limits cpu = {MillisecondsToTime(NumberAt(info, 2)),
+                       MillisecondsToTime(NumberAt(info, 3))};
+  gt_status status =
+      link ? gt_local_transport_connect(
+                 link, Unwrap<gt_isolate>(info.Env(), info[4]), &config, cpu)
+           : GT_NO_MEMORY;
+  if (status == GT_OK)
+    return Wrap<gt_link, gt_link_release>(info.Env(), link);
+  gt_link_release(link);
+  return Napi::Number::New(info.Env(), status);
+}
+
+Napi::Value NewSharedIsolate(const Info& info) {
+  gt_isolate_config config = ConfigAt(info, 0, true);
+  gt_isolate* isolate;
+  gt_status status = gt_isolate_new(&config, &isolate);
+  if (status != GT_OK)
+    return Napi::Number::New(info.Env(), status);
+  return Wrap<gt_isolate, gt_isolate_leave>(info.Env(), isolate);
+}
+
+// The hot path, so it spares itself node-addon-api's copy of the arguments.
+napi_value Send(napi_env env, napi_callback_info info) {
+  enum {
+    kLink,
+    kKind,
+    kFlags,
+    kId,
+    kTarget,
+    kDetail,
+    kInvocation,
+    kValue,
+    kOutgoing,
+    kBuffers,
+    kCpuMs,
+    kCount
+  };
+  napi_value args[kCount];
+  size_t count = kCount;
+  napi_get_cb_info(env, info, &count, args, nullptr, nullptr);
+  auto number = [&](int index) {
+    double value = 0;
+    napi_get_value_double(env, args[index], &value);
+    return value;
+  };
+  gt_status status = GT_NO_MEMORY;
+  FramePtr frame(gt_frame_new(static_cast<gt_frame_kind>(ToId(number(kKind))),
+                              ToId(number(kId))));
+  if (frame) {
+    frame->header.flags = ToId(number(kFlags));
+    frame->header.target = ToId(number(kTarget));
+    frame->header.detail = ToId(number(kDetail));
+    frame->header.invocation = ToId(number(kInvocation));
+    frame->cpu_limit = MillisecondsToTime(number(kCpuMs));
+    if (!Environment::Of(env)->engine()->Send(
+            Unwrap<gt_link>(env, args[kLink]), std::move(frame), args[kValue],
+            args[kOutgoing], args[kBuffers], &status))
+      return nullptr;
+  }
+  napi_value result = nullptr;
+  napi_create_int32(env, status, &result);
+  return result;
+}
+
+// Gives the gt_wait_result, plus eight times the reason for an exit.
+Napi::Value Wait(const Info& info) {
+  gt_link* link = LinkOf(info);
+  gt_frame* frame;
+  gt_stop_reason reason = GT_STOP_NONE;
+  gt_wait_result result = gt_host_wait(
+      link, MillisecondsToTime(NumberAt(info, 1)), &frame, &reason);
+  if (frame && !Environment::Of(info.Env())
+                    ->engine()
+                    ->Dispatch(FramePtr(frame).get(), link->id))
+    return {};
+  return Napi::Number::New(info.Env(), result + reason * 8);
+}
+
+void Stop(const Info& info) {
+  gt_link* link = LinkOf(info);
+  link->transport->stop(link->guest,
+                        static_cast<gt_stop_reason>(ToId(NumberAt(info, 1))));
+}
+
+void PostponeStall(const Info& info) {
+  gt_link* link = LinkOf(info);
+  link->transport->postpone_stall(link->guest,
+                                  MillisecondsToTime(NumberAt(info, 1)));
+}
+
+Napi::Value Usage(const Info& info) {
+  gt_usage usage = {};
+  gt_link_read_usage(LinkOf(info), &usage);
+  return Numbers(info.Env(),
+                 {usage.cpu_time, usage.memory, usage.tasks, usage.queued});
+}
+
+Napi::Value Stats(const Info& info) {
+  gt_scheduler_stats pool;
+  gt_registry_stats registry;
+  gt_guest_census guests;
+  gt_scheduler_read(&pool);
+  gt_registry_read(&registry, &guests);
+  return Numbers(info.Env(),
+                 {pool.slots, pool.busy_slots, pool.carriers, registry.isolates,
+                  gt_warm_pool_count(), registry.abandoned,
+                  registry.abandoned_bytes, guests.idle, guests.ready,
+                  guests.running, guests.parked, guests.stopping});
+}
+
+Napi::Value ResizeWarmPool(const Info& info) {
+  gt_isolate_config config = ConfigAt(info, 2, false);
+  return Napi::Number::New(
+      info.Env(),
+      gt_warm_pool_resize(&config, ToId(NumberAt(info, 1)),
+                          Environment::Of(info.Env())->host()->own_link,
+                          ToId(NumberAt(info, 0))));
+}
+
+void KeepAlive(const Info& info) {
+  gt_host_keep_loop_alive(Environment::Of(info.Env())->host(),
+                          info[0].ToBoolean());
+}
+
+void SetExitCode(const Info& info) {
+  Environment::Of(info.Env())
+      ->set_exit_code(static_cast<int>(NumberAt(info, 0)));
+}
+
+void SetTimeouts(const Info& info) {
+  gt_watchdog_set_timeouts(MillisecondsToTime(NumberAt(info, 0)),
+                           MillisecondsToTime(NumberAt(info, 1)));
+}
+
+void SetStallPolicy(const Info& info) {
+  gt_stall_set_policy({MillisecondsToTime(NumberAt(info, 0)),
+                       static_cast<unsigned>(ToId(NumberAt(info, 1))),
+                       info[2].ToBoolean()});
+}
+
+Napi::Value NewGroup(const Info& info) {
+  gt_resource* group = HostEngine::NewGroup();
+  return group ? Wrap<gt_resource, gt_resource_release>(info.Env(), group)
+               : Napi::Value();
+}
+
+Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
+  napi_value send = nullptr;
+  napi_create_function(env, "send", NAPI_AUTO_LENGTH, Send, nullptr, &send);
+  exports["send"] = send;
+  exports["Brand"] = HostEngine::NewBrand();
+  exports["supportsGroups"] = HostEngine::SupportsGroups();
+  exports["start"] = Napi::Function::New<Start>(env);
+  exports["defineSource"] = Napi::Function::New<DefineSource>(env);
+  exports["spawn"] = Napi::Function::New<Spawn>(env);
+  exports["newSharedIsolate"] = Napi::Function::New<NewSharedIsolate>(env);
+  exports["wait"] = Napi::Function::New<Wait>(env);
+  exports["stop"] = Napi::Function::New<Stop>(env);
+  exports["postponeStall"] = Napi::Function::New<PostponeStall>(env);
+  exports["usage"] = Napi::Function::New<Usage>(env);
+  exports["stats"] = Napi::Function::New<Stats>(env);
+  exports["resizeWarmPool"] = Napi::Function::New<ResizeWarmPool>(env);
+  exports["keepAlive"] = Napi::Function::New<KeepAlive>(env);
+  exports["setExitCode"] = Napi::Function::New<SetExitCode>(env);
+  exports["setTimeouts"] = Napi::Function::New<SetTimeouts>(env);
+  exports["setStallPolicy"] = Napi::Function::New<SetStallPolicy>(env);
+  exports["newGroup"] = Napi::Function::New<NewGroup>(env);
+  return exports;
+}
+
+}  // namespace
+}  // namespace gt
+
+NAPI_MODULE_INIT() {
+  return gt::Initialize(Napi::Env(env), Napi::Object(env, exports));
+}

@@ -1,0 +1,88 @@
+#include "binding/environment.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+namespace gt {
+
+Environment* Environment::Of(napi_env env) {
+  void* self = nullptr;
+  napi_get_instance_data(env, &self);
+  return static_cast<Environment*>(self);
+}
+
+Environment* Environment::Start(Napi::Env env,
+                                Napi::Array hooks,
+                                bool is_main_thread) {
+  std::unique_ptr<Environment> self(new (std::nothrow) Environment);
+  uv_loop_t* loop = nullptr;
+  if (!self || napi_get_uv_event_loop(env, &loop) != napi_ok)
+    return nullptr;
+  self->engine_ = HostEngine::New(hooks);
+  if (!self->engine_ ||
+      napi_async_init(env, hooks, Napi::String::New(env, "GreenThreads"),
+                      &self->async_context_) != napi_ok)
+    return nullptr;
+  self->host_ = gt_host_new(loop, Deliver, self.get());
+  if (!self->host_)
+    return nullptr;
+  self->env_ = env;
+  self->is_main_thread_ = is_main_thread;
+  self->dispatch_ = Napi::Persistent(hooks.Get(0U).As<Napi::Function>());
+  gt_runtime_add_host();
+  napi_set_instance_data(env, self.get(), nullptr, nullptr);
+  napi_add_async_cleanup_hook(env, CleanUp, self.get(), &self->cleanup_);
+  HostEngine::AtExit(AtExit, self.get());
+  return self.release();
+}
+
+// Through a callback scope, so that ticks and microtasks run after each frame.
+bool Environment::Deliver(void* data, gt_link* from, gt_frame* frame) {
+  auto* self = static_cast<Environment*>(data);
+  Napi::HandleScope scope(self->env_);
+  napi_value arguments[HostEngine::kDispatchArguments];
+  if (!self->engine_->Unpack(frame, from->id, arguments))
+    return false;
+  napi_value dispatch = self->dispatch_.Value();
+  if (napi_make_callback(self->env_, self->async_context_, dispatch, dispatch,
+                         HostEngine::kDispatchArguments, arguments,
+                         nullptr) == napi_ok)
+    return true;
+  bool threw = false;
+  napi_value error;
+  return napi_is_exception_pending(self->env_, &threw) == napi_ok && threw &&
+         napi_get_and_clear_last_exception(self->env_, &error) == napi_ok &&
+         napi_fatal_exception(self->env_, error) == napi_ok;
+}
+
+void Environment::Release() {
+  if (--holds_ == 0)
+    delete this;
+}
+
+// On a natural exit and a Worker's end, before AtExit(); not on process.exit().
+void Environment::CleanUp(napi_async_cleanup_hook_handle, void* data) {
+  auto* self = static_cast<Environment*>(data);
+  self->dispatch_.Reset();
+  self->engine_.reset();
+  napi_async_destroy(self->env_, self->async_context_);
+  gt_host_close(std::exchange(self->host_, nullptr), [](void* closed) {
+    napi_remove_async_cleanup_hook(static_cast<Environment*>(closed)->cleanup_);
+    static_cast<Environment*>(closed)->Release();
+  });
+}
+
+void Environment::AtExit(void* data) {
+  auto* self = static_cast<Environment*>(data);
+  if (self->host_)
+    gt_host_stop(self->host_);
+  if (!gt_runtime_remove_host(self->is_main_thread_) && self->is_main_thread_) {
+    // V8 cannot shut down around an abandoned isolate.
+    (void)fflush(nullptr);
+    std::_Exit(self->exit_code_);
+  }
+  self->Release();
+}
+
+}  // namespace gt

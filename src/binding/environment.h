@@ -1,0 +1,44 @@
+// One Node.js environment as a host: its start, its deliveries and its end.
+#ifndef GT_BINDING_ENVIRONMENT_H_
+#define GT_BINDING_ENVIRONMENT_H_
+
+#include <napi.h>
+
+#include "engine/host_engine.h"
+
+namespace gt {
+
+class Environment {
+ public:
+  // NULL if the core or the engine cannot start.
+  static Environment* Start(Napi::Env env,
+                            Napi::Array hooks,
+                            bool is_main_thread);
+  static Environment* Of(napi_env env);
+
+  gt_host* host() const { return host_; }
+  HostEngine* engine() const { return engine_.get(); }
+  void set_exit_code(int code) { exit_code_ = code; }
+
+ private:
+  Environment() = default;
+
+  static bool Deliver(void* self, gt_link* from, gt_frame* frame);
+  static void CleanUp(napi_async_cleanup_hook_handle handle, void* self);
+  static void AtExit(void* self);
+  void Release();
+
+  napi_env env_ = nullptr;
+  gt_host* host_ = nullptr;  // NULL once it is closing.
+  std::unique_ptr<HostEngine> engine_;
+  Napi::FunctionReference dispatch_;
+  napi_async_context async_context_ = nullptr;
+  napi_async_cleanup_hook_handle cleanup_ = nullptr;
+  bool is_main_thread_ = false;
+  int exit_code_ = 0;
+  int holds_ = 2;  // The clean-up hook's and AtExit()'s.
+};
+
+}  // namespace gt
+
+#endif  // GT_BINDING_ENVIRONMENT_H_
