@@ -1,0 +1,29 @@
+'use strict';
+// Loads the native addon. Its functions are in src/binding/binding.cc.
+
+/** @typedef {{ readonly link: unique symbol }} Link */
+/** Three sizes in bytes (total, old and young generation), and an isolate group. @typedef {[number, number, number, object | undefined]} Config */
+
+/**
+ * @typedef {object} Binding
+ * @property {new () => object} Brand
+ * @property {boolean} supportsGroups
+ * @property {(hooks: Function[], slots: number, cpus: number, isMainThread: boolean) => Link | undefined} start
+ * @property {(name: string, text: Uint8Array, twoByte: boolean) => boolean} defineSource
+ * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...config: Config) => Link | number} spawn
+ * @property {(...config: Config) => object | number} newSharedIsolate
+ * @property {import('./rpc/realm').Realm['send']} send
+ * @property {(link: Link, timeoutMs: number) => number} wait
+ * @property {(link: Link, reason: number) => void} stop
+ * @property {(link: Link, ms: number) => void} postponeStall
+ * @property {(link: Link) => number[]} usage
+ * @property {() => number[]} stats
+ * @property {(id: number, size: number, ...config: Config) => number} resizeWarmPool
+ * @property {(alive: boolean) => void} keepAlive
+ * @property {(code: number) => void} setExitCode
+ * @property {(gracePeriodMs: number, abortTimeoutMs: number) => void} setTimeouts
+ * @property {(timeoutMs: number, extraThreads: number, terminates: boolean) => void} setStallPolicy
+ * @property {() => object | undefined} newGroup
+ */
+
+module.exports = /** @type {Binding} */ (require(`${__dirname}/../build/Release/green_threads.node`));

@@ -1,0 +1,282 @@
+'use strict';
+const { EventEmitter } = require('node:events');
+const { inspect } = require('node:util');
+const binding = require('./binding');
+const { connections, ensureStarted, holdLoop, warn } = require('./runtime');
+const { Topic } = require('./broadcast-bridge');
+const { Connection } = require('./connection');
+const { readCallOptions, readThreadOptions } = require('./options');
+const { reportStall } = require('./policies');
+const { invalidType, statusError, threadError } = require('./rpc/errors');
+const { Outgoing, sendData, toTransferList } = require('./rpc/outgoing');
+const { substitute } = require('./rpc/peer');
+const { Flag, GuestService, Kind, Reason, Status } = require('./rpc/protocol');
+const { number, ofType, optional, optionsObject } = require('./validate');
+require('./transfer');
+
+let lastLinkId = 0;
+
+/** @type {WeakMap<Connection, GreenThread>} */
+const threadOf = new WeakMap();
+/** @type {(thread: GreenThread) => Connection} */
+let connectionOf;
+
+/**
+ * @param {unknown} name
+ * @param {unknown} args
+ */
+function exportCall(name, args) {
+  ofType('name', name, 'string');
+  if (!Array.isArray(args)) throw invalidType('args', 'an array', args);
+  return [name, ...args];
+}
+
+/**
+ * @param {unknown} source
+ * @param {unknown} options
+ */
+function evaluation(source, options) {
+  ofType('source', source, 'string');
+  return [source, optional('options.filename', optionsObject('options', options).filename, 'string') ?? 'green-thread-eval.js'];
+}
+
+class GreenThread extends EventEmitter {
+  #connection;
+  #link;
+  #filename;
+  /** @type {Topic[]} */
+  #topics = [];
+  /** @type {Promise<any> | undefined} */
+  #exports;
+  #exportsPending = false;
+  #exportsWanted = false;
+  /** @type {number | undefined} */
+  #exitCode;
+  /** @type {Promise<number> | undefined} */
+  #exited;
+  /** @type {((code: number) => void) | undefined} */
+  #resolveExited;
+  /** @type {NodeJS.Timeout | undefined} */
+  #closeTimer;
+  #closing = false;
+  #holdsLoop = false;
+
+  /**
+   * @param {string} source
+   * @param {unknown} [options]
+   */
+  constructor(source, options) {
+    super();
+    ofType('source', source, 'string');
+    const settings = readThreadOptions(options);
+    const { limits, filename, isModule, env, strings, wasm } = settings;
+    ensureStarted();
+    const id = ++lastLinkId;
+    const link = binding.spawn(id, limits.queued, limits.taskCpuMs, limits.cpuMs, undefined, ...limits.memory, settings.group);
+    if (typeof link === 'number') throw statusError(link === Status.CLOSED ? Status.CAPACITY : link);
+
+    this.#link = link;
+    this.#filename = filename;
+    this.#connection = new Connection(id, link, settings.services, {
+      message: (flags, value) => void this.emit(flags & Flag.UNREADABLE ? 'messageerror' : 'message', value),
+      console: (method, args) => settings.console.write(method, args),
+      droppedOutput: (count) => settings.console.noteDropped(count),
+      stall: (runningMs) => reportStall(this, link, runningMs),
+      stopped: (_, abandoned) => this.#onStopped(abandoned),
+      exit: (code) => this.#onExit(code),
+    });
+    threadOf.set(this.#connection, this);
+    try {
+      for (const name of settings.scopes) this.#topics.push(Topic.acquire(name));
+      const hasEnv = env !== undefined;
+      const startup = { source, filename, isModule, hasEnv, env: substitute(env, true), strings, wasm, topics: this.#topics };
+      const status = new Outgoing(this.#connection).send(link, Kind.START, Flag.UNBOUNDED, 0, 0, 0, 0, startup);
+      if (status !== Status.OK) throw statusError(status);
+    } catch (error) {
+      binding.stop(link, Reason.TERMINATED);
+      throw error;
+    }
+    if (isModule) this.#requestExports();
+    this.ref();
+  }
+
+  #requestExports() {
+    const connection = this.#connection;
+    this.#exportsPending = true;
+    this.#exports = new Promise((resolve, reject) => {
+      const pending = {
+        resolve: (/** @type {unknown} */ value) => ((this.#exportsPending = false), resolve(value)),
+        reject: (/** @type {unknown} */ error) => {
+          this.#exportsPending = false;
+          reject(connection.exited && connection.failure ? connection.failure.error : error);
+        },
+      };
+      connection.startCall(0, GuestService.EXPORTS, [], pending, Flag.FORCED);
+    });
+    this.#exports.catch(() => {});
+  }
+
+  /** @param {boolean} abandoned */
+  #onStopped(abandoned) {
+    const { failure, failureWasSeen, calls } = this.#connection;
+    if (abandoned) {
+      warn(`The green thread ${this.#filename} could not be stopped, and its isolate was abandoned. Its memory may never be freed.`);
+    }
+    if (!failure) return;
+    const unwatched = this.#exportsPending && !this.#exportsWanted ? 1 : 0;
+    if (this.listenerCount('error') > 0) {
+      this.emit('error', failure.error);
+    } else if (!failureWasSeen && calls.size === unwatched) {
+      const { error } = failure;
+      const text = error instanceof Error ? error.stack : inspect(error);
+      warn(`The green thread ${this.#filename} failed, with no 'error' listener: ${text}`, { cause: error });
+    }
+  }
+
+  /** @param {number} code */
+  #onExit(code) {
+    this.unref();
+    this.#exitCode = code;
+    clearTimeout(this.#closeTimer);
+    for (const topic of this.#topics) topic.release();
+    this.#resolveExited?.(code);
+    this.emit('exit', code);
+  }
+
+  #whenExited() {
+    this.ref();
+    return (this.#exited ??= new Promise((resolve) => {
+      if (this.#exitCode === undefined) this.#resolveExited = resolve;
+      else resolve(this.#exitCode);
+    }));
+  }
+
+  #closingError() {
+    return this.#closing && this.#exitCode === undefined ? threadError('CLOSING', 'The green thread is closing') : undefined;
+  }
+
+  /**
+   * @param {number} service
+   * @param {unknown[]} args
+   * @param {unknown} options
+   */
+  #call(service, args, options) {
+    const settings = readCallOptions(options);
+    const refusal = this.#closingError();
+    return refusal ? Promise.reject(refusal) : this.#connection.call(0, service, args, settings);
+  }
+
+  /**
+   * @param {number} service
+   * @param {unknown[]} args
+   * @param {unknown} options
+   */
+  #callSync(service, args, options) {
+    const settings = readCallOptions(options);
+    const refusal = this.#closingError();
+    if (refusal) throw refusal;
+    return this.#connection.callSync(service, args, settings);
+  }
+
+  get exports() {
+    this.#exportsWanted = true;
+    return this.#exports;
+  }
+
+  get exitCode() {
+    return this.#exitCode;
+  }
+
+  /**
+   * @param {unknown} value
+   * @param {unknown} [transfer]
+   */
+  postMessage(value, transfer) {
+    const list = toTransferList(transfer);
+    if (this.#closing || this.#exitCode !== undefined) return;
+    const status = sendData(this.#link, Kind.MESSAGE, 0, 0, 0, value, list);
+    if (status !== Status.OK) throw statusError(status);
+  }
+
+  /**
+   * @param {string} source
+   * @param {unknown} [options]
+   */
+  evaluate(source, options) {
+    return this.#call(GuestService.EVALUATE, evaluation(source, options), options);
+  }
+
+  /**
+   * @param {string} source
+   * @param {unknown} [options]
+   */
+  evaluateSync(source, options) {
+    return this.#callSync(GuestService.EVALUATE, evaluation(source, options), options);
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown[]} [args]
+   * @param {unknown} [options]
+   */
+  call(name, args = [], options = undefined) {
+    return this.#call(GuestService.CALL_EXPORT, exportCall(name, args), options);
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown[]} [args]
+   * @param {unknown} [options]
+   */
+  callSync(name, args = [], options = undefined) {
+    return this.#callSync(GuestService.CALL_EXPORT, exportCall(name, args), options);
+  }
+
+  usage() {
+    const [cpuTime, memoryBytes, tasks, queuedBytes] = binding.usage(this.#link);
+    return { cpuTimeMs: cpuTime / 1e6, memoryBytes, tasks, queuedBytes };
+  }
+
+  terminate() {
+    binding.stop(this.#link, Reason.TERMINATED);
+    return this.#whenExited();
+  }
+
+  async [Symbol.asyncDispose]() {
+    await this.terminate();
+  }
+
+  /** @param {unknown} [options] */
+  close(options) {
+    const { timeoutMs = 5000 } = optionsObject('options', options);
+    number('options.timeoutMs', timeoutMs);
+    if (!this.#closing && this.#exitCode === undefined) {
+      this.#closing = true;
+      binding.send(this.#link, Kind.CLOSE, Flag.FORCED, 0, 0, 0, 0);
+      if (timeoutMs < 2 ** 31) this.#closeTimer = setTimeout(() => this.terminate(), timeoutMs).unref();
+    }
+    return this.#whenExited();
+  }
+
+  ref() {
+    if (!this.#holdsLoop && this.#exitCode === undefined) holdLoop(1);
+    this.#holdsLoop = this.#exitCode === undefined;
+    return this;
+  }
+
+  unref() {
+    if (this.#holdsLoop) holdLoop(-1);
+    this.#holdsLoop = false;
+    return this;
+  }
+
+  static {
+    connectionOf = (thread) => thread.#connection;
+  }
+}
+
+async function terminateAll() {
+  await Promise.all([...connections.values()].map((connection) => threadOf.get(connection)?.terminate()));
+}
+
+module.exports = { GreenThread, connectionOf, terminateAll };

@@ -1,0 +1,308 @@
+'use strict';
+// Fetches module graphs from the host, a level at a time, and runs them. Every
+// answer is kept, failures too, so the host is asked each question once.
+const { coded, tooMany } = require('../rpc/errors');
+const { Promise, SafeMap, errorClasses, keys, parseJson, promiseThen, push } = require('../rpc/intrinsics');
+const { HostService, Limit } = require('../rpc/protocol');
+const { host } = require('./host');
+const native = require('./native');
+
+const { TypeError } = errorClasses;
+
+/** @typedef {Record<string, string>} Attributes */
+
+/**
+ * @typedef {object} Question
+ * @property {unknown[]} args
+ * @property {'new' | 'answered' | 'failed'} state
+ * @property {any} value The answer, or the error.
+ */
+
+/** @typedef {{ specifier: string, attributes: Attributes, target: Module | undefined }} Request */
+
+/**
+ * src/engine/modules.cc reads `url`, `json` and `indices`.
+ * @typedef {object} Module
+ * @property {string} url
+ * @property {string} source
+ * @property {boolean} isJson
+ * @property {unknown} json
+ * @property {number} index
+ * @property {Record<string, number>} indices
+ * @property {Request[]} requests
+ * @property {boolean} linked
+ */
+
+/**
+ * One import, from its specifier to its namespace.
+ * @typedef {object} Job
+ * @property {{ url: string, requests: Request[] }} root
+ * @property {number} invocation
+ * @property {() => void} onFetched
+ * @property {(error: unknown) => void} onError
+ */
+
+/** @type {Map<string, Module>} */
+const modules = new SafeMap();
+/** @type {Map<string, Question>} */
+const questions = new SafeMap();
+/** By HostService. @type {Question[][]} */
+const unasked = [[], []];
+/** @type {Job[]} */
+let jobs = [];
+
+/**
+ * @param {Module} module
+ * @param {string} source
+ */
+function compile(module, source) {
+  const compiled = native.compileModule(source, module.url, module);
+  module.index = compiled[0];
+  return compiled;
+}
+
+/**
+ * @param {string} url
+ * @param {string} source
+ * @param {boolean} isJson
+ */
+function addModule(url, source, isJson) {
+  /** @type {Module} */
+  const module = { url, source, isJson, json: undefined, index: -1, indices: /** @type {any} */ ({ __proto__: null }), requests: [], linked: false };
+  if (isJson) {
+    try {
+      module.json = parseJson(source);
+    } catch (error) {
+      throw new errorClasses.SyntaxError(`${url}: ${/** @type {Error} */ (error).message}`);
+    }
+    module.source = 'export default import.meta.json';
+  }
+  const compiled = compile(module, module.source);
+  for (let i = 1; i < compiled.length; i += 2) {
+    push(module.requests, { specifier: compiled[i], attributes: compiled[i + 1], target: undefined });
+  }
+  modules.set(url, module);
+  return module;
+}
+
+/**
+ * The question's answer, or undefined if it has yet to come.
+ * @param {number} service
+ * @param {string} key
+ * @param {unknown[]} args
+ */
+function ask(service, key, args) {
+  let question = questions.get(key);
+  if (!question) {
+    if (questions.size >= Limit.MODULES * 8 || modules.size >= Limit.MODULES) throw tooMany('modules');
+    question = { args, state: 'new', value: undefined };
+    push(unasked[service], question);
+    questions.set(key, question);
+  }
+  if (question.state === 'failed') throw question.value;
+  return question.state === 'answered' ? question : undefined;
+}
+
+/** @param {Attributes} attributes */
+function typeIn(attributes) {
+  const names = keys(attributes);
+  for (let i = 0; i < names.length; i++) {
+    if (names[i] === 'type' && attributes.type === 'json') continue;
+    const message = `Import attribute "${names[i]}" with value "${attributes[names[i]]}" is not supported`;
+    throw coded('ERR_IMPORT_ATTRIBUTE_UNSUPPORTED', message, TypeError);
+  }
+  return names.length ? 'json' : '';
+}
+
+/**
+ * @param {Request} request
+ * @param {string} referrer
+ * @returns {Module | undefined}
+ */
+function find({ specifier, attributes }, referrer) {
+  const type = typeIn(attributes);
+  const url = ask(HostService.RESOLVE, `${type}:${referrer.length}:${referrer}${specifier}`, [specifier, referrer, type])?.value;
+  if (url === undefined) return undefined;
+  let module = modules.get(url);
+  if (!module) {
+    const loaded = ask(HostService.LOAD, `load:${url}`, [url, type]);
+    if (!loaded) return undefined;
+    if (!loaded.value) throw coded('ERR_MODULE_NOT_FOUND', `Cannot find module '${specifier}' (${url}) imported from ${referrer}`);
+    module = addModule(url, loaded.value.source, loaded.value.isJson);
+    loaded.value = undefined;
+  }
+  if (module.isJson && !type) {
+    throw coded('ERR_IMPORT_ATTRIBUTE_MISSING', `Module "${url}" needs an import attribute of "type: json"`, TypeError);
+  }
+  if (!module.isJson && type) throw coded('ERR_IMPORT_ATTRIBUTE_TYPE_INCOMPATIBLE', `Module "${url}" is not of type "json"`, TypeError);
+  return module;
+}
+
+/**
+ * Lists the modules under `root` that are not linked yet, or gives undefined if
+ * some are still to be fetched.
+ * @param {Job['root']} root
+ */
+function listGraph(root) {
+  const list = [/** @type {Module} */ (root)];
+  const seen = new SafeMap();
+  seen.set(root, true);
+  let isWhole = true;
+  for (let at = 0; at < list.length; at++) {
+    const { requests, url } = list[at];
+    for (let i = 0; i < requests.length; i++) {
+      const target = (requests[i].target ??= find(requests[i], url));
+      if (!target) isWhole = false;
+      else if (!target.linked && !seen.has(target)) push(list, (seen.set(target, true), target));
+    }
+  }
+  return isWhole ? list : undefined;
+}
+
+/**
+ * @param {number} service
+ * @param {Question[]} batch
+ */
+function send(service, batch) {
+  /** @type {unknown[]} */
+  const list = [];
+  for (let i = 0; i < batch.length; i++) push(list, batch[i].args);
+  /** @type {(answers: any[] | undefined, error?: unknown) => void} */
+  const settle = (answers, error) => {
+    for (let i = 0; i < batch.length; i++) {
+      const isAnswered = answers !== undefined && answers[i][0];
+      batch[i].state = isAnswered ? 'answered' : 'failed';
+      batch[i].value = isAnswered ? answers[i][1] : answers ? host.receiveThrown(answers[i][1]) : error;
+    }
+    advance();
+  };
+  try {
+    host.startCall(0, service, [list], { resolve: settle, reject: (error) => settle(undefined, error) });
+  } catch (error) {
+    settle(undefined, error);
+  }
+}
+
+function sendQuestions() {
+  for (let service = 0; service < unasked.length; service++) {
+    const waiting = unasked[service];
+    unasked[service] = [];
+    for (let at = 0; at < waiting.length; ) {
+      /** @type {Question[]} */
+      const batch = [];
+      while (at < waiting.length && batch.length < Limit.MODULE_BATCH) push(batch, waiting[at++]);
+      send(service, batch);
+    }
+  }
+}
+
+/** @param {Module[]} list */
+function setIndices(list) {
+  for (let at = 0; at < list.length; at++) {
+    const { requests, indices } = list[at];
+    for (let i = 0; i < requests.length; i++) indices[requests[i].specifier] = /** @type {Module} */ (requests[i].target).index;
+  }
+}
+
+/** @param {Module} module */
+function link(module) {
+  if (module.linked) return;
+  const list = /** @type {Module[]} */ (listGraph(module));
+  setIndices(list);
+  if (native.linkModule(module.index) && module.requests.length) {
+    // V8 cannot safely terminate a module that is asynchronous only through its
+    // imports. Which those are is known only now, so the graph is made again.
+    /** @type {string[]} */
+    const sources = [];
+    for (let i = 0; i < list.length; i++) {
+      const { index, requests, source } = list[i];
+      push(sources, requests.length && native.linkModule(index) ? `${source}\n;await 0` : source);
+    }
+    for (let i = 0; i < list.length; i++) compile(list[i], sources[i]);
+    setIndices(list);
+    native.linkModule(module.index);
+  }
+  for (let i = 0; i < list.length; i++) {
+    list[i].linked = true;
+    list[i].source = '';
+  }
+}
+
+/**
+ * @param {Module} module
+ * @param {(namespace: any) => void} onDone
+ * @param {(error: unknown) => void} onError
+ */
+function evaluate(module, onDone, onError) {
+  link(module);
+  const evaluation = /** @type {[Promise<unknown>, any]} */ (native.evaluateModule(module.index));
+  promiseThen(evaluation[0], () => onDone(evaluation[1]), onError);
+}
+
+/** @param {Job} job Kept if it still waits. */
+function step(job) {
+  try {
+    if (listGraph(job.root)) job.onFetched();
+    else push(jobs, job);
+  } catch (error) {
+    job.onError(error);
+  }
+}
+
+/** @param {Job[]} current */
+function advance(current = takeJobs()) {
+  const outer = native.swapInvocation(0);
+  for (let i = 0; i < current.length; i++) {
+    native.swapInvocation(current[i].invocation);
+    step(current[i]);
+  }
+  // Other imports may need the same answers, so no cancellation may stop them.
+  native.swapInvocation(0);
+  sendQuestions();
+  native.swapInvocation(outer);
+}
+
+function takeJobs() {
+  const all = jobs;
+  jobs = [];
+  return all;
+}
+
+/**
+ * @param {string} source
+ * @param {string} url
+ * @param {(namespace: any) => void} onDone
+ * @param {(error: unknown) => void} onError
+ */
+function runMain(source, url, onDone, onError) {
+  const root = addModule(url, source, false);
+  if (!root.requests.length) return evaluate(root, onDone, onError);
+  native.setLoading(true);
+  const onFetched = () => {
+    native.setLoading(false);
+    evaluate(root, onDone, onError);
+  };
+  return advance([{ root, invocation: 0, onFetched, onError }]);
+}
+
+const settled = new Promise((resolve) => resolve(undefined));
+
+/**
+ * @param {string} specifier
+ * @param {unknown} referrer
+ * @param {Attributes} attributes
+ */
+function importDynamically(specifier, referrer, attributes) {
+  const invocation = native.swapInvocation(0);
+  native.swapInvocation(invocation);
+  return new Promise((resolve, onError) => {
+    /** @type {Request} */
+    const request = { specifier, attributes, target: undefined };
+    const root = { url: typeof referrer === 'string' ? referrer : '', requests: [request] };
+    const onFetched = () => evaluate(/** @type {Module} */ (request.target), resolve, onError);
+    // Never while the importer is being evaluated, since it may be in the graph.
+    promiseThen(settled, () => advance([{ root, invocation, onFetched, onError }]));
+  });
+}
+
+module.exports = { importDynamically, runMain };

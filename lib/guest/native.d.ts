@@ -1,0 +1,34 @@
+// What src/engine/natives.cc and src/engine/modules.cc give the runtime. There
+// is no such file to load: boot.js answers `require('./native')` itself.
+
+type Send = (
+  kind: number, flags: number, id: number, target: number, detail: number, invocation: number,
+  value?: unknown, outgoing?: object, buffers?: unknown[],
+) => number;
+
+export const Brand: new () => object;
+/** Gives a Status. The invocation is always the running one. */
+export const send: Send;
+/** The same, to this guest's own dispatch. */
+export const echo: Send;
+/** Sleeps until a synchronous call has a result, and dispatches it. Gives a Status. */
+export function awaitResult(): number;
+/** Gives the timer's id, or 0 if there are too many. */
+export function startTimer(ms: number, repeats: boolean): number;
+export function clearTimer(id: number): void;
+export function close(): void;
+/** Ends the guest after an uncaught error. */
+export function fail(): void;
+export function setLoading(loading: boolean): void;
+export function isCancelled(): boolean;
+export function swapInvocation(id: number): number;
+export function runScript(source: string, filename: string): unknown;
+export function compileFile(name: string): Function | undefined;
+export function defineLazyGlobals(...names: string[]): void;
+export function allowCodeGeneration(strings: boolean, wasm: boolean): void;
+export function typeOf(value: object): string;
+/** Gives its index, then each request's specifier and attributes. */
+export function compileModule(source: string, url: string, record: object): any[];
+/** Whether, if it imports anything, it must be given a top-level await. */
+export function linkModule(index: number): boolean;
+export function evaluateModule(index: number): [Promise<unknown>, any] | undefined;

@@ -1,0 +1,68 @@
+'use strict';
+const { invalidType, tooMany } = require('../rpc/errors');
+const { SafeMap, define, global, promiseThen, resolved } = require('../rpc/intrinsics');
+const { Flag } = require('../rpc/protocol');
+const { callGuest } = require('./host');
+const native = require('./native');
+
+const LONGEST_DELAY = 2 ** 31 - 1;
+
+/** @type {Map<number, { callback: Function, args: unknown[] }>} */
+const timers = new SafeMap();
+
+// With no constructor, then() never asks a replaced Promise[Symbol.species].
+const settled = resolved(undefined);
+define(settled, 'constructor', undefined);
+
+/** @param {unknown} callback */
+function checkCallback(callback) {
+  if (typeof callback !== 'function') throw invalidType('callback', 'a function', callback);
+}
+
+/**
+ * @param {Function} callback
+ * @param {any} delay
+ * @param {unknown[]} args
+ * @param {boolean} repeats
+ */
+function startTimer(callback, delay, args, repeats) {
+  checkCallback(callback);
+  const ms = +delay;
+  const id = native.startTimer(ms >= 1 ? (ms < LONGEST_DELAY ? ms : LONGEST_DELAY) : 1, repeats);
+  if (!id) throw tooMany('timers');
+  timers.set(id, { callback, args });
+  return id;
+}
+
+/** @type {(callback: Function, delay?: number, ...args: unknown[]) => number} */
+const setTimeout = (callback, delay = 0, ...args) => startTimer(callback, delay, args, false);
+/** @type {(callback: Function, delay?: number, ...args: unknown[]) => number} */
+const setInterval = (callback, delay = 0, ...args) => startTimer(callback, delay, args, true);
+
+/** @param {any} id */
+function clearTimeout(id) {
+  if (typeof id !== 'number' && typeof id !== 'string') return;
+  if (timers.delete(+id)) native.clearTimer(+id);
+}
+
+/** @param {any} id */
+const clearInterval = (id) => clearTimeout(id);
+
+/** @param {Function} callback */
+function queueMicrotask(callback) {
+  checkCallback(callback);
+  promiseThen(settled, () => callGuest(callback, undefined, []));
+}
+
+/**
+ * @param {number} id
+ * @param {number} flags
+ */
+function onTimer(id, flags) {
+  const timer = timers.get(id);
+  if (!timer) return native.clearTimer(id);
+  if (!(flags & Flag.MORE)) timers.delete(id);
+  return flags & Flag.CANCELLED ? undefined : callGuest(timer.callback, global, timer.args);
+}
+
+module.exports = { clearInterval, clearTimeout, onTimer, queueMicrotask, setInterval, setTimeout };

@@ -1,0 +1,129 @@
+'use strict';
+// Answers a guest's questions about modules, from its options. The guest's
+// runtime keeps the answers, so nothing here grows with what it asks.
+const { isAbsolute } = require('node:path');
+const { pathToFileURL } = require('node:url');
+const { isThenable } = require('./rpc/peer');
+const { coded, invalidType, invalidValue } = require('./rpc/errors');
+const { HostService, Limit } = require('./rpc/protocol');
+const { packThrown } = require('./rpc/thrown');
+const { optional, optionsObject } = require('./validate');
+
+const decoder = new TextDecoder();
+
+/**
+ * @param {string} name
+ * @param {string} text An absolute URL or path.
+ */
+function toUrl(name, text) {
+  if (isAbsolute(text)) return pathToFileURL(text).href;
+  if (URL.canParse(text)) return new URL(text).href;
+  throw invalidValue(name, 'an absolute URL or path', text);
+}
+
+/**
+ * Stays synchronous unless the hook does not, so that callSync() can load modules.
+ * @param {any} result
+ * @param {(value: any) => unknown} next
+ */
+const andThen = (result, next) => (isThenable(result) ? Promise.resolve(result).then(next) : next(result));
+
+/** @type {(hook: string, wanted: string) => Error} */
+const badResult = (hook, wanted) => coded('ERR_INVALID_RETURN_VALUE', `${hook} must give ${wanted}, or undefined`, TypeError);
+/** @type {(hook: string, property: string, wanted: string) => Error} */
+const badProperty = (hook, property, wanted) =>
+  coded('ERR_INVALID_RETURN_PROPERTY_VALUE', `The "${property}" from ${hook} must be ${wanted}`, TypeError);
+
+/**
+ * @param {string} hook
+ * @param {any} result
+ */
+function readLoaded(hook, result) {
+  if (result === undefined) return undefined;
+  if (typeof result !== 'object' || result === null) throw badResult(hook, 'an object with "source"');
+  const { source, format = 'module' } = result;
+  if (format !== 'module' && format !== 'json') throw badProperty(hook, 'format', "'module' or 'json'");
+  const isBytes = ArrayBuffer.isView(source) || source instanceof ArrayBuffer;
+  if (typeof source !== 'string' && !isBytes) throw badProperty(hook, 'source', 'a string or UTF-8 bytes');
+  const text = isBytes ? decoder.decode(/** @type {Uint8Array} */ (source)) : source.replace(/^\ufeff/, '');
+  return { source: text, isJson: format === 'json' };
+}
+
+/**
+ * Serves a batch, in which each question fails on its own.
+ * @param {(...args: string[]) => unknown} answer
+ * @returns {import('./rpc/peer').Service}
+ */
+function batched(answer) {
+  const fail = (/** @type {unknown} */ error) => [false, packThrown(error)];
+  const one = (/** @type {unknown} */ args) => {
+    try {
+      if (!Array.isArray(args) || !args.slice(0, 3).every((arg) => typeof arg === 'string' && arg.length <= Limit.URL_LENGTH)) {
+        throw invalidValue('specifier', `at most ${Limit.URL_LENGTH} characters long`, 'a longer one');
+      }
+      const result = andThen(answer(args[0], args[1], args[2]), (value) => [true, value]);
+      return result instanceof Promise ? result.catch(fail) : result;
+    } catch (error) {
+      return fail(error);
+    }
+  };
+  return {
+    givesData: true,
+    run(/** @type {unknown[]} */ questions) {
+      const answers = Array.from(questions.slice(0, Limit.MODULE_BATCH), one);
+      return answers.some((each) => each instanceof Promise) ? Promise.all(answers) : answers;
+    },
+  };
+}
+
+/**
+ * @param {Record<string, any>} options
+ * @returns {import('./rpc/peer').Service[]}
+ */
+function moduleServices(options) {
+  const resolveHook = optional('options.resolve', options.resolve, 'function');
+  const loadHook = optional('options.load', options.load, 'function');
+  /** @type {Map<string, unknown>} */
+  const given = new Map();
+  for (const [key, value] of Object.entries(optionsObject('options.modules', options.modules))) {
+    if (typeof value !== 'string' && (typeof value !== 'object' || value === null)) {
+      throw invalidType(`options.modules['${key}']`, 'a string, or an object with "source"', value);
+    }
+    given.set(toUrl('options.modules key', key), typeof value === 'string' ? { source: value } : value);
+  }
+  const attributesOf = (/** @type {string} */ type) => (type ? { type } : {});
+
+  /** @type {(specifier: string, importer: string, type: string) => unknown} */
+  function resolve(specifier, importer, type) {
+    // A script's filename may be anything.
+    const referrer = URL.canParse(importer) ? importer : pathToFileURL(isAbsolute(importer) ? importer : `/${importer}`).href;
+    const notFound = () => coded('ERR_MODULE_NOT_FOUND', `Cannot find module '${specifier}' imported from ${referrer}`);
+    if (/^\.{0,2}\//.test(specifier) || URL.canParse(specifier)) {
+      if (!URL.canParse(specifier, referrer)) throw notFound();
+      return new URL(specifier, referrer).href;
+    }
+    return andThen(resolveHook?.(specifier, { referrer, attributes: attributesOf(type) }), (result) => {
+      if (result === undefined) throw notFound();
+      if (typeof result !== 'object' || result === null) throw badResult('resolve()', 'an object with "url"');
+      const url = result.url instanceof URL ? result.url.href : result.url;
+      if (typeof url !== 'string' || !(isAbsolute(url) || URL.canParse(url))) throw badProperty('resolve()', 'url', 'an absolute URL');
+      return toUrl('url', url);
+    });
+  }
+
+  /** @type {(url: string, type: string) => unknown} */
+  function load(url, type) {
+    if (url.startsWith('node:')) {
+      throw coded('ERR_UNSUPPORTED_ESM_URL_SCHEME', `A green thread has no Node.js modules, so it cannot import '${url}'`);
+    }
+    if (given.has(url)) return readLoaded(`options.modules['${url}']`, given.get(url));
+    return andThen(loadHook?.(url, { attributes: attributesOf(type) }), (result) => readLoaded('load()', result));
+  }
+
+  const services = [];
+  services[HostService.RESOLVE] = batched(resolve);
+  services[HostService.LOAD] = batched(load);
+  return services;
+}
+
+module.exports = { moduleServices, toUrl };

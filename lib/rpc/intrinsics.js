@@ -1,0 +1,107 @@
+'use strict';
+// The built-ins that the runtime relies on, taken before any guest code runs.
+// Code that a guest loads uses these and never a method lookup, an iterator, a
+// spread or `await`, since the guest may have replaced what those call.
+
+const { apply, construct, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys, setPrototypeOf } = Reflect;
+const { bind, call } = Function.prototype;
+
+/** Turns a method into a function that takes `this` first. @type {(method: Function) => (...args: any[]) => any} */
+const uncurry = bind.bind(call);
+
+/**
+ * Gives a subclass its own copies of some of its parent's methods.
+ * @template {Function} T
+ * @param {T} Class
+ * @param {string[]} names
+ */
+function pin(Class, names) {
+  for (const name of names) {
+    defineProperty(Class.prototype, name, /** @type {any} */ (getOwnPropertyDescriptor(getPrototypeOf(Class.prototype), name)));
+  }
+  return Class;
+}
+
+/**
+ * Defines a data property, whatever setters the prototypes have.
+ * @param {object} object
+ * @param {PropertyKey} key
+ * @param {unknown} value
+ */
+function define(object, key, value, enumerable = true) {
+  defineProperty(object, key, /** @type {any} */ ({ __proto__: null, value, enumerable, writable: true, configurable: true }));
+}
+
+/**
+ * @template T
+ * @param {T[]} list
+ * @param {T} item
+ */
+function push(list, item) {
+  if (list.length in list) define(list, list.length, item);
+  else list[list.length] = item;
+}
+
+const promiseThen = uncurry(Promise.prototype.then);
+
+/** @type {typeof Symbol.dispose} */
+const disposeSymbol = Symbol.dispose ?? Symbol.for('nodejs.dispose');
+
+module.exports = {
+  __proto__: null,
+  apply,
+  construct,
+  define,
+  defineProperty,
+  getOwnPropertyDescriptor,
+  getPrototypeOf,
+  ownKeys,
+  promiseThen,
+  push,
+  setPrototypeOf,
+  uncurry,
+  disposeSymbol,
+  asyncIteratorSymbol: Symbol.asyncIterator,
+  iteratorSymbol: Symbol.iterator,
+  toStringTagSymbol: Symbol.toStringTag,
+  global: globalThis,
+  isArray: Array.isArray,
+  arrayFrom: Array.from,
+  isSafeInteger: Number.isSafeInteger,
+  keys: Object.keys,
+  now: Date.now,
+  parseJson: JSON.parse,
+  captureStackTrace: Error.captureStackTrace,
+  lookupGetter: uncurry(/** @type {any} */ (Object.prototype).__lookupGetter__),
+  indexOfText: uncurry(String.prototype.indexOf),
+  sliceText: uncurry(String.prototype.slice),
+  mapForEach: uncurry(Map.prototype.forEach),
+  setForEach: uncurry(Set.prototype.forEach),
+  mapSet: uncurry(Map.prototype.set),
+  setAdd: uncurry(Set.prototype.add),
+  deref: uncurry(WeakRef.prototype.deref),
+  /** @type {(value: unknown) => Promise<any>} */
+  resolved: Promise.resolve.bind(Promise),
+  /** @type {(error: unknown) => Promise<never>} */
+  rejected: Promise.reject.bind(Promise),
+  ObjectPrototype: Object.prototype,
+  Map,
+  Promise,
+  Set,
+  String,
+  WeakRef,
+  errorClasses: { __proto__: null, Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError, AggregateError },
+  SafeMap: /** @type {MapConstructor} */ (
+    pin(class extends Map { constructor() { super(); } }, ['get', 'set', 'has', 'delete', 'clear', 'forEach', 'size'])
+  ),
+  SafeWeakMap: /** @type {WeakMapConstructor} */ (
+    pin(class extends WeakMap { constructor() { super(); } }, ['get', 'set', 'has', 'delete'])
+  ),
+  /** @param {(held: any) => void} finalize */
+  newRegistry: ((Registry, register, unregister) => (finalize) => {
+    const registry = new Registry(finalize);
+    define(registry, 'register', register);
+    define(registry, 'unregister', unregister);
+    return registry;
+  })(FinalizationRegistry, FinalizationRegistry.prototype.register, FinalizationRegistry.prototype.unregister),
+};

@@ -1,0 +1,182 @@
+'use strict';
+// One value on its way out. Nothing is exported or given away until the value
+// has been serialized, and all of that is undone if the send then fails.
+const { SafeMap, getOwnPropertyDescriptor, isArray, iteratorSymbol, keys, push } = require('./intrinsics');
+const { cloneError, invalidType } = require('./errors');
+const { Flag, Status } = require('./protocol');
+const realm = require('./realm');
+const { Placeholder, kinds } = require('./references');
+
+/** @typedef {import('./references').Claim} Claim */
+
+class Outgoing {
+  /** @type {Claim[]} */
+  #claims = [];
+  /** @type {Map<object, number> | undefined} */
+  #indices;
+  #described = 0;
+  /** The descriptions, then the handles. @type {unknown[]} */
+  #references = [];
+  /** @type {unknown[] | undefined} */
+  buffers = undefined;
+  peer;
+
+  /** @param {import('./peer').Peer | undefined} peer Only with one can it carry stubs and signals. */
+  constructor(peer) {
+    this.peer = peer;
+  }
+
+  /**
+   * @param {object} value
+   * @param {Claim} claim
+   */
+  add(value, claim) {
+    (this.#indices ??= new SafeMap()).set(value, this.#claims.length);
+    push(this.#claims, claim);
+    return this.#claims.length - 1;
+  }
+
+  /** @param {object} value */
+  has(value) {
+    return this.#indices?.has(value) ?? false;
+  }
+
+  /** @param {number} handle The receiver gets one for the same thing. */
+  attach(handle) {
+    push(this.#references, handle);
+  }
+
+  /** @param {unknown[]} list */
+  transfer(list) {
+    const seen = new SafeMap();
+    for (let i = 0; i < list.length; i++) {
+      const item = list[i];
+      if (typeof item !== 'object' || item === null) throw cloneError('An item in the transfer list is not transferable');
+      if (seen.has(item)) throw cloneError('The transfer list has the same item twice');
+      seen.set(item, true);
+      if (!realm.claimTransfer(item, this)) push((this.buffers ??= []), item);
+    }
+  }
+
+  /**
+   * For the serializer: the index of a branded object's description.
+   * @param {object} object
+   */
+  claim(object) {
+    const value = Placeholder.unwrap(object);
+    const container = Placeholder.containerOf(object);
+    const known = container ? undefined : this.#indices?.get(value);
+    if (known !== undefined) return known;
+    let claim = this.peer?.claim(value, container);
+    const types = claim ? [] : keys(kinds);
+    for (let i = 0; !claim && i < types.length; i++) claim = kinds[+types[i]].claim?.(value, this);
+    if (!claim) throw cloneError('An object in the value can only be passed in a call, or not at all');
+    return this.add(value, claim);
+  }
+
+  /** For the serializer. */
+  describe() {
+    /** @type {unknown[]} */
+    const descriptions = [];
+    push(this.#references, descriptions);
+    for (; this.#described < this.#claims.length; this.#described++) {
+      push(descriptions, this.#claims[this.#described].describe(this));
+    }
+    return this.#references;
+  }
+
+  /**
+   * @param {any} link
+   * @param {number} kind
+   * @param {number} flags
+   * @param {number} id
+   * @param {number} target
+   * @param {number} detail
+   * @param {number} invocation
+   * @param {unknown} value
+   * @param {number} [cpuMs]
+   * @returns {number} A Status.
+   */
+  send(link, kind, flags, id, target, detail, invocation, value, cpuMs) {
+    let status = Status.BAD_FRAME;
+    try {
+      if (this.#claims.length) flags |= Flag.HAS_REFS;
+      return (status = realm.send(link, kind, flags, id, target, detail, invocation, value, this, this.buffers, cpuMs));
+    } finally {
+      for (let i = 0; i < this.#described; i++) {
+        getOwnPropertyDescriptor(this.#claims[i], status === Status.OK ? 'commit' : 'undo')?.value();
+      }
+    }
+  }
+}
+
+/**
+ * Accepts an array, or an object with `transfer`.
+ * @param {any} transfer
+ * @returns {unknown[] | undefined}
+ */
+function toTransferList(transfer) {
+  if (transfer === undefined || transfer === null) return undefined;
+  if (isArray(transfer)) return transfer;
+  if (typeof transfer !== 'object') throw invalidType('transfer', 'an array, or an object with "transfer"', transfer);
+  const items = typeof transfer[iteratorSymbol] === 'function' ? transfer : transfer.transfer;
+  if (items === undefined || isArray(items)) return items;
+  if (typeof items !== 'object' || typeof items?.[iteratorSymbol] !== 'function') {
+    throw invalidType('options.transfer', 'an array', items);
+  }
+  /** @type {unknown[]} */
+  const list = [];
+  for (const item of items) push(list, item);
+  return list;
+}
+
+/**
+ * Sends a value that carries no stubs.
+ * @param {any} link
+ * @param {number} kind
+ * @param {number} flags
+ * @param {number} id
+ * @param {number} target
+ * @param {unknown} value
+ * @param {unknown[]} [transfer]
+ * @returns {number} A Status.
+ */
+function sendData(link, kind, flags, id, target, value, transfer) {
+  const outgoing = new Outgoing(undefined);
+  if (transfer) outgoing.transfer(transfer);
+  const isForeign = typeof value === 'object' && value !== null && realm.isUnbranded?.(value);
+  return outgoing.send(link, kind, flags, id, target, 0, 0, isForeign ? new Placeholder(value) : value);
+}
+
+/**
+ * The hooks that src/engine/codec.h asks for, after the one for dispatch.
+ * @param {(linkId: number) => import('./peer').Peer | undefined} peerOf
+ */
+function codecHooks(peerOf) {
+  return {
+    claim: (/** @type {Outgoing} */ outgoing, /** @type {object} */ object) => outgoing.claim(object),
+    describe: (/** @type {Outgoing} */ outgoing) => outgoing.describe(),
+    /**
+     * @param {unknown} descriptions
+     * @param {number[]} handles
+     * @param {number} linkId
+     */
+    revive(descriptions, handles, linkId) {
+      let used = 0;
+      const incoming = { peer: peerOf(linkId), nextHandle: () => (used < handles.length ? handles[used++] : 0) };
+      /** @type {object[]} */
+      const objects = [];
+      if (!isArray(descriptions)) throw cloneError('A reference is malformed');
+      for (let i = 0; i < descriptions.length; i++) {
+        const description = descriptions[i];
+        const type = isArray(description) ? description[0] : undefined;
+        if (typeof type === 'number' && !kinds[type]) realm.loadKind(type);
+        if (typeof type !== 'number' || !kinds[type]) throw cloneError('A reference is malformed');
+        push(objects, kinds[type].revive(description, incoming));
+      }
+      return objects;
+    },
+  };
+}
+
+module.exports = { Outgoing, codecHooks, sendData, toTransferList };

@@ -1,0 +1,234 @@
+'use strict';
+// One end of a connection: makes calls, and serves the other end's.
+const { Promise, SafeMap, apply, isArray, promiseThen, resolved } = require('./intrinsics');
+const { cloneError, statusError } = require('./errors');
+const { Outgoing } = require('./outgoing');
+const { Flag, Kind, Status } = require('./protocol');
+const realm = require('./realm');
+const { Placeholder } = require('./references');
+const { StubTable } = require('./stubs');
+
+// A guest loads these only when it needs them.
+const thrown = () => require('./thrown');
+/** @type {(value: unknown, withFunctions: boolean) => unknown} */
+const substitute = (value, withFunctions) => require('./substitute').substitute(value, withFunctions);
+
+/**
+ * @typedef {object} PendingCall
+ * @property {(value: any) => void} resolve
+ * @property {(error: unknown) => void} reject
+ */
+
+/**
+ * A function of the runtime's that the other side may call.
+ * @typedef {object} Service
+ * @property {(...args: any[]) => unknown} run
+ * @property {boolean} givesData Its result carries no stubs.
+ */
+
+/** @param {unknown} value */
+function byReference(value) {
+  if (typeof value === 'function') return new Placeholder(value);
+  return typeof value === 'object' && value !== null && realm.isUnbranded ? substitute(value, false) : value;
+}
+
+/** @param {any} value */
+const isThenable = (value) =>
+  ((typeof value === 'object' && value !== null) || typeof value === 'function') && typeof value.then === 'function';
+
+class Peer {
+  link;
+  stubs = new StubTable(this);
+  /** @type {Map<number, PendingCall>} */
+  calls = new SafeMap();
+  canBlock = false;
+  /** @type {import('./signals').SignalTable | undefined} */
+  #signals;
+  #services;
+  #lastCallId = 0;
+
+  /**
+   * @param {unknown} link
+   * @param {Service[]} services
+   */
+  constructor(link, services) {
+    this.link = link;
+    this.#services = services;
+  }
+
+  /** @returns {import('./signals').SignalTable} */
+  get signals() {
+    return (this.#signals ??= new (require('./signals').SignalTable)(this));
+  }
+
+  /** For tests of leaks. */
+  tableSizes() {
+    const { exports, imports } = this.stubs.sizes;
+    return { exports, imports, signals: this.#signals?.size ?? 0, calls: this.calls.size };
+  }
+
+  clearTables() {
+    this.stubs.clear();
+    this.#signals?.clear();
+  }
+
+  /**
+   * @param {unknown} value
+   * @param {unknown} container
+   */
+  claim(value, container) {
+    return this.stubs.claim(value, container);
+  }
+
+  /**
+   * @param {number} target
+   * @param {number} method
+   * @param {unknown[]} args This function's to change.
+   * @param {PendingCall} pending
+   * @param {number} [flags]
+   * @param {unknown[]} [transfer]
+   * @param {number} [cpuMs]
+   * @returns {number} The call's id.
+   */
+  startCall(target, method, args, pending, flags = 0, transfer = undefined, cpuMs = 0) {
+    for (let i = 0; i < args.length; i++) args[i] = byReference(args[i]);
+    const outgoing = new Outgoing(this);
+    if (transfer) outgoing.transfer(transfer);
+    const id = ++this.#lastCallId;
+    const status = outgoing.send(this.link, Kind.CALL, flags, id, target, method, 0, args, cpuMs);
+    if (status !== Status.OK) throw statusError(status);
+    // Only now, so that code that is cut off leaves no entry behind.
+    this.calls.set(id, pending);
+    return id;
+  }
+
+  /**
+   * @param {number} target
+   * @param {number} method
+   * @param {unknown[]} args
+   * @returns {Promise<any>}
+   */
+  call(target, method, args) {
+    return new Promise((resolve, reject) => {
+      this.startCall(target, method, args, { resolve, reject });
+    });
+  }
+
+  /**
+   * @param {number} target
+   * @param {unknown[]} args
+   * @returns {unknown}
+   */
+  callBlocking(target, args) {
+    return this.call(target, 0, args);
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} flags
+   * @param {unknown} value
+   */
+  onResult(id, flags, value) {
+    const pending = this.calls.get(id);
+    if (!pending) return;
+    this.calls.delete(id);
+    if (flags & Flag.UNREADABLE) pending.reject(value);
+    else if (flags & Flag.REJECTED) pending.reject(this.receiveThrown(value));
+    else pending.resolve(value);
+  }
+
+  /** @param {unknown} record */
+  receiveThrown(record) {
+    return thrown().unpackThrown(record);
+  }
+
+  /**
+   * Always gets through, if need be in fewer words.
+   * @param {number} kind
+   * @param {number} flags
+   * @param {number} id
+   * @param {number} target
+   * @param {number} invocation
+   * @param {unknown} error
+   */
+  sendThrown(kind, flags, id, target, invocation, error) {
+    const { abridge, packThrown } = thrown();
+    const record = packThrown(error);
+    /** @param {unknown} value */
+    const send = (value) => new Outgoing(undefined).send(this.link, kind, flags | Flag.FORCED, id, target, 0, invocation, value);
+    try {
+      if (send(record) !== Status.QUEUE_FULL) return;
+    } catch {
+      // Too deep, or it holds something that only this side can clone.
+    }
+    send(abridge(record));
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} flags
+   * @param {number} invocation
+   * @param {unknown} error
+   */
+  refuse(id, flags, invocation, error) {
+    this.sendThrown(Kind.RESULT, (flags & Flag.SYNC) | Flag.REJECTED, id, 0, invocation, error);
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} flags
+   * @param {number} invocation
+   * @param {unknown} value
+   * @param {boolean} isData
+   */
+  answer(id, flags, invocation, value, isData) {
+    try {
+      const outgoing = new Outgoing(isData ? undefined : this);
+      const result = isData ? value : byReference(value);
+      const status = outgoing.send(this.link, Kind.RESULT, (flags & Flag.SYNC) | Flag.FORCED, id, 0, 0, invocation, result);
+      if (status !== Status.OK && status !== Status.CLOSED) throw statusError(status);
+    } catch (error) {
+      this.refuse(id, flags, invocation, error);
+    }
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} flags
+   * @param {number} target
+   * @param {number} method
+   * @param {number} invocation
+   * @param {unknown} args
+   */
+  onCall(id, flags, target, method, invocation, args) {
+    const service = target === 0 && method < this.#services.length ? this.#services[method] : undefined;
+    const isData = service ? service.givesData : false;
+    let result;
+    try {
+      if (flags & Flag.UNREADABLE) throw args;
+      if (!isArray(args) || args.length > 65535) throw cloneError('The arguments are malformed, or too many');
+      result = service ? apply(service.run, undefined, args) : this.stubs.invoke(target, method, args);
+      if (isThenable(result)) return this.answerLater(id, flags, invocation, result, isData);
+    } catch (error) {
+      return this.refuse(id, flags, invocation, error);
+    }
+    return this.answer(id, flags, invocation, result, isData);
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} flags
+   * @param {number} invocation
+   * @param {unknown} promise
+   * @param {boolean} isData
+   */
+  answerLater(id, flags, invocation, promise, isData) {
+    promiseThen(
+      resolved(promise),
+      (/** @type {unknown} */ value) => this.answer(id, flags, invocation, value, isData),
+      (/** @type {unknown} */ error) => this.refuse(id, flags, invocation, error),
+    );
+  }
+}
+
+module.exports = { Peer, isThenable, substitute };

@@ -1,0 +1,90 @@
+'use strict';
+// The numbers that both sides and the core agree on. The first three tables
+// mirror src/core/frame.h and src/core/base.h.
+
+/** Each comment names the fields that the kind uses, besides its value. */
+const Kind = {
+  MESSAGE: 0,
+  CALL: 1, // id; target: an export, or 0 for a service; detail: method from 1, or service
+  RESULT: 2, // id
+  RELEASE: 3, // target: an export; detail: how many times it was received
+  ABORT: 4, // target: a signal
+  START: 5,
+  CLOSE: 6,
+  CANCEL: 7, // id
+  CONSOLE: 8, // detail: a method; on arrival, id: how many were dropped
+  UNCAUGHT: 9,
+  CANCELLED: 10, // id; detail: a Reason
+  STOPPED: 11, // detail: a Reason; id: as for CONSOLE
+  EXIT: 12, // detail: a Reason
+  STALL: 13, // detail: microseconds
+  TIMER: 14, // id
+  IDLE: 15,
+  POOL_READY: 16, // id; detail: a Status
+  HANDLE_DROP: 17, // target
+  PORT_PAIR: 18, // id, target: the new handles
+  PORT_START: 19, // target; detail: 0 to pause, 1 to start, 2 to close once it is empty
+  PORT_POST: 20, // target
+  PORT_UNREAD: 21, // target
+  TOPIC_NEW: 22, // id: the new handle
+  TOPIC_JOIN: 23, // id: the new handle; target: the topic
+  CHANNEL_NEW: 24, // id: the new handle; detail: capacity
+  CHANNEL_CLOSE: 25, // target
+  CHANNEL_PUT: 26, // id: the wait; target
+  CHANNEL_TAKE: 27, // id: the wait; target
+  CHANNEL_WITHDRAW: 28, // id: the wait
+  PORT_MESSAGE: 30, // target; detail: bytes
+  PORT_CLOSED: 31, // target
+  CHANNEL_DONE: 32, // id: the wait; detail: the case
+  ECHO: 63, // never leaves a guest
+};
+
+const Flag = {
+  REJECTED: 1 << 0,
+  SYNC: 1 << 1,
+  FORCED: 1 << 2,
+  CANCELLED: 1 << 3,
+  MORE: 1 << 4,
+  CLOSED: 1 << 5,
+  ABANDONED: 1 << 6,
+  HAS_REFS: 1 << 8,
+  UNREADABLE: 1 << 9,
+  UNBOUNDED: 1 << 10,
+  CANCELLABLE: 1 << 11,
+};
+
+const Status = { OK: 0, NO_MEMORY: 1, QUEUE_FULL: 2, CAPACITY: 3, CLOSED: 4, BAD_FRAME: 5, TOO_MANY: 6 };
+
+const Reason = {
+  CLOSED: 1,
+  TERMINATED: 2,
+  UNCAUGHT: 3,
+  CPU_LIMIT: 4,
+  TASK_CPU_LIMIT: 5,
+  OUT_OF_MEMORY: 6,
+  STALLED: 7,
+  CRASHED: 8,
+  CANCELLED: 9,
+  INTERRUPTED: 10,
+};
+
+/** What a reference's description starts with. */
+const RefType = { FUNCTION: 0, TARGET: 1, HOME: 2, SIGNAL: 3, PORT: 4, CHANNEL: 5, TOPIC: 6, DOM_EXCEPTION: 7, NOTHING: 8 };
+
+const GuestService = { EXPORTS: 0, EVALUATE: 1, CALL_EXPORT: 2, TABLE_SIZES: 3 };
+const HostService = { RESOLVE: 0, LOAD: 1 };
+
+const Limit = {
+  /** A stub weighs 1, and 1 more for each method. */
+  REFERENCE_WEIGHT: 1 << 19,
+  METHODS: 1024,
+  SIGNALS: 131072,
+  /** From a guest to its host, at once. */
+  CALLS: 65536,
+  SELECT_CASES: 256,
+  MODULES: 50000,
+  MODULE_BATCH: 256,
+  URL_LENGTH: 65536,
+};
+
+module.exports = { Kind, Flag, Status, Reason, RefType, GuestService, HostService, Limit };

@@ -1,0 +1,33 @@
+'use strict';
+// What differs between a host and a guest. Each fills this in before it loads
+// the rest of this folder.
+
+/**
+ * @typedef {object} Realm
+ * @property {new () => object} Brand Makes an object that the serializer asks about.
+ * @property {(link: any, kind: number, flags: number, id: number, target: number, detail: number,
+ *   invocation: number, value?: unknown, outgoing?: object, buffers?: unknown[], cpuMs?: number) => number} send
+ * @property {any} ownLink Where requests for ports and channels go.
+ * @property {(value: object) => string} typeOf 'proxy', 'error', 'map', 'set', 'leaf' or 'other'.
+ * @property {(value: unknown) => unknown} clone
+ * @property {(message: string, name: string) => Error} newDOMException
+ * @property {(value: object) => boolean} isDOMException
+ * @property {(stack: string, error: { name: string, message: string }) => string} outgoingStack
+ * @property {((value: object) => boolean) | undefined} isUnbranded Finds references that are not branded.
+ * @property {(item: any, outgoing: import('./outgoing').Outgoing) => boolean} claimTransfer
+ * @property {(type: number) => void} loadKind Makes sure that a RefType is registered.
+ * @property {() => SignalTools} signals
+ */
+
+/**
+ * @typedef {object} SignalTools
+ * @property {(value: unknown) => boolean} isSignal
+ * @property {(signal: any) => boolean} isAborted
+ * @property {(signal: any) => unknown} reasonOf
+ * @property {(signal: any, listener: (this: any) => void) => void} listen
+ * @property {(signal: any, listener: (this: any) => void) => void} unlisten
+ * @property {() => any} create
+ * @property {(signal: any, reason: unknown) => void} abort
+ */
+
+module.exports = /** @type {Realm} */ (/** @type {unknown} */ ({ __proto__: null }));

@@ -1,0 +1,95 @@
+'use strict';
+// The objects that are passed by reference, and the table of their kinds.
+const { construct, setPrototypeOf, ObjectPrototype } = require('./intrinsics');
+const { RefType } = require('./protocol');
+const realm = require('./realm');
+
+/**
+ * One object's part in a send. `describe` runs once the value has been
+ * serialized; exactly one of the other two follows it.
+ * @typedef {object} Claim
+ * @property {(outgoing: import('./outgoing').Outgoing) => unknown[]} describe
+ * @property {() => void} [commit]
+ * @property {() => void} [undo]
+ */
+
+/**
+ * @typedef {object} Incoming
+ * @property {import('./peer').Peer | undefined} peer
+ * @property {() => number} nextHandle
+ */
+
+/**
+ * @typedef {object} RefKind
+ * @property {(value: any, outgoing: import('./outgoing').Outgoing) => Claim | undefined} [claim]
+ *   Undefined for a value of another kind. May throw.
+ * @property {(description: any[], incoming: Incoming) => object} revive
+ */
+
+/** By RefType. @type {Record<number, RefKind>} */
+const kinds = /** @type {any} */ ({ __proto__: null });
+
+kinds[RefType.NOTHING] = { claim: undefined, revive: () => ({}) };
+
+/**
+ * The base of every class whose instances the serializer must ask about.
+ * @type {new () => {}}
+ */
+const Branded = /** @type {any} */ (
+  function Branded() {
+    return construct(realm.Brand, [], /** @type {Function} */ (new.target));
+  }
+);
+
+/**
+ * Hides Branded from a class's prototype chain.
+ * @param {Function} Class
+ * @param {object | null} [parent]
+ */
+function hideBrand(Class, parent = ObjectPrototype) {
+  setPrototypeOf(Class.prototype, parent);
+}
+
+/** Stands in the value for a function, or for another object that cannot be branded. */
+class Placeholder extends Branded {
+  #value;
+  #container;
+
+  /**
+   * @param {unknown} value
+   * @param {object} [container] A function's `this`.
+   */
+  constructor(value, container) {
+    super();
+    this.#value = value;
+    this.#container = container;
+  }
+
+  /** @param {any} object */
+  static unwrap(object) {
+    return #value in object ? object.#value : object;
+  }
+
+  /** @param {any} object */
+  static containerOf(object) {
+    return #value in object ? object.#container : undefined;
+  }
+}
+
+/** @type {(value: object) => boolean} */
+let isRpcTarget;
+
+class RpcTarget extends Branded {
+  #isTarget = true;
+
+  constructor() {
+    super();
+  }
+
+  static {
+    isRpcTarget = (value) => #isTarget in value;
+    hideBrand(this);
+  }
+}
+
+module.exports = { Branded, Placeholder, RpcTarget, hideBrand, isRpcTarget, kinds };

@@ -1,0 +1,188 @@
+'use strict';
+// Copies thrown values. V8's own clone of an error drops its code, its name and
+// its other properties, so errors travel as plain records.
+const {
+  ObjectPrototype, SafeMap, String, captureStackTrace, construct, define, errorClasses, getOwnPropertyDescriptor,
+  getPrototypeOf, isArray, iteratorSymbol, keys, ownKeys, push, sliceText,
+} = require('./intrinsics');
+const realm = require('./realm');
+
+const MAX_DEPTH = 64;
+const MAX_PROPERTIES = 1024;
+const MAX_NESTED_ERRORS = 10000;
+const MAX_PROTOTYPES = 64;
+
+const classNames = keys(errorClasses);
+const noErrors = { __proto__: null, [iteratorSymbol]: () => ({ next: () => ({ done: true }) }) };
+
+/**
+ * @typedef {object} Thrown
+ * @property {string} type A built-in class's name, 'DOMException', or 'value'.
+ * @property {unknown} [value]
+ * @property {string} [name]
+ * @property {string} [message]
+ * @property {string} [stack]
+ * @property {unknown[]} [properties] Key, value, enumerable; and so on.
+ * @property {Thrown} [cause]
+ * @property {Thrown[]} [errors]
+ */
+
+/** @param {() => unknown} read */
+function attempt(read) {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** @param {unknown} value */
+const toText = (value) => /** @type {string} */ (attempt(() => String(value)) ?? `[${typeof value}]`);
+
+/**
+ * The name of its nearest built-in class, if it is an error.
+ * @param {any} value
+ * @returns {string | undefined}
+ */
+function errorTypeOf(value) {
+  if (typeof value !== 'object' || value === null || realm.typeOf(value) === 'proxy') return undefined;
+  if (realm.isDOMException(value)) return 'DOMException';
+  let prototype = value;
+  for (let depth = 0; depth < MAX_PROTOTYPES && (prototype = attempt(() => getPrototypeOf(prototype))); depth++) {
+    for (let i = 0; i < classNames.length; i++) {
+      if (prototype === /** @type {any} */ (errorClasses)[classNames[i]].prototype) return classNames[i];
+    }
+  }
+  return realm.typeOf(value) === 'error' ? 'Error' : undefined;
+}
+
+/**
+ * @param {object} error
+ * @param {Thrown} record
+ * @param {(value: unknown) => Thrown} pack
+ */
+function packProperties(error, record, pack) {
+  const seen = { __proto__: null, name: true, message: true, stack: true, constructor: true };
+  const properties = (record.properties = []);
+  let holder = error;
+  for (let depth = 0; holder && holder !== ObjectPrototype && depth < MAX_PROTOTYPES; depth++) {
+    const names = ownKeys(holder);
+    for (let i = 0; i < names.length && properties.length < MAX_PROPERTIES * 3; i++) {
+      const key = names[i];
+      if (typeof key !== 'string' || key in seen) continue;
+      define(seen, key, true);
+      const found = getOwnPropertyDescriptor(holder, key);
+      if (!found || !getOwnPropertyDescriptor(found, 'value')) continue;
+      const { value, enumerable } = found;
+      if (key === 'cause') {
+        record.cause = pack(value);
+      } else if (key === 'errors' && isArray(value)) {
+        record.errors = [];
+        for (let k = 0; k < value.length && k < MAX_NESTED_ERRORS; k++) push(record.errors, pack(value[k]));
+      } else if (typeof value !== 'function') {
+        attempt(() => {
+          const copy = realm.clone(value);
+          push(properties, key);
+          push(properties, copy);
+          push(properties, enumerable);
+        });
+      }
+    }
+    holder = record.type === 'DOMException' ? ObjectPrototype : /** @type {object} */ (getPrototypeOf(holder));
+  }
+}
+
+/**
+ * Never throws. The result holds only data.
+ * @param {any} value
+ * @param {Map<unknown, Thrown>} [packed]
+ * @returns {Thrown}
+ */
+function packThrown(value, packed = new SafeMap(), depth = 0) {
+  const known = packed.get(value);
+  if (known) return known;
+  const type = depth < MAX_DEPTH ? errorTypeOf(value) : undefined;
+  /** @type {Thrown} */
+  const record = /** @type {any} */ ({ __proto__: null, type: type ?? 'value' });
+  if (!type) {
+    try {
+      record.value = depth < MAX_DEPTH ? realm.clone(value) : toText(value);
+    } catch {
+      record.value = toText(value);
+    }
+    return record;
+  }
+  packed.set(value, record);
+  const name = (record.name = toText(attempt(() => value.name) ?? type));
+  const message = (record.message = toText(attempt(() => value.message) ?? ''));
+  const stack = attempt(() => value.stack);
+  record.stack = realm.outgoingStack(typeof stack === 'string' ? stack : `${name}: ${message}`, { name, message });
+  attempt(() => packProperties(value, record, (inner) => packThrown(inner, packed, depth + 1)));
+  return record;
+}
+
+/**
+ * What is left of a record that could not be sent: a few kilobytes at most.
+ * @param {Thrown} record
+ * @returns {Thrown}
+ */
+function abridge(record) {
+  if (record.type === 'value') return { type: 'value', value: sliceText(toText(record.value), 0, 1024) };
+  const { type, name, message, stack } = record;
+  return { type, name: sliceText(name, 0, 128), message: sliceText(message, 0, 1024), stack: sliceText(stack, 0, 2048) };
+}
+
+/**
+ * @param {string} type
+ * @param {string} name
+ * @param {string} message
+ * @returns {any}
+ */
+function newError(type, name, message) {
+  if (type === 'DOMException') return realm.newDOMException(message, name);
+  const Class = /** @type {any} */ (errorClasses)[type] ?? errorClasses.Error;
+  const error = construct(Class, type === 'AggregateError' ? [noErrors, message] : [message]);
+  if (name !== type) define(error, 'name', name, false);
+  return error;
+}
+
+/**
+ * Reads a field of a record that the other side sent, and so may be anything.
+ * @param {any} record
+ * @param {string} key
+ */
+const field = (record, key) => getOwnPropertyDescriptor(record, key)?.value;
+
+/**
+ * @param {any} record
+ * @param {Map<unknown, unknown>} [unpacked]
+ * @returns {any}
+ */
+function unpackThrown(record, unpacked = new SafeMap(), depth = 0) {
+  if (typeof record !== 'object' || record === null || depth > MAX_DEPTH) return undefined;
+  const type = field(record, 'type');
+  if (type === 'value') return field(record, 'value');
+  if (unpacked.has(record)) return unpacked.get(record);
+  const error = newError(toText(type), toText(field(record, 'name')), toText(field(record, 'message')));
+  unpacked.set(record, error);
+  const stack = field(record, 'stack');
+  if (typeof stack === 'string') define(error, 'stack', stack, false);
+  else captureStackTrace(error);
+
+  const properties = field(record, 'properties');
+  for (let i = 0; isArray(properties) && i < properties.length && i < MAX_PROPERTIES * 3; i += 3) {
+    if (typeof properties[i] === 'string') define(error, properties[i], properties[i + 1], properties[i + 2] === true);
+  }
+  const cause = field(record, 'cause');
+  if (cause) define(error, 'cause', unpackThrown(cause, unpacked, depth + 1), false);
+  const errors = field(record, 'errors');
+  if (isArray(errors)) {
+    /** @type {unknown[]} */
+    const list = [];
+    for (let i = 0; i < errors.length && i < MAX_NESTED_ERRORS; i++) push(list, unpackThrown(errors[i], unpacked, depth + 1));
+    define(error, 'errors', list, false);
+  }
+  return error;
+}
+
+module.exports = { abridge, errorTypeOf, packThrown, toText, unpackThrown };

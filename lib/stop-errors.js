@@ -1,0 +1,53 @@
+'use strict';
+// The errors that say why a guest, or one call, was stopped.
+const { threadError } = require('./rpc/errors');
+const { Reason } = require('./rpc/protocol');
+
+/** @type {Record<number, [string, string]>} */
+const GUEST_ERRORS = {
+  [Reason.UNCAUGHT]: ['UNCAUGHT', 'The green thread threw a value that could not be read'],
+  [Reason.CPU_LIMIT]: ['CPU_LIMIT', 'The green thread used up its CPU time (maxCpuTimeMs)'],
+  [Reason.TASK_CPU_LIMIT]: ['CPU_LIMIT', 'A task of the green thread used up its CPU time (maxTaskCpuTimeMs)'],
+  [Reason.OUT_OF_MEMORY]: ['OUT_OF_MEMORY', 'The green thread ran out of memory'],
+  [Reason.STALLED]: ['STALLED', 'The green thread was terminated for stalling the pool'],
+  [Reason.CRASHED]: ['CRASHED', 'The isolate or process that the green thread ran in was lost'],
+  [Reason.INTERRUPTED]: ['INTERRUPTED', 'A call was cancelled while it evaluated a module, which the green thread cannot survive'],
+};
+
+/**
+ * @param {Error} error
+ * @param {unknown} where The guest's stack, as src/engine/isolate.cc writes it.
+ */
+function locate(error, where) {
+  const frames = typeof where === 'string' ? where.split('\n').filter((line) => line && !line.includes('green-threads:')) : [];
+  error.stack = [`${error.name}: ${error.message}`, ...frames].join('\n');
+  return error;
+}
+
+/**
+ * @param {number} reason
+ * @param {unknown} [where]
+ * @returns {Error | undefined} Undefined for an end that is no error.
+ */
+function guestStopError(reason, where) {
+  const known = GUEST_ERRORS[reason];
+  return known && locate(threadError(...known), where);
+}
+
+/**
+ * @param {number} reason
+ * @param {unknown} where
+ */
+function callStopError(reason, where) {
+  return reason === Reason.CPU_LIMIT
+    ? locate(threadError('CPU_LIMIT', 'The call used up its CPU time (maxCpuTimeMs)'), where)
+    : locate(threadError('INTERRUPTED', 'The call was interrupted when another was stopped'), undefined);
+}
+
+/** @param {number} ms */
+const timeoutError = (ms) => threadError('TIMEOUT', `The call took longer than ${ms} ms`);
+
+/** @param {string} why */
+const deadlockError = (why) => threadError('WOULD_DEADLOCK', `The call would never return: ${why}`);
+
+module.exports = { callStopError, deadlockError, guestStopError, timeoutError };
