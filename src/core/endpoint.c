@@ -144,25 +144,21 @@ bool gt_endpoint_is_listening(gt_endpoint* endpoint) {
   return listening;
 }
 
-static gt_status drop_handle(gt_endpoint* endpoint, uint64_t handle) {
+void gt_endpoint_drop(gt_endpoint* endpoint, uint64_t handle) {
   uv_mutex_lock(&endpoint->lock);
   gt_resource* resource = gt_table_take(&endpoint->handles, handle);
   uv_mutex_unlock(&endpoint->lock);
   drop(resource);
-  return GT_OK;
 }
 
 // The requests that carry no value.
 static gt_status obey(gt_endpoint* endpoint, const gt_frame_header* request) {
   switch (request->kind) {
     case GT_FRAME_HANDLE_DROP:
-      return drop_handle(endpoint, request->target);
-    case GT_FRAME_PORT_PAIR: {
-      gt_status status = gt_port_pair(endpoint, request->id, request->target);
-      if (status != GT_OK)
-        drop_handle(endpoint, request->id);
-      return status;
-    }
+      gt_endpoint_drop(endpoint, request->target);
+      return GT_OK;
+    case GT_FRAME_PORT_PAIR:
+      return gt_port_pair(endpoint, request->id, request->target);
     case GT_FRAME_PORT_START:
       return gt_port_start(
           endpoint, request->target,

@@ -52,6 +52,7 @@ gt_resource* gt_endpoint_find(gt_endpoint*, uint64_t handle, gt_resource_type);
 // Adds a resource under a handle that the endpoint chose. Takes the reference,
 // whether or not it succeeds.
 gt_status gt_endpoint_add(gt_endpoint*, uint64_t handle, gt_resource* resource);
+void gt_endpoint_drop(gt_endpoint* endpoint, uint64_t handle);
 // Whether some other party could yet give it something to do.
 bool gt_endpoint_is_listening(gt_endpoint* endpoint);
 

@@ -16,7 +16,7 @@ typedef struct {
   gt_status (*send)(gt_outlet*, gt_frame* frame, gt_frame** reply);
   // Takes a frame from the mailbox, and gives what to deliver for it, if any.
   gt_frame* (*accept)(gt_outlet*, gt_frame* frame);
-  // Takes a frame that will never be delivered.
+  // Takes a frame that will never be delivered, as the guest has stopped.
   void (*discard)(gt_outlet*, gt_frame* frame);
   void (*exited)(gt_outlet*, gt_stop_reason, bool abandoned, const char* where);
   void (*release)(gt_outlet*);

@@ -94,9 +94,13 @@ gt_status gt_port_pair(gt_endpoint* endpoint, uint64_t first, uint64_t second) {
   if (status != GT_OK)
     return status;
   status = gt_endpoint_add(endpoint, first, &ports[0]->resource);
-  if (status == GT_OK)
-    return gt_endpoint_add(endpoint, second, &ports[1]->resource);
-  gt_resource_release(&ports[1]->resource);
+  if (status != GT_OK) {
+    gt_resource_release(&ports[1]->resource);
+    return status;
+  }
+  status = gt_endpoint_add(endpoint, second, &ports[1]->resource);
+  if (status != GT_OK)
+    gt_endpoint_drop(endpoint, first);
   return status;
 }
 

@@ -174,19 +174,22 @@ uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame) {
   if (frame && frame->origin &&
       gt_invocation_is_cancelled(guest, frame->header.invocation))
     frame = gt_channel_refuse(frame);
-  if (frame)
-    frame = outlet->methods->accept(outlet, frame);
   bool has_frame = frame && prepare(guest, frame);
 
   begin(self, guest, has_frame ? frame->header.invocation : 0);
-  bool delivers = has_frame && !guest->stop;
-  if (delivers)
-    gt_engine_deliver(guest->context, frame);
+  // Accepting moves a value's ports and channels to this guest, so from then on
+  // the value cannot be given back.
+  bool is_too_late = guest->stop;
+  if (has_frame && !is_too_late) {
+    frame = outlet->methods->accept(outlet, frame);
+    if (frame)
+      gt_engine_deliver(guest->context, frame);
+  }
   run_microtasks(guest);
   offer_to_close(guest);
   uint64_t used = end(self, guest);
 
-  if (frame && !delivers)
+  if (frame && is_too_late)
     outlet->methods->discard(outlet, frame);
   else
     gt_frame_free(frame);

@@ -24,7 +24,7 @@ static const long kWakingTime = 50L * 1000;
 enum { MAX_POSTPONEMENTS = 16, MAX_LIBRARY_RANGES = 16 };
 
 static uv_once_t install_once = UV_ONCE_INIT;
-static int nap_signal;  // 0 if every real-time signal has a handler.
+static atomic_int nap_signal;  // 0 if every real-time signal has a handler.
 static struct { uintptr_t start, end; } library_ranges[MAX_LIBRARY_RANGES];
 static int library_range_count;
 
