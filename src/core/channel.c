@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/cycles.h"
 #include "core/link.h"
 
 // An endpoint whose operations never have to wait would never leave its task,
@@ -51,9 +52,19 @@ static channel* as_channel(gt_resource* resource) {
   return resource ? GT_CONTAINER_OF(resource, channel, resource) : NULL;
 }
 
+static void empty(gt_resource* resource) {
+  channel* self = as_channel(resource);
+  gt_frame_queue untaken = {0};
+  uv_mutex_lock(&self->lock);
+  gt_cycles_leave_all(&self->values, &untaken);
+  self->count = 0;
+  uv_mutex_unlock(&self->lock);
+  gt_frame_queue_free(&untaken);
+}
+
 static void destroy(gt_resource* resource) {
   channel* self = as_channel(resource);
-  gt_frame_queue_free(&self->values);
+  empty(resource);
   gt_quota_refund(self->quota, kChannelCharge);
   uv_mutex_destroy(&self->lock);
   free(self);
@@ -71,6 +82,7 @@ gt_status gt_channel_new(gt_endpoint* endpoint,
     return GT_NO_MEMORY;
   }
   gt_resource_init(&self->resource, GT_RESOURCE_CHANNEL, destroy);
+  self->resource.empty = empty;
   self->quota = endpoint->quota;
   self->capacity = capacity;
   gt_list_init(&self->putters);
@@ -105,6 +117,12 @@ static gt_frame* take_value(wait_case* putter) {
   return value;
 }
 
+static void store_value(channel* to, wait_case* putter) {
+  gt_frame_queue_push(&to->values,
+                      gt_cycles_enter(&to->resource, take_value(putter)));
+  to->count++;
+}
+
 // The value becomes the answer.
 static void give_value(wait_case* taker, gt_frame* value) {
   waiter* self = taker->owner;
@@ -120,8 +138,7 @@ static bool try_put(wait_case* putter, waiter** claimed) {
   if (taker) {
     give_value(taker, take_value(putter));
   } else if (to->count < to->capacity) {
-    gt_frame_queue_push(&to->values, take_value(putter));
-    to->count++;
+    store_value(to, putter);
   }
   return !putter->frame;
 }
@@ -132,14 +149,12 @@ static bool try_take(wait_case* taker, waiter** claimed) {
   wait_case* putter = from->count <= from->capacity
                           ? claim_first(&from->putters, claimed)
                           : NULL;
-  if (putter) {
-    gt_frame_queue_push(&from->values, take_value(putter));
-    from->count++;
-  }
+  if (putter)
+    store_value(from, putter);
   if (!from->count)
     return false;
   from->count--;
-  give_value(taker, gt_frame_queue_shift(&from->values));
+  give_value(taker, gt_cycles_leave(gt_frame_queue_shift(&from->values)));
   return true;
 }
 
@@ -392,7 +407,8 @@ void gt_channel_give_back(gt_frame* value) {
   if (taker) {
     give_value(taker, value);
   } else {
-    gt_frame_queue_unshift(&self->values, value);
+    gt_frame_queue_unshift(&self->values,
+                           gt_cycles_enter(&self->resource, value));
     self->count++;
   }
   uv_mutex_unlock(&self->lock);

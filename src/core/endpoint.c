@@ -1,6 +1,7 @@
 #include "core/endpoint.h"
 
 #include "core/channel.h"
+#include "core/cycles.h"
 #include "core/port.h"
 #include "core/topic.h"
 
@@ -23,9 +24,12 @@ void gt_endpoint_close(gt_endpoint* endpoint) {
   endpoint->closed = true;
   gt_table handles = endpoint->handles;
   endpoint->handles = (gt_table){0};
+  bool may_leave_cycles = endpoint->has_sent_handles;
   uv_mutex_unlock(&endpoint->lock);
   gt_channel_withdraw_all(endpoint);
   gt_table_clear(&handles, drop);
+  if (may_leave_cycles)
+    gt_cycles_collect();
 }
 
 void gt_endpoint_destroy(gt_endpoint* endpoint) {
@@ -99,6 +103,7 @@ gt_status gt_endpoint_export(gt_endpoint* endpoint,
     if (!resource)
       continue;  // A port that was listed twice.
     attachment->resource = resource;
+    endpoint->has_sent_handles = true;
     if (resource->type == GT_RESOURCE_PORT) {
       gt_table_take(&endpoint->handles, attachment->handle);
       gt_port_disown(resource);

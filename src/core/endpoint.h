@@ -19,6 +19,7 @@ struct gt_endpoint {
 
   uv_mutex_t lock;
   bool closed;
+  bool has_sent_handles;
   uint64_t last_handle;
   gt_table handles;
   gt_table waits;                // channel.c's, by id.

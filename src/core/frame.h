@@ -96,6 +96,8 @@ struct gt_frame {
   gt_quota* quota;
   size_t charged;
   gt_resource* origin;  // The channel that gets it back if it is not delivered.
+  gt_resource* holder;  // See cycles.h.
+  gt_list in_holder;
 
   uint8_t inline_data[64];  // Most values are small: spare them a malloc.
 };

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/cycles.h"
 #include "core/link.h"
 #include "core/topic.h"
 
@@ -42,13 +43,23 @@ static void ring_and_unlock(gt_port_couple* couple, gt_port* port) {
   gt_link_release(owner);
 }
 
+static void empty(gt_resource* resource) {
+  gt_port* port = as_port(resource);
+  gt_frame_queue unread = {0};
+  uv_mutex_lock(&port->couple->lock);
+  gt_cycles_leave_all(&port->queue, &unread);
+  uv_mutex_unlock(&port->couple->lock);
+  gt_frame_queue_free(&unread);
+}
+
 static void destroy(gt_resource* resource) {
   gt_port* port = as_port(resource);
   gt_port_couple* couple = port->couple;
   if (port->topic)
     gt_topic_leave(port);
   uv_mutex_lock(&couple->lock);
-  gt_frame_queue unread = port->queue;
+  gt_frame_queue unread = {0};
+  gt_cycles_leave_all(&port->queue, &unread);
   gt_port* peer = port->peer;
   if (peer) {
     peer->peer = NULL;
@@ -78,6 +89,7 @@ gt_status gt_port_new(gt_quota* quota, gt_port** first, gt_port** second) {
   for (unsigned i = 0; i < couple->ends; i++) {
     gt_port* port = &couple->ports[i];
     gt_resource_init(&port->resource, GT_RESOURCE_PORT, destroy);
+    port->resource.empty = empty;
     gt_list_init(&port->in_topic);
     port->couple = couple;
     port->peer = second ? &couple->ports[1 - i] : NULL;
@@ -147,7 +159,7 @@ gt_status gt_port_start(gt_endpoint* endpoint,
 
 void gt_port_enqueue(gt_port* port, gt_frame* message) {
   uv_mutex_lock(&port->couple->lock);
-  gt_frame_queue_push(&port->queue, message);
+  gt_frame_queue_push(&port->queue, gt_cycles_enter(&port->resource, message));
   ring_and_unlock(port->couple, port);
 }
 
@@ -171,8 +183,8 @@ static void pass_on(gt_port* port, gt_frame* frame) {
   if (to && carries(frame, to))
     to = NULL;
   if (to)
-    (is_unread ? gt_frame_queue_unshift : gt_frame_queue_push)(&to->queue,
-                                                               frame);
+    (is_unread ? gt_frame_queue_unshift : gt_frame_queue_push)(
+        &to->queue, gt_cycles_enter(&to->resource, frame));
   ring_and_unlock(port->couple, to);
   if (!to)
     gt_frame_free(frame);
@@ -208,7 +220,7 @@ gt_frame* gt_port_answer_bell(gt_endpoint* endpoint, gt_frame* bell) {
     }
     if (port->owner == endpoint->link && !port->bell) {
       if (port->started && !news)
-        news = gt_frame_queue_shift(&port->queue);
+        news = gt_cycles_leave(gt_frame_queue_shift(&port->queue));
       port->bell = bell;
       bell = NULL;
     }

@@ -12,6 +12,9 @@ void gt_resource_init(gt_resource* resource,
   resource->type = type;
   resource->destroy = destroy;
   resource->next_doomed = NULL;
+  resource->empty = NULL;
+  gt_list_init(&resource->carrying);
+  gt_list_init(&resource->in_holders);
 }
 
 gt_resource* gt_resource_retain(gt_resource* resource) {

@@ -3,7 +3,7 @@
 #ifndef GT_CORE_RESOURCE_H_
 #define GT_CORE_RESOURCE_H_
 
-#include "core/base.h"
+#include "core/list.h"
 
 typedef enum {
   // Made by the engine, and opaque to the core.
@@ -22,6 +22,13 @@ typedef struct gt_resource {
   gt_resource_type type;
   void (*destroy)(struct gt_resource* resource);
   struct gt_resource* next_doomed;
+
+  // Only for one that queues frames (cycles.h): frees those frames.
+  void (*empty)(struct gt_resource* resource);
+  // Under that file's lock.
+  gt_list carrying;
+  gt_list in_holders;
+  size_t outside_refs;
 } gt_resource;
 
 // Starts with one reference, the caller's.

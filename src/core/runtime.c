@@ -2,6 +2,7 @@
 
 #include "core/abandon.h"
 #include "core/alarm.h"
+#include "core/cycles.h"
 #include "core/registry.h"
 #include "core/scheduler.h"
 #include "core/sources.h"
@@ -30,7 +31,7 @@ static bool start(unsigned slots, unsigned cpus) {
   gt_abandon_init();
   return gt_alarms_init() && gt_registry_init() && gt_scheduler_init(slots) &&
          gt_stall_init() && gt_warm_pool_init(slots) && gt_sources_init() &&
-         gt_watchdog_start();
+         gt_cycles_init() && gt_watchdog_start();
 }
 
 bool gt_runtime_start(unsigned slots, unsigned cpus) {
