@@ -159,7 +159,7 @@ class Connection extends Peer {
     this.#awaited.push(id);
     try {
       for (let left = timeoutMs || Infinity; this.calls.has(id); ) {
-        const code = left > 0 ? binding.wait(this.link, left) : Wait.TIMED_OUT;
+        const code = left > 0 ? binding.wait(/** @type {import('./binding').Link} */ (this.link), left) : Wait.TIMED_OUT;
         const result = code & 7;
         if (result === Wait.SERVED && !this.calls.has(id)) break;
         if (result === Wait.TIMED_OUT) this.#cancel(id, timeoutError(timeoutMs));

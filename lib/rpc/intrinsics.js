@@ -17,7 +17,7 @@ const uncurry = bind.bind(call);
  */
 function pin(Class, names) {
   for (const name of names) {
-    defineProperty(Class.prototype, name, /** @type {any} */ (getOwnPropertyDescriptor(getPrototypeOf(Class.prototype), name)));
+    defineProperty(Class.prototype, name, /** @type {any} */ (getOwnPropertyDescriptor(/** @type {object} */ (getPrototypeOf(Class.prototype)), name)));
   }
   return Class;
 }
@@ -97,8 +97,7 @@ module.exports = {
   SafeWeakMap: /** @type {WeakMapConstructor} */ (
     pin(class extends WeakMap { constructor() { super(); } }, ['get', 'set', 'has', 'delete'])
   ),
-  /** @param {(held: any) => void} finalize */
-  newRegistry: ((Registry, register, unregister) => (finalize) => {
+  newRegistry: ((Registry, register, unregister) => (/** @type {(held: any) => void} */ finalize) => {
     const registry = new Registry(finalize);
     define(registry, 'register', register);
     define(registry, 'unregister', unregister);

@@ -104,7 +104,7 @@ class Outgoing {
       return (status = realm.send(link, kind, flags, id, target, detail, invocation, value, this, this.buffers, cpuMs));
     } finally {
       for (let i = 0; i < this.#described; i++) {
-        getOwnPropertyDescriptor(this.#claims[i], status === Status.OK ? 'commit' : 'undo')?.value();
+        getOwnPropertyDescriptor(this.#claims[i], status === Status.OK ? 'commit' : 'undo')?.value?.();
       }
     }
   }

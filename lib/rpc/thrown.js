@@ -63,6 +63,7 @@ function errorTypeOf(value) {
  */
 function packProperties(error, record, pack) {
   const seen = { __proto__: null, name: true, message: true, stack: true, constructor: true };
+  /** @type {unknown[]} */
   const properties = (record.properties = []);
   let holder = error;
   for (let depth = 0; holder && holder !== ObjectPrototype && depth < MAX_PROTOTYPES; depth++) {

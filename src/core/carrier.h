@@ -78,9 +78,11 @@ struct gt_carrier {
   gt_spin spin;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a name.
 #define GT_EACH_CARRIER(carrier)                          \
   for (gt_carrier* carrier = gt_carrier_first(); carrier; \
        (carrier) = (carrier)->next_record)
+// NOLINTEND(bugprone-macro-parentheses)
 
 gt_carrier* gt_carrier_first(void);
 // This thread's, or NULL.

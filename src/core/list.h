@@ -14,8 +14,10 @@ typedef struct gt_list {
   { &(list), &(list) }
 
 // The current node must stay in the list.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a name.
 #define GT_LIST_EACH(node, list) \
   for (gt_list* node = (list)->next; (node) != (list); (node) = (node)->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void gt_list_init(gt_list* list) {
   list->next = list;

@@ -30,6 +30,7 @@ class SharedText final : public Base {
   gt_bytes text_;
 };
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): V8 takes the resource.
 MaybeLocal<v8::String> TextOf(v8::Isolate* isolate, const gt_source* source) {
   using OneByte = SharedText<v8::String::ExternalOneByteStringResource, char>;
   using TwoByte = SharedText<v8::String::ExternalStringResource, uint16_t>;
@@ -42,6 +43,7 @@ MaybeLocal<v8::String> TextOf(v8::Isolate* isolate, const gt_source* source) {
   }
   return {};
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 class CacheEntry {
  public:

@@ -1,0 +1,26 @@
+'use strict';
+const js = require('@eslint/js');
+const globals = require('globals');
+
+// These run inside guests, where a CommonJS wrapper is all that they have of Node.
+const GUEST_SIDE = ['lib/guest/**', 'lib/rpc/**'];
+
+module.exports = [
+  { ignores: ['build/'] },
+  js.configs.recommended,
+  {
+    linterOptions: { reportUnusedDisableDirectives: 'error' },
+    rules: {
+      'eqeqeq': ['error', 'always', { null: 'ignore' }],
+      'no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+      'no-var': 'error',
+      'prefer-const': ['error', { destructuring: 'all', ignoreReadBeforeAssign: true }],
+    },
+  },
+  { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' }, rules: { strict: ['error', 'global'] } },
+  { ignores: GUEST_SIDE, languageOptions: { globals: globals.node } },
+  { files: GUEST_SIDE, languageOptions: { globals: { ...globals.commonjs, WebAssembly: 'readonly' } } },
+  { files: ['test/**'], languageOptions: { globals: globals.mocha } },
+  // Modules in these folders are written to be guests.
+  { files: ['{examples,test}/**/*.mjs'], languageOptions: { globals: { ...globals.worker, env: 'readonly', RpcTarget: 'readonly' } } },
+];

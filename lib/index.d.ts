@@ -1,0 +1,285 @@
+/// <reference types="node" />
+/// <reference lib="esnext.disposable" />
+
+import { EventEmitter } from 'node:events';
+import type { MessagePort } from 'node:worker_threads';
+
+// ---- What crosses the boundary
+
+declare const targetBrand: unique symbol;
+declare const syncBrand: unique symbol;
+
+type AnyFunction = (...args: any[]) => any;
+
+/** Extend this to pass an object by reference. The other side gets a stub of its methods. */
+export class RpcTarget {
+  private readonly [targetBrand]: true;
+}
+
+/** A function that `sync()` has marked. */
+export type SyncFunction<F extends AnyFunction> = F & { readonly [syncBrand]: true };
+
+/** Marks an `env` function as synchronous for the guest. It may be async on the host. */
+export function sync<F extends AnyFunction>(fn: F): SyncFunction<F>;
+
+/** The other side's function or `RpcTarget`. Disposing of it releases the original. */
+export type Stub<T> = Disposable & (
+  T extends (...args: infer Args) => infer Result
+    ? (...args: Args) => T extends { readonly [syncBrand]: true } ? Remote<Awaited<Result>> : Promise<Remote<Awaited<Result>>>
+    : { [Name in keyof T as T[Name] extends AnyFunction ? Name & string : never]: Stub<T[Name]> }
+);
+
+/** Objects that keep their class on the other side. */
+type KeepsClass =
+  | Date | RegExp | Error | Map<unknown, unknown> | Set<unknown> | ArrayBufferLike | ArrayBufferView
+  | AbortSignal | MessagePort | Channel<any>;
+
+/** A value as the other side sees it. A guest's `env` is a `Remote` of the host's. */
+export type Remote<T> =
+  0 extends 1 & T ? any
+    : T extends AnyFunction | RpcTarget ? Stub<T>
+      : T extends KeepsClass ? T
+        : T extends object ? { [Key in keyof T]: Remote<T[Key]> }
+          : T;
+
+export type Transferable = ArrayBuffer | MessagePort;
+
+// ---- Options
+
+/** 0, the default, sets no limit. */
+export interface MemoryLimits {
+  /** The heap and buffers together. */
+  maxMemoryMb?: number;
+  maxOldGenerationSizeMb?: number;
+  maxYoungGenerationSizeMb?: number;
+}
+
+export interface ResourceLimits extends MemoryLimits {
+  /** CPU time for one task and the microtasks that follow it. */
+  maxTaskCpuTimeMs?: number;
+  /** CPU time for all tasks together. */
+  maxCpuTimeMs?: number;
+  /** The bound on what is queued each way. Default 64. */
+  maxQueuedMb?: number;
+}
+
+export type ImportAttributes = Record<string, string>;
+
+export interface LoadResult {
+  /** Text, or UTF-8 bytes. */
+  source: string | ArrayBuffer | ArrayBufferView;
+  /** Default `'module'`. */
+  format?: 'module' | 'json';
+}
+
+type HookResult<T> = T | undefined | PromiseLike<T | undefined>;
+
+export interface ModuleHooks {
+  /** Asked for specifiers that are neither URLs nor paths. */
+  resolve(specifier: string, context: { referrer: string; attributes: ImportAttributes }): HookResult<{ url: string }>;
+  /** Asked for URLs that `modules` lacks. */
+  load(url: string, context: { attributes: ImportAttributes }): HookResult<LoadResult>;
+}
+
+export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> {
+  /** Default `'script'`, in sloppy mode. */
+  type?: 'script' | 'module';
+  /** For stacks. For a module, its absolute URL or path. */
+  filename?: string | URL;
+  /** The guest's `env` global. Functions and `RpcTarget`s become stubs; the rest is cloned. */
+  env?: Env;
+  /** Sources by URL or absolute path. */
+  modules?: Record<string, string | LoadResult>;
+  /** The names that the guest may use for a `BroadcastChannel`. */
+  broadcastScopes?: readonly string[];
+  isolateGroup?: 'new' | 'default' | IsolateGroup;
+  resourceLimits?: ResourceLimits;
+  /** Where the guest's console output goes. Default the host's console. */
+  console?: Partial<Console> | false;
+  /** Whether the guest may compile strings and WebAssembly. Both default to true. */
+  codeGeneration?: { strings?: boolean; wasm?: boolean };
+}
+
+/** A limit of a call ends that call; the guest lives on. */
+export interface CallOptions {
+  /** Wall time, from the call. */
+  timeoutMs?: number;
+  /** CPU time for the whole invocation, across awaits and timers. */
+  maxCpuTimeMs?: number;
+  signal?: AbortSignal;
+  transfer?: readonly Transferable[];
+}
+
+export interface EvaluateOptions extends CallOptions {
+  filename?: string;
+}
+
+// ---- Green threads
+
+export interface Usage {
+  cpuTimeMs: number;
+  memoryBytes: number;
+  tasks: number;
+  queuedBytes: number;
+}
+
+export interface StallEvent {
+  greenThread: GreenThread;
+  reason: 'pool';
+  runningMs: number;
+  /** Puts off the policy's fallback. */
+  extend(ms: number): void;
+  terminate(): void;
+}
+
+export interface GreenThreadEvents {
+  message: [value: any];
+  /** What the guest threw, or its limit's error. */
+  error: [error: any];
+  /** 0 after a close, else 1. */
+  exit: [exitCode: number];
+  stall: [event: StallEvent];
+}
+
+type FunctionName<Exports> = string & {
+  [Name in keyof Exports]-?: Exports[Name] extends AnyFunction ? Name : never;
+}[keyof Exports];
+
+type ArgumentsOf<F> = 0 extends 1 & F ? any[] : F extends (...args: infer Args) => any ? Args : never;
+type ResultOf<F> = 0 extends 1 & F ? any : F extends (...args: any[]) => infer Result ? Remote<Awaited<Result>> : never;
+
+/** The arguments may be left out where the function needs none. */
+type CallParameters<F> = [] extends ArgumentsOf<F>
+  ? [args?: Readonly<ArgumentsOf<F>>, options?: CallOptions]
+  : [args: Readonly<ArgumentsOf<F>>, options?: CallOptions];
+
+/**
+ * JavaScript in an isolated context, run on the shared pool.
+ *
+ * `Exports` describes the main module's exports, or a script's global functions, as the guest writes them.
+ */
+export class GreenThread<Exports extends object = Record<string, any>, Env = unknown>
+  extends EventEmitter<GreenThreadEvents> {
+  constructor(source: string, options?: GreenThreadOptions<Env>);
+
+  /** Modules only: the main module's exports, after top-level await. */
+  readonly exports: Promise<{ [Name in keyof Exports]: Remote<Exports[Name]> }>;
+  /** Undefined while it runs. */
+  readonly exitCode: number | undefined;
+
+  /** Sends a structured clone to the guest's `onmessage`. */
+  postMessage(value: unknown, transfer?: readonly Transferable[] | { transfer?: readonly Transferable[] }): void;
+
+  /** Runs a script in the guest, and gives a clone of its completion value. */
+  evaluate<Result = any>(source: string, options?: EvaluateOptions): Promise<Result>;
+  /** `evaluate`, blocking the host. */
+  evaluateSync<Result = any>(source: string, options?: EvaluateOptions): Result;
+
+  /** Calls an export or, in a script, a global function. */
+  call<Name extends FunctionName<Exports>>(
+    name: Name, ...rest: CallParameters<Exports[Name]>): Promise<ResultOf<Exports[Name]>>;
+  /** `call`, blocking the host. */
+  callSync<Name extends FunctionName<Exports>>(
+    name: Name, ...rest: CallParameters<Exports[Name]>): ResultOf<Exports[Name]>;
+
+  /** Answers at once, also while the guest runs. */
+  usage(): Usage;
+
+  /** Lets the guest finish what is pending, for up to `timeoutMs` (default 5000). Gives the exit code. */
+  close(options?: { timeoutMs?: number }): Promise<number>;
+  /** Interrupts running code. Gives the exit code. */
+  terminate(): Promise<number>;
+  [Symbol.asyncDispose](): Promise<void>;
+
+  ref(): this;
+  /** Lets the host exit while this guest lives. */
+  unref(): this;
+}
+
+// ---- Isolation
+
+/** A V8 isolate group. */
+export class IsolateGroup {
+  #private;
+  /** Where this is false, the constructor throws. */
+  static readonly supported: boolean;
+  constructor();
+}
+
+// ---- Channels
+
+export type Taken<T> = { done: false; value: T } | { done: true; value: undefined };
+
+/** A bounded many-to-many queue of cloned values. */
+export class Channel<T = any> implements AsyncIterable<T> {
+  #private;
+  /** With the default capacity, 0, each put waits for a take. */
+  constructor(capacity?: number);
+  put(value: T, options?: { signal?: AbortSignal; transfer?: readonly Transferable[] }): Promise<void>;
+  take(options?: { signal?: AbortSignal }): Promise<Taken<T>>;
+  close(): void;
+  [Symbol.asyncIterator](): AsyncIterableIterator<T>;
+}
+
+/** A channel to take from, or a channel and a value to put. */
+export type SelectCase = Channel | readonly [Channel, unknown];
+
+export type Selected<Case> =
+  Case extends Channel<infer T> ? { channel: Case } & Taken<T>
+    : Case extends readonly [infer Target, unknown] ? { channel: Target; done: boolean; value: undefined }
+      : never;
+
+/** Completes exactly one of the operations. */
+export function select<const Cases extends readonly SelectCase[]>(
+  cases: Cases, options?: { signal?: AbortSignal }): Promise<Selected<Cases[number]>>;
+
+// ---- The whole process
+
+export interface Stats {
+  slots: number;
+  busySlots: number;
+  carriers: number;
+  /** A parked guest is asleep in a task: preempted, or waiting for the host. */
+  guests: { idle: number; ready: number; running: number; parked: number; stopping: number };
+  isolates: number;
+  warmIsolates: number;
+  abandonedIsolates: number;
+  abandonedBytes: number;
+}
+
+export function stats(): Stats;
+
+/** Stops every guest of this host. */
+export function terminateAll(): Promise<void>;
+
+/** Keeps `size` isolates (0 to 1024) ready for guests with these memory limits. Resolves once they are. */
+export function setWarmPoolSize(
+  size: number,
+  options?: Pick<GreenThreadOptions, 'resourceLimits' | 'isolateGroup'>,
+): Promise<void>;
+
+export interface UnresponsiveTimeouts {
+  /** How long a guest may take to stop before it is abandoned. Default 1000. */
+  gracePeriodMs?: number;
+  /** Aborts the process if a guest's thread has not stopped by then. Default `Infinity`. */
+  abortTimeoutMs?: number;
+}
+
+export function setUnresponsiveTimeouts(timeouts?: UnresponsiveTimeouts): void;
+
+export interface StallPolicy {
+  /** How long work may wait while no slot comes free. */
+  timeoutMs: number;
+  /** Threads to add before any guest is reported. Default 0. */
+  extraThreads?: number;
+  /** For a report that nobody acts on. Default `'terminate'`. */
+  fallbackAction?: 'terminate' | 'none';
+  /** Gets the reports of guests that have no `'stall'` listener. */
+  onstall?(event: StallEvent): void;
+}
+
+/** With no argument, turns the policy off, as it is at first. */
+export function setStallPolicy(policy?: StallPolicy): void;
+
+// Without this, the helper types above would be exported too.
+export {};

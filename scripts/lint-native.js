@@ -1,0 +1,53 @@
+'use strict';
+// Usage: node scripts/lint-native.js format|fix|tidy [file...]
+//
+// Runs clang-format or clang-tidy over the given files, or over all native code.
+
+const { execFile } = require('node:child_process');
+const { readdirSync } = require('node:fs');
+const { availableParallelism } = require('node:os');
+const path = require('node:path');
+const { promisify } = require('node:util');
+
+const ROOT = path.join(__dirname, '..');
+const NODE_HEADERS = path.join(process.execPath, '../../include/node');
+
+function nativeFiles() {
+  return ['src', 'test'].flatMap((folder) => readdirSync(path.join(ROOT, folder), { recursive: true, encoding: 'utf8' })
+    .filter((name) => /\.(c|cc|h)$/.test(name) && !name.includes('node_modules'))
+    .map((name) => path.join(ROOT, folder, name)));
+}
+
+/** @param {string} file */
+function compilerFlags(file) {
+  const common = ['-D_GNU_SOURCE', `-I${ROOT}/src`, '-isystem', NODE_HEADERS, '-Wall', '-Wextra'];
+  if (file.endsWith('.c')) return [...common, '-std=c11'];
+  const addonApi = path.dirname(require.resolve('node-addon-api'));
+  return [...common, '-std=c++20', '-fno-exceptions', '-fno-rtti', '-DNAPI_VERSION=9',
+    '-DNAPI_DISABLE_CPP_EXCEPTIONS', '-isystem', addonApi];
+}
+
+/** @type {Record<string, (files: string[]) => string[][]>} */
+const COMMANDS = {
+  format: (files) => [['clang-format', '--dry-run', '--Werror', ...files]],
+  fix: (files) => [['clang-format', '-i', ...files]],
+  // Headers are checked through the files that include them.
+  tidy: (files) => files
+    .filter((file) => !file.endsWith('.h'))
+    .map((file) => ['clang-tidy', '--quiet', file, '--', ...compilerFlags(file)]),
+};
+
+/** @param {string[][]} queue */
+async function work(queue) {
+  for (let command; (command = queue.pop());) {
+    await promisify(execFile)(command[0], command.slice(1), { maxBuffer: Infinity }).catch((error) => {
+      console.error(error.code === 'ENOENT' ? `${error.path} is not installed.` : error.stdout || error.stderr);
+      process.exitCode = 1;
+    });
+  }
+}
+
+const [mode, ...files] = process.argv.slice(2);
+if (!Object.hasOwn(COMMANDS, mode)) throw new Error(`The mode must be one of: ${Object.keys(COMMANDS).join(', ')}`);
+const queue = COMMANDS[mode](files.length ? files : nativeFiles());
+for (let i = 0; i < availableParallelism(); i++) work(queue);

@@ -1,0 +1,93 @@
+// Compiled by tsc, never run. A line under @ts-expect-error must be refused.
+import {
+  Channel, GreenThread, RpcTarget, select, setStallPolicy, setWarmPoolSize, sync,
+  type Remote,
+} from 'green-threads';
+
+type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
+declare function typeOf<Actual>(value: Actual): { is<Expected>(...same: Same<Actual, Expected> extends true ? [] : [never]): void };
+
+// @ts-expect-error The check itself can fail.
+typeOf(1).is<string>();
+
+class Counter extends RpcTarget {
+  count = 0;
+  add(step: number) {
+    return (this.count += step);
+  }
+}
+
+interface Plugin {
+  version: string;
+  started: Date;
+  transform(text: string): string;
+  ping(): Promise<boolean>;
+  openCounter(): Counter;
+}
+
+export async function typedExports() {
+  await using thread = new GreenThread<Plugin>('', { type: 'module' });
+  const plugin = await thread.exports;
+  typeOf(plugin.version).is<string>();
+  typeOf(plugin.started).is<Date>();
+  typeOf(plugin.transform('a')).is<Promise<string>>();
+  typeOf(plugin.ping()).is<Promise<boolean>>();
+  // @ts-expect-error
+  plugin.transform(1);
+
+  using counter = await plugin.openCounter();
+  typeOf(counter.add(1)).is<Promise<number>>();
+  // @ts-expect-error A stub has no fields.
+  counter.count;
+
+  typeOf(thread.call('transform', ['a'], { timeoutMs: 10 })).is<Promise<string>>();
+  typeOf(thread.callSync('ping')).is<boolean>();
+  // @ts-expect-error Not a function.
+  thread.call('version');
+  // @ts-expect-error It needs an argument.
+  thread.call('transform');
+  // @ts-expect-error
+  thread.call('transform', [1]);
+}
+
+export async function untypedExports() {
+  const thread = new GreenThread('', { type: 'module', resourceLimits: { maxMemoryMb: 32 } });
+  (await thread.exports).anything(1, 2);
+  typeOf(thread.call('anything', [1, 2])).is<Promise<any>>();
+  typeOf(thread.callSync('anything')).is<any>();
+  typeOf(thread.evaluate<number>('1')).is<Promise<number>>();
+  thread.on('exit', (code) => typeOf(code).is<number>());
+  // @ts-expect-error
+  new GreenThread('', { resourceLimits: { maxMemory: 32 } });
+  // @ts-expect-error
+  new GreenThread('', { isolateGroup: {} });
+}
+
+export function typedEnv() {
+  const env = { store: { get: (key: string) => key.length }, now: sync(async () => 1), jobs: new Channel<string>() };
+  new GreenThread<Plugin, typeof env>('', { env });
+  // @ts-expect-error
+  new GreenThread<Plugin, typeof env>('', { env: { store: env.store } });
+
+  return (inGuest: Remote<typeof env>) => {
+    typeOf(inGuest.store.get('a')).is<Promise<number>>();
+    typeOf(inGuest.now()).is<number>();
+    typeOf(inGuest.jobs).is<Channel<string>>();
+  };
+}
+
+export async function channels(words: Channel<string>, numbers: Channel<number>) {
+  const taken = await words.take();
+  if (!taken.done) typeOf(taken.value).is<string>();
+  for await (const number of numbers) typeOf(number).is<number>();
+  typeOf((await select([words, [numbers, 1]])).value).is<string | undefined>();
+  // @ts-expect-error
+  words.put(1);
+}
+
+export function processWide() {
+  typeOf(setWarmPoolSize(4, { resourceLimits: { maxMemoryMb: 32 } })).is<Promise<void>>();
+  setStallPolicy({ timeoutMs: 100, onstall: (stall) => stall.extend(stall.runningMs) });
+  // @ts-expect-error
+  setStallPolicy({ timeoutMs: 100, fallbackAction: 'kill' });
+}
