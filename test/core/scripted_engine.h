@@ -1,0 +1,84 @@
+// An engine whose guest code is C functions. It checks that the core keeps its
+// side of engine.h: one thread at a time, nothing used after it is freed, and
+// no termination that reaches the wrong task.
+#ifndef GT_TEST_SCRIPTED_ENGINE_H_
+#define GT_TEST_SCRIPTED_ENGINE_H_
+
+#include "core/task.h"
+
+// `frame` is NULL in a microtask or a job.
+typedef void (*script)(gt_engine_context* self, const gt_frame* frame);
+
+struct gt_engine {
+  gt_isolate* isolate;
+  gt_memory* memory;
+  atomic_bool entered;
+  atomic_bool interrupted;
+  atomic_bool terminated;
+  size_t contexts;
+  size_t live_bytes;  // What scripts say that they hold,
+  size_t garbage;     // and what a collection would free.
+};
+
+struct gt_engine_context {
+  gt_engine* engine;
+  gt_guest* guest;
+  bool was_warm;
+  uint64_t invocation;
+  script listener;  // Gets frames that name no script, in place of `relay`.
+  script microtask;
+  uint64_t counter;  // For scripts.
+};
+
+typedef struct {
+  atomic_int engines;
+  atomic_int contexts;
+  atomic_int jobs;
+  atomic_int running;  // Scripts, but for those asleep in an interrupt.
+  atomic_int most_running;
+  atomic_bool out_of_engines;
+  atomic_bool out_of_contexts;
+} script_census;
+
+extern script_census census;
+
+// A message or a call that makes a guest run `code`, with `argument` as detail.
+gt_frame* script_frame(gt_frame_kind kind, script code, uint64_t argument);
+// A frame whose value is one number, and that number again.
+gt_frame* number_frame(gt_frame_kind kind, uint64_t target, uint64_t number);
+uint64_t number_in(const gt_frame* frame);
+// The header of the frame that `relay` reported on. The report has its number,
+// and as detail the handle of its first attachment.
+gt_frame_header relayed_header(const gt_frame* report);
+
+// Runs `code` as a job of the isolate.
+void script_post_job(gt_isolate* isolate, script code, uint64_t delay);
+
+// ---- For scripts.
+
+// What compiled code does in each loop. False if it must unwind.
+bool script_poll(gt_engine_context* self);
+// Takes the frame. A reply is handled before it returns.
+gt_status script_send(gt_engine_context* self, gt_frame* frame);
+void script_say(gt_engine_context* self, uint64_t number);
+// Gives the running invocation its result.
+void script_return(gt_engine_context* self, uint64_t number);
+
+// ---- Scripts.
+
+// Tells the host about the frame.
+void relay(gt_engine_context* self, const gt_frame* frame);
+// Answers a call or a message with its argument.
+void echo(gt_engine_context* self, const gt_frame* frame);
+// Never ends by itself. Counts in the atomic_ullong that its argument points
+// to, if any.
+void spin(gt_engine_context* self, const gt_frame* frame);
+// Uses its argument's nanoseconds of CPU, then does as `echo`.
+void work(gt_engine_context* self, const gt_frame* frame);
+// Ignores interrupts and termination. Sets the atomic_int that its argument
+// points to to 1, and runs until that changes.
+void ignore_everything(gt_engine_context* self, const gt_frame* frame);
+// Makes a synchronous call to the host. Says its result, or else the status.
+void ask_host(gt_engine_context* self, const gt_frame* frame);
+
+#endif  // GT_TEST_SCRIPTED_ENGINE_H_
