@@ -1,0 +1,56 @@
+'use strict';
+// Every contender's `load()` gives `start(options)`, which resolves to a guest
+// that is ready to run the workload: `call(name, argument, transfer)`, and where
+// the contender has it `callSync`. With `timeLimitMs`, a call that
+// runs for that long rejects.
+
+const { once } = require('node:events');
+const { moduleSource } = require('../workload');
+
+const RALLY = `
+  onmessage = ({ data: { port, hits } }) => {
+    port.onmessage = ({ data }) => (data === hits ? postMessage(data) : port.postMessage(data + 1));
+    if (hits) port.postMessage(1);
+  };`;
+
+exports.label = 'green-threads';
+
+exports.load = () => {
+  const library = require('../..');
+  const { GreenThread } = library;
+  return {
+    library,
+
+    async start({ timeLimitMs, resourceLimits, callOptions } = {}) {
+      const thread = new GreenThread(moduleSource, {
+        type: 'module',
+        resourceLimits: timeLimitMs ? { maxTaskCpuTimeMs: timeLimitMs } : resourceLimits,
+      });
+      const stubs = await thread.exports;
+      return {
+        call: (name, argument, transfer) => (transfer || callOptions
+          ? thread.call(name, [argument], { ...callOptions, transfer })
+          : stubs[name](argument)),
+        callSync: (name, argument, timeoutMs) => thread.callSync(name, [argument], { timeoutMs }),
+      };
+    },
+
+    /** An emitter that answers each number posted to it with the next. */
+    startEcho: () => new GreenThread('onmessage = ({ data }) => postMessage(data + 1);'),
+
+    /** Two guests on one port pair. Gives a function that has them exchange `hits` messages. */
+    async startRally() {
+      const server = new GreenThread(`${RALLY}
+        const { port1, port2 } = new MessageChannel();
+        postMessage(port2, [port2]);
+        const play = onmessage;
+        onmessage = ({ data: hits }) => play({ data: { port: port1, hits } });`);
+      const [port] = await once(server, 'message');
+      new GreenThread(RALLY).postMessage({ port }, [port]);
+      return async (hits) => {
+        server.postMessage(hits);
+        return (await once(server, 'message'))[0];
+      };
+    },
+  };
+};

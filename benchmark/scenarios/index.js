@@ -1,0 +1,5 @@
+'use strict';
+
+/** @type {import('../runner').Scenario[]} */
+module.exports = ['calls', 'payloads', 'load', 'start-up', 'memory', 'channels', 'containment', 'scaling']
+  .flatMap((group) => require(`./${group}`));

@@ -1,0 +1,75 @@
+'use strict';
+// What guests cost while they do nothing.
+
+const { setTimeout: sleep } = require('node:timers/promises');
+const { MB, check, cpuMicros, drive, entrantsOf, settledMemory, startMany } = require('../measure');
+
+const IDLE = {
+  memory: { unit: 'MB each', better: 'lower' },
+  cpu: { unit: 'CPU ms a second, all together', better: 'lower' },
+};
+
+/** The least that the library can make: an isolate and a context, with no code. */
+const emptyScripts = ({ GreenThread }) => ({
+  async start() {
+    const thread = new GreenThread('');
+    return { call: (_, number) => thread.evaluate(`${number} + 1`) };
+  },
+});
+
+async function idle(contender, { size, empty }) {
+  const starter = empty ? emptyScripts(contender.library) : contender;
+  // Costs that are paid once stay out of the figure.
+  const first = await startMany(starter, 4);
+  const before = await settledMemory();
+  const guests = await startMany(starter, size(200));
+  const memory = (await settledMemory() - before) / guests.length / MB;
+  const quietMs = size(2000);
+  const cpuBefore = cpuMicros();
+  await sleep(quietMs);
+  const cpu = (cpuMicros() - cpuBefore) / quietMs;
+  for (const guest of [...first, ...guests]) check(await guest.call('increment', 1), 2);
+  return { memory, cpu };
+}
+
+async function restAfterWork(contender, { size }) {
+  const guests = await startMany(contender, size(20));
+  const before = await settledMemory();
+  const growth = async () => (await settledMemory() - before) / guests.length / MB;
+  await drive(guests.length, 2, async (index) => check(await guests[index].call('makeGarbage', 300000), 300000));
+  const busy = await growth();
+  await sleep(size(30000));
+  const rested = await growth();
+  for (const guest of guests) check(await guest.call('increment', 1), 2);
+  return { rested, busy };
+}
+
+module.exports = [
+  {
+    name: 'memory-idle',
+    title: 'Idle module guests, with no Node flag',
+    metrics: IDLE,
+    entrants: [
+      ...entrantsOf(['green-threads', 'worker']),
+      { contender: 'green-threads', label: 'green-threads, empty script', params: { empty: true }, aside: true },
+    ],
+    run: idle,
+  },
+  {
+    name: 'memory-idle-v8',
+    title: 'Idle module guests, with --no-node-snapshot',
+    metrics: IDLE,
+    entrants: entrantsOf(['green-threads', 'isolated-vm'], { flags: ['--no-node-snapshot'] }),
+    run: idle,
+  },
+  {
+    name: 'memory-after-work',
+    title: 'Growth of a guest that made 300,000 objects and dropped them',
+    metrics: {
+      rested: { unit: 'MB after 30 s', better: 'lower' },
+      busy: { unit: 'MB at once', better: 'lower' },
+    },
+    entrants: entrantsOf(['green-threads', 'worker', 'isolated-vm']),
+    run: restAfterWork,
+  },
+];

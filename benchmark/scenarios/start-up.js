@@ -1,0 +1,36 @@
+'use strict';
+// From nothing to a guest whose exports can be called.
+
+const { availableParallelism } = require('node:os');
+const { THROUGHPUT, check, drive, entrantsOf, throughput } = require('../measure');
+
+async function start(contender, { size, warm }) {
+  const count = size(200);
+  // The first starts also load the contender's own code.
+  await drive(size(20), 1, () => contender.start());
+  if (warm) await contender.library.setWarmPoolSize(count);
+  const guests = [];
+  const figures = await throughput(() => drive(count, availableParallelism(), async (index) => {
+    guests[index] = await contender.start();
+  }));
+  await drive(count, 1, async (index) => check(await guests[index].call('increment', index), index + 1));
+  return figures;
+}
+
+module.exports = [
+  {
+    name: 'start-cold',
+    title: 'Cold starts, with no Node flag',
+    entrants: [...entrantsOf(['green-threads', 'worker']), { contender: 'vm', aside: true }],
+  },
+  {
+    name: 'start-cold-v8',
+    title: 'Cold starts, with --no-node-snapshot',
+    entrants: entrantsOf(['green-threads', 'isolated-vm'], { flags: ['--no-node-snapshot'] }),
+  },
+  {
+    name: 'start-warm',
+    title: 'Starts from a warm pool, beside cold peers',
+    entrants: [{ contender: 'green-threads', params: { warm: true } }, ...entrantsOf(['worker', 'isolated-vm'])],
+  },
+].map((scenario) => ({ metrics: THROUGHPUT, run: start, ...scenario }));
