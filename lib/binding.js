@@ -8,6 +8,8 @@
  * @typedef {object} Binding
  * @property {new () => object} Brand
  * @property {boolean} supportsGroups
+ * @property {() => { problem?: string, processCpus: number, ownCpus: number }} place
+ * @property {() => void} unpinHeirs
  * @property {(hooks: Function[], slots: number, cpus: number, isMainThread: boolean) => Link | undefined} start
  * @property {(name: string, text: Uint8Array, twoByte: boolean) => boolean} defineSource
  * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...config: Config) => Link | number} spawn

@@ -1,10 +1,10 @@
 'use strict';
 // This environment as a host: starts the core on first use, routes the frames
 // that it delivers, and decides whether the event loop stays alive.
-const { availableParallelism } = require('node:os');
 const { isMainThread } = require('node:worker_threads');
 const binding = require('./binding');
 const { defineGuestSources } = require('./guest-sources');
+const { ownCpus, processCpus } = require('./placement');
 require('./realm');
 const { cloneError, threadError } = require('./rpc/errors');
 const { codecHooks } = require('./rpc/outgoing');
@@ -17,17 +17,16 @@ const connections = new Map();
 /** For frames on the host's own link, by Kind. @type {Record<number, FrameHandler>} */
 const ownHandlers = {};
 
-const cpus = availableParallelism();
 /** @type {import('./binding').Link | undefined} */
 let ownLink;
 let holds = 0;
 
 function poolSize() {
   const text = process.env.NODE_GREEN_THREADS_POOL_SIZE;
-  if (!text) return cpus;
+  if (!text) return ownCpus;
   if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 1024) return Number(text);
-  warn(`NODE_GREEN_THREADS_POOL_SIZE must be a whole number from 1 to 1024, not '${text}'. Using ${cpus}.`);
-  return cpus;
+  warn(`NODE_GREEN_THREADS_POOL_SIZE must be a whole number from 1 to 1024, not '${text}'. Using ${ownCpus}.`);
+  return ownCpus;
 }
 
 /**
@@ -62,7 +61,7 @@ function trackExitCode() {
 function ensureStarted() {
   if (ownLink) return;
   const { claim, describe, revive } = codecHooks((linkId) => connections.get(linkId));
-  ownLink = binding.start([dispatch, claim, describe, revive, cloneError], poolSize(), cpus, isMainThread);
+  ownLink = binding.start([dispatch, claim, describe, revive, cloneError], poolSize(), processCpus, isMainThread);
   if (!ownLink) throw threadError('UNSUPPORTED', 'Isolates cannot be made in this build of Node.js');
   defineGuestSources();
   if (isMainThread) trackExitCode();

@@ -46,6 +46,19 @@ gt_isolate_config ConfigAt(const Info& info, size_t first, bool shared) {
           shared};
 }
 
+Napi::Value Place(const Info& info) {
+  Napi::Object result = Napi::Object::New(info.Env());
+  if (const char* problem = gt_placement_apply())
+    result["problem"] = problem;
+  result["processCpus"] = gt_placement_process_cpus();
+  result["ownCpus"] = gt_placement_own_cpus();
+  return result;
+}
+
+void UnpinHeirs(const Info&) {
+  gt_os_unpin_heirs();
+}
+
 Napi::Value Start(const Info& info) {
   if (!gt_runtime_start(ToId(NumberAt(info, 1)), ToId(NumberAt(info, 2))) ||
       Environment::Of(info.Env()))
@@ -222,6 +235,8 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["send"] = send;
   exports["Brand"] = HostEngine::NewBrand();
   exports["supportsGroups"] = HostEngine::SupportsGroups();
+  exports["place"] = Napi::Function::New<Place>(env);
+  exports["unpinHeirs"] = Napi::Function::New<UnpinHeirs>(env);
   exports["start"] = Napi::Function::New<Start>(env);
   exports["defineSource"] = Napi::Function::New<DefineSource>(env);
   exports["spawn"] = Napi::Function::New<Spawn>(env);

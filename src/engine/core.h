@@ -13,6 +13,7 @@ extern "C" {
 #include "core/invocation.h"
 #include "core/job.h"
 #include "core/local_transport.h"
+#include "core/placement.h"
 #include "core/registry.h"
 #include "core/runtime.h"
 #include "core/scheduler.h"

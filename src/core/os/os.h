@@ -3,7 +3,7 @@
 #ifndef GT_CORE_OS_OS_H_
 #define GT_CORE_OS_OS_H_
 
-#include "core/base.h"
+#include "core/cpu_set.h"
 
 // How other threads refer to one of ours. Valid while that thread lives.
 typedef struct {
@@ -25,6 +25,25 @@ void gt_os_thread_prefer_latency(void);
 void gt_os_thread_demote(const gt_os_thread* thread);
 void gt_os_yield(void);
 void gt_os_pause(void);
+
+// ---- affinity.c
+
+// False where threads cannot be pinned.
+bool gt_os_main_thread_cpus(gt_cpu_set* out);
+// Pins the main thread now, unless `main_cpus` is NULL, and each thread of ours
+// as it begins. If the system refuses, nothing is pinned.
+bool gt_os_pin(const gt_cpu_set* own_cpus, const gt_cpu_set* main_cpus);
+// Part of gt_os_thread_begin().
+void gt_os_thread_take_place(void);
+// Gives the threads that inherited the main thread's pin the CPUs it had
+// before.
+void gt_os_unpin_heirs(void);
+
+// ---- cgroup.c
+
+// How many CPUs' worth of time the process may use; 0 for no limit. `root` is
+// put before /proc and /sys.
+double gt_os_cpu_quota(const char* root);
 
 // ---- footprint.c
 
