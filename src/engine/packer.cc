@@ -18,6 +18,7 @@ class Packer::Writer final : public v8::ValueSerializer::Delegate {
         serializer_(packer->codec_->isolate(), this) {}
 
   v8::ValueSerializer* operator->() { return &serializer_; }
+  bool failed() const { return failed_; }
 
   void* ReallocateBufferMemory(void*, size_t size, size_t* granted) override {
     // V8 asks for twice what it has, whatever it needs.
@@ -38,12 +39,26 @@ class Packer::Writer final : public v8::ValueSerializer::Delegate {
     packer_->ThrowCloneError(message);
   }
 
-  v8::Maybe<bool> WriteHostObject(v8::Isolate*,
+  v8::Maybe<bool> WriteHostObject(v8::Isolate* isolate,
                                   Local<v8::Object> object) override {
     Local<Value> index;
-    if (!packer_->codec_->Call(Hook::kClaim, {outgoing_, object})
-             .ToLocal(&index))
+    Local<Value> error;
+    {
+      v8::TryCatch caught(isolate);
+      if (!packer_->codec_->Call(Hook::kClaim, {outgoing_, object})
+               .ToLocal(&index)) {
+        failed_ = true;
+        if (!caught.HasCaught() || caught.HasTerminated())
+          return v8::Nothing<bool>();
+        error = caught.Exception();
+      }
+    }
+    if (!error.IsEmpty()) {
+      // Node.js 20's V8 ignores the result, and stops only for an exception
+      // that is thrown from here.
+      isolate->ThrowException(error);
       return v8::Nothing<bool>();
+    }
     packer_->has_references_ = true;
     serializer_.WriteUint32(static_cast<uint32_t>(ToId(index)));
     return v8::Just(true);
@@ -76,6 +91,7 @@ class Packer::Writer final : public v8::ValueSerializer::Delegate {
   gt_frame* frame_;
   Local<Value> outgoing_;
   size_t capacity_ = 0;
+  bool failed_ = false;
   v8::ValueSerializer serializer_;
 };
 
@@ -92,7 +108,8 @@ bool Packer::Write(Local<Value> value, Local<Value> outgoing) {
   for (auto& buffer : buffers_)
     writer->TransferArrayBuffer(id++, buffer.first.Get(isolate));
   writer->WriteHeader();
-  if (writer->WriteValue(isolate->GetCurrentContext(), value).IsNothing())
+  if (writer->WriteValue(isolate->GetCurrentContext(), value).IsNothing() ||
+      writer.failed())
     return false;
   frame_->size += writer->Release().second;
   return true;
