@@ -11,6 +11,7 @@ const { invalidType, statusError, threadError } = require('./rpc/errors');
 const { Outgoing, sendData, toTransferList } = require('./rpc/outgoing');
 const { substitute } = require('./rpc/peer');
 const { Flag, GuestService, Kind, Reason, Status } = require('./rpc/protocol');
+const { isSource, sourceText } = require('./source-text');
 const { number, ofType, optional, optionsObject } = require('./validate');
 require('./transfer');
 
@@ -31,13 +32,18 @@ function exportCall(name, args) {
   return [name, ...args];
 }
 
+/** @param {unknown} source */
+function readSource(source) {
+  if (!isSource(source)) throw invalidType('source', 'a string or bytes', source);
+  return sourceText(source, 'The source');
+}
+
 /**
  * @param {unknown} source
  * @param {unknown} options
  */
 function evaluation(source, options) {
-  ofType('source', source, 'string');
-  return [source, optional('options.filename', optionsObject('options', options).filename, 'string') ?? 'green-thread-eval.js'];
+  return [readSource(source), optional('options.filename', optionsObject('options', options).filename, 'string') ?? 'green-thread-eval.js'];
 }
 
 class GreenThread extends EventEmitter {
@@ -62,12 +68,12 @@ class GreenThread extends EventEmitter {
   #holdsLoop = false;
 
   /**
-   * @param {string} source
+   * @param {string | ArrayBuffer | ArrayBufferView} source
    * @param {unknown} [options]
    */
   constructor(source, options) {
     super();
-    ofType('source', source, 'string');
+    source = readSource(source);
     const settings = readThreadOptions(options);
     const { limits, filename, isModule, env, strings, wasm } = settings;
     ensureStarted();
@@ -98,6 +104,15 @@ class GreenThread extends EventEmitter {
     }
     if (isModule) this.#requestExports();
     this.ref();
+  }
+
+  /**
+   * @param {string | URL} path
+   * @param {unknown} [options]
+   */
+  static fromFile(path, options) {
+    const main = require('./packages/main-file').readMainFile(path, optionsObject('options', options));
+    return new this(main.source, main.options);
   }
 
   #requestExports() {

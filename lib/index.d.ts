@@ -65,21 +65,42 @@ export interface ResourceLimits extends MemoryLimits {
 
 export type ImportAttributes = Record<string, string>;
 
+/** Text, or its bytes in UTF-8 or UTF-16. */
+export type Source = string | ArrayBuffer | ArrayBufferView;
+
 export interface LoadResult {
-  /** Text, or UTF-8 bytes. */
-  source: string | ArrayBuffer | ArrayBufferView;
+  source: Source;
   /** Default `'module'`. */
-  format?: 'module' | 'json';
+  format?: 'module' | 'json' | 'commonjs';
+  /** Where the module really is, if not at the URL that was asked for. */
+  url?: string;
 }
 
 type HookResult<T> = T | undefined | PromiseLike<T | undefined>;
 
+export interface ResolveContext {
+  referrer: string;
+  attributes: ImportAttributes;
+  /** Present when a CommonJS module asks. */
+  kind?: 'require';
+}
+
 export interface ModuleHooks {
   /** Asked for specifiers that are neither URLs nor paths. */
-  resolve(specifier: string, context: { referrer: string; attributes: ImportAttributes }): HookResult<{ url: string }>;
+  resolve(specifier: string, context: ResolveContext): HookResult<{ url: string }>;
   /** Asked for URLs that `modules` lacks. */
   load(url: string, context: { attributes: ImportAttributes }): HookResult<LoadResult>;
 }
+
+export interface PackagesOptions {
+  /** Nothing outside this folder is read. */
+  root: string | URL;
+  /** The packages that may be imported, with their dependencies. Default all. */
+  allow?: readonly string[];
+}
+
+/** Hooks that serve the files and npm packages under a folder. */
+export function packages(options: PackagesOptions): ModuleHooks;
 
 export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> {
   /** Default `'script'`, in sloppy mode. */
@@ -89,7 +110,7 @@ export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> 
   /** The guest's `env` global. Functions and `RpcTarget`s become stubs; the rest is cloned. */
   env?: Env;
   /** Sources by URL or absolute path. */
-  modules?: Record<string, string | LoadResult>;
+  modules?: Record<string, Source | LoadResult>;
   /** The names that the guest may use for a `BroadcastChannel`. */
   broadcastScopes?: readonly string[];
   isolateGroup?: 'new' | 'default' | IsolateGroup;
@@ -160,7 +181,11 @@ type CallParameters<F> = [] extends ArgumentsOf<F>
  */
 export class GreenThread<Exports extends object = Record<string, any>, Env = unknown>
   extends EventEmitter<GreenThreadEvents> {
-  constructor(source: string, options?: GreenThreadOptions<Env>);
+  constructor(source: Source, options?: GreenThreadOptions<Env>);
+
+  /** A module guest from a file. Unless hooks are given, it can import what is under the file's folder. */
+  static fromFile<Exports extends object = Record<string, any>, Env = unknown>(
+    path: string | URL, options?: Omit<GreenThreadOptions<Env>, 'type'>): GreenThread<Exports, Env>;
 
   /** Modules only: the main module's exports, after top-level await. */
   readonly exports: Promise<{ [Name in keyof Exports]: Remote<Exports[Name]> }>;
@@ -171,9 +196,9 @@ export class GreenThread<Exports extends object = Record<string, any>, Env = unk
   postMessage(value: unknown, transfer?: readonly Transferable[] | { transfer?: readonly Transferable[] }): void;
 
   /** Runs a script in the guest, and gives a clone of its completion value. */
-  evaluate<Result = any>(source: string, options?: EvaluateOptions): Promise<Result>;
+  evaluate<Result = any>(source: Source, options?: EvaluateOptions): Promise<Result>;
   /** `evaluate`, blocking the host. */
-  evaluateSync<Result = any>(source: string, options?: EvaluateOptions): Result;
+  evaluateSync<Result = any>(source: Source, options?: EvaluateOptions): Result;
 
   /** Calls an export or, in a script, a global function. */
   call<Name extends FunctionName<Exports>>(

@@ -11,11 +11,20 @@ const { RpcTarget } = require('./rpc/references');
 
 ownHandlers[Kind.CHANNEL_DONE] = (_kind, flags, id, _target, index, _invocation, value) => onChannelDone(id, flags, index, value);
 
+/**
+ * Loaded on first use, since its resolver takes longer to load than all the rest.
+ * @param {unknown} options
+ */
+function packages(options) {
+  return require('./packages').packages(options);
+}
+
 module.exports = {
   Channel,
   GreenThread,
   IsolateGroup,
   RpcTarget,
+  packages,
   select,
   setStallPolicy,
   setUnresponsiveTimeouts,

@@ -7,9 +7,8 @@ const { isThenable } = require('./rpc/peer');
 const { coded, invalidType, invalidValue } = require('./rpc/errors');
 const { HostService, Limit } = require('./rpc/protocol');
 const { packThrown } = require('./rpc/thrown');
+const { isSource, sourceText } = require('./source-text');
 const { optional, optionsObject } = require('./validate');
-
-const decoder = new TextDecoder();
 
 /**
  * @param {string} name
@@ -36,18 +35,36 @@ const badProperty = (hook, property, wanted) =>
 
 /**
  * @param {string} hook
- * @param {any} result
+ * @param {unknown} value
  */
-function readLoaded(hook, result) {
+function readUrl(hook, value) {
+  const url = value instanceof URL ? value.href : value;
+  if (typeof url !== 'string' || !(isAbsolute(url) || URL.canParse(url))) throw badProperty(hook, 'url', 'an absolute URL');
+  return toUrl('url', url);
+}
+
+/**
+ * @param {string} hook
+ * @param {string} asked
+ * @param {any} result
+ * @returns {import('./guest/modules').Loaded | undefined}
+ */
+function readLoaded(hook, asked, result) {
   if (result === undefined) return undefined;
   if (typeof result !== 'object' || result === null) throw badResult(hook, 'an object with "source"');
   const { source, format = 'module' } = result;
-  if (format !== 'module' && format !== 'json') throw badProperty(hook, 'format', "'module' or 'json'");
-  const isBytes = ArrayBuffer.isView(source) || source instanceof ArrayBuffer;
-  if (typeof source !== 'string' && !isBytes) throw badProperty(hook, 'source', 'a string or UTF-8 bytes');
-  const text = isBytes ? decoder.decode(/** @type {Uint8Array} */ (source)) : source.replace(/^\ufeff/, '');
-  return { source: text, isJson: format === 'json' };
+  if (!['module', 'json', 'commonjs'].includes(format)) throw badProperty(hook, 'format', "'module', 'json' or 'commonjs'");
+  if (!isSource(source)) throw badProperty(hook, 'source', 'a string or bytes');
+  const url = result.url === undefined ? asked : readUrl(hook, result.url);
+  const text = sourceText(source, url);
+  return { url, source: text, format, outline: format === 'commonjs' ? require('./packages/commonjs').outline(text) : undefined };
 }
+
+/**
+ * What require() takes is a path, in which these have no special meaning.
+ * @param {string} specifier
+ */
+const pathToReference = (specifier) => (/^\.{1,2}$/.test(specifier) ? `${specifier}/` : specifier.replace(/[%#?]/g, encodeURIComponent));
 
 /**
  * Serves a batch, in which each question fails on its own.
@@ -89,25 +106,25 @@ function moduleServices(options) {
     if (typeof value !== 'string' && (typeof value !== 'object' || value === null)) {
       throw invalidType(`options.modules['${key}']`, 'a string, or an object with "source"', value);
     }
-    given.set(toUrl('options.modules key', key), typeof value === 'string' ? { source: value } : value);
+    given.set(toUrl('options.modules key', key), isSource(value) ? { source: value } : value);
   }
-  const attributesOf = (/** @type {string} */ type) => (type ? { type } : {});
+  const attributesOf = (/** @type {string} */ type) => (type === 'json' ? { type } : {});
 
-  /** @type {(specifier: string, importer: string, type: string) => unknown} */
+  /** `type` is 'json', 'require' or empty. @type {(specifier: string, importer: string, type: string) => unknown} */
   function resolve(specifier, importer, type) {
     // A script's filename may be anything.
     const referrer = URL.canParse(importer) ? importer : pathToFileURL(isAbsolute(importer) ? importer : `/${importer}`).href;
     const notFound = () => coded('ERR_MODULE_NOT_FOUND', `Cannot find module '${specifier}' imported from ${referrer}`);
-    if (/^\.{0,2}\//.test(specifier) || URL.canParse(specifier)) {
-      if (!URL.canParse(specifier, referrer)) throw notFound();
-      return new URL(specifier, referrer).href;
+    const reference = type === 'require' && !URL.canParse(specifier) ? pathToReference(specifier) : specifier;
+    if (/^\.{0,2}\//.test(reference) || URL.canParse(reference)) {
+      if (!URL.canParse(reference, referrer)) throw notFound();
+      return new URL(reference, referrer).href;
     }
-    return andThen(resolveHook?.(specifier, { referrer, attributes: attributesOf(type) }), (result) => {
+    const context = { referrer, attributes: attributesOf(type), ...(type === 'require' && { kind: type }) };
+    return andThen(resolveHook?.(specifier, context), (result) => {
       if (result === undefined) throw notFound();
       if (typeof result !== 'object' || result === null) throw badResult('resolve()', 'an object with "url"');
-      const url = result.url instanceof URL ? result.url.href : result.url;
-      if (typeof url !== 'string' || !(isAbsolute(url) || URL.canParse(url))) throw badProperty('resolve()', 'url', 'an absolute URL');
-      return toUrl('url', url);
+      return readUrl('resolve()', result.url);
     });
   }
 
@@ -116,8 +133,8 @@ function moduleServices(options) {
     if (url.startsWith('node:')) {
       throw coded('ERR_UNSUPPORTED_ESM_URL_SCHEME', `A green thread has no Node.js modules, so it cannot import '${url}'`);
     }
-    if (given.has(url)) return readLoaded(`options.modules['${url}']`, given.get(url));
-    return andThen(loadHook?.(url, { attributes: attributesOf(type) }), (result) => readLoaded('load()', result));
+    if (given.has(url)) return readLoaded(`options.modules['${url}']`, url, given.get(url));
+    return andThen(loadHook?.(url, { attributes: attributesOf(type) }), (result) => readLoaded('load()', url, result));
   }
 
   const services = [];

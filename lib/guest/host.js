@@ -23,8 +23,8 @@ class HostPeer extends Peer {
     return super.startCall(target, method, args, pending, flags);
   }
 
-  /** @type {Peer['callBlocking']} */
-  callBlocking(target, args) {
+  /** @type {(target: number, args: unknown[], method?: number) => unknown} */
+  callBlocking(target, args, method = 0) {
     let failed = false;
     let outcome;
     /** @type {import('../rpc/peer').PendingCall} */
@@ -32,7 +32,7 @@ class HostPeer extends Peer {
       resolve: (value) => void (outcome = value),
       reject: (error) => void ((failed = true), (outcome = error)),
     };
-    const id = this.startCall(target, 0, args, pending, Flag.SYNC);
+    const id = this.startCall(target, method, args, pending, Flag.SYNC);
     while (this.calls.has(id)) {
       const status = native.awaitResult();
       if (status !== Status.OK) throw statusError(status);

@@ -21,13 +21,23 @@ const { TypeError } = errorClasses;
 /** @typedef {{ specifier: string, attributes: Attributes, target: Module | undefined }} Request */
 
 /**
- * src/engine/modules.cc reads `url`, `json` and `indices`.
+ * The host's answer to a LOAD.
+ * @typedef {object} Loaded
+ * @property {string} url Where it really is.
+ * @property {string} source
+ * @property {'module' | 'json' | 'commonjs'} format
+ * @property {import('../packages/commonjs').Outline | undefined} outline
+ */
+
+/**
+ * src/engine/modules.cc reads `url`, `provided` and `indices`.
  * @typedef {object} Module
  * @property {string} url
  * @property {string} source
- * @property {boolean} isJson
- * @property {unknown} json
- * @property {number} index
+ * @property {Loaded['format']} format
+ * @property {unknown} provided What the generated source of JSON or CommonJS exports.
+ * @property {import('./commonjs').Script | undefined} script
+ * @property {number} index -1 until it is compiled.
  * @property {Record<string, number>} indices
  * @property {Request[]} requests
  * @property {boolean} linked
@@ -61,23 +71,20 @@ function compile(module, source) {
   return compiled;
 }
 
-/**
- * @param {string} url
- * @param {string} source
- * @param {boolean} isJson
- */
-function addModule(url, source, isJson) {
+/** @param {Loaded} loaded */
+function addModule({ url, source, format, outline }) {
   /** @type {Module} */
-  const module = { url, source, isJson, json: undefined, index: -1, indices: /** @type {any} */ ({ __proto__: null }), requests: [], linked: false };
-  if (isJson) {
+  const module = { url, source, format, provided: undefined, script: undefined, index: -1, indices: /** @type {any} */ ({ __proto__: null }), requests: [], linked: false };
+  if (format === 'json') {
     try {
-      module.json = parseJson(source);
+      module.provided = parseJson(source);
     } catch (error) {
       throw new errorClasses.SyntaxError(`${url}: ${/** @type {Error} */ (error).message}`);
     }
-    module.source = 'export default import.meta.json';
+    module.source = 'export default import.meta.provided';
   }
-  const compiled = compile(module, module.source);
+  if (outline) require('./commonjs').addScript(module, outline);
+  const compiled = outline ? [] : compile(module, module.source);
   for (let i = 1; i < compiled.length; i += 2) {
     push(module.requests, { specifier: compiled[i], attributes: compiled[i + 1], target: undefined });
   }
@@ -86,17 +93,33 @@ function addModule(url, source, isJson) {
 }
 
 /**
+ * @param {Question} question
+ * @param {[boolean, unknown]} answer
+ */
+function noteAnswer(question, answer) {
+  question.value = answer[0] ? answer[1] : host.receiveThrown(answer[1]);
+  question.state = answer[0] ? 'answered' : 'failed';
+}
+
+/**
  * The question's answer, or undefined if it has yet to come.
  * @param {number} service
  * @param {string} key
  * @param {unknown[]} args
+ * @param {boolean} blocks Wait for it, as require() must.
  */
-function ask(service, key, args) {
+function ask(service, key, args, blocks) {
   let question = questions.get(key);
   if (!question) {
     if (questions.size >= Limit.MODULES * 8 || modules.size >= Limit.MODULES) throw tooMany('modules');
     question = { args, state: 'new', value: undefined };
-    push(unasked[service], question);
+    if (!blocks) {
+      push(unasked[service], question);
+      questions.set(key, question);
+    }
+  }
+  if (blocks && question.state === 'new') {
+    noteAnswer(question, /** @type {any} */ (host.callBlocking(0, [[args]], service))[0]);
     questions.set(key, question);
   }
   if (question.state === 'failed') throw question.value;
@@ -115,26 +138,45 @@ function typeIn(attributes) {
 }
 
 /**
+ * @param {string} specifier
+ * @param {string} referrer
+ * @param {'json' | 'require' | ''} type
+ * @returns {Module | undefined}
+ */
+function fetchModule(specifier, referrer, type, blocks = false) {
+  const url = ask(HostService.RESOLVE, `${type}:${referrer.length}:${referrer}${specifier}`, [specifier, referrer, type], blocks)?.value;
+  if (url === undefined) return undefined;
+  let module = modules.get(url);
+  if (!module) {
+    const loaded = ask(HostService.LOAD, `load:${url}`, [url, type], blocks);
+    if (!loaded) return undefined;
+    if (!loaded.value) throw coded('ERR_MODULE_NOT_FOUND', `Cannot find module '${specifier}' (${url}) imported from ${referrer}`);
+    module = modules.get(loaded.value.url) ?? addModule(loaded.value);
+    modules.set(url, module);
+    loaded.value = undefined;
+  }
+  return module;
+}
+
+/**
  * @param {Request} request
  * @param {string} referrer
  * @returns {Module | undefined}
  */
 function find({ specifier, attributes }, referrer) {
   const type = typeIn(attributes);
-  const url = ask(HostService.RESOLVE, `${type}:${referrer.length}:${referrer}${specifier}`, [specifier, referrer, type])?.value;
-  if (url === undefined) return undefined;
-  let module = modules.get(url);
-  if (!module) {
-    const loaded = ask(HostService.LOAD, `load:${url}`, [url, type]);
-    if (!loaded) return undefined;
-    if (!loaded.value) throw coded('ERR_MODULE_NOT_FOUND', `Cannot find module '${specifier}' (${url}) imported from ${referrer}`);
-    module = addModule(url, loaded.value.source, loaded.value.isJson);
-    loaded.value = undefined;
-  }
-  if (module.isJson && !type) {
+  const module = fetchModule(specifier, referrer, type);
+  if (!module) return undefined;
+  const { url, format } = module;
+  if (format === 'json' && !type) {
     throw coded('ERR_IMPORT_ATTRIBUTE_MISSING', `Module "${url}" needs an import attribute of "type: json"`, TypeError);
   }
-  if (!module.isJson && type) throw coded('ERR_IMPORT_ATTRIBUTE_TYPE_INCOMPATIBLE', `Module "${url}" is not of type "json"`, TypeError);
+  if (format !== 'json' && type) throw coded('ERR_IMPORT_ATTRIBUTE_TYPE_INCOMPATIBLE', `Module "${url}" is not of type "json"`, TypeError);
+  if (module.index < 0) {
+    const facade = require('./commonjs').facadeOf(module);
+    if (facade === undefined) return undefined;
+    compile(module, (module.source = facade));
+  }
   return module;
 }
 
@@ -170,9 +212,13 @@ function send(service, batch) {
   /** @type {(answers: any[] | undefined, error?: unknown) => void} */
   const settle = (answers, error) => {
     for (let i = 0; i < batch.length; i++) {
-      const isAnswered = answers !== undefined && answers[i][0];
-      batch[i].state = isAnswered ? 'answered' : 'failed';
-      batch[i].value = isAnswered ? answers[i][1] : answers ? host.receiveThrown(answers[i][1]) : error;
+      if (batch[i].state !== 'new') continue;
+      if (answers) {
+        noteAnswer(batch[i], answers[i]);
+      } else {
+        batch[i].state = 'failed';
+        batch[i].value = error;
+      }
     }
     advance();
   };
@@ -275,7 +321,7 @@ function takeJobs() {
  * @param {(error: unknown) => void} onError
  */
 function runMain(source, url, onDone, onError) {
-  const root = addModule(url, source, false);
+  const root = addModule({ url, source, format: 'module', outline: undefined });
   if (!root.requests.length) return evaluate(root, onDone, onError);
   native.setLoading(true);
   const onFetched = () => {
@@ -305,4 +351,4 @@ function importDynamically(specifier, referrer, attributes) {
   });
 }
 
-module.exports = { importDynamically, runMain };
+module.exports = { fetchModule, importDynamically, runMain };

@@ -62,7 +62,7 @@ MaybeLocal<v8::Module> Resolve(Local<v8::Context> context,
 void InitializeMeta(Local<v8::Context> context,
                     Local<v8::Module> module,
                     Local<v8::Object> meta) {
-  for (const char* name : {"url", "json"}) {
+  for (const char* name : {"url", "provided"}) {
     Local<Value> value;
     if (FieldOf(module, name).ToLocal(&value) && !value->IsUndefined())
       (void)meta
