@@ -1,0 +1,3 @@
+export function transform(text) {
+  throw Object.assign(new Error(`Cannot transform "${text}"`), { code: 'ERR_PLUGIN_UNSUPPORTED' });
+}

@@ -1,0 +1,4 @@
+export function transform() {
+  const hoard = [];
+  for (;;) hoard.push(new Uint8Array(1024 * 1024));
+}

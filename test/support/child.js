@@ -1,0 +1,42 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const { execFile } = require('node:child_process');
+const path = require('node:path');
+
+const root = path.join(__dirname, '..', '..');
+
+/** Runs Node to its end. A child that hangs is killed, and shows as `signal: 'SIGKILL'`. */
+function runNode(args, { env, timeoutMs = 20_000 } = {}) {
+  const options = {
+    cwd: root,
+    env: { ...process.env, ...env },
+    timeout: timeoutMs,
+    killSignal: 'SIGKILL',
+  };
+  return new Promise((resolve) => {
+    const child = execFile(process.execPath, args, options, (_error, stdout, stderr) => {
+      resolve({ code: child.exitCode, signal: child.signalCode, stdout, stderr });
+    });
+  });
+}
+
+/** Source that calls `main(library, input)`. It closes over nothing, and `require` is in scope. */
+function programOf(main, input) {
+  return `(${main})(require(${JSON.stringify(root)}), ${JSON.stringify(input)});`;
+}
+
+/** Runs `main(library, input)` in a process of its own. */
+function runChild(main, { input, flags = [], ...options } = {}) {
+  return runNode([...flags, '-e', programOf(main, input)], options);
+}
+
+/** The same, for a child that must end cleanly. Gives the value that `main` resolved to. */
+async function resultOfChild(main, options) {
+  const printing = `async (...args) => console.log(JSON.stringify(await (${main})(...args)))`;
+  const { stdout, ...ending } = await runChild(printing, options);
+  assert.deepEqual(ending, { code: 0, signal: null, stderr: '' });
+  return JSON.parse(stdout);
+}
+
+module.exports = { programOf, resultOfChild, root, runChild, runNode };

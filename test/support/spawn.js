@@ -1,0 +1,55 @@
+'use strict';
+
+// Every test makes its guests here, so that they are cleaned up, and so that
+// GREEN_THREADS_TEST_ISOLATION can run the same suite on another tier.
+
+const assert = require('node:assert/strict');
+const { GreenThread } = require('../..');
+const { hostTableSizes } = require('./tables');
+
+const isolation = process.env.GREEN_THREADS_TEST_ISOLATION;
+const spawned = new Set();
+
+function withTier(options) {
+  return isolation ? { isolation, ...options } : options;
+}
+
+function track(thread) {
+  spawned.add(thread);
+  return thread;
+}
+
+function spawn(source = '', options = undefined) {
+  return track(new GreenThread(source, withTier(options)));
+}
+
+function spawnModule(source, options) {
+  return spawn(source, { type: 'module', ...options });
+}
+
+function spawnFile(path, options) {
+  return track(GreenThread.fromFile(path, withTier(options)));
+}
+
+/** The value of one expression in a fresh guest. */
+function evaluate(source, options) {
+  return spawn('', options).evaluate(source);
+}
+
+afterEach('stop the guests', async function () {
+  const threads = [...spawned];
+  spawned.clear();
+  await Promise.all(threads.map((thread) => thread.terminate()));
+  try {
+    for (const thread of threads) {
+      for (const [table, size] of Object.entries(hostTableSizes(thread))) {
+        assert.equal(size, 0, `the host's ${table} table outlived its guest`);
+      }
+    }
+  } catch (error) {
+    // Throwing from a root hook would skip the rest of the suite.
+    this.test.error(error);
+  }
+});
+
+module.exports = { spawn, spawnModule, spawnFile, evaluate };
