@@ -5,6 +5,7 @@ const binding = require('./binding');
 const { connections, ensureStarted, holdLoop, warn } = require('./runtime');
 const { Topic } = require('./broadcast-bridge');
 const { Connection } = require('./connection');
+const { publish } = require('./diagnostics');
 const { readCallOptions, readThreadOptions } = require('./options');
 const { reportStall } = require('./policies');
 const { invalidType, statusError, threadError } = require('./rpc/errors');
@@ -41,15 +42,20 @@ function readSource(source) {
 /**
  * @param {unknown} source
  * @param {unknown} options
+ * @param {import('./source-maps').SourceMaps} sourceMaps
  */
-function evaluation(source, options) {
-  return [readSource(source), optional('options.filename', optionsObject('options', options).filename, 'string') ?? 'green-thread-eval.js'];
+function evaluation(source, options, sourceMaps) {
+  const text = readSource(source);
+  const filename = optional('options.filename', optionsObject('options', options).filename, 'string') ?? 'green-thread-eval.js';
+  sourceMaps.add(filename, text);
+  return [text, filename];
 }
 
 class GreenThread extends EventEmitter {
   #connection;
   #link;
   #filename;
+  #sourceMaps;
   /** @type {Topic[]} */
   #topics = [];
   /** @type {Promise<any> | undefined} */
@@ -64,6 +70,7 @@ class GreenThread extends EventEmitter {
   #resolveExited;
   /** @type {NodeJS.Timeout | undefined} */
   #closeTimer;
+  #started = false;
   #closing = false;
   #holdsLoop = false;
 
@@ -83,13 +90,17 @@ class GreenThread extends EventEmitter {
 
     this.#link = link;
     this.#filename = filename;
+    this.#sourceMaps = settings.sourceMaps;
+    this.#sourceMaps.add(filename, source);
     this.#connection = new Connection(id, link, settings.services, {
       message: (flags, value) => void this.emit(flags & Flag.UNREADABLE ? 'messageerror' : 'message', value),
       console: (method, args) => settings.console.write(method, args),
       droppedOutput: (count) => settings.console.noteDropped(count),
       stall: (runningMs) => reportStall(this, link, runningMs),
+      limit: (scope, error) => publish('limit', { thread: this, filename, scope, error }),
       stopped: (_, abandoned) => this.#onStopped(abandoned),
       exit: (code) => this.#onExit(code),
+      mapStack: (stack) => this.#sourceMaps.apply(stack),
     });
     threadOf.set(this.#connection, this);
     try {
@@ -104,6 +115,8 @@ class GreenThread extends EventEmitter {
     }
     if (isModule) this.#requestExports();
     this.ref();
+    this.#started = true;
+    publish('start', { thread: this, filename });
   }
 
   /**
@@ -135,6 +148,7 @@ class GreenThread extends EventEmitter {
   #onStopped(abandoned) {
     const { failure, failureWasSeen, calls } = this.#connection;
     if (abandoned) {
+      publish('abandon', { thread: this, filename: this.#filename, error: failure?.error });
       warn(`The green thread ${this.#filename} could not be stopped, and its isolate was abandoned. Its memory may never be freed.`);
     }
     if (!failure) return;
@@ -155,6 +169,7 @@ class GreenThread extends EventEmitter {
     clearTimeout(this.#closeTimer);
     for (const topic of this.#topics) topic.release();
     this.#resolveExited?.(code);
+    if (this.#started) publish('exit', { thread: this, filename: this.#filename, code, error: this.#connection.failure?.error });
     this.emit('exit', code);
   }
 
@@ -218,7 +233,7 @@ class GreenThread extends EventEmitter {
    * @param {unknown} [options]
    */
   evaluate(source, options) {
-    return this.#call(GuestService.EVALUATE, evaluation(source, options), options);
+    return this.#call(GuestService.EVALUATE, evaluation(source, options, this.#sourceMaps), options);
   }
 
   /**
@@ -226,7 +241,7 @@ class GreenThread extends EventEmitter {
    * @param {unknown} [options]
    */
   evaluateSync(source, options) {
-    return this.#callSync(GuestService.EVALUATE, evaluation(source, options), options);
+    return this.#callSync(GuestService.EVALUATE, evaluation(source, options, this.#sourceMaps), options);
   }
 
   /**

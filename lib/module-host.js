@@ -95,9 +95,10 @@ function batched(answer) {
 
 /**
  * @param {Record<string, any>} options
+ * @param {import('./source-maps').SourceMaps} sourceMaps
  * @returns {import('./rpc/peer').Service[]}
  */
-function moduleServices(options) {
+function moduleServices(options, sourceMaps) {
   const resolveHook = optional('options.resolve', options.resolve, 'function');
   const loadHook = optional('options.load', options.load, 'function');
   /** @type {Map<string, unknown>} */
@@ -139,7 +140,12 @@ function moduleServices(options) {
 
   const services = [];
   services[HostService.RESOLVE] = batched(resolve);
-  services[HostService.LOAD] = batched(load);
+  services[HostService.LOAD] = batched((url, type) =>
+    andThen(load(url, type), (loaded) => {
+      if (loaded) sourceMaps.add(url, loaded.source);
+      return loaded;
+    }),
+  );
   return services;
 }
 

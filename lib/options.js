@@ -1,12 +1,13 @@
 'use strict';
 // Checks the options of a GreenThread and of its calls.
-const { NO_OPTIONS } = require('./connection');
+const { NO_OPTIONS } = require('./caller');
 const { GuestConsole } = require('./console');
 const { readIsolateGroup } = require('./isolate-group');
 const { moduleServices, toUrl } = require('./module-host');
 const { readLimits } = require('./resource-limits');
 const { invalidType } = require('./rpc/errors');
 const { toTransferList } = require('./rpc/outgoing');
+const { SourceMaps } = require('./source-maps');
 const { number, ofType, oneOf, optional, optionsObject } = require('./validate');
 
 /** @param {unknown} value */
@@ -17,13 +18,15 @@ function readThreadOptions(value) {
   const given = options.filename instanceof URL ? options.filename.href : optional('options.filename', options.filename, 'string');
   if (!Array.isArray(broadcastScopes)) throw invalidType('options.broadcastScopes', 'an array of strings', broadcastScopes);
   const codeGeneration = optionsObject('options.codeGeneration', options.codeGeneration);
+  const sourceMaps = new SourceMaps();
   return {
     isModule,
     /** @type {string} */
     filename: isModule ? (given === undefined ? 'file:///green-thread.js' : toUrl('options.filename', given)) : (given ?? 'green-thread.js'),
     env: options.env,
     limits: readLimits(options.resourceLimits),
-    services: moduleServices(options),
+    sourceMaps,
+    services: moduleServices(options, sourceMaps),
     /** @type {string[]} */
     scopes: [...new Set(Array.from(broadcastScopes, (name, i) => ofType(`options.broadcastScopes[${i}]`, name, 'string')))],
     console: new GuestConsole(options.console),
@@ -35,7 +38,7 @@ function readThreadOptions(value) {
 
 /**
  * @param {unknown} value
- * @returns {import('./connection').CallOptions}
+ * @returns {import('./caller').CallOptions}
  */
 function readCallOptions(value) {
   if (value === undefined) return NO_OPTIONS;

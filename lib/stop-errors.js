@@ -50,4 +50,7 @@ const timeoutError = (ms) => threadError('TIMEOUT', `The call took longer than $
 /** @param {string} why */
 const deadlockError = (why) => threadError('WOULD_DEADLOCK', `The call would never return: ${why}`);
 
-module.exports = { callStopError, deadlockError, guestStopError, timeoutError };
+/** @param {number} reason */
+const isLimit = (reason) => [Reason.CPU_LIMIT, Reason.TASK_CPU_LIMIT, Reason.OUT_OF_MEMORY, Reason.STALLED].includes(reason);
+
+module.exports = { callStopError, deadlockError, guestStopError, isLimit, timeoutError };

@@ -45,7 +45,7 @@ for (const [route, arrive] of Object.entries(routes)) {
         ['QuotaError', 'full', 'E_QUOTA', 429, new Map([['a', 1]])],
       );
       // A guest is told nothing of the host's files.
-      assert.match(error.stack, route.startsWith('the host') ? /^QuotaError: full$/ : /at origin /);
+      assert.match(error.stack, route.startsWith('the host') ? /^QuotaError: full\n {4}at async .*errors\.test\.js:\d+:\d+\)$/ : /at origin /);
     });
 
     it('has its cause and errors copied the same way', async () => {

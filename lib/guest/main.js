@@ -56,7 +56,8 @@ function dispatch(kind, flags, id, target, detail, invocation, value, references
     case Kind.CALL:
       return flags & Flag.CANCELLED ? undefined : host.onCall(id, flags, target, detail, invocation, value);
     case Kind.RESULT:
-      return host.onResult(id, flags, value);
+      // The host's promise was collected, so this one can never settle either.
+      return flags & Flag.CANCELLED ? host.calls.delete(id) : host.onResult(id, flags, value);
     case Kind.RELEASE:
       return host.stubs.unexport(target, detail);
     case Kind.ABORT:

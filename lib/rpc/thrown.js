@@ -156,10 +156,11 @@ const field = (record, key) => getOwnPropertyDescriptor(record, key)?.value;
 
 /**
  * @param {any} record
+ * @param {(stack: string) => string} [mapStack]
  * @param {Map<unknown, unknown>} [unpacked]
  * @returns {any}
  */
-function unpackThrown(record, unpacked = new SafeMap(), depth = 0) {
+function unpackThrown(record, mapStack = undefined, unpacked = new SafeMap(), depth = 0) {
   if (typeof record !== 'object' || record === null || depth > MAX_DEPTH) return undefined;
   const type = field(record, 'type');
   if (type === 'value') return field(record, 'value');
@@ -167,7 +168,7 @@ function unpackThrown(record, unpacked = new SafeMap(), depth = 0) {
   const error = newError(toText(type), toText(field(record, 'name')), toText(field(record, 'message')));
   unpacked.set(record, error);
   const stack = field(record, 'stack');
-  if (typeof stack === 'string') define(error, 'stack', stack, false);
+  if (typeof stack === 'string') define(error, 'stack', mapStack ? mapStack(stack) : stack, false);
   else captureStackTrace(error);
 
   const properties = field(record, 'properties');
@@ -175,12 +176,12 @@ function unpackThrown(record, unpacked = new SafeMap(), depth = 0) {
     if (typeof properties[i] === 'string') define(error, properties[i], properties[i + 1], properties[i + 2] === true);
   }
   const cause = field(record, 'cause');
-  if (cause) define(error, 'cause', unpackThrown(cause, unpacked, depth + 1), false);
+  if (cause) define(error, 'cause', unpackThrown(cause, mapStack, unpacked, depth + 1), false);
   const errors = field(record, 'errors');
   if (isArray(errors)) {
     /** @type {unknown[]} */
     const list = [];
-    for (let i = 0; i < errors.length && i < MAX_NESTED_ERRORS; i++) push(list, unpackThrown(errors[i], unpacked, depth + 1));
+    for (let i = 0; i < errors.length && i < MAX_NESTED_ERRORS; i++) push(list, unpackThrown(errors[i], mapStack, unpacked, depth + 1));
     define(error, 'errors', list, false);
   }
   return error;

@@ -151,14 +151,13 @@ napi_value Send(napi_env env, napi_callback_info info) {
 Napi::Value Wait(const Info& info) {
   gt_link* link = LinkOf(info);
   gt_frame* frame;
-  gt_stop_reason reason = GT_STOP_NONE;
-  gt_wait_result result = gt_host_wait(
-      link, MillisecondsToTime(NumberAt(info, 1)), &frame, &reason);
+  gt_wait_result result =
+      gt_host_wait(link, MillisecondsToTime(NumberAt(info, 1)), &frame);
   if (frame && !Environment::Of(info.Env())
                     ->engine()
                     ->Dispatch(FramePtr(frame).get(), link->id))
     return {};
-  return Napi::Number::New(info.Env(), result + reason * 8);
+  return Napi::Number::New(info.Env(), result);
 }
 
 void Stop(const Info& info) {

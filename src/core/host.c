@@ -242,10 +242,7 @@ static bool link_has_inbox(void* link) {
                               memory_order_relaxed);
 }
 
-gt_wait_result gt_host_wait(gt_link* link,
-                            uint64_t timeout,
-                            gt_frame** frame,
-                            gt_stop_reason* reason) {
+gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
   gt_host* host = link->host;
   uint64_t now = uv_hrtime();
   uint64_t deadline = gt_saturating_add(now, timeout);
@@ -264,7 +261,8 @@ gt_wait_result gt_host_wait(gt_link* link,
     uv_mutex_unlock(&host->lock);
 
     if (urgent && urgent->header.kind == GT_FRAME_STOPPED) {
-      *reason = (gt_stop_reason)urgent->header.detail;
+      if ((*frame = gt_frame_copy(urgent)))
+        (*frame)->header.flags |= GT_FLAG_SYNC;
       return GT_WAIT_EXITED;
     }
     if (urgent) {

@@ -55,11 +55,8 @@ typedef enum {
 
 // Blocks until the link has a frame that cannot wait for the event loop, and
 // gives it to the caller to deliver and free. If the guest has ended instead,
-// *frame is NULL and *reason says why.
-gt_wait_result gt_host_wait(gt_link* link,
-                            uint64_t timeout,
-                            gt_frame** frame,
-                            gt_stop_reason* reason);
+// *frame is a copy of that news, flagged GT_FLAG_SYNC, or NULL.
+gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame);
 
 // ---- From any thread.
 

@@ -147,10 +147,12 @@ static void print(gt_engine_context* self, const gt_frame* frame) {
 
 static gt_wait_result block_on(party* guest, uint64_t* number) {
   gt_frame* frame;
-  gt_stop_reason reason = GT_STOP_NONE;
   gt_wait_result result =
-      gt_host_wait(guest->link, test_deadline() - uv_hrtime(), &frame, &reason);
-  *number = frame ? number_in(frame) : reason;
+      gt_host_wait(guest->link, test_deadline() - uv_hrtime(), &frame);
+  *number = 0;
+  if (frame)
+    *number =
+        result == GT_WAIT_EXITED ? frame->header.detail : number_in(frame);
   gt_frame_free(frame);
   return result;
 }
