@@ -8,6 +8,10 @@ static const size_t kMinOldGeneration = 6 * GT_MB;
 static const size_t kMinYoungGeneration = 3 * GT_MB;
 static const size_t kMaxYoungGeneration = 48 * GT_MB;
 
+// From 2 GB on, V8 maps a copy of its built-ins for each isolate, which adds
+// 1.5 MB to the resident size of each.
+static const size_t kDefaultOldGeneration = 2047 * GT_MB;
+
 // V8 keeps typed arrays this small on its heap, and treats a failure to move
 // one off it as fatal.
 static const size_t kAlwaysGrantedBytes = 64;
@@ -31,7 +35,8 @@ void gt_memory_release(gt_memory* memory) {
     free(memory);
 }
 
-gt_memory_limits gt_memory_heap_plan(gt_memory_limits limits) {
+gt_memory_limits gt_memory_heap_plan(gt_memory_limits limits,
+                                     size_t usual_old) {
   gt_memory_limits plan = limits;
   if (limits.total) {
     if (!plan.old_generation || plan.old_generation > limits.total)
@@ -39,8 +44,9 @@ gt_memory_limits gt_memory_heap_plan(gt_memory_limits limits) {
     if (!plan.young_generation)
       plan.young_generation = gt_min(limits.total / 8, kMaxYoungGeneration);
   }
-  if (plan.old_generation)
-    plan.old_generation = gt_max(plan.old_generation, kMinOldGeneration);
+  plan.old_generation = plan.old_generation
+                            ? gt_max(plan.old_generation, kMinOldGeneration)
+                            : gt_min(usual_old, kDefaultOldGeneration);
   if (plan.young_generation)
     plan.young_generation = gt_max(plan.young_generation, kMinYoungGeneration);
   return plan;

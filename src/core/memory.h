@@ -25,8 +25,9 @@ gt_memory* gt_memory_new(size_t limit);
 gt_memory* gt_memory_retain(gt_memory* memory);
 void gt_memory_release(gt_memory* memory);
 
-// The generation sizes to give V8; 0 leaves its default.
-gt_memory_limits gt_memory_heap_plan(gt_memory_limits limits);
+// The generation sizes to give V8, which would choose `usual_old` itself. A
+// young generation of 0 leaves its default.
+gt_memory_limits gt_memory_heap_plan(gt_memory_limits limits, size_t usual_old);
 // What to raise a heap limit to when it is reached, so that the guest can
 // unwind. `grants` counts the times.
 size_t gt_memory_unwind_limit(size_t heap_limit, unsigned* grants);
