@@ -32,6 +32,7 @@ static struct {
   bool heavy_is_next;
   uint64_t slow_served_at;
   uint64_t heavy_taken;
+  gt_carrier* waking;
 
   atomic_uint searchers;
   gt_run_queue quick;
@@ -66,9 +67,30 @@ static void publish_cap(void) {
     pool.at_cap = at_cap;
 }
 
+// A carrier that is signalled under the lock wakes only to wait for it.
 static void unlock(void) {
+  gt_carrier* waking = pool.waking;
+  pool.waking = NULL;
   publish_cap();
   uv_mutex_unlock(&pool.lock);
+  if (waking)
+    uv_cond_signal(&waking->wake);
+}
+
+static void wake_at_unlock(gt_carrier* carrier) {
+  if (pool.waking)
+    uv_cond_signal(&pool.waking->wake);
+  pool.waking = carrier;
+}
+
+// False if the time ran out.
+static bool sleep_for(gt_carrier* self, uint64_t time) {
+  publish_cap();
+  wake_at_unlock(NULL);
+  if (time != GT_NEVER)
+    return uv_cond_timedwait(&self->wake, &pool.lock, time) == 0;
+  uv_cond_wait(&self->wake, &pool.lock);
+  return true;
 }
 
 static bool slow_work_is_starving(void) {
@@ -100,7 +122,7 @@ static void give_slot(gt_carrier* carrier) {
   pool.free_slots--;
   carrier->has_slot = true;
   carrier->state = GT_CARRIER_ACTIVE;
-  uv_cond_signal(&carrier->wake);
+  wake_at_unlock(carrier);
   gt_watchdog_begin_rounds();
 }
 
@@ -163,10 +185,8 @@ static void wait_for_slot(gt_carrier* self, bool first_in_line) {
                                                      &self->waiting);
   count_slow_entry();
   fill_slots();
-  while (!self->has_slot && !self->roused) {
-    publish_cap();
-    uv_cond_wait(&self->wake, &pool.lock);
-  }
+  while (!self->has_slot && !self->roused)
+    sleep_for(self, GT_NEVER);
   if (!self->has_slot) {
     gt_list_remove(&self->waiting);
     pool.slow_waiting--;
@@ -184,10 +204,9 @@ static bool sleep_until_needed(gt_carrier* self) {
   pool.at_cap = false;
   fill_slots();
   while (!self->has_slot) {
-    if (pool.carriers <= pool.slots) {
-      uv_cond_wait(&self->wake, &pool.lock);
-    } else if (uv_cond_timedwait(&self->wake, &pool.lock, kSpareCarrierLife) &&
-               !self->has_slot && pool.carriers > pool.slots) {
+    if (!sleep_for(self,
+                   pool.carriers > pool.slots ? kSpareCarrierLife : GT_NEVER) &&
+        !self->has_slot && pool.carriers > pool.slots) {
       gt_list_remove(&self->waiting);
       pool.carriers--;
       return false;
@@ -372,9 +391,8 @@ bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument) {
     self->state = GT_CARRIER_BLOCKED;
     pool.blocked++;
     fill_slots();
-    publish_cap();
     while (!done(argument))
-      uv_cond_wait(&self->wake, &pool.lock);
+      sleep_for(self, GT_NEVER);
     pool.blocked--;
     // It goes on at once, with a slot if one is free. If none is, its next
     // interrupt puts it in line.
@@ -397,7 +415,7 @@ void gt_scheduler_rouse(gt_carrier* carrier) {
   carrier->roused = true;
   if (carrier->state == GT_CARRIER_PREEMPTED ||
       carrier->state == GT_CARRIER_BLOCKED)
-    uv_cond_signal(&carrier->wake);
+    wake_at_unlock(carrier);
   unlock();
 }
 
