@@ -7,12 +7,15 @@ const binding = require('./binding');
 const { statusError } = require('./rpc/errors');
 const { Status } = require('./rpc/protocol');
 
+const PREFIX = Buffer.from('(function (exports, require, module) {');
+const SUFFIX = Buffer.from('\n})');
+
 /**
  * @param {string} name What guest files require it by.
  * @param {string} path
  */
 function defineSource(name, path) {
-  const bytes = readFileSync(path);
+  const bytes = Buffer.concat([PREFIX, readFileSync(path), SUFFIX]);
   const isTwoByte = !isAscii(bytes);
   const text = isTwoByte ? Buffer.from(bytes.toString(), 'utf16le') : bytes;
   if (!binding.defineSource(name, text, isTwoByte)) throw statusError(Status.NO_MEMORY);

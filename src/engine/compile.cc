@@ -3,6 +3,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "engine/isolate.h"
+
 namespace gt {
 namespace {
 
@@ -137,6 +139,27 @@ void AddLocation(v8::Isolate* isolate,
       .IsJust();
 }
 
+MaybeLocal<v8::UnboundScript> CompileUnbound(v8::Isolate* isolate,
+                                             gt_source* file,
+                                             const char* name) {
+  Local<v8::String> text;
+  if (!TextOf(isolate, file).ToLocal(&text))
+    return {};
+  file->refs++;
+  CacheEntry cache(file);
+  Local<v8::String> filename = v8::String::Concat(
+      isolate, Name(isolate, "green-threads:"), Name(isolate, name));
+  ScriptCompiler::Source source(text, compat::Origin(isolate, filename, false),
+                                cache.NewCode());
+  Local<v8::UnboundScript> script;
+  if (ScriptCompiler::CompileUnboundScript(
+          isolate, &source, OptionsFor(source, file->text.size < kLargestEager))
+          .ToLocal(&script) &&
+      cache.WantsCode())
+    cache.Keep(ScriptCompiler::CreateCodeCache(script));
+  return script;
+}
+
 }  // namespace
 
 void RethrowWithLocation(v8::Isolate* isolate, v8::TryCatch* caught) {
@@ -155,27 +178,24 @@ void RethrowWithLocation(v8::Isolate* isolate, v8::TryCatch* caught) {
 MaybeLocal<v8::Function> CompileRuntimeFile(v8::Isolate* isolate,
                                             const char* name) {
   gt_source* file = gt_sources_named(name);
-  Local<v8::String> text;
-  if (!file || !TextOf(isolate, file).ToLocal(&text))
+  if (!file)
     return {};
-  file->refs++;
-  CacheEntry cache(file);
-  Local<v8::String> filename = v8::String::Concat(
-      isolate, Name(isolate, "green-threads:"), Name(isolate, name));
-  ScriptCompiler::Source source(text, compat::Origin(isolate, filename, false),
-                                cache.NewCode());
-  Local<v8::String> parameters[] = {Name(isolate, "exports"),
-                                    Name(isolate, "require"),
-                                    Name(isolate, "module")};
-  Local<v8::Function> function;
-  if (!ScriptCompiler::CompileFunction(
-           isolate->GetCurrentContext(), &source, 3, parameters, 0, nullptr,
-           OptionsFor(source, file->text.size < kLargestEager))
-           .ToLocal(&function))
+  gt_engine* engine = EngineOf(isolate);
+  Local<v8::UnboundScript> script;
+  auto known = engine->runtime_files.find(file);
+  if (known != engine->runtime_files.end())
+    script = known->second.Get(isolate);
+  else if (!CompileUnbound(isolate, file, name).ToLocal(&script))
     return {};
-  if (cache.WantsCode())
-    cache.Keep(ScriptCompiler::CreateCodeCacheForFunction(function));
-  return function;
+  else if (engine->shared)
+    engine->runtime_files[file].Reset(isolate, script);
+  Local<Value> function;
+  if (!script->BindToCurrentContext()
+           ->Run(isolate->GetCurrentContext())
+           .ToLocal(&function) ||
+      !function->IsFunction())
+    return {};
+  return function.As<v8::Function>();
 }
 
 MaybeLocal<v8::Script> CompileScript(v8::Isolate* isolate,

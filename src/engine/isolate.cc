@@ -65,11 +65,11 @@ void OnCollected(v8::Isolate*,
 }
 
 v8::ResourceConstraints Constraints(const gt_memory_limits& limits) {
-  gt_memory_limits plan = gt_memory_heap_plan(limits);
   v8::ResourceConstraints constraints;
   constraints.ConfigureDefaults(physical_memory, 0);
-  if (plan.old_generation)
-    constraints.set_max_old_generation_size_in_bytes(plan.old_generation);
+  gt_memory_limits plan = gt_memory_heap_plan(
+      limits, constraints.max_old_generation_size_in_bytes());
+  constraints.set_max_old_generation_size_in_bytes(plan.old_generation);
   if (plan.young_generation)
     constraints.set_max_young_generation_size_in_bytes(plan.young_generation);
   return constraints;
@@ -139,6 +139,7 @@ gt_engine* gt_engine_new(gt_isolate* core,
 }
 
 void gt_engine_free(gt_engine* engine) {
+  engine->runtime_files.clear();
   compat::DisposeIsolate(platform, engine->isolate);
   delete engine;
 }

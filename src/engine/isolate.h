@@ -2,6 +2,8 @@
 #ifndef GT_ENGINE_ISOLATE_H_
 #define GT_ENGINE_ISOLATE_H_
 
+#include <unordered_map>
+
 #include "engine/buffers.h"
 
 struct gt_engine final : node::IsolatePlatformDelegate {
@@ -17,6 +19,9 @@ struct gt_engine final : node::IsolatePlatformDelegate {
   v8::Isolate* isolate = nullptr;
   std::shared_ptr<gt::Allocator> allocator;
   std::shared_ptr<v8::TaskRunner> runner;
+  // For a shared isolate, so that its guests share the runtime's bytecode.
+  std::unordered_map<const gt_source*, v8::Global<v8::UnboundScript>>
+      runtime_files;
   gt_engine_context* running = nullptr;  // The last one that was entered.
 };
 
