@@ -6,12 +6,13 @@ const { connections, ensureStarted, holdLoop, warn } = require('./runtime');
 const { Topic } = require('./broadcast-bridge');
 const { Connection } = require('./connection');
 const { publish } = require('./diagnostics');
+const { Fetcher, toRequest } = require('./fetch');
 const { readCallOptions, readThreadOptions } = require('./options');
 const { reportStall } = require('./policies');
 const { invalidType, statusError, threadError } = require('./rpc/errors');
 const { Outgoing, sendData, toTransferList } = require('./rpc/outgoing');
 const { substitute } = require('./rpc/peer');
-const { Flag, GuestService, Kind, Reason, Status } = require('./rpc/protocol');
+const { Flag, GuestService, HostService, Kind, Reason, Status } = require('./rpc/protocol');
 const { isSource, sourceText } = require('./source-text');
 const { number, ofType, optional, optionsObject } = require('./validate');
 require('./transfer');
@@ -54,6 +55,8 @@ function evaluation(source, options, sourceMaps) {
 class GreenThread extends EventEmitter {
   #connection;
   #link;
+  /** @type {Fetcher | undefined} */
+  #fetcher;
   #filename;
   #sourceMaps;
   /** @type {Topic[]} */
@@ -89,6 +92,7 @@ class GreenThread extends EventEmitter {
     if (typeof link === 'number') throw statusError(link === Status.CLOSED ? Status.CAPACITY : link);
 
     this.#link = link;
+    settings.services[HostService.RESPOND] = { run: (exchange, part) => this.#fetcher?.receive(exchange, part), givesData: true };
     this.#filename = filename;
     this.#sourceMaps = settings.sourceMaps;
     this.#sourceMaps.add(filename, source);
@@ -260,6 +264,17 @@ class GreenThread extends EventEmitter {
    */
   callSync(name, args = [], options = undefined) {
     return this.#callSync(GuestService.CALL_EXPORT, exportCall(name, args), options);
+  }
+
+  /**
+   * @param {unknown} input
+   * @param {unknown} [options]
+   */
+  fetch(input, options) {
+    const request = toRequest(input);
+    const settings = readCallOptions(options);
+    const refusal = this.#closingError();
+    return refusal ? Promise.reject(refusal) : (this.#fetcher ??= new Fetcher(this.#connection)).fetch(request, settings);
   }
 
   usage() {

@@ -22,6 +22,7 @@ function defineSource(name, path) {
 }
 
 function defineGuestSources() {
+  defineSource('web-streams-polyfill', require.resolve('web-streams-polyfill'));
   for (const folder of ['guest', 'rpc']) {
     for (const file of readdirSync(join(__dirname, folder), { recursive: true, encoding: 'utf8' })) {
       if (file.endsWith('.js')) defineSource(`${folder}/${file.replaceAll(sep, '/')}`, join(__dirname, folder, file));

@@ -32,7 +32,7 @@ export type Stub<T> = Disposable & (
 /** Objects that keep their class on the other side. */
 type KeepsClass =
   | Date | RegExp | Error | Map<unknown, unknown> | Set<unknown> | ArrayBufferLike | ArrayBufferView
-  | AbortSignal | MessagePort | Channel<any>;
+  | AbortSignal | Request | Response | ReadableStream | MessagePort | Channel<any>;
 
 /** A value as the other side sees it. A guest's `env` is a `Remote` of the host's. */
 export type Remote<T> =
@@ -206,6 +206,9 @@ export class GreenThread<Exports extends object = Record<string, any>, Env = unk
   /** `call`, blocking the host. */
   callSync<Name extends FunctionName<Exports>>(
     name: Name, ...rest: CallParameters<Exports[Name]>): ResultOf<Exports[Name]>;
+
+  /** Calls `export default { fetch(request, env) }`. The limits last until the body of the response ends. */
+  fetch(request: Request | URL | string, options?: Omit<CallOptions, 'transfer'>): Promise<Response>;
 
   /** Answers at once, also while the guest runs. */
   usage(): Usage;

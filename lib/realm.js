@@ -5,6 +5,7 @@ const { types } = require('node:util');
 const binding = require('./binding');
 const { RefType } = require('./rpc/protocol');
 const realm = require('./rpc/realm');
+const { isWebValue } = require('./web-values');
 
 /** @type {WeakMap<AbortSignal, AbortController>} */
 const controllers = new WeakMap();
@@ -30,7 +31,7 @@ realm.send = binding.send;
 realm.clone = (value) => structuredClone(value);
 realm.newDOMException = (message, name) => new DOMException(message, name);
 realm.isDOMException = (value) => value instanceof DOMException;
-realm.isUnbranded = (value) => value instanceof AbortSignal || value instanceof DOMException;
+realm.isUnbranded = (value) => value instanceof AbortSignal || value instanceof DOMException || isWebValue(value);
 // A guest learns nothing of the host's files.
 realm.outgoingStack = (_, { name, message }) => (message ? `${name}: ${message}` : name);
 realm.signals = () => signalTools;

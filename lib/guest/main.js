@@ -89,6 +89,7 @@ module.exports = function main(setting) {
   define(global, 'onmessage', null);
   define(global, 'postMessage', postMessage, false);
   define(global, 'close', close, false);
+  define(global, 'self', global, false);
   delete (/** @type {any} */ (global).console);
   apply(native.defineLazyGlobals, undefined, keys(lazyGlobals));
   if (!Symbol.dispose) {

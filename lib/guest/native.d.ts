@@ -26,6 +26,8 @@ export function runScript(source: string, filename: string): unknown;
 export function compileFile(name: string): Function | undefined;
 export function defineLazyGlobals(...names: string[]): void;
 export function allowCodeGeneration(strings: boolean, wasm: boolean): void;
+/** Makes the object that web/services.js describes. */
+export function web(checkpoint: () => void): object;
 export function typeOf(value: object): string;
 /** Gives its index, then each request's specifier and attributes. */
 export function compileModule(source: string, url: string, record: object): any[];

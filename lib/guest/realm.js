@@ -47,6 +47,9 @@ realm.loadKind = (type) => {
   else if (type === RefType.TOPIC) require('./topics');
   else if (type === RefType.CHANNEL) require('../rpc/channel');
   else if (type === RefType.DOM_EXCEPTION) require('./dom-exception');
+  else if (type === RefType.STREAM) require('./web/streams');
+  else if (type === RefType.REQUEST) require('./web/request');
+  else if (type === RefType.RESPONSE) require('./web/response');
 };
 
 module.exports = { ECHO };

@@ -8,6 +8,8 @@ const { host, reportUncaught, services } = require('./host');
 const native = require('./native');
 
 let isModule = false;
+/** @type {unknown} */
+let env;
 /** The main module's, once it has run to its end. @type {Record<string, unknown> | undefined} */
 let namespace;
 /** @type {(() => void)[]} */
@@ -60,6 +62,12 @@ function callExport(name, ...args) {
 services[GuestService.EXPORTS] = { run: () => withExports(copyExports), givesData: false };
 services[GuestService.EVALUATE] = { run: native.runScript, givesData: true };
 services[GuestService.CALL_EXPORT] = { run: callExport, givesData: false };
+services[GuestService.FETCH] = {
+  run: (id, method, url, headers, pullBody) =>
+    withExports((exports) => require('./web/fetch-handler').serve(exports, env, id, method, url, headers, pullBody)),
+  givesData: true,
+};
+services[GuestService.ABORT_FETCH] = { run: (id, reason) => require('./web/fetch-handler').abort(id, reason), givesData: true };
 services[GuestService.TABLE_SIZES] = { run: () => host.tableSizes(), givesData: true };
 
 /** @param {Record<string, unknown>} exports */
@@ -83,7 +91,7 @@ function onLoaded(exports) {
 
 /** @param {Startup} startup */
 function start(startup) {
-  ({ isModule } = startup);
+  ({ isModule, env } = startup);
   if (startup.hasEnv) define(global, 'env', startup.env, false);
   if (!startup.strings || !startup.wasm) native.allowCodeGeneration(startup.strings, startup.wasm);
   if (isModule) require('./modules').runMain(startup.source, startup.filename, onLoaded, reportUncaught);

@@ -69,10 +69,10 @@ const Reason = {
 };
 
 /** What a reference's description starts with. */
-const RefType = { FUNCTION: 0, TARGET: 1, HOME: 2, SIGNAL: 3, PORT: 4, CHANNEL: 5, TOPIC: 6, DOM_EXCEPTION: 7, NOTHING: 8 };
+const RefType = { FUNCTION: 0, TARGET: 1, HOME: 2, SIGNAL: 3, PORT: 4, CHANNEL: 5, TOPIC: 6, DOM_EXCEPTION: 7, NOTHING: 8, STREAM: 9, REQUEST: 10, RESPONSE: 11 };
 
-const GuestService = { EXPORTS: 0, EVALUATE: 1, CALL_EXPORT: 2, TABLE_SIZES: 3 };
-const HostService = { RESOLVE: 0, LOAD: 1 };
+const GuestService = { EXPORTS: 0, EVALUATE: 1, CALL_EXPORT: 2, TABLE_SIZES: 3, FETCH: 4, ABORT_FETCH: 5 };
+const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2 };
 
 const Limit = {
   /** A stub weighs 1, and 1 more for each method. */
@@ -85,6 +85,8 @@ const Limit = {
   MODULES: 50000,
   MODULE_BATCH: 256,
   URL_LENGTH: 65536,
+  /** A stream's larger byte chunks cross in pieces. */
+  CHUNK_BYTES: 65536,
 };
 
 module.exports = { Kind, Flag, Status, Reason, RefType, GuestService, HostService, Limit };

@@ -50,6 +50,21 @@ function hideBrand(Class, parent = ObjectPrototype) {
   setPrototypeOf(Class.prototype, parent);
 }
 
+/**
+ * A claim whose description is its type, its data, then those of its parts.
+ * @param {number} type
+ * @param {unknown} data
+ * @param {(Claim | undefined)[]} parts
+ * @returns {Claim}
+ */
+function compound(type, data, parts) {
+  return {
+    describe: (outgoing) => [type, data, ...parts.map((part) => part?.describe(outgoing))],
+    commit: () => parts.forEach((part) => part?.commit?.()),
+    undo: () => parts.forEach((part) => part?.undo?.()),
+  };
+}
+
 /** Stands in the value for a function, or for another object that cannot be branded. */
 class Placeholder extends Branded {
   #value;
@@ -92,4 +107,4 @@ class RpcTarget extends Branded {
   }
 }
 
-module.exports = { Branded, Placeholder, RpcTarget, hideBrand, isRpcTarget, kinds };
+module.exports = { Branded, Placeholder, RpcTarget, compound, hideBrand, isRpcTarget, kinds };

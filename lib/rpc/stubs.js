@@ -21,6 +21,8 @@ const { TypeError } = errorClasses;
 const importOf = new SafeWeakMap();
 /** Functions that guests call synchronously. @type {WeakMap<object, boolean>} */
 const syncFunctions = new SafeWeakMap();
+/** What to do once the other side no longer has a function. @type {WeakMap<object, () => void>} */
+const releaseHooks = new SafeWeakMap();
 const collector = newRegistry((/** @type {Import} */ entry) => entry.table.release(entry));
 
 const disposedError = () => threadError('RPC_DISPOSED', 'The stub has been disposed of', TypeError);
@@ -90,6 +92,7 @@ class StubTable {
   }
 
   clear() {
+    this.#exports.forEach((entry) => releaseHooks.get(entry.value)?.());
     this.#exports.clear();
     this.#exportOf.clear();
     this.#imports.clear();
@@ -153,6 +156,7 @@ class StubTable {
     this.#exports.delete(id);
     if (this.#exportOf.get(entry.value) === entry) this.#exportOf.delete(entry.value);
     this.#exportWeight -= weightOf(entry.methods);
+    releaseHooks.get(entry.value)?.();
   }
 
   /** @param {number} id */
@@ -256,4 +260,4 @@ kinds[RefType.HOME] = /** @type {any} */ ({
     tableFor(description, incoming).exported(description[1]).value,
 });
 
-module.exports = { StubTable, syncFunctions };
+module.exports = { StubTable, releaseHooks, syncFunctions };

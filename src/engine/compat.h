@@ -211,6 +211,29 @@ inline void Write(v8::Isolate* isolate,
 #endif
 }
 
+inline size_t Utf8Length(v8::Isolate* isolate, v8::Local<v8::String> string) {
+#if GT_V8_AT_LEAST(13, 6)
+  return string->Utf8LengthV2(isolate);
+#else
+  return static_cast<size_t>(string->Utf8Length(isolate));
+#endif
+}
+
+// Writes whole characters, U+FFFD for a lone surrogate, and no terminator.
+inline size_t WriteUtf8(v8::Isolate* isolate,
+                        v8::Local<v8::String> string,
+                        char* out,
+                        size_t capacity) {
+#if GT_V8_AT_LEAST(13, 6)
+  return string->WriteUtf8V2(isolate, out, capacity,
+                             v8::String::WriteFlags::kReplaceInvalidUtf8);
+#else
+  return static_cast<size_t>(string->WriteUtf8(
+      isolate, out, static_cast<int>(capacity), nullptr,
+      v8::String::NO_NULL_TERMINATION | v8::String::REPLACE_INVALID_UTF8));
+#endif
+}
+
 // Terminating a module that has no top-level await, but imports one that has,
 // fails a check in these versions.
 constexpr bool kAsyncImportersMustAwait = GT_V8_AT_LEAST(12, 0);

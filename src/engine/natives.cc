@@ -2,6 +2,7 @@
 
 #include "engine/compile.h"
 #include "engine/context.h"
+#include "engine/web.h"
 
 namespace gt {
 namespace {
@@ -207,6 +208,7 @@ bool AddCoreNatives(v8::Isolate* isolate, Local<v8::Object> native) {
                        {"compileFile", CompileFile},
                        {"defineLazyGlobals", DefineLazyGlobals},
                        {"allowCodeGeneration", AllowCodeGeneration},
+                       {"web", NewWebNative},
                        {"typeOf", TypeOf}});
 }
 

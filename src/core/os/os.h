@@ -60,6 +60,11 @@ bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out);
 uint64_t gt_os_spare_mappings(uint64_t* limit);
 uint64_t gt_os_spare_address_space(void);
 
+// ---- symbols.c
+
+// Stores in the pointer at `slot` the address of something the process exports.
+bool gt_os_find_symbol(const char* name, void* slot);
+
 // ---- traps.c
 
 // Calls `on_trap` on a thread that hits a deliberate trap, as V8 does when it

@@ -1,0 +1,201 @@
+'use strict';
+
+// The body of a Request or Response. One made of text or bytes stays so until
+// someone asks for its stream, and most handlers never load the streams at all.
+
+const { concatBytes, isObject, toUSVString, typeError, viewBytes } = require('./idl');
+const { decodeUtf8, encodeUtf8, withoutByteOrderMark } = require('./utf8');
+
+/** @typedef {import('node:stream/web').ReadableStream} Stream */
+/** @typedef {import('./headers').Headers} Headers */
+
+const streams = () => require('./streams');
+
+function unusable() {
+  return typeError('ERR_INVALID_STATE', 'The body has already been read, or is locked');
+}
+
+class Body {
+  /** @type {string | Uint8Array | undefined} Shared with clones, so never changed. */
+  #content;
+  /** @type {Stream | undefined} */
+  #stream;
+  #taken = false;
+
+  /** @param {string | Uint8Array | Stream} source */
+  constructor(source) {
+    if (typeof source === 'string' || source instanceof Uint8Array) this.#content = source;
+    else this.#stream = source;
+  }
+
+  get stream() {
+    if (this.#stream) return this.#stream;
+    const content = this.#content ?? '';
+    const stream = streams().streamOfBytes(typeof content === 'string' ? encodeUtf8(content) : content);
+    if (this.#taken) stream.getReader().read();
+    this.#stream = stream;
+    this.#content = undefined;
+    return stream;
+  }
+
+  get used() {
+    return this.#taken || (this.#stream !== undefined && streams().isDisturbed(this.#stream));
+  }
+
+  requireUsable() {
+    if (this.used || this.#stream?.locked) throw unusable();
+  }
+
+  /** What `take` would give, leaving it here. */
+  peek() {
+    this.requireUsable();
+    return this.#stream ?? /** @type {string | Uint8Array} */ (this.#content);
+  }
+
+  /** Uses the body up. If it is a stream, the caller must lock it. */
+  take() {
+    const source = this.peek();
+    this.markUsed();
+    return source;
+  }
+
+  markUsed() {
+    this.#taken = true;
+    this.#content = undefined;
+  }
+
+  /** Uses the body up, in favour of a new one. */
+  move() {
+    const source = this.take();
+    return new Body(isStream(source) ? source.pipeThrough(new (streams().TransformStream)()) : source);
+  }
+
+  clone() {
+    const source = this.peek();
+    if (!isStream(source)) return new Body(source);
+    const [kept, given] = source.tee();
+    this.#stream = kept;
+    return new Body(given);
+  }
+}
+
+/**
+ * @param {string | Uint8Array | Stream} source
+ * @returns {source is Stream}
+ */
+function isStream(source) {
+  return typeof source !== 'string' && !(source instanceof Uint8Array);
+}
+
+/**
+ * Goes by tags first, so as to load only the class of the value at hand.
+ * @param {unknown} value
+ * @returns {{source: string | Uint8Array | Stream, type?: string}}
+ */
+function extract(value) {
+  const bytes = viewBytes(value);
+  if (bytes) return { source: bytes.slice() };
+  const tag = isObject(value) ? value[Symbol.toStringTag] : undefined;
+  if (tag === 'ReadableStream' && value instanceof streams().ReadableStream) {
+    if (value.locked || streams().isDisturbed(value)) throw unusable();
+    return { source: value };
+  }
+  if (tag === 'FormData') {
+    return require('./form-codec').encodeForm(/** @type {any} */ (value));
+  }
+  if (tag === 'URLSearchParams') {
+    return { source: `${value}`, type: 'application/x-www-form-urlencoded;charset=UTF-8' };
+  }
+  const blobBytes = tag === undefined ? undefined : require('./blob').bytesOfBlob(value);
+  if (blobBytes) return { source: blobBytes, type: /** @type {any} */ (value).type };
+  return { source: toUSVString(value), type: 'text/plain;charset=UTF-8' };
+}
+
+/**
+ * Makes a body of what a constructor was given, and sets its default Content-Type.
+ * @param {unknown} value
+ * @param {Headers} headers
+ */
+function createBody(value, headers) {
+  const { source, type } = extract(value);
+  if (type && !headers.has('content-type')) headers.set('content-type', type);
+  return new Body(source);
+}
+
+/**
+ * @param {Body | null} body
+ * @returns {Promise<string | Uint8Array[]>}
+ */
+async function readAll(body) {
+  const source = body?.take() ?? '';
+  if (!isStream(source)) return typeof source === 'string' ? source : [source];
+  const reader = source.getReader();
+  const chunks = [];
+  for (let next; !(next = await reader.read()).done; ) {
+    if (!(next.value instanceof Uint8Array)) {
+      throw typeError('ERR_INVALID_ARG_TYPE', 'Each chunk of a body must be a Uint8Array');
+    }
+    chunks.push(next.value);
+  }
+  return chunks;
+}
+
+/** @param {Body | null} body */
+async function readBytes(body) {
+  const all = await readAll(body);
+  return typeof all === 'string' ? encodeUtf8(all) : concatBytes(all);
+}
+
+/** @param {Body | null} body */
+async function readText(body) {
+  const all = await readAll(body);
+  return withoutByteOrderMark(
+    typeof all === 'string' ? all : decodeUtf8(all.length === 1 ? all[0] : concatBytes(all)),
+  );
+}
+
+/**
+ * Adds the members that Request and Response share.
+ * @param {Function} type
+ * @param {(self: any) => {body: Body | null, headers: Headers}} stateOf
+ */
+function defineBodyMembers(type, stateOf) {
+  const members = {
+    get body() {
+      return stateOf(this).body?.stream ?? null;
+    },
+    get bodyUsed() {
+      return stateOf(this).body?.used ?? false;
+    },
+    async arrayBuffer() {
+      return (await readBytes(stateOf(this).body)).buffer;
+    },
+    async blob() {
+      const { body, headers } = stateOf(this);
+      const all = await readAll(body);
+      const { parseMediaType, serializeMediaType } = require('./media-type');
+      const { Blob } = require('./blob');
+      const mediaType = parseMediaType(headers.get('content-type'));
+      return new Blob(typeof all === 'string' ? [all] : all, {
+        type: mediaType && serializeMediaType(mediaType),
+      });
+    },
+    async bytes() {
+      return readBytes(stateOf(this).body);
+    },
+    async formData() {
+      const { body, headers } = stateOf(this);
+      const bytes = await readBytes(body);
+      return require('./form-codec').decodeForm(bytes, headers.get('content-type'));
+    },
+    async json() {
+      return JSON.parse(await readText(stateOf(this).body));
+    },
+    async text() {
+      return readText(stateOf(this).body);
+    },
+  };
+  Object.defineProperties(type.prototype, Object.getOwnPropertyDescriptors(members));
+}
+
+module.exports = { Body, createBody, defineBodyMembers, isStream };

@@ -1,0 +1,161 @@
+'use strict';
+
+const {
+  Uncloneable, defineInterface,
+  definePairIteration,
+  forEachPair,
+  isObject,
+  requireArguments,
+  toByteString,
+  typeError,
+} = require('./idl');
+
+const TOKEN = /^[!#$%&'*+.^_`|~\w-]+$/;
+
+/** @param {unknown} name */
+function toName(name) {
+  const text = `${name}`;
+  if (TOKEN.test(text)) return text.toLowerCase();
+  throw typeError('ERR_INVALID_HTTP_TOKEN', `${JSON.stringify(text)} is not a valid header name`);
+}
+
+/** @param {number} unit */
+function isHttpSpace(unit) {
+  return unit === 0x20 || unit === 0x09 || unit === 0x0a || unit === 0x0d;
+}
+
+/** @param {unknown} value */
+function toValue(value) {
+  const text = toByteString(value);
+  let start = 0;
+  let end = text.length;
+  while (start < end && isHttpSpace(text.charCodeAt(start))) start++;
+  while (end > start && isHttpSpace(text.charCodeAt(end - 1))) end--;
+  const trimmed = text.slice(start, end);
+  if (!/[\0\r\n]/.test(trimmed)) return trimmed;
+  throw typeError('ERR_INVALID_CHAR', 'A header value cannot hold NUL, CR or LF');
+}
+
+/**
+ * @param {string} name
+ * @param {string[]} values
+ */
+function combine(name, values) {
+  // As in Node: a server would misread cookies joined by commas.
+  return values.join(name === 'cookie' ? '; ' : ', ');
+}
+
+/** @type {(headers: Headers) => readonly [string, string][]} Sorted and combined. */
+let pairsOfHeaders;
+/** @type {(headers: Headers) => Headers} */
+let freezeHeaders;
+/** @type {(headers: Headers) => Headers} The copy is frozen if the original is. */
+let cloneHeaders;
+
+class Headers extends Uncloneable {
+  /** @type {Map<string, string[]>} */
+  #values = new Map();
+  /** @type {[string, string][] | undefined} */
+  #sorted;
+  #frozen = false;
+
+  static {
+    pairsOfHeaders = (headers) => (headers.#sorted ??= headers.#sort());
+    freezeHeaders = (headers) => {
+      headers.#frozen = true;
+      return headers;
+    };
+    cloneHeaders = (headers) => {
+      const copy = new Headers();
+      for (const [name, values] of headers.#values) copy.#values.set(name, [...values]);
+      copy.#frozen = headers.#frozen;
+      return copy;
+    };
+    definePairIteration(this, pairsOfHeaders);
+  }
+
+  /** @param {unknown} [init] */
+  constructor(init = undefined) {
+    super();
+    if (init === undefined) return;
+    if (!isObject(init)) {
+      throw typeError('ERR_INVALID_ARG_TYPE', 'Headers must be an object or a list of pairs');
+    }
+    forEachPair(init, (name, value) => this.#append(toName(name), toValue(value)));
+  }
+
+  #sort() {
+    /** @type {[string, string][]} */
+    const pairs = [];
+    for (const name of [...this.#values.keys()].sort()) {
+      const values = /** @type {string[]} */ (this.#values.get(name));
+      if (name !== 'set-cookie') pairs.push([name, combine(name, values)]);
+      else for (const value of values) pairs.push([name, value]);
+    }
+    return pairs;
+  }
+
+  #change() {
+    if (this.#frozen) throw typeError('ERR_INVALID_STATE', 'These headers are immutable');
+    this.#sorted = undefined;
+    return this.#values;
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} value
+   */
+  #append(name, value) {
+    const values = this.#change().get(name);
+    if (values) values.push(value);
+    else this.#values.set(name, [value]);
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} value
+   */
+  append(name, value) {
+    requireArguments(arguments.length, 2, 'append()');
+    this.#append(toName(name), toValue(value));
+  }
+
+  /** @param {string} name */
+  delete(name) {
+    requireArguments(arguments.length, 1, 'delete()');
+    const key = toName(name);
+    this.#change().delete(key);
+  }
+
+  /** @param {string} name */
+  get(name) {
+    requireArguments(arguments.length, 1, 'get()');
+    const key = toName(name);
+    const values = this.#values.get(key);
+    return values ? combine(key, values) : null;
+  }
+
+  getSetCookie() {
+    return [...(this.#values.get('set-cookie') ?? [])];
+  }
+
+  /** @param {string} name */
+  has(name) {
+    requireArguments(arguments.length, 1, 'has()');
+    return this.#values.has(toName(name));
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} value
+   */
+  set(name, value) {
+    requireArguments(arguments.length, 2, 'set()');
+    const key = toName(name);
+    const values = [toValue(value)];
+    this.#change().set(key, values);
+  }
+}
+defineInterface(Headers);
+
+module.exports = { Headers, TOKEN, cloneHeaders, freezeHeaders, pairsOfHeaders };

@@ -1,0 +1,98 @@
+'use strict';
+
+// A guest's Request and Response as values of calls.
+
+const { Limit, RefType } = require('../../rpc/protocol');
+const { compound, kinds } = require('../../rpc/references');
+const { Body, isStream } = require('./body');
+const { Headers, pairsOfHeaders } = require('./headers');
+const { INTERNAL } = require('./idl');
+
+/** @typedef {import('../../rpc/references').Claim} Claim */
+/** @typedef {import('../../rpc/references').Incoming} Incoming */
+/** @typedef {import('../../rpc/peer').Peer} Peer */
+
+/**
+ * The text or bytes of a body that is small enough to go with its head.
+ * @param {Body} body
+ */
+function wholeContent(body) {
+  const source = body.peek();
+  if (isStream(source) || source.length > Limit.CHUNK_BYTES) return undefined;
+  return typeof source === 'string' ? source : source.slice();
+}
+
+/**
+ * @param {Body | null} body
+ * @param {Peer} peer
+ * @returns {Claim | undefined}
+ */
+function claimBody(body, peer) {
+  if (!body) return undefined;
+  const content = /** @type {any} */ (wholeContent(body));
+  if (content !== undefined) return { describe: () => content, commit: () => body.markUsed() };
+  const claim = require('../../rpc/streams').claimStream(body.stream, peer);
+  return {
+    ...claim,
+    commit() {
+      body.markUsed();
+      claim.commit();
+    },
+  };
+}
+
+/**
+ * @param {unknown} description
+ * @param {Incoming} incoming
+ */
+function reviveBody(description, incoming) {
+  if (description === undefined) return null;
+  const { ReadableStream } = require('./streams');
+  return new Body(require('../../rpc/streams').reviveStream(ReadableStream, description, incoming, true));
+}
+
+/** @param {import('./response').ResponseState} state */
+function headOfResponse({ type, status, statusText, headers }) {
+  return { type, status, statusText, headers: pairsOfHeaders(headers) };
+}
+
+/**
+ * @param {new (key: symbol, state: any) => object} Request
+ * @param {(value: unknown) => import('./request').RequestState | undefined} stateOf
+ */
+function defineRequestKind(Request, stateOf) {
+  kinds[RefType.REQUEST] = {
+    claim(value, { peer }) {
+      const state = stateOf(value);
+      if (!peer || !state) return undefined;
+      const { url, method, headers, settings, body } = state;
+      const signal = state.follows();
+      const head = { url, method, headers: pairsOfHeaders(headers), settings };
+      return compound(RefType.REQUEST, head, [claimBody(body, peer), signal ? peer.signals.claim(signal) : undefined]);
+    },
+    revive([, head, body, followed], incoming) {
+      require('../abort');
+      const signal = kinds[RefType.SIGNAL].revive(followed, incoming);
+      const headers = new Headers(head.headers);
+      return new Request(INTERNAL, { ...head, headers, body: reviveBody(body, incoming), follows: () => signal });
+    },
+  };
+}
+
+/**
+ * @param {new (key: symbol, state: any) => object} Response
+ * @param {(value: unknown) => import('./response').ResponseState | undefined} stateOf
+ */
+function defineResponseKind(Response, stateOf) {
+  kinds[RefType.RESPONSE] = {
+    claim(value, { peer }) {
+      const state = stateOf(value);
+      if (!peer || !state) return undefined;
+      return compound(RefType.RESPONSE, headOfResponse(state), [claimBody(state.body, peer)]);
+    },
+    revive: ([, head, body], incoming) =>
+      new Response(INTERNAL, { ...head, headers: new Headers(head.headers), body: reviveBody(body, incoming) }),
+  };
+}
+
+module.exports = { defineRequestKind, defineResponseKind, headOfResponse, wholeContent };

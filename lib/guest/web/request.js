@@ -1,0 +1,255 @@
+'use strict';
+
+const { createBody, defineBodyMembers, isStream } = require('./body');
+const { Headers, TOKEN, cloneHeaders } = require('./headers');
+const {
+  INTERNAL,
+  Uncloneable, defineInterface,
+  isObject,
+  requireArguments,
+  toDictionary,
+  toEnum,
+  typeError,
+} = require('./idl');
+const { defineRequestKind } = require('./message-values');
+const { parseUrl, splitUrl } = require('./url-parser');
+
+/**
+ * @typedef {object} RequestState
+ * @property {string} url
+ * @property {string} method
+ * @property {Headers} headers
+ * @property {import('./body').Body | null} body
+ * @property {Readonly<Record<string, any>>} settings
+ * @property {() => any} follows Gives the signal that this request's follows, or null.
+ */
+
+/** @type {Record<string, string[]>} The first of each is its default. */
+const CHOICES = {
+  cache: ['default', 'no-store', 'reload', 'no-cache', 'force-cache', 'only-if-cached'],
+  credentials: ['same-origin', 'omit', 'include'],
+  mode: ['cors', 'same-origin', 'no-cors'],
+  redirect: ['follow', 'manual', 'error'],
+  referrerPolicy: [
+    '',
+    'no-referrer',
+    'no-referrer-when-downgrade',
+    'same-origin',
+    'origin',
+    'strict-origin',
+    'origin-when-cross-origin',
+    'strict-origin-when-cross-origin',
+    'unsafe-url',
+  ],
+};
+
+/** @type {Readonly<Record<string, any>>} */
+const DEFAULT_SETTINGS = {
+  ...Object.fromEntries(Object.entries(CHOICES).map(([name, values]) => [name, values[0]])),
+  integrity: '',
+  keepalive: false,
+  referrer: 'about:client',
+};
+const INIT_MEMBERS = [...Object.keys(DEFAULT_SETTINGS), 'body', 'duplex', 'headers', 'method', 'signal', 'window'];
+
+const noSignal = () => null;
+
+/** @param {string} message */
+function invalid(message) {
+  return typeError('ERR_INVALID_ARG_VALUE', message);
+}
+
+/** @param {unknown} method */
+function toMethod(method) {
+  const text = `${method}`;
+  if (!TOKEN.test(text) || /^(?:connect|trace|track)$/i.test(text)) {
+    throw invalid(`'${text}' is not a method that a Request can have`);
+  }
+  return /^(?:delete|get|head|options|post|put)$/i.test(text) ? text.toUpperCase() : text;
+}
+
+/** @param {unknown} input */
+function toUrl(input) {
+  const url = parseUrl(`${input}`);
+  if (url.includes('@')) {
+    const { username, password } = splitUrl(url);
+    if (username || password) throw invalid('The URL of a Request cannot hold credentials');
+  }
+  return url;
+}
+
+/**
+ * @param {Readonly<Record<string, any>>} inherited
+ * @param {Record<string, any>} init
+ */
+function toSettings(inherited, init) {
+  if (INIT_MEMBERS.every((name) => init[name] === undefined)) return inherited;
+  /** @type {Record<string, any>} */
+  const settings = { ...inherited, referrer: DEFAULT_SETTINGS.referrer, referrerPolicy: '' };
+  for (const name of Object.keys(CHOICES)) {
+    if (init[name] !== undefined) settings[name] = toEnum(init[name], CHOICES[name], name);
+  }
+  const { duplex, integrity, keepalive, referrer, window } = init;
+  if (duplex !== undefined) toEnum(duplex, ['half'], 'duplex');
+  if (integrity !== undefined) settings.integrity = `${integrity}`;
+  if (keepalive !== undefined) settings.keepalive = Boolean(keepalive);
+  if (referrer !== undefined) settings.referrer = `${referrer}` && parseUrl(`${referrer}`);
+  if (window !== undefined && window !== null) throw invalid('window must be null');
+  if (settings.cache === 'only-if-cached' && settings.mode !== 'same-origin') {
+    throw invalid("The cache mode 'only-if-cached' needs the mode 'same-origin'");
+  }
+  return settings;
+}
+
+/** @param {unknown} signal */
+function toFollowed(signal) {
+  if (signal === null) return noSignal;
+  if (signal instanceof require('../abort').AbortSignal) return () => signal;
+  throw typeError('ERR_INVALID_ARG_TYPE', 'signal must be an AbortSignal');
+}
+
+/**
+ * @param {RequestState} state With all but its body.
+ * @param {Record<string, any>} init
+ * @param {import('./body').Body | null} inherited
+ */
+function toBody({ method, headers, settings }, init, inherited) {
+  const given = init.body ?? null;
+  if (given === null && inherited === null) return null;
+  if (method === 'GET' || method === 'HEAD') throw invalid(`A ${method} request cannot have a body`);
+  if (given === null) return inherited?.move() ?? null;
+  const body = createBody(given, headers);
+  if (isStream(body.peek())) {
+    if (init.duplex === undefined) throw invalid("A stream as the body needs duplex: 'half'");
+    if (settings.keepalive || settings.mode === 'no-cors') {
+      throw invalid("A keepalive or 'no-cors' request cannot have a stream as its body");
+    }
+  }
+  return body;
+}
+
+/** @type {(value: unknown) => RequestState | undefined} */
+let stateOfRequest;
+
+class Request extends Uncloneable {
+  /** @type {RequestState} */
+  #state;
+  /** @type {any} */
+  #signal;
+
+  static {
+    stateOfRequest = (value) => (isObject(value) && #state in value ? value.#state : undefined);
+    defineBodyMembers(this, (request) => request.#state);
+  }
+
+  /**
+   * @param {unknown} input
+   * @param {any} [options]
+   */
+  constructor(input, options = undefined) {
+    super();
+    if (input === INTERNAL) {
+      this.#state = options;
+      return;
+    }
+    requireArguments(arguments.length, 1, 'new Request()');
+    const init = toDictionary(options, 'The options');
+    const from = stateOfRequest(input);
+    const { headers, method, signal } = init;
+    /** @type {RequestState} */
+    const state = {
+      url: from?.url ?? toUrl(input),
+      method: method === undefined ? (from?.method ?? 'GET') : toMethod(method),
+      headers: new Headers(headers === undefined ? from?.headers : headers),
+      body: null,
+      settings: toSettings(from?.settings ?? DEFAULT_SETTINGS, init),
+      follows: signal === undefined ? (from?.follows ?? noSignal) : toFollowed(signal),
+    };
+    if (init.mode === 'no-cors' && !['GET', 'HEAD', 'POST'].includes(state.method)) {
+      throw invalid(`A 'no-cors' request cannot have the method ${state.method}`);
+    }
+    state.body = toBody(state, init, from?.body ?? null);
+    this.#state = state;
+  }
+
+  get url() {
+    return this.#state.url;
+  }
+
+  get method() {
+    return this.#state.method;
+  }
+
+  get headers() {
+    return this.#state.headers;
+  }
+
+  get signal() {
+    if (!this.#signal) {
+      const followed = this.#state.follows();
+      this.#signal = require('../abort').AbortSignal.any(followed ? [followed] : []);
+    }
+    return this.#signal;
+  }
+
+  get cache() {
+    return this.#state.settings.cache;
+  }
+
+  get credentials() {
+    return this.#state.settings.credentials;
+  }
+
+  get integrity() {
+    return this.#state.settings.integrity;
+  }
+
+  get keepalive() {
+    return this.#state.settings.keepalive;
+  }
+
+  get mode() {
+    return this.#state.settings.mode;
+  }
+
+  get redirect() {
+    return this.#state.settings.redirect;
+  }
+
+  get referrer() {
+    return this.#state.settings.referrer;
+  }
+
+  get referrerPolicy() {
+    return this.#state.settings.referrerPolicy;
+  }
+
+  get destination() {
+    return '';
+  }
+
+  get duplex() {
+    return 'half';
+  }
+
+  get isHistoryNavigation() {
+    return false;
+  }
+
+  get isReloadNavigation() {
+    return false;
+  }
+
+  clone() {
+    const { body, headers } = this.#state;
+    return new Request(INTERNAL, {
+      ...this.#state,
+      body: body?.clone() ?? null,
+      headers: cloneHeaders(headers),
+    });
+  }
+}
+defineInterface(Request);
+defineRequestKind(Request, stateOfRequest);
+
+module.exports = { DEFAULT_SETTINGS, Request, stateOfRequest };

@@ -1,0 +1,153 @@
+'use strict';
+
+const { Body, createBody, defineBodyMembers } = require('./body');
+const { Headers, cloneHeaders, freezeHeaders } = require('./headers');
+const {
+  INTERNAL,
+  Uncloneable, defineInterface,
+  isObject,
+  requireArguments,
+  toDictionary,
+  typeError,
+} = require('./idl');
+const { defineResponseKind } = require('./message-values');
+
+/**
+ * @typedef {object} ResponseState
+ * @property {string} type
+ * @property {string} url
+ * @property {boolean} redirected
+ * @property {number} status
+ * @property {string} statusText
+ * @property {Headers} headers
+ * @property {Body | null} body
+ */
+
+const BODILESS_STATUSES = [204, 205, 304];
+const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
+
+/** @param {string} message */
+function outOfRange(message) {
+  return Object.assign(new RangeError(message), { code: 'ERR_OUT_OF_RANGE' });
+}
+
+/**
+ * @param {unknown} options
+ * @param {boolean} hasBody
+ * @returns {ResponseState}
+ */
+function toState(options, hasBody) {
+  const init = toDictionary(options, 'The options');
+  const headers = new Headers(init.headers);
+  const status = init.status === undefined ? 200 : init.status & 0xffff;
+  const statusText = init.statusText === undefined ? '' : `${init.statusText}`;
+  if (status < 200 || status > 599) throw outOfRange(`status must be from 200 to 599, but is ${status}`);
+  if (/[^\t -~\x80-\xff]/.test(statusText)) {
+    throw typeError('ERR_INVALID_CHAR', 'statusText holds a character that HTTP does not allow');
+  }
+  if (hasBody && BODILESS_STATUSES.includes(status)) {
+    throw typeError('ERR_INVALID_ARG_VALUE', `A response with status ${status} cannot have a body`);
+  }
+  return { type: 'default', url: '', redirected: false, status, statusText, headers, body: null };
+}
+
+/** @type {(value: unknown) => ResponseState | undefined} */
+let stateOfResponse;
+
+class Response extends Uncloneable {
+  /** @type {ResponseState} */
+  #state;
+
+  static {
+    stateOfResponse = (value) => (isObject(value) && #state in value ? value.#state : undefined);
+    defineBodyMembers(this, (response) => response.#state);
+  }
+
+  /**
+   * @param {unknown} [body]
+   * @param {any} [options]
+   */
+  constructor(body = null, options = undefined) {
+    super();
+    if (body === INTERNAL) {
+      this.#state = options;
+      return;
+    }
+    this.#state = toState(options, body !== null);
+    if (body !== null) this.#state.body = createBody(body, this.#state.headers);
+  }
+
+  static error() {
+    const state = toState(undefined, false);
+    freezeHeaders(state.headers);
+    return new Response(INTERNAL, { ...state, type: 'error', status: 0 });
+  }
+
+  /**
+   * @param {unknown} data
+   * @param {unknown} [options]
+   */
+  static json(data, options = undefined) {
+    requireArguments(arguments.length, 1, 'Response.json()');
+    const text = JSON.stringify(data);
+    if (text === undefined) throw typeError('ERR_INVALID_ARG_VALUE', 'The value has no JSON form');
+    const state = toState(options, true);
+    if (!state.headers.has('content-type')) state.headers.set('content-type', 'application/json');
+    state.body = new Body(text);
+    return new Response(INTERNAL, state);
+  }
+
+  /**
+   * @param {unknown} url
+   * @param {number} [status]
+   */
+  static redirect(url, status = 302) {
+    requireArguments(arguments.length, 1, 'Response.redirect()');
+    const location = require('./url-parser').parseUrl(`${url}`);
+    if (!REDIRECT_STATUSES.includes(status & 0xffff)) throw outOfRange(`${status} is not a redirect status`);
+    const state = toState({ status, headers: { location } }, false);
+    freezeHeaders(state.headers);
+    return new Response(INTERNAL, state);
+  }
+
+  get type() {
+    return this.#state.type;
+  }
+
+  get url() {
+    return this.#state.url;
+  }
+
+  get redirected() {
+    return this.#state.redirected;
+  }
+
+  get status() {
+    return this.#state.status;
+  }
+
+  get ok() {
+    return this.#state.status >= 200 && this.#state.status <= 299;
+  }
+
+  get statusText() {
+    return this.#state.statusText;
+  }
+
+  get headers() {
+    return this.#state.headers;
+  }
+
+  clone() {
+    const { body, headers } = this.#state;
+    return new Response(INTERNAL, {
+      ...this.#state,
+      body: body?.clone() ?? null,
+      headers: cloneHeaders(headers),
+    });
+  }
+}
+defineInterface(Response);
+defineResponseKind(Response, stateOfResponse);
+
+module.exports = { Response, stateOfResponse };

@@ -1,0 +1,43 @@
+'use strict';
+
+// The Streams standard is web-streams-polyfill's. This is all that knows its insides.
+
+const realm = require('../../rpc/realm');
+const { defineStreamKind } = require('../../rpc/streams');
+
+const streams = /** @type {typeof import('node:stream/web')} */ (
+  /** @type {unknown} */ (require('web-streams-polyfill'))
+);
+
+const CHUNK_BYTES = 64 * 1024;
+
+/**
+ * The Fetch standard asks this, and the Streams standard gives no way to.
+ * @param {any} stream
+ * @returns {boolean}
+ */
+function isDisturbed(stream) {
+  return stream._disturbed;
+}
+
+/**
+ * A byte stream of copies, so that `bytes` can be shared.
+ * @param {Uint8Array} bytes
+ */
+function streamOfBytes(bytes) {
+  let offset = 0;
+  return new streams.ReadableStream({
+    type: 'bytes',
+    pull(controller) {
+      if (offset < bytes.length) controller.enqueue(bytes.slice(offset, (offset += CHUNK_BYTES)));
+      if (offset < bytes.length) return;
+      controller.close();
+      /** @type {any} */ (controller).byobRequest?.respond(0);
+    },
+  });
+}
+
+realm.isUnbranded = (value) => value instanceof streams.ReadableStream;
+defineStreamKind(realm.isUnbranded, () => streams.ReadableStream);
+
+module.exports = { ...streams, isDisturbed, streamOfBytes };

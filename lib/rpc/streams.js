@@ -1,0 +1,168 @@
+'use strict';
+// A ReadableStream crosses as a stub of one function, which gives the next chunk
+// or cancels. Nothing is read until the receiver asks, and that is the back-pressure.
+const { cloneError, coded } = require('./errors');
+const { disposeSymbol, errorClasses, isArray } = require('./intrinsics');
+const { Limit, RefType } = require('./protocol');
+const { compound, kinds } = require('./references');
+const { releaseHooks } = require('./stubs');
+const { packThrown, unpackThrown } = require('./thrown');
+
+/** @typedef {import('node:stream/web').ReadableStream} Stream */
+/** @typedef {import('./references').Claim} Claim */
+/**
+ * Gives `[chunk]`, or `[]` at the end. Given a reason, it cancels instead.
+ * @typedef {(cancelReason?: unknown) => Promise<unknown[]>} Pull
+ */
+
+const ignore = () => {};
+
+/** @param {string} message */
+const invalidState = (message) => coded('ERR_INVALID_STATE', message, errorClasses.TypeError);
+
+const notBytes = () => coded('ERR_INVALID_ARG_TYPE', 'Each chunk of a body must be a Uint8Array', errorClasses.TypeError);
+
+/** Reads a stream in chunks that are fit to be sent. */
+class ChunkReader {
+  #stream;
+  /** @type {import('node:stream/web').ReadableStreamDefaultReader | undefined} */
+  #reader;
+  /** What is left of a large chunk. @type {Uint8Array | undefined} */
+  #rest;
+  #busy = false;
+  #cancelled = false;
+
+  /** @param {Stream} stream */
+  constructor(stream) {
+    this.#stream = stream;
+  }
+
+  lock() {
+    return (this.#reader ??= this.#stream.getReader());
+  }
+
+  /** @returns {Promise<unknown[]>} As a Pull. */
+  async next() {
+    if (this.#busy) throw invalidState('The stream is already being read');
+    this.#busy = true;
+    const { done, value } = this.#rest ? { done: false, value: this.#rest } : await this.lock().read();
+    this.#busy = false;
+    // To the reader, a cancelled stream looks like one that ended.
+    if (this.#cancelled) throw invalidState('The stream was cancelled before its end');
+    if (done) return [];
+    if (!(value instanceof Uint8Array)) return [value];
+    this.#rest = value.length > Limit.CHUNK_BYTES ? value.subarray(Limit.CHUNK_BYTES) : undefined;
+    // A view is cloned with its whole buffer, which in Node holds other people's data.
+    const isWhole = !this.#rest && value.length === value.buffer.byteLength && value.buffer instanceof ArrayBuffer;
+    return [isWhole ? value : new Uint8Array(value.subarray(0, Limit.CHUNK_BYTES))];
+  }
+
+  /**
+   * Does nothing to a stream that this never locked.
+   * @param {unknown} [reason]
+   */
+  async cancel(reason) {
+    this.#cancelled = true;
+    this.#rest = undefined;
+    await this.#reader?.cancel(reason);
+  }
+
+  /** @param {unknown} [reason] */
+  abandon(reason) {
+    this.cancel(reason).catch(ignore);
+  }
+}
+
+/**
+ * The stream is cancelled once the other side no longer has the function.
+ * @param {ChunkReader} chunks
+ * @returns {Pull}
+ */
+function lend(chunks) {
+  /** @type {Pull} */
+  const pull = (cancelReason) => (cancelReason ? chunks.cancel(unpackThrown(cancelReason)).then(() => []) : chunks.next());
+  releaseHooks.set(pull, () => chunks.abandon());
+  return pull;
+}
+
+/**
+ * @param {typeof import('node:stream/web').ReadableStream} Readable
+ * @param {Pull} pull A stub.
+ * @param {boolean} isBody
+ * @returns {Stream}
+ */
+function borrow(Readable, pull, isBody) {
+  const release = () => /** @type {any} */ (pull)[disposeSymbol]();
+  let cancelled = false;
+  return new Readable(
+    {
+      async pull(controller) {
+        try {
+          const next = await pull();
+          if (cancelled) return;
+          if (!isArray(next)) throw cloneError('A chunk is malformed');
+          if (next.length === 0) {
+            release();
+            controller.close();
+          } else if (isBody && !(next[0] instanceof Uint8Array)) {
+            throw notBytes();
+          } else {
+            controller.enqueue(next[0]);
+          }
+        } catch (error) {
+          release();
+          throw error;
+        }
+      },
+      cancel(reason) {
+        cancelled = true;
+        // The other side may never answer, and a caller that cancels wants to be done.
+        pull(packThrown(reason)).catch(ignore);
+        release();
+      },
+    },
+    { highWaterMark: 0 },
+  );
+}
+
+/**
+ * @param {Stream} stream
+ * @param {import('./peer').Peer} peer
+ * @returns {Required<Claim>} Its description is that of a Pull.
+ */
+function claimStream(stream, peer) {
+  if (stream.locked) throw invalidState('A stream that is locked cannot be sent');
+  const chunks = new ChunkReader(stream);
+  const claim = /** @type {Required<Claim>} */ (peer.claim(lend(chunks), undefined));
+  return {
+    describe: claim.describe,
+    undo: claim.undo,
+    // If the value held the stream twice, the second copy fails when it is read.
+    commit: () => void (stream.locked || chunks.lock()),
+  };
+}
+
+/**
+ * @param {typeof import('node:stream/web').ReadableStream} Readable
+ * @param {unknown} description From claimStream().
+ * @param {import('./references').Incoming} incoming
+ * @param {boolean} isBody
+ */
+function reviveStream(Readable, description, incoming, isBody) {
+  if (!isArray(description)) throw cloneError('A reference is malformed');
+  const pull = kinds[RefType.FUNCTION].revive([RefType.FUNCTION, description[1]], incoming);
+  return borrow(Readable, /** @type {Pull} */ (pull), isBody);
+}
+
+/**
+ * @param {(value: object) => boolean} isStream
+ * @param {() => typeof import('node:stream/web').ReadableStream} streamClass
+ */
+function defineStreamKind(isStream, streamClass) {
+  kinds[RefType.STREAM] = {
+    claim: (value, { peer }) => (peer && isStream(value) ? compound(RefType.STREAM, undefined, [claimStream(value, peer)]) : undefined),
+    revive: (description, incoming) => reviveStream(streamClass(), description[2], incoming, false),
+  };
+}
+
+module.exports = { ChunkReader, borrow, claimStream, defineStreamKind, invalidState, lend, notBytes, reviveStream };

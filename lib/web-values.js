@@ -1,0 +1,98 @@
+'use strict';
+// Node's Request, Response and ReadableStream as values of calls.
+const { cloneError } = require('./rpc/errors');
+const { RefType } = require('./rpc/protocol');
+const { compound, kinds } = require('./rpc/references');
+const { claimStream, defineStreamKind, invalidState, reviveStream } = require('./rpc/streams');
+
+/** @typedef {import('./rpc/references').Incoming} Incoming */
+
+const REQUEST_SETTINGS = ['cache', 'credentials', 'integrity', 'keepalive', 'mode', 'redirect', 'referrer', 'referrerPolicy'];
+
+/**
+ * Reading one of these globals makes Node load it, so the tag is asked first.
+ * @param {any} value
+ * @param {'Request' | 'Response' | 'ReadableStream'} name
+ */
+const isA = (value, name) => value?.[Symbol.toStringTag] === name && value instanceof globalThis[name];
+
+/** @param {object} value */
+const isWebValue = (value) => isA(value, 'Request') || isA(value, 'Response') || isA(value, 'ReadableStream');
+
+/** @param {Request | Response} message */
+function usableBody({ body, bodyUsed }) {
+  if (bodyUsed || body?.locked) throw invalidState('The body has already been read, or is locked');
+  return /** @type {import('./rpc/streams').Stream | null} */ (body);
+}
+
+/**
+ * @param {Request | Response} message
+ * @param {import('./rpc/peer').Peer} peer
+ */
+function claimBody(message, peer) {
+  const body = usableBody(message);
+  return body ? claimStream(body, peer) : undefined;
+}
+
+/**
+ * A body is text or bytes if it came whole. Text becomes bytes, which imply no Content-Type.
+ * @param {unknown} description
+ * @returns {any}
+ */
+function wholeBody(description) {
+  if (description === undefined) return null;
+  if (typeof description === 'string') return Buffer.from(description);
+  if (description instanceof Uint8Array) return description;
+  throw cloneError('A body is malformed');
+}
+
+/**
+ * @param {unknown} description
+ * @param {Incoming} incoming
+ */
+function reviveBody(description, incoming) {
+  return Array.isArray(description) ? reviveStream(ReadableStream, description, incoming, true) : wholeBody(description);
+}
+
+/**
+ * Node's constructor checks all that the guest said.
+ * @param {any} head
+ * @param {any} body
+ */
+function newResponse({ type, status, statusText, headers }, body) {
+  return type === 'error' ? Response.error() : new Response(body, { status, statusText, headers });
+}
+
+defineStreamKind((value) => isA(value, 'ReadableStream'), () => ReadableStream);
+
+kinds[RefType.REQUEST] = {
+  claim(request, { peer }) {
+    if (!peer || !isA(request, 'Request')) return undefined;
+    const { url, method, headers, signal } = request;
+    const settings = Object.fromEntries(REQUEST_SETTINGS.map((name) => [name, request[name]]));
+    const head = { url, method, headers: [...headers], settings };
+    return compound(RefType.REQUEST, head, [claimBody(request, peer), peer.signals.claim(signal)]);
+  },
+  revive([, { url, method, headers, settings }, body, signal], incoming) {
+    return new Request(url, {
+      ...Object.fromEntries(REQUEST_SETTINGS.map((name) => [name, settings[name]])),
+      method,
+      headers,
+      body: reviveBody(body, incoming),
+      duplex: 'half',
+      signal: signal && kinds[RefType.SIGNAL].revive(signal, incoming),
+    });
+  },
+};
+
+kinds[RefType.RESPONSE] = {
+  claim(response, { peer }) {
+    if (!peer || !isA(response, 'Response')) return undefined;
+    const { type, url, redirected, status, statusText, headers } = response;
+    const head = { type, url, redirected, status, statusText, headers: [...headers] };
+    return compound(RefType.RESPONSE, head, [claimBody(response, peer)]);
+  },
+  revive: ([, head, body], incoming) => newResponse(head, reviveBody(body, incoming)),
+};
+
+module.exports = { isWebValue, newResponse, usableBody, wholeBody };
