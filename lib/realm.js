@@ -2,6 +2,7 @@
 // Fits lib/rpc/ to a host.
 const { addAbortListener } = require('node:events');
 const { types } = require('node:util');
+const threads = require('node:worker_threads');
 const binding = require('./binding');
 const { RefType } = require('./rpc/protocol');
 const realm = require('./rpc/realm');
@@ -26,9 +27,19 @@ const signalTools = {
   abort: (signal, reason) => controllers.get(signal)?.abort(reason),
 };
 
+/**
+ * Small Buffers share one ArrayBuffer, and a clone of a view copies all of its
+ * buffer: here, whatever else the host has had in a Buffer.
+ * @param {ArrayBufferView} view
+ */
+function isPooled(view) {
+  if (!Buffer.isBuffer(view) || !(view.buffer instanceof ArrayBuffer) || view.length === view.buffer.byteLength) return false;
+  return /** @type {any} */ (threads).isMarkedAsUntransferable?.(view.buffer) ?? view.buffer.byteLength === Buffer.poolSize;
+}
+
 realm.Brand = binding.Brand;
 realm.send = binding.send;
-realm.clone = (value) => structuredClone(value);
+realm.clone = (value) => structuredClone(require('./rpc/substitute').substitute(value, false));
 realm.newDOMException = (message, name) => new DOMException(message, name);
 realm.isDOMException = (value) => value instanceof DOMException;
 realm.isUnbranded = (value) => value instanceof AbortSignal || value instanceof DOMException || isWebValue(value);
@@ -44,7 +55,8 @@ realm.typeOf = (value) => {
   if (types.isNativeError(value)) return 'error';
   if (types.isMap(value)) return 'map';
   if (types.isSet(value)) return 'set';
-  return ArrayBuffer.isView(value) || types.isStringObject(value) ? 'leaf' : 'other';
+  if (ArrayBuffer.isView(value)) return isPooled(value) ? 'pooled' : 'leaf';
+  return types.isStringObject(value) ? 'leaf' : 'other';
 };
 
 require('./rpc/references').kinds[RefType.DOM_EXCEPTION] = {

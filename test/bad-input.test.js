@@ -46,6 +46,32 @@ describe('names from a guest', () => {
   });
 });
 
+describe('a small Buffer', () => {
+  it('brings none of the pool that it shares with others, by any road', async () => {
+    const small = () => Buffer.from('abc');
+    assert.ok(small().buffer.byteLength > 3);
+    const channel = new Channel(1);
+    await channel.put(new Set([small()]));
+    const env = {
+      channel,
+      direct: small(),
+      result: () => ({
+        get lazy() {
+          return small();
+        },
+      }),
+      fail: () => Promise.reject(Object.assign(new Error(), { body: small() })),
+    };
+    const thread = spawn('onmessage = ({ data }) => { globalThis.message = data.get(1); }', { env });
+    thread.postMessage(new Map([[1, small()]]));
+    const sizes = await thread.evaluate(`(async () => [
+      message, env.direct, (await env.result()).lazy, await env.fail().catch((error) => error.body),
+      ...(await env.channel.take()).value,
+    ].map((view) => view.buffer.byteLength))()`);
+    assert.deepEqual(sizes, [3, 3, 3, 3, 3]);
+  });
+});
+
 describe('a guest that replaces the built-ins before the runtime first uses them', () => {
   // Every method and accessor of the standard classes throws, and so do the globals themselves.
   const VANDAL = `{

@@ -34,6 +34,14 @@ describe('messages', () => {
     assert.deepEqual(await nextMessage(thread), new Uint8Array([97, 98, 99]));
   });
 
+  it('carry a DOMException at any depth', async () => {
+    const thread = spawn(ECHO);
+    thread.postMessage({ list: [new DOMException('gone', 'NotFoundError')] });
+    const [error] = (await nextMessage(thread)).list;
+    assert.ok(error instanceof DOMException);
+    assert.deepEqual([error.name, error.message], ['NotFoundError', 'gone']);
+  });
+
   it('keep their order', async () => {
     const thread = spawn(ECHO);
     const sent = Array.from({ length: 5000 }, (_, index) => index);

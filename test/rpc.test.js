@@ -98,6 +98,17 @@ describe('env', () => {
     assert.equal(env.one, one);
   });
 
+  it('has stubs for functions behind getters, which are read once', async () => {
+    let reads = 0;
+    const env = {
+      get one() {
+        reads++;
+        return () => 1;
+      },
+    };
+    assert.deepEqual([await evaluate('env.one()', { env }), reads], [1, 1]);
+  });
+
   it('holds RpcTargets, or is one', async () => {
     assert.equal(await evaluate('env.deep[0].add(2)', { env: { deep: [new Counter()] } }), 2);
     assert.equal(await evaluate('env.add(3)', { env: new Counter() }), 3);

@@ -130,6 +130,18 @@ function toTransferList(transfer) {
   return list;
 }
 
+/** @type {typeof import('./substitute').substitute | undefined} */
+let substitute;
+
+/**
+ * On a host, a value may hold things that V8 would clone wrongly.
+ * @param {unknown} value
+ */
+function forSerializer(value) {
+  if (typeof value !== 'object' || value === null || !realm.isUnbranded) return value;
+  return (substitute ??= require('./substitute').substitute)(value, false);
+}
+
 /**
  * Sends a value that carries no stubs.
  * @param {any} link
@@ -144,8 +156,7 @@ function toTransferList(transfer) {
 function sendData(link, kind, flags, id, target, value, transfer) {
   const outgoing = new Outgoing(undefined);
   if (transfer) outgoing.transfer(transfer);
-  const isForeign = typeof value === 'object' && value !== null && realm.isUnbranded?.(value);
-  return outgoing.send(link, kind, flags, id, target, 0, 0, isForeign ? new Placeholder(value) : value);
+  return outgoing.send(link, kind, flags, id, target, 0, 0, forSerializer(value));
 }
 
 /**
@@ -179,4 +190,4 @@ function codecHooks(peerOf) {
   };
 }
 
-module.exports = { Outgoing, codecHooks, sendData, toTransferList };
+module.exports = { Outgoing, codecHooks, forSerializer, sendData, toTransferList };

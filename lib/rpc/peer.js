@@ -2,9 +2,8 @@
 // One end of a connection: makes calls, and serves the other end's.
 const { Promise, SafeMap, apply, isArray, promiseThen, resolved } = require('./intrinsics');
 const { cloneError, statusError } = require('./errors');
-const { Outgoing } = require('./outgoing');
+const { Outgoing, forSerializer } = require('./outgoing');
 const { Flag, Kind, Status } = require('./protocol');
-const realm = require('./realm');
 const { Placeholder } = require('./references');
 const { StubTable } = require('./stubs');
 
@@ -28,8 +27,7 @@ const substitute = (value, withFunctions) => require('./substitute').substitute(
 
 /** @param {unknown} value */
 function byReference(value) {
-  if (typeof value === 'function') return new Placeholder(value);
-  return typeof value === 'object' && value !== null && realm.isUnbranded ? substitute(value, false) : value;
+  return typeof value === 'function' ? new Placeholder(value) : forSerializer(value);
 }
 
 /** @param {any} value */

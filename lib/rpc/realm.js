@@ -8,7 +8,7 @@
  * @property {(link: any, kind: number, flags: number, id: number, target: number, detail: number,
  *   invocation: number, value?: unknown, outgoing?: object, buffers?: unknown[], cpuMs?: number) => number} send
  * @property {any} ownLink Where requests for ports and channels go.
- * @property {(value: object) => string} typeOf 'proxy', 'error', 'map', 'set', 'leaf' or 'other'.
+ * @property {(value: object) => string} typeOf 'proxy', 'error', 'map', 'set', 'pooled', 'leaf' or 'other'.
  * @property {(value: unknown) => unknown} clone
  * @property {(message: string, name: string) => Error} newDOMException
  * @property {(value: object) => boolean} isDOMException

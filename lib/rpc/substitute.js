@@ -1,13 +1,17 @@
 'use strict';
 // Puts placeholders where V8's serializer would not ask: for functions, and for
-// objects such as Node's AbortSignal that cannot be branded. The caller's value
-// is never changed, and no getter runs here.
+// objects such as Node's AbortSignal that cannot be branded. Also takes
+// the host's Buffers out of their pool. The caller's value is never changed, and
+// no getter runs here.
 const {
   Map, ObjectPrototype, SafeMap, Set, define, defineProperty, getPrototypeOf, isArray, keys, lookupGetter, mapForEach,
   mapSet, setAdd, setForEach,
 } = require('./intrinsics');
 const realm = require('./realm');
 const { Branded, Placeholder, isRpcTarget } = require('./references');
+
+/** Stands for what a getter will give, which may be anything. */
+const UNREAD = {};
 
 // Most values are small trees, which need no record of what has been seen.
 const UNTRACKED_OBJECTS = 128;
@@ -40,7 +44,10 @@ function forEachItem(value, shape, visit) {
     for (let i = 0; i < value.length; i++) if (!lookupGetter(value, i)) visit(value[i]);
   } else if (shape === 'plain' || shape === 'array' || shape === 'instance') {
     const names = keys(value);
-    for (let i = 0; i < names.length; i++) if (!lookupGetter(value, names[i])) visit(value[names[i]]);
+    for (let i = 0; i < names.length; i++) {
+      if (!lookupGetter(value, names[i])) visit(value[names[i]]);
+      else if (shape === 'plain') visit(UNREAD);
+    }
   }
 }
 
@@ -64,7 +71,7 @@ function needsPlaceholders(root, withFunctions) {
       seen.set(value, true);
     }
     const shape = shapeOf(value);
-    if (shape === 'reference') found = true;
+    if (shape === 'reference' || shape === 'pooled' || value === UNREAD) found = true;
     else forEachItem(value, shape, visit);
   };
   visit(root);
@@ -97,6 +104,7 @@ function substitute(root, withFunctions) {
     const inner = (item) => copyOf(item, value, takesFunctions && (shape === 'plain' || shape === 'array'));
 
     if (shape === 'reference') return remember(new Placeholder(value));
+    if (shape === 'pooled') return remember(new Uint8Array(value));
     if (shape === 'map' || shape === 'set') {
       const copy = remember(shape === 'map' ? new Map() : new Set());
       if (shape === 'set') setForEach(value, (/** @type {unknown} */ item) => setAdd(copy, inner(item)));
