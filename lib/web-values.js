@@ -1,7 +1,7 @@
 'use strict';
 // Node's Request, Response and ReadableStream as values of calls.
-const { cloneError } = require('./rpc/errors');
-const { RefType } = require('./rpc/protocol');
+const { cloneError, coded } = require('./rpc/errors');
+const { Limit, RefType } = require('./rpc/protocol');
 const { compound, kinds } = require('./rpc/references');
 const { claimStream, defineStreamKind, invalidState, reviveStream } = require('./rpc/streams');
 
@@ -55,11 +55,38 @@ function reviveBody(description, incoming) {
 }
 
 /**
- * Node's constructor checks all that the guest said.
+ * Node's constructors check what a guest's head says, but would convert any value
+ * to a string, and take any time over it. So its shape and size are checked first.
+ * @param {unknown[]} fields
+ * @param {unknown} headers
+ */
+function checkHead(fields, headers) {
+  if (!Array.isArray(headers)) throw cloneError('The headers are malformed');
+  let size = headers.length > Limit.HEADERS ? Infinity : 0;
+  for (let i = 0; i < headers.length && size <= Limit.HEAD_LENGTH; i++) {
+    const pair = headers[i];
+    if (!Array.isArray(pair) || pair.length !== 2) throw cloneError('The headers are malformed');
+    size += lengthOf(pair[0]) + lengthOf(pair[1]);
+  }
+  for (const field of fields) size += lengthOf(field);
+  if (size <= Limit.HEAD_LENGTH) return;
+  const limits = `${Limit.HEADERS} headers, and ${Limit.HEAD_LENGTH} characters with its URL`;
+  throw coded('ERR_OUT_OF_RANGE', `A request or response from a guest may have ${limits}`, RangeError);
+}
+
+/** @param {unknown} field */
+function lengthOf(field) {
+  if (typeof field === 'string') return field.length;
+  if (typeof field === 'number' || typeof field === 'boolean') return 0;
+  throw cloneError('A request or response is malformed');
+}
+
+/**
  * @param {any} head
  * @param {any} body
  */
 function newResponse({ type, status, statusText, headers }, body) {
+  checkHead([status, statusText], headers);
   return type === 'error' ? Response.error() : new Response(body, { status, statusText, headers });
 }
 
@@ -74,8 +101,12 @@ kinds[RefType.REQUEST] = {
     return compound(RefType.REQUEST, head, [claimBody(request, peer), peer.signals.claim(signal)]);
   },
   revive([, { url, method, headers, settings }, body, signal], incoming) {
+    const known = Object.fromEntries(REQUEST_SETTINGS.map((name) => [name, settings[name]]));
+    checkHead([url, method, ...Object.values(known)], headers);
+    // A guest's URLs are serialized. Parsing others could take time quadratic in their length.
+    if (/[^ -~]/.test(url + known.referrer)) throw cloneError('A URL is malformed');
     return new Request(url, {
-      ...Object.fromEntries(REQUEST_SETTINGS.map((name) => [name, settings[name]])),
+      ...known,
       method,
       headers,
       body: reviveBody(body, incoming),

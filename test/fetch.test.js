@@ -94,6 +94,9 @@ describe('requests, responses and streams', () => {
       [`throw new RangeError('mine')`, { name: 'RangeError', message: 'mine' }],
       [`return { status: 200 }`, { code: 'ERR_INVALID_RETURN_VALUE' }],
       [`const used = new Response('a'); await used.text(); return used`, { code: 'ERR_INVALID_STATE' }],
+      [`return new Response('', { headers: { a: 'a'.repeat(200000) } })`, { code: 'ERR_OUT_OF_RANGE' }],
+      [`return new Response('', { headers: Array(2000).fill(['set-cookie', 'a']) })`, { code: 'ERR_OUT_OF_RANGE' }],
+      [`Array.prototype.join = () => Array(2 ** 28); return new Response('')`, { name: 'DataCloneError' }],
       [`for (;;);`, { code: 'ERR_GREEN_THREAD_CPU_LIMIT' }],
     ]) {
       it(`rejects, and the guest lives, after: ${body}`, async () => {
@@ -165,6 +168,17 @@ describe('requests, responses and streams', () => {
         await assert.rejects(send(controller.signal), { name: 'AbortError' });
       });
     }
+
+    it('tells a handler of an abort that came while its module was loading', async () => {
+      start(`await new Promise((resolve) => { onmessage = resolve; });
+        export default { fetch: ({ signal }) => new Promise(() => { signal.onabort = () => postMessage(signal.reason.cause); }) };`);
+      const controller = new AbortController();
+      const response = thread.fetch(new Request(URL_, { signal: controller.signal }));
+      controller.abort('gone');
+      await assert.rejects(response, { name: 'AbortError' });
+      thread.postMessage('go on');
+      assert.deepEqual(await once(thread, 'message'), ['gone']);
+    });
 
     it('cancels a request body that outlives the response, and fails later reads', async () => {
       serve(`setTimeout(() => request.text().then(note, (error) => note(error.name))); return new Response('done');`);

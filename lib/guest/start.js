@@ -67,7 +67,11 @@ services[GuestService.FETCH] = {
     withExports((exports) => require('./web/fetch-handler').serve(exports, env, id, method, url, headers, pullBody)),
   givesData: true,
 };
-services[GuestService.ABORT_FETCH] = { run: (id, reason) => require('./web/fetch-handler').abort(id, reason), givesData: true };
+services[GuestService.ABORT_FETCH] = {
+  // It waits as the request does, so that it cannot overtake that.
+  run: (id, reason) => withExports(() => require('./web/fetch-handler').abort(id, reason)),
+  givesData: true,
+};
 services[GuestService.TABLE_SIZES] = { run: () => host.tableSizes(), givesData: true };
 
 /** @param {Record<string, unknown>} exports */

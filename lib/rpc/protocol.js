@@ -87,6 +87,9 @@ const Limit = {
   URL_LENGTH: 65536,
   /** A stream's larger byte chunks cross in pieces. */
   CHUNK_BYTES: 65536,
+  /** Of a request or response from a guest. */
+  HEADERS: 1024,
+  HEAD_LENGTH: 131072,
 };
 
 module.exports = { Kind, Flag, Status, Reason, RefType, GuestService, HostService, Limit };
