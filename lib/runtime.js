@@ -9,6 +9,7 @@ require('./realm');
 const { cloneError, threadError } = require('./rpc/errors');
 const { codecHooks } = require('./rpc/outgoing');
 const realm = require('./rpc/realm');
+const { applyV8Workarounds } = require('./v8-workarounds');
 
 /** @typedef {(kind: number, flags: number, id: number, target: number, detail: number, invocation: number, value: any, references: object[] | undefined) => void} FrameHandler */
 
@@ -60,6 +61,7 @@ function trackExitCode() {
 
 function ensureStarted() {
   if (ownLink) return;
+  applyV8Workarounds();
   const { claim, describe, revive } = codecHooks((linkId) => connections.get(linkId));
   ownLink = binding.start([dispatch, claim, describe, revive, cloneError], poolSize(), processCpus, isMainThread);
   if (!ownLink) throw threadError('UNSUPPORTED', 'Isolates cannot be made in this build of Node.js');

@@ -24,6 +24,15 @@ describe('CPU limits', () => {
     });
   }
 
+  it('stop an optimised loop without abandoning its isolate', async () => {
+    const seen = await resultOfChild(async ({ GreenThread, stats }) => {
+      const thread = new GreenThread('let kept; for (;;) kept = Array(100);', { resourceLimits: { maxTaskCpuTimeMs: 400 } });
+      const error = await thread.evaluate('0').catch((exited) => exited.cause);
+      return [error.code, stats().abandonedIsolates];
+    });
+    assert.deepEqual(seen, ['ERR_GREEN_THREAD_CPU_LIMIT', 0]);
+  });
+
   it('maxTaskCpuTimeMs starts afresh with each task', async () => {
     const thread = spawn(BURN, { resourceLimits: { maxTaskCpuTimeMs: 100 } });
     while (thread.usage().cpuTimeMs < 250) await thread.evaluate('burn(10)');
