@@ -113,6 +113,18 @@ describe('packages()', () => {
     await assert.rejects(run('import "q"', files), { code: 'ERR_INVALID_PACKAGE_CONFIG' });
   });
 
+  it('gives process.env.NODE_ENV to a published ES module that would throw without it', async () => {
+    const main = `import a from 'p/bare.mjs'; import b from 'p/tests.mjs'; import c from 'p/declares.mjs';
+      let own; try { own = process.env.NODE_ENV; } catch (error) { own = error.name; }
+      export default [a, b, c, own];`;
+    const files = {
+      'node_modules/p/bare.mjs': 'export default process.env.NODE_ENV // last line',
+      'node_modules/p/tests.mjs': 'export default typeof process === "object" && process.env.NODE_ENV',
+      'node_modules/p/declares.mjs': 'const a = 1, process = { env: { NODE_ENV: a } }; export default process.env.NODE_ENV',
+    };
+    assert.deepEqual(await run(main, files), ['production', false, 1, 'ReferenceError']);
+  });
+
   it("says that Node's modules are not there", async () => {
     await assert.rejects(run('import "fs"'), { code: 'ERR_UNSUPPORTED_ESM_URL_SCHEME' });
   });

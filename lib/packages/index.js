@@ -17,6 +17,20 @@ const { RootFolder } = require('./root-folder');
 /** Stands for what a `browser` field maps to `false`. */
 const EMPTY_URL = 'green-threads:empty';
 
+const PROCESS_URL = 'green-threads:process';
+const PROCESS_SOURCE = "export default { env: { NODE_ENV: 'production' } };";
+
+/**
+ * Many published ES modules count on a bundler to replace `process.env.NODE_ENV`.
+ * One that neither tests for `process` nor declares it would throw, so it imports one.
+ * @param {string} source
+ */
+function withNodeEnv(source) {
+  if (!source.includes('process.env.NODE_ENV')) return source;
+  const looksAfterItself = /\b(?:typeof|const|let|var|function|class|import|as)\s+process\b(?!\.)|[{,]\s*process\s*[,}=]/.test(source);
+  return looksAfterItself ? source : `${source}\n;import process from '${PROCESS_URL}';`;
+}
+
 /** @param {string} url */
 function pathOf(url) {
   try {
@@ -83,6 +97,7 @@ function createHooks(rootPath, allow) {
 
   /** @param {string} url */
   function load(url) {
+    if (url === PROCESS_URL) return { source: PROCESS_SOURCE };
     const asked = pathOf(url);
     const file = url === EMPTY_URL ? false : asked && fileBehind(asked);
     if (file === false) return { source: '', format: /** @type {const} */ ('commonjs') };
@@ -91,7 +106,8 @@ function createHooks(rootPath, allow) {
     const source = root.readText(file);
     if (source === undefined) return undefined;
     const format = formatOf(file, source, manifests.governing(file).type);
-    return { source, format, url: file === asked ? url : pathToFileURL(file).href };
+    const isPublished = format === 'module' && root.packageFolderOf(file) !== undefined;
+    return { source: isPublished ? withNodeEnv(source) : source, format, url: file === asked ? url : pathToFileURL(file).href };
   }
 
   return { resolve, load };
