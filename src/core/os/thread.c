@@ -84,6 +84,11 @@ void gt_os_thread_prefer_latency(void) {
   if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0 &&
       attributes.policy == SCHED_OTHER) {
     attributes.runtime = 100 * GT_US;
+    // The threads that it starts must not inherit the slice. This flag would
+    // also take a raised priority from them.
+    enum { RESET_ON_FORK = 1 };
+    if (attributes.nice >= 0)
+      attributes.flags |= RESET_ON_FORK;
     syscall(SYS_sched_setattr, 0, &attributes, 0);
   }
 #endif
