@@ -9,6 +9,9 @@ static const uint64_t kYoungTask = 200 * GT_US;
 // CPU time that a carrier may go on using after an interrupt was asked for,
 // before it loses its slot.
 static const uint64_t kAnswerTime = 10 * GT_MS;
+// CPU time left to an interrupt, to see where a stopped guest was before it is
+// terminated.
+static const uint64_t kLocatingTime = 200 * GT_US;
 static const uint64_t kFootprintInterval = 4 * GT_MS;
 
 typedef struct {
@@ -60,17 +63,16 @@ static verdict judge(gt_carrier* carrier,
   }
 
   if (guest && guest->stop) {
-    // The first round leaves an interrupt time to see where the guest was.
-    if (task->stopping_since)
-      gt_carrier_terminate(carrier);
-    else
+    if (!task->stopping_since) {
       task->stopping_since = now;
+      task->stopping_cpu = cpu;
+    }
+    if (task->terminated || cpu - task->stopping_cpu >= kLocatingTime)
+      gt_carrier_terminate(carrier);
     // Merely waiting for a CPU is not disobedience.
     result.abandon |=
         now - task->stopping_since >= grace_period && task->terminated &&
         cpu - task->stopping_cpu >= gt_min(grace_period / 8, 20 * GT_MS);
-    if (task->stopping_since == now)
-      task->stopping_cpu = cpu;
   } else if (guest && cpu >= task->limit_cpu) {
     uint64_t task_limit = guest->cpu_limits.task;
     result.stop = task_limit && cpu - task->started_cpu >= task_limit

@@ -469,8 +469,9 @@ void gt_scheduler_read(gt_scheduler_stats* stats) {
       .busy_slots = pool.slots - pool.free_slots,
       .carriers = pool.carriers,
       .blocked = pool.blocked,
-      .starved = pool.at_cap && (!gt_list_empty(&pool.heavy) ||
-                                 gt_run_queue_ready(&pool.quick)),
+      .starved =
+          pool.at_cap && !pool.searchers &&
+          (!gt_list_empty(&pool.heavy) || gt_run_queue_ready(&pool.quick)),
       .progress = pool.heavy_taken + gt_run_queue_taken(&pool.quick)};
   GT_LIST_EACH (node, &pool.preempted) {
     stats->preempted++;
