@@ -1,5 +1,7 @@
 'use strict';
 // Where a guest's console output goes.
+const { Console } = require('node:console');
+const { printable } = require('./printable');
 const methods = require('./rpc/console-methods');
 const { invalidType } = require('./rpc/errors');
 const { unpackThrown } = require('./rpc/thrown');
@@ -24,7 +26,7 @@ class GuestConsole {
   #call(name, args) {
     const target = this.#target ?? console;
     try {
-      if (target) (target[name] ?? target.log)?.apply(target, args);
+      if (target) (target[name] ?? target.log)?.apply(target, target instanceof Console ? printable(args) : args);
     } catch (error) {
       // Node's console throws on some arguments, and the guest chose them.
       if (this.#target) throw error;

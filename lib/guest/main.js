@@ -47,6 +47,9 @@ const waitsForHost = () => host.calls.size > 0 || (isLoaded('rpc/channel.js') &&
  * @param {object[] | undefined} references
  */
 function dispatch(kind, flags, id, target, detail, invocation, value, references) {
+  // The ways in which a guest can send something to itself.
+  const mayBeOwn = kind === Kind.ECHO || kind === Kind.PORT_MESSAGE || kind === Kind.CHANNEL_DONE;
+  if (mayBeOwn && isLoaded('guest/guards/holdings.js')) require('./guards/holdings').holdCopies(value);
   switch (kind) {
     case Kind.MESSAGE:
       if (flags & Flag.UNREADABLE) throw value;
@@ -83,6 +86,16 @@ function dispatch(kind, flags, id, target, detail, invocation, value, references
   }
 }
 
+/**
+ * @param {string} name Of a built-in, which this build of Node may lack.
+ * @param {string} file Exports it with its guards.
+ */
+function guardLazily(name, file) {
+  if (!(name in global)) return;
+  delete (/** @type {any} */ (global)[name]);
+  lazyGlobals[name] = file;
+}
+
 /** @param {{ warm: boolean, shared: boolean, memoryLimit: number, isLoaded: (name: string) => boolean }} setting */
 module.exports = function main(setting) {
   ({ isLoaded } = setting);
@@ -91,6 +104,13 @@ module.exports = function main(setting) {
   define(global, 'close', close, false);
   define(global, 'self', global, false);
   delete (/** @type {any} */ (global).console);
+  // Not standard, and Node removes it too.
+  delete (/** @type {any} */ (global).Intl?.v8BreakIterator);
+  guardLazily('WebAssembly', './guards/wasm');
+  if (setting.memoryLimit) {
+    require('./guards/buffers');
+    guardLazily('Intl', './guards/intl');
+  }
   apply(native.defineLazyGlobals, undefined, keys(lazyGlobals));
   if (!Symbol.dispose) {
     defineProperty(Symbol, 'dispose', { value: disposeSymbol });

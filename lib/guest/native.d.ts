@@ -29,6 +29,14 @@ export function allowCodeGeneration(strings: boolean, wasm: boolean): void;
 /** Makes the object that web/services.js describes. */
 export function web(checkpoint: () => void): object;
 export function typeOf(value: object): string;
+// These four exist only under a memory limit. The first two throw a RangeError if there is no room.
+/** Before a buffer grows by this much. */
+export function makeRoom(bytes: number): void;
+/** Charges for an object until it is collected. Buffers, Wasm memories and modules need no `cost`. */
+export function hold(object: object, cost?: number): void;
+export function instanceCost(module: unknown): number;
+/** The resizable buffer, Wasm memory or Wasm module that a value is, or is a view of. */
+export function holdingOf(value: unknown): object | undefined;
 /** Gives its index, then each request's specifier and attributes. */
 export function compileModule(source: string, url: string, record: object): any[];
 /** Whether, if it imports anything, it must be given a top-level await. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/channel.h"
+#include "core/clone_weight.h"
 #include "core/host.h"
 #include "core/scheduler.h"
 
@@ -92,6 +93,8 @@ static gt_status send_from_guest(gt_outlet* outlet,
   gt_link* link = link_of(outlet);
   gt_frame_header* header = &frame->header;
   header->flags &= ~(uint32_t)GT_FLAG_UNBOUNDED;
+  if (!gt_clone_weigh(frame))
+    return GT_BAD_FRAME;
   if (gt_frame_is_request(frame))
     return gt_endpoint_request(&link->endpoint, frame, reply);
   if (!may_come_from_guest(header->kind))

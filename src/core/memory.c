@@ -61,8 +61,10 @@ size_t gt_memory_unwind_limit(size_t heap_limit, unsigned* grants) {
 
 bool gt_memory_try_charge(gt_memory* memory, size_t bytes) {
   size_t ceiling = memory->limit - memory->limit / 16;
+  size_t used =
+      memory->heap + memory->buffers + memory->growable + memory->estimated;
   if (memory->limit && bytes > kAlwaysGrantedBytes &&
-      bytes > gt_saturating_sub(ceiling, memory->heap + memory->buffers))
+      bytes > gt_saturating_sub(ceiling, used))
     return false;
   gt_memory_charge(memory, bytes);
   return true;
@@ -76,14 +78,24 @@ void gt_memory_refund(gt_memory* memory, size_t bytes) {
   memory->buffers -= bytes;
 }
 
+bool gt_memory_has_room(const gt_memory* memory, size_t bytes) {
+  return gt_memory_could_hold(memory, gt_memory_used(memory) + bytes);
+}
+
+void gt_memory_expect_growth(gt_memory* memory, size_t bytes) {
+  memory->growable += bytes;
+  memory->external += bytes;
+}
+
 void gt_memory_report(gt_memory* memory, size_t heap, size_t external) {
   memory->heap = heap;
   memory->external = external;
 }
 
 size_t gt_memory_used(const gt_memory* memory) {
-  // The two counts overlap in plain buffers.
-  return memory->heap + gt_max(memory->buffers, memory->external);
+  // V8's count and ours overlap in all but shared buffers and some Wasm memory.
+  return memory->heap + memory->estimated +
+         gt_max(memory->buffers + memory->growable, memory->external);
 }
 
 bool gt_memory_exceeded(const gt_memory* memory) {

@@ -15,9 +15,11 @@ typedef struct {
 
 typedef struct {
   GT_ATOMIC(size_t) refs;
-  GT_ATOMIC(size_t) heap;      // As last reported.
-  GT_ATOMIC(size_t) buffers;   // Exact.
-  GT_ATOMIC(size_t) external;  // V8's own count of all that is off its heap.
+  GT_ATOMIC(size_t) heap;       // As last reported.
+  GT_ATOMIC(size_t) buffers;    // Exact.
+  GT_ATOMIC(size_t) external;   // V8's own count of all that is off its heap.
+  GT_ATOMIC(size_t) growable;   // Buffers that bypass the allocator.
+  GT_ATOMIC(size_t) estimated;  // What core/estimate.h puts a price on.
   size_t limit;
 } gt_memory;
 
@@ -36,6 +38,12 @@ size_t gt_memory_unwind_limit(size_t heap_limit, unsigned* grants);
 bool gt_memory_try_charge(gt_memory* memory, size_t bytes);
 void gt_memory_charge(gt_memory* memory, size_t bytes);
 void gt_memory_refund(gt_memory* memory, size_t bytes);
+
+// Whether all that is counted, and `bytes` more, stay within 15/16 of the
+// limit.
+bool gt_memory_has_room(const gt_memory* memory, size_t bytes);
+// Counts a growable buffer's new bytes until the next report.
+void gt_memory_expect_growth(gt_memory* memory, size_t bytes);
 
 void gt_memory_report(gt_memory* memory, size_t heap, size_t external);
 size_t gt_memory_used(const gt_memory* memory);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/compile.h"
+#include "engine/guards.h"
 #include "engine/modules.h"
 #include "engine/natives.h"
 
@@ -104,6 +105,11 @@ bool Boot(gt_engine_context* self, bool warm) {
       native, v8::Boolean::New(isolate, warm),
       v8::Boolean::New(isolate, self->engine->shared),
       FromId(isolate, self->engine->memory->limit)};
+  if (self->engine->memory->limit) {
+    GuardCompilation(isolate, context);
+    if (!AddGuardNatives(isolate, native))
+      return false;
+  }
   Local<v8::Function> file;
   Local<Value> boot;
   Local<Value> hooks;

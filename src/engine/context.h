@@ -30,6 +30,7 @@ struct gt_engine_context {
   std::unique_ptr<v8::MicrotaskQueue> microtasks;
   v8::Global<v8::Context> context;
   gt::Codec codec;
+  bool allows_strings = true;
   bool allows_wasm = true;
 
   std::vector<gt::Rejection> rejections;  // Unhandled when they were made.

@@ -8,7 +8,9 @@
 
 extern "C" {
 #include "core/abandon.h"
+#include "core/clone_weight.h"
 #include "core/engine.h"
+#include "core/estimate.h"
 #include "core/host.h"
 #include "core/invocation.h"
 #include "core/job.h"

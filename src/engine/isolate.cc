@@ -140,6 +140,7 @@ gt_engine* gt_engine_new(gt_isolate* core,
 
 void gt_engine_free(gt_engine* engine) {
   engine->runtime_files.clear();
+  engine->holdings.Clear();
   compat::DisposeIsolate(platform, engine->isolate);
   delete engine;
 }
@@ -162,6 +163,7 @@ void gt_engine_measure(gt_engine* engine, bool collect) {
     engine->isolate->LowMemoryNotification();
   v8::HeapStatistics heap;
   engine->isolate->GetHeapStatistics(&heap);
+  engine->memory->growable = engine->holdings.GrowableBytes(engine->isolate);
   gt_memory_report(engine->memory, heap.used_heap_size(),
                    heap.external_memory());
 }

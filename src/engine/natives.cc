@@ -56,9 +56,15 @@ void Echo(const Arguments& args, gt_engine_context* self) {
   FramePtr frame = NewFrame(args, self);
   gt_status status = GT_NO_MEMORY;
   size_t limit = self->engine->memory->limit;
-  Packer packer(&self->codec, frame.get(), limit ? limit : 1024 * GT_MB);
+  limit = limit ? limit : 1024 * GT_MB;
+  Packer packer(&self->codec, frame.get(), limit);
   if (frame && !packer.Pack(args[6], args[7], args[8]).To(&status))
     return;
+  if (status == GT_OK) {
+    frame->weight = 0;  // Transferred buffers are this guest's already.
+    if (!gt_clone_weigh(frame.get()) || frame->weight > limit)
+      status = GT_QUEUE_FULL;
+  }
   args.GetReturnValue().Set(status);
   if (status != GT_OK)
     return;
@@ -152,8 +158,10 @@ void DefineLazyGlobals(const Arguments& args) {
 
 void AllowCodeGeneration(const Arguments& args) {
   v8::Isolate* isolate = args.GetIsolate();
-  isolate->GetCurrentContext()->AllowCodeGenerationFromStrings(
-      args[0]->IsTrue());
+  if (!args[0]->IsTrue()) {
+    ContextOf(isolate)->allows_strings = false;
+    isolate->GetCurrentContext()->AllowCodeGenerationFromStrings(false);
+  }
   if (args[1]->IsTrue())
     return;
   ContextOf(isolate)->allows_wasm = false;

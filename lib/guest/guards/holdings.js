@@ -1,0 +1,48 @@
+'use strict';
+// Charges for objects that hold memory outside the heap.
+const { SafeMap, SafeWeakMap, getOwnPropertyDescriptor, mapForEach, ownKeys, setForEach } = require('../../rpc/intrinsics');
+const native = require('../native');
+
+/** @type {WeakMap<object, boolean>} */
+const held = new SafeWeakMap();
+let holdsAny = false;
+
+/**
+ * Charges for a resizable buffer, a Wasm memory or a Wasm module, once. Ignores other values.
+ * @template T
+ * @param {T} value
+ */
+function hold(value) {
+  const holding = native.holdingOf(value);
+  if (holding && !held.has(holding)) {
+    holdsAny = true;
+    held.set(holding, true);
+    native.hold(holding);
+  }
+  return value;
+}
+
+/**
+ * Cloning makes such objects too, out of sight of every constructor.
+ * @param {unknown} clone
+ */
+function holdCopies(clone) {
+  if (!holdsAny) return;
+  /** @type {Map<object, string>} */
+  const found = new SafeMap();
+  const add = (/** @type {unknown} */ value) => {
+    if (typeof value === 'object' && value !== null) found.set(value, native.typeOf(value));
+  };
+  add(clone);
+  // This also visits what is added meanwhile.
+  found.forEach((type, object) => {
+    hold(object);
+    if (type === 'leaf' || type === 'proxy') return;
+    if (type === 'set') setForEach(object, add);
+    if (type === 'map') mapForEach(object, (/** @type {unknown} */ value, /** @type {unknown} */ key) => (add(key), add(value)));
+    const names = ownKeys(object);
+    for (let i = 0; i < names.length; i++) add(getOwnPropertyDescriptor(object, names[i])?.value);
+  });
+}
+
+module.exports = { hold, holdCopies };

@@ -1,0 +1,89 @@
+'use strict';
+// V8 would compile and instantiate on its own threads, where no limit applies,
+// so the asynchronous functions are made of the synchronous ones.
+const { Promise, WebAssembly, apply, define, hasOwn, indexOfText, keys, lookupGetter, promiseThen, sliceText } = require('../../rpc/intrinsics');
+const native = require('../native');
+const { argument, guardConstructor, guardMethod } = require('./wrap');
+
+const PAGE_BYTES = 65536;
+
+function guardMemory() {
+  const { hold } = require('./holdings');
+  const { prototype } = WebAssembly.Memory;
+  const exportsOf = lookupGetter(WebAssembly.Instance.prototype, 'exports');
+  guardConstructor(WebAssembly, 'Memory', (make) => hold(make()));
+  guardConstructor(WebAssembly, 'Module', (make) => hold(make()));
+  guardConstructor(WebAssembly, 'Instance', (make, args) => {
+    const cost = native.instanceCost(argument(args, 0));
+    native.makeRoom(cost);
+    const instance = make();
+    native.hold(instance, cost);
+    // A memory may outlive the instance that exports it.
+    const exported = apply(exportsOf, instance, []);
+    const names = keys(exported);
+    for (let i = 0; i < names.length; i++) hold(exported[names[i]]);
+    return instance;
+  });
+  guardMethod(prototype, 'grow', (original, memory, args) => {
+    if (native.holdingOf(memory) !== memory || !memory) return apply(original, memory, args);
+    hold(memory);
+    // A 64-bit memory takes a BigInt.
+    const given = argument(args, 0);
+    const pages = typeof given === 'object' ? -(-given) : given;
+    const count = +`${typeof pages === 'symbol' ? 0 : pages}`;
+    if (count > 0 && count < 2 ** 32) native.makeRoom(count * PAGE_BYTES);
+    return apply(original, memory, [pages]);
+  });
+}
+
+if (hasOwn(native, 'hold')) guardMemory();
+
+const { Instance, Module } = WebAssembly;
+const importsOf = Module.imports;
+
+/** @param {any} value */
+function isModule(value) {
+  if (native.typeOf(value) !== 'other') return false;
+  try {
+    return !!importsOf(value);
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Runs a constructor, whose errors then name the function that the guest called.
+ * @param {string} caller
+ * @param {any} Class
+ * @param {unknown} first
+ * @param {unknown} [second]
+ */
+function constructFor(caller, Class, first, second) {
+  try {
+    return new Class(first, second);
+  } catch (error) {
+    const prefix = `WebAssembly.${Class === Module ? 'Module' : 'Instance'}()`;
+    const message = native.typeOf(/** @type {any} */ (error)) === 'error' && /** @type {Error} */ (error).message;
+    if (typeof message === 'string' && indexOfText(message, prefix) === 0) {
+      define(/** @type {Error} */ (error), 'message', `WebAssembly.${caller}()${sliceText(message, prefix.length)}`, false);
+    }
+    throw error;
+  }
+}
+
+/** @type {(run: () => unknown) => Promise<any>} */
+const attempt = (run) => new Promise((resolve) => resolve(run()));
+
+guardMethod(WebAssembly, 'compile', (_original, _self, args) =>
+  attempt(() => constructFor('compile', Module, argument(args, 0), argument(args, 1))),
+);
+
+guardMethod(WebAssembly, 'instantiate', (_original, _self, args) => {
+  const source = argument(args, 0);
+  const imports = argument(args, 1);
+  if (isModule(source)) return attempt(() => constructFor('instantiate', Instance, source, imports));
+  const compiled = attempt(() => constructFor('instantiate', Module, source, argument(args, 2)));
+  return promiseThen(compiled, (/** @type {object} */ module) => ({ module, instance: constructFor('instantiate', Instance, module, imports) }));
+});
+
+module.exports = { WebAssembly };

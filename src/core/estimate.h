@@ -1,0 +1,19 @@
+// What to charge for memory that V8 allocates and does not count. Any thread.
+#ifndef GT_CORE_ESTIMATE_H_
+#define GT_CORE_ESTIMATE_H_
+
+#include "core/base.h"
+
+// For address space that a buffer may grow into. It uses no memory, but the
+// process has only so much of it, and only so many mappings.
+uint64_t gt_estimate_reservation(uint64_t bytes);
+uint64_t gt_estimate_wasm_reservation(void);
+
+// For compiling a source of this many characters, while that lasts.
+uint64_t gt_estimate_compilation(uint64_t length);
+
+uint64_t gt_estimate_wasm_module(uint64_t size);
+// For the memories that each instance of a valid module makes for itself.
+uint64_t gt_estimate_wasm_instance(const uint8_t* module, size_t size);
+
+#endif  // GT_CORE_ESTIMATE_H_
