@@ -10,6 +10,8 @@ const { packThrown } = require('./rpc/thrown');
 const { isSource, sourceText } = require('./source-text');
 const { optional, optionsObject } = require('./validate');
 
+const MAX_BATCH_CHARACTERS = 4 * 2 ** 20;
+
 /**
  * @param {string} name
  * @param {string} text An absolute URL or path.
@@ -87,7 +89,13 @@ function batched(answer) {
   return {
     givesData: true,
     run(/** @type {unknown[]} */ questions) {
-      const answers = Array.from(questions.slice(0, Limit.MODULE_BATCH), one);
+      /** @type {any[]} */
+      const answers = [];
+      // A guest may name one large file many times. What is left over, it asks again.
+      for (let size = 0; answers.length < Math.min(questions.length, Limit.MODULE_BATCH) && size < MAX_BATCH_CHARACTERS; ) {
+        answers.push(one(questions[answers.length]));
+        size += answers.at(-1)[1]?.source?.length ?? 0;
+      }
       return answers.some((each) => each instanceof Promise) ? Promise.all(answers) : answers;
     },
   };

@@ -141,6 +141,13 @@ describe('a module guest', () => {
     assert.deepEqual([messages, errors[0].code], [[], 'ERR_MODULE_NOT_FOUND']);
   });
 
+  it('fetches a graph that is larger than its queue, a part at a time', async () => {
+    const source = `(globalThis.count ??= []).push(0); // ${'x'.repeat(2 ** 20)}`;
+    const imports = Array.from({ length: 12 }, (_, index) => `import '/large.js?${index}';`).join('');
+    const options = { load: () => ({ source }), resourceLimits: { maxQueuedMb: 8 } };
+    assert.equal(await defaultOf(`${imports} export default count.length`, options), 12);
+  });
+
   it('links cycles, also through the main module', async () => {
     const source = `import { odd } from './odd.js';
       export function even(n) { return n === 0 || odd(n - 1); }

@@ -213,7 +213,9 @@ function send(service, batch) {
   const settle = (answers, error) => {
     for (let i = 0; i < batch.length; i++) {
       if (batch[i].state !== 'new') continue;
-      if (answers) {
+      if (answers && i >= answers.length) {
+        push(unasked[service], batch[i]);
+      } else if (answers) {
         noteAnswer(batch[i], answers[i]);
       } else {
         batch[i].state = 'failed';
