@@ -257,6 +257,25 @@ describe('CommonJS', () => {
     assert.equal(await runCommonJs(source, { 'flaky.js': flaky }), 'second');
   });
 
+  it('runs a module again that a cancelled call left half done', async () => {
+    const folder = makeFolder({
+      'main.cjs': 'exports.get = () => require("./slow.cjs").done',
+      'slow.cjs': 'if (!globalThis.tried) for (globalThis.tried = true; ; ); exports.done = true',
+    });
+    const thread = spawnFile(path.join(folder, 'main.cjs'));
+    await thread.exports;
+    await assert.rejects(thread.call('get', [], { maxCpuTimeMs: 100 }), { code: 'ERR_GREEN_THREAD_CPU_LIMIT' });
+    assert.equal(await thread.call('get'), true);
+  });
+
+  it('requires a computed name during callSync(), and through async hooks', async () => {
+    const root = makeFolder({ 'main.cjs': 'exports.get = (name) => require(name)', 'a.json': '1' });
+    const hooks = packages({ root });
+    const start = (options) => spawnFile(path.join(root, 'main.cjs'), options);
+    assert.equal(start(hooks).callSync('get', ['./a']), 1);
+    assert.equal(await start({ load: async (url) => hooks.load(url) }).call('get', ['./a']), 1);
+  });
+
   it('alone sees process.env.NODE_ENV, and nothing of the real environment', async () => {
     const main = 'import env from "./env.cjs"; import own from "./own.cjs"; export default [env, own, typeof process]';
     const files = { 'env.cjs': 'module.exports = process.env', 'own.cjs': 'const process = 1; module.exports = process' };

@@ -18,6 +18,7 @@ const native = require('./native');
  * @property {string} source
  * @property {import('../packages/commonjs').Outline} outline
  * @property {{ exports: any } | undefined} instance Set while it runs, and once it has.
+ * @property {number | undefined} runningFor The invocation, until it has run to its end.
  */
 
 // Two scopes, so that a module may declare its own `process`. On one line, to
@@ -44,7 +45,7 @@ const process = {
  */
 function addScript(module, outline) {
   const { source } = module;
-  module.script = { source: sliceText(source, 0, 2) === '#!' ? `//${sliceText(source, 2)}` : source, outline, instance: undefined };
+  module.script = { source: sliceText(source, 0, 2) === '#!' ? `//${sliceText(source, 2)}` : source, outline, instance: undefined, runningFor: undefined };
   module.source = '';
 }
 
@@ -101,11 +102,15 @@ function makeRequire(referrer) {
  * @param {Script} script
  */
 function run(url, script) {
-  if (script.instance) return script.instance.exports;
+  const invocation = native.swapInvocation(0);
+  native.swapInvocation(invocation);
+  // Left unfinished by this invocation, it is in a cycle; by another, it was cut off.
+  if (script.instance && (script.runningFor ?? invocation) === invocation) return script.instance.exports;
   const wrapped = `(function (process, global${getsWindow(script) ? ', window' : ''}${HEAD}${script.source}${TAIL}`;
   const body = /** @type {Function} */ (native.runScript(wrapped, url))(process, global, global);
   const filename = filenameOf(url);
   const instance = { id: filename, filename, exports: {}, loaded: false, require: makeRequire(url) };
+  script.runningFor = invocation;
   script.instance = instance;
   try {
     const folder = sliceText(filename, 0, lastIndexOfText(filename, '/')) || '/';
@@ -115,6 +120,7 @@ function run(url, script) {
     throw error;
   }
   instance.loaded = true;
+  script.runningFor = undefined;
   script.source = '';
   return instance.exports;
 }
