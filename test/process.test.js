@@ -239,12 +239,43 @@ describe('setWarmPoolSize()', function () {
     assert.deepEqual(seen, Array(3).fill([1, 'RangeError', 'ERR_GREEN_THREAD_CPU_LIMIT']).flat());
   });
 
+  it('refills on at most half the slots', async () => {
+    const busiest = await resultOfChild(
+      async ({ setWarmPoolSize, stats }) => {
+        let busiest = 0;
+        const sampling = setInterval(() => {
+          // Read second, the count of finished ones can only make this too low.
+          const building = stats().isolates - stats().warmIsolates;
+          busiest = Math.max(busiest, building);
+        }, 1);
+        await setWarmPoolSize(40);
+        clearInterval(sampling);
+        return busiest;
+      },
+      { env: { NODE_GREEN_THREADS_POOL_SIZE: '4' } },
+    );
+    assert.ok(busiest === 1 || busiest === 2, `${busiest} isolates were being built on 4 slots`);
+  });
+
   it('settles a request that a smaller one overtakes', async () => {
     const warm = await resultOfChild(async ({ setWarmPoolSize, stats }) => {
       await Promise.all([setWarmPoolSize(500), setWarmPoolSize(1)]);
       return stats().warmIsolates;
     });
     assert.equal(warm, 1);
+  });
+});
+
+describe('a module that is asynchronous only through an import', () => {
+  // Some versions of V8 abort the process here.
+  it('can be terminated while it runs', async () => {
+    const code = await resultOfChild(async ({ GreenThread }) => {
+      const options = { type: 'module', modules: { '/waits.js': 'await 0' } };
+      const thread = new GreenThread('import "/waits.js"; postMessage(0); for (;;);', options);
+      await require('node:events').once(thread, 'message');
+      return thread.terminate();
+    });
+    assert.equal(code, 1);
   });
 });
 

@@ -3,6 +3,7 @@
 const assert = require('node:assert/strict');
 const { getEventListeners } = require('node:events');
 const { RpcTarget } = require('..');
+const { connectionOf } = require('../lib/green-thread');
 const { coded, rejection, until } = require('./support/events');
 const { evaluate, spawn, spawnModule } = require('./support/spawn');
 const { collectGarbage, tableSizes } = require('./support/tables');
@@ -238,6 +239,21 @@ describe('RPC', () => {
     const other = spawn('', { env: new Fleeting() });
     delete Fleeting.prototype.method;
     await assert.rejects(other.evaluate('env.method()'), { name: 'TypeError', ...coded('RPC_NO_SUCH_METHOD') });
+  });
+
+  it("refuses an id that is forged, stale or another guest's", async () => {
+    const connection = connectionOf(thread);
+    const counter = await guest.getCounter();
+    const counterId = (await tableSizes(thread)).guest.exports;
+    assert.equal(await connection.call(counterId, 1, [2]), 2);
+    await assert.rejects(connection.call(counterId, 99, []), coded('RPC_NO_SUCH_METHOD'));
+    await assert.rejects(connection.call(counterId, 0, []), coded('RPC_NO_SUCH_METHOD'));
+
+    const unknown = { name: 'TypeError', ...coded('RPC_UNKNOWN_EXPORT') };
+    await assert.rejects(connectionOf(spawn()).call(counterId, 1, [2]), unknown);
+    counter[Symbol.dispose]();
+    await guest.getCounter();
+    for (const id of [counterId, 2 ** 40]) await assert.rejects(connection.call(id, 1, [2]), unknown);
   });
 
   it('does not pass stubs in messages', () => {
