@@ -8,7 +8,7 @@ const { packThrown } = require('./rpc/thrown');
 const { newResponse, usableBody, wholeBody } = require('./web-values');
 
 /** @typedef {import('./connection').Connection} Connection */
-/** @typedef {import('./connection').CallOptions} CallOptions */
+/** @typedef {import('./caller').CallOptions} CallOptions */
 
 /**
  * Checks the first argument of thread.fetch().

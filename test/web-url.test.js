@@ -22,8 +22,9 @@ describe('URL in a guest', () => {
       await note('parse', () => URL.parse(input, base));
       if (!url) return;
       await note('parts', () => [describe(url), URL.canParse(url.href)]);
-      // Node aborts on changing a URL that its parser wrote but cannot read back.
-      for (let step = int(4); step > 0 && URL.parse(url.href); step--) {
+      // Node aborts on changing a URL that its parser wrote but cannot read back,
+      // and misplaces the host that it gives to a path that starts with two slashes.
+      for (let step = int(4); step > 0 && URL.parse(url.href) && !url.href.includes(':/.//'); step--) {
         const part = pick(...parts);
         const value = pick(text(4, pieces), make(), 'https', '8', 'other.example:1', '');
         await note(`${part} = ${value}`, () => {
@@ -52,6 +53,15 @@ describe('URL in a guest', () => {
       }
       await note('bad pairs', () => new URLSearchParams(pick([['a']], [1], [['a', 'b', 'c']])));
     }));
+
+  it('gives a host to a path that starts with two slashes', async () => {
+    const parts = await inGuest(() => {
+      const url = new URL('git:/.//path');
+      url.host = 'example.com';
+      return [url.href, url.host, url.pathname];
+    });
+    assert.deepEqual(parts, ['git://example.com//path', 'example.com', '//path']);
+  });
 
   it('codes an invalid URL, and names the limit that a long one passes', async () => {
     const errors = await inGuest(() =>

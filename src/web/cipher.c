@@ -5,6 +5,21 @@
 
 enum { BLOCK = 16 };
 
+// Others of OpenSSL's ciphers may write more than a block past their input.
+static const EVP_CIPHER* find_cipher(const char* name) {
+  static const int known[] = {
+      NID_aes_128_gcm,    NID_aes_192_gcm,    NID_aes_256_gcm,
+      NID_aes_128_cbc,    NID_aes_192_cbc,    NID_aes_256_cbc,
+      NID_aes_128_ctr,    NID_aes_192_ctr,    NID_aes_256_ctr,
+      NID_id_aes128_wrap, NID_id_aes192_wrap, NID_id_aes256_wrap};
+  const EVP_CIPHER* type = EVP_get_cipherbyname(name);
+  for (size_t i = 0; type && i < sizeof(known) / sizeof(known[0]); i++) {
+    if (EVP_CIPHER_get_nid(type) == known[i])
+      return type;
+  }
+  return NULL;
+}
+
 static bool begin(EVP_CIPHER_CTX* state,
                   const EVP_CIPHER* type,
                   bool encrypt,
@@ -43,7 +58,7 @@ static bool feed(const gt_service_call* call,
 
 int gt_web_cipher(const gt_service_call* call) {
   const gt_service_argument* arguments = call->arguments;
-  const EVP_CIPHER* type = EVP_get_cipherbyname(arguments[0].name);
+  const EVP_CIPHER* type = find_cipher(arguments[0].name);
   bool encrypt = arguments[1].number != 0;
   gt_span data = arguments[6].bytes;
   gt_span out = arguments[7].bytes;

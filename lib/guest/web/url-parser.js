@@ -62,7 +62,9 @@ function tooLong() {
 function updateUrl(href, part, value) {
   const limit = part.startsWith('host') ? MAX_AUTHORITY_LENGTH : MAX_URL_LENGTH;
   if (value.length > limit || !isWithinLimits(href)) throw tooLong();
-  return services.updateUrl(href, part, value) ?? href;
+  const updated = services.updateUrl(href, part, value) ?? href;
+  // "/." keeps a path from reading as a host. Some versions of Ada leave it in once there is one.
+  return href.includes(':/.//') ? (tryParseUrl(updated) ?? updated) : updated;
 }
 
 /** @param {string} href */
