@@ -1,30 +1,10 @@
 // The functions that lib/binding.js declares. Only lib/ calls them, with
 // arguments that it has checked.
-#include "binding/environment.h"
+#include "binding/arguments.h"
+#include "binding/tiers.h"
 
 namespace gt {
 namespace {
-
-using Info = Napi::CallbackInfo;
-
-double NumberAt(const Info& info, size_t index) {
-  double number = 0;
-  napi_get_value_double(info.Env(), info[index], &number);
-  return number;
-}
-
-template <typename T>
-T* Unwrap(napi_env env, napi_value value) {
-  void* data = nullptr;
-  napi_get_value_external(env, value, &data);
-  return static_cast<T*>(data);
-}
-
-template <typename T, void (*release)(T*)>
-Napi::Value Wrap(Napi::Env env, T* data) {
-  return Napi::External<T>::New(env, data,
-                                [](Napi::Env, T* held) { release(held); });
-}
 
 gt_link* LinkOf(const Info& info) {
   return Unwrap<gt_link>(info.Env(), info[0]);
@@ -36,14 +16,6 @@ Napi::Value Numbers(Napi::Env env, std::initializer_list<uint64_t> numbers) {
   for (uint64_t number : numbers)
     list.Set(index++, static_cast<double>(number));
   return list;
-}
-
-// Four arguments: three sizes and a group.
-gt_isolate_config ConfigAt(const Info& info, size_t first, bool shared) {
-  return {{ToId(NumberAt(info, first)), ToId(NumberAt(info, first + 1)),
-           ToId(NumberAt(info, first + 2))},
-          Unwrap<gt_resource>(info.Env(), info[first + 3]),
-          shared};
 }
 
 Napi::Value Place(const Info& info) {
@@ -77,31 +49,6 @@ Napi::Value DefineSource(const Info& info) {
       info.Env(),
       gt_sources_define(info[0].As<Napi::String>().Utf8Value().c_str(),
                         {text.ByteLength(), text.Data()}, info[2].ToBoolean()));
-}
-
-Napi::Value Spawn(const Info& info) {
-  gt_link* link = gt_link_new(Environment::Of(info.Env())->host(),
-                              ToId(NumberAt(info, 0)), ToId(NumberAt(info, 1)));
-  gt_isolate_config config = ConfigAt(info, 5, false);
-  gt_cpu_limits cpu = {MillisecondsToTime(NumberAt(info, 2)),
-                       MillisecondsToTime(NumberAt(info, 3))};
-  gt_status status =
-      link ? gt_local_transport_connect(
-                 link, Unwrap<gt_isolate>(info.Env(), info[4]), &config, cpu)
-           : GT_NO_MEMORY;
-  if (status == GT_OK)
-    return Wrap<gt_link, gt_link_release>(info.Env(), link);
-  gt_link_release(link);
-  return Napi::Number::New(info.Env(), status);
-}
-
-Napi::Value NewSharedIsolate(const Info& info) {
-  gt_isolate_config config = ConfigAt(info, 0, true);
-  gt_isolate* isolate;
-  gt_status status = gt_isolate_new(&config, &isolate);
-  if (status != GT_OK)
-    return Napi::Number::New(info.Env(), status);
-  return Wrap<gt_isolate, gt_isolate_leave>(info.Env(), isolate);
 }
 
 // The hot path, so it spares itself node-addon-api's copy of the arguments.
@@ -238,8 +185,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["unpinHeirs"] = Napi::Function::New<UnpinHeirs>(env);
   exports["start"] = Napi::Function::New<Start>(env);
   exports["defineSource"] = Napi::Function::New<DefineSource>(env);
-  exports["spawn"] = Napi::Function::New<Spawn>(env);
-  exports["newSharedIsolate"] = Napi::Function::New<NewSharedIsolate>(env);
+  AddTierFunctions(env, exports);
   exports["wait"] = Napi::Function::New<Wait>(env);
   exports["stop"] = Napi::Function::New<Stop>(env);
   exports["postponeStall"] = Napi::Function::New<PostponeStall>(env);

@@ -32,6 +32,11 @@ typedef struct gt_host gt_host;
 typedef struct gt_isolate gt_isolate;
 typedef struct gt_link gt_link;
 
+typedef struct {
+  size_t size;
+  const uint8_t* bytes;
+} gt_bytes;
+
 // Why an operation failed. lib/rpc/protocol.js turns each into a coded error.
 typedef enum {
   GT_OK,
@@ -41,6 +46,7 @@ typedef enum {
   GT_CLOSED,
   GT_BAD_FRAME,
   GT_TOO_MANY,
+  GT_SHARED_MEMORY,
 } gt_status;
 
 // Why a guest or an invocation was stopped. Mirrored in lib/rpc/protocol.js.

@@ -311,7 +311,8 @@ static gt_status add_case(gt_endpoint* endpoint,
   self->last_case = &added->next;
   bool done = is_last && begin_wait(self, &claimed);
   bool is_immediate =
-      done && ++endpoint->immediate_replies % MAX_IMMEDIATE_REPLIES != 0;
+      done && !endpoint->link->outlet.is_remote &&
+      ++endpoint->immediate_replies % MAX_IMMEDIATE_REPLIES != 0;
   uv_mutex_unlock(&endpoint->lock);
 
   answer_all(claimed);

@@ -91,9 +91,23 @@ bool gt_frame_attach(gt_frame* frame, gt_resource* resource, uint64_t handle) {
   return true;
 }
 
+bool gt_frame_shares_memory(const gt_frame* frame) {
+  for (size_t i = 0; i < frame->attachment_count; i++) {
+    const gt_attachment* attachment = &frame->attachments[i];
+    if (!attachment->handle && attachment->resource &&
+        !gt_resource_is_buffer(attachment->resource))
+      return true;
+  }
+  return false;
+}
+
+size_t gt_frame_cost(const gt_frame* frame) {
+  return sizeof *frame + frame->size + frame->weight +
+         frame->attachment_count * sizeof(gt_attachment);
+}
+
 gt_status gt_frame_charge(gt_frame* frame, gt_quota* quota) {
-  size_t bytes = sizeof *frame + frame->size + frame->weight +
-                 frame->attachment_count * sizeof(gt_attachment);
+  size_t bytes = gt_frame_cost(frame);
   uint32_t flags = frame->header.flags;
   bool force = (flags & GT_FLAG_UNBOUNDED) ||
                ((flags & GT_FLAG_FORCED) && bytes <= MAX_FORCED_BYTES);

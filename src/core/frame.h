@@ -95,6 +95,7 @@ struct gt_frame {
 
   gt_quota* quota;
   size_t charged;
+  uint64_t ticket;  // In a helper: it stands for a frame that the host keeps.
   gt_resource* origin;  // The channel that gets it back if it is not delivered.
   gt_resource* holder;  // See cycles.h.
   gt_list in_holder;
@@ -119,6 +120,9 @@ bool gt_frame_set_text(gt_frame* frame, const char* text);
 // Takes the caller's reference to `resource` if it succeeds.
 bool gt_frame_attach(gt_frame* frame, gt_resource* resource, uint64_t handle);
 
+// Whether it holds something that cannot leave the process.
+bool gt_frame_shares_memory(const gt_frame* frame);
+size_t gt_frame_cost(const gt_frame* frame);
 // Counts the frame against `quota` until it is freed.
 gt_status gt_frame_charge(gt_frame* frame, gt_quota* quota);
 

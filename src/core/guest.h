@@ -25,6 +25,7 @@ typedef struct {
 struct gt_outlet {
   const gt_outlet_methods* methods;
   size_t max_frame_size;
+  bool is_remote;  // The guest and its host are in different processes.
 };
 
 // In nanoseconds; 0 sets no limit.

@@ -51,9 +51,8 @@ static verdict judge(gt_carrier* carrier,
   gt_guest* guest = task->guest;
   verdict result = {0};
 
-  // Garbage and the collector's own space lie between the limit and this.
   size_t limit = task->isolate->memory->limit;
-  uint64_t ceiling = limit + limit / 2 + 32 * GT_MB;
+  uint64_t ceiling = gt_memory_resident_ceiling(limit);
   if (limit)
     measure_growth(carrier, now);
   if (limit && task->growth > ceiling) {

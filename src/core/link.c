@@ -63,6 +63,8 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
     gt_host_keep_loop_alive(link->host, link->host->keeps_loop_alive);
   } else if (!link->transport || frame->header.kind > GT_FRAME_CANCEL) {
     status = GT_BAD_FRAME;
+  } else if (link->outlet.is_remote && gt_frame_shares_memory(frame)) {
+    status = GT_SHARED_MEMORY;
   } else {
     status = gt_endpoint_export(own, frame, link->to_guest);
     if (status != GT_OK)
@@ -166,7 +168,7 @@ gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued) {
   link->refs = 1;
   link->id = id;
   link->host = gt_host_retain(host);
-  link->outlet = (gt_outlet){&kOutletMethods, max_queued};
+  link->outlet = (gt_outlet){&kOutletMethods, max_queued, false};
   gt_list_init(&link->in_host);
   gt_list_init(&link->in_ready);
   return link;

@@ -59,6 +59,10 @@ size_t gt_memory_unwind_limit(size_t heap_limit, unsigned* grants) {
   return heap_limit + gt_max(heap_limit / 4, 32 * GT_MB);
 }
 
+size_t gt_memory_resident_ceiling(size_t limit) {
+  return limit + limit / 2 + 32 * GT_MB;
+}
+
 bool gt_memory_try_charge(gt_memory* memory, size_t bytes) {
   size_t ceiling = memory->limit - memory->limit / 16;
   size_t used =

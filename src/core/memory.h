@@ -34,6 +34,10 @@ gt_memory_limits gt_memory_heap_plan(gt_memory_limits limits, size_t usual_old);
 // unwind. `grants` counts the times.
 size_t gt_memory_unwind_limit(size_t heap_limit, unsigned* grants);
 
+// How far resident memory may grow under a limit. Garbage and the collector's
+// own space lie between the two.
+size_t gt_memory_resident_ceiling(size_t limit);
+
 // Counts a buffer, unless it would take the guest past 15/16 of its limit.
 bool gt_memory_try_charge(gt_memory* memory, size_t bytes);
 void gt_memory_charge(gt_memory* memory, size_t bytes);

@@ -11,6 +11,8 @@ typedef enum {
   GT_RESOURCE_SHARED_BUFFER,
   GT_RESOURCE_WASM_MODULE,
   GT_RESOURCE_ISOLATE_GROUP,
+  // A buffer that came from another process. Its bytes are from malloc().
+  GT_RESOURCE_COPIED_BUFFER,
   // Made by the core, and known to JavaScript only by handle (endpoint.h).
   GT_RESOURCE_PORT,
   GT_RESOURCE_CHANNEL,
@@ -20,6 +22,7 @@ typedef enum {
 typedef struct gt_resource {
   GT_ATOMIC(size_t) refs;
   gt_resource_type type;
+  gt_bytes bytes;  // Of a buffer.
   void (*destroy)(struct gt_resource* resource);
   struct gt_resource* next_doomed;
 
@@ -30,6 +33,11 @@ typedef struct gt_resource {
   gt_list in_holders;
   size_t outside_refs;
 } gt_resource;
+
+static inline bool gt_resource_is_buffer(const gt_resource* resource) {
+  return resource->type == GT_RESOURCE_BUFFER ||
+         resource->type == GT_RESOURCE_COPIED_BUFFER;
+}
 
 // Starts with one reference, the caller's.
 void gt_resource_init(gt_resource* resource,

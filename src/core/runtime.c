@@ -17,6 +17,7 @@ static bool has_lock;
 static uv_mutex_t lock;  // Held through a drain, so that no host joins then.
 static enum { NOT_STARTED, STARTED, FAILED } state;
 static atomic_uint hosts;
+static atomic_int remote_guests;
 
 static void make_lock(void) {
   has_lock = uv_mutex_init(&lock) == 0;
@@ -63,11 +64,16 @@ bool gt_runtime_remove_host(bool process_exits) {
   return is_clean;
 }
 
+void gt_runtime_count_remote_guests(int change) {
+  remote_guests += change;
+}
+
 bool gt_runtime_is_at_rest(void) {
   gt_scheduler_stats before;
   gt_scheduler_stats after;
   gt_scheduler_read(&before);
-  bool at_rest = hosts == 1 && !gt_timers_total() && !gt_scheduler_is_busy();
+  bool at_rest = hosts == 1 && !remote_guests && !gt_timers_total() &&
+                 !gt_scheduler_is_busy();
   GT_EACH_CARRIER (carrier) {
     at_rest &= carrier->state != GT_CARRIER_ACTIVE;
   }

@@ -13,6 +13,9 @@ bool gt_runtime_start(unsigned slots, unsigned cpus);
 void gt_runtime_add_host(void);
 bool gt_runtime_remove_host(bool process_exits);
 
+// Guests in helper processes, whose doings this one cannot see.
+void gt_runtime_count_remote_guests(int change);
+
 // Whether nothing can happen until the one host acts.
 bool gt_runtime_is_at_rest(void);
 

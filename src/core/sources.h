@@ -9,11 +9,6 @@
 #include "core/list.h"
 
 typedef struct {
-  size_t size;
-  const uint8_t* bytes;
-} gt_bytes;
-
-typedef struct {
   GT_ATOMIC(size_t) refs;
   GT_ATOMIC(gt_bytes*) code;  // Set once, by whoever compiles it first.
   gt_bytes text;

@@ -79,7 +79,7 @@ static gt_port** list_others(gt_port* from, size_t* count) {
 static bool can_be_shared(const gt_frame* frame) {
   for (size_t i = 0; i < frame->attachment_count; i++) {
     const gt_resource* resource = frame->attachments[i].resource;
-    if (!resource || resource->type == GT_RESOURCE_BUFFER)
+    if (!resource || gt_resource_is_buffer(resource))
       return false;
   }
   return true;

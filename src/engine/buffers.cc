@@ -85,6 +85,19 @@ void EndLoan(void* data, size_t size, void* record) {
   delete loan;
 }
 
+OriginPtr OriginOf(gt_resource* resource) {
+  if (resource->type == GT_RESOURCE_BUFFER)
+    return Boxed<OriginPtr>::Of(resource);
+  auto origin = std::make_shared<BufferOrigin>();
+  origin->store = v8::ArrayBuffer::NewBackingStore(
+      const_cast<uint8_t*>(resource->bytes.bytes), resource->bytes.size,
+      [](void*, size_t, void* copy) {
+        gt_resource_release(static_cast<gt_resource*>(copy));
+      },
+      gt_resource_retain(resource));
+  return origin;
+}
+
 bool MakeRoom(v8::Isolate* isolate, gt_memory* memory, size_t size) {
   if (!memory || gt_memory_try_charge(memory, size))
     return true;
@@ -112,7 +125,12 @@ bool OutgoingBuffer::Attach(gt_frame* frame,
     origin_->store = std::move(store);
   }
   frame->weight += buffer->ByteLength();
-  return Boxed<OriginPtr>::Attach(frame, GT_RESOURCE_BUFFER, origin_);
+  if (!Boxed<OriginPtr>::Attach(frame, GT_RESOURCE_BUFFER, origin_))
+    return false;
+  frame->attachments[frame->attachment_count - 1].resource->bytes = {
+      buffer->ByteLength(),
+      static_cast<const uint8_t*>(origin_->store->Data())};
+  return true;
 }
 
 void OutgoingBuffer::Detach(Local<v8::ArrayBuffer> buffer) {
@@ -126,7 +144,7 @@ void OutgoingBuffer::Detach(Local<v8::ArrayBuffer> buffer) {
 MaybeLocal<v8::ArrayBuffer> ReceiveBuffer(v8::Isolate* isolate,
                                           gt_resource* resource,
                                           gt_memory* memory) {
-  const OriginPtr& origin = Boxed<OriginPtr>::Of(resource);
+  OriginPtr origin = OriginOf(resource);
   void* data = origin->store->Data();
   size_t size = origin->store->ByteLength();
   if (!MakeRoom(isolate, memory, size)) {

@@ -137,7 +137,7 @@ MaybeLocal<Value> Codec::Read(const gt_frame* frame,
   uint32_t count = 0;
   for (size_t i = 0; i < frame->attachment_count; i++) {
     gt_resource* resource = frame->attachments[i].resource;
-    if (!resource || resource->type != GT_RESOURCE_BUFFER)
+    if (!resource || !gt_resource_is_buffer(resource))
       continue;
     Local<v8::ArrayBuffer> buffer;
     if (!ReceiveBuffer(isolate_, resource, memory_).ToLocal(&buffer))

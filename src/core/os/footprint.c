@@ -9,6 +9,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+enum { RESIDENT = 1, FILE_BACKED = 2, MINOR_FAULTS = 7 };
+
 // Reads the first `count` numbers of a line in /proc. A name in parentheses may
 // hold spaces, so counting starts after it.
 static bool read_fields(const char* path, uint64_t* fields, int count) {
@@ -37,7 +39,6 @@ static uint64_t page_size(void) {
 }
 
 bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out) {
-  enum { RESIDENT = 1, FILE_BACKED = 2, MINOR_FAULTS = 7 };
   uint64_t pages[FILE_BACKED + 1];
   uint64_t status[MINOR_FAULTS + 1];
   struct rusage usage;
@@ -52,6 +53,15 @@ bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out) {
   out->process_touched = (uint64_t)usage.ru_minflt * page_size();
   out->thread_touched = status[MINOR_FAULTS] * page_size();
   return true;
+}
+
+uint64_t gt_os_resident_size(int process) {
+  uint64_t pages[FILE_BACKED + 1];
+  char path[64];
+  (void)snprintf(path, sizeof path, "/proc/%d/statm", process);
+  if (!read_fields(path, pages, FILE_BACKED + 1))
+    return 0;
+  return (pages[RESIDENT] - pages[FILE_BACKED]) * page_size();
 }
 
 uint64_t gt_os_spare_mappings(uint64_t* limit) {
@@ -81,6 +91,11 @@ uint64_t gt_os_spare_address_space(void) {
 }
 
 #else
+
+uint64_t gt_os_resident_size(int process) {
+  (void)process;
+  return 0;
+}
 
 bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out) {
   (void)thread;

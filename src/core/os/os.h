@@ -55,6 +55,8 @@ typedef struct {
 } gt_os_footprint;
 
 bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out);
+// Another process's own pages, in bytes; 0 if they cannot be read.
+uint64_t gt_os_resident_size(int process);
 // How many more mappings, and bytes of address space, the process may have.
 // GT_NEVER where there is no limit to be found.
 uint64_t gt_os_spare_mappings(uint64_t* limit);

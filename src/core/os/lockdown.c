@@ -1,0 +1,131 @@
+#include "core/os/process.h"
+
+#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
+
+#include <errno.h>
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#define ARCHITECTURE AUDIT_ARCH_X86_64
+#else
+#define ARCHITECTURE AUDIT_ARCH_AARCH64
+#endif
+
+// Memory, threads, clocks and the descriptors that are open already. All that
+// is not named fails with EPERM.
+static const uint32_t kAllowed[] = {
+    SYS_read,
+    SYS_write,
+    SYS_writev,
+    SYS_close,
+    SYS_sendto,
+    SYS_recvfrom,
+    SYS_ppoll,
+    SYS_epoll_pwait,
+    SYS_mmap,
+    SYS_munmap,
+    SYS_mprotect,
+    SYS_mremap,
+    SYS_madvise,
+    SYS_brk,
+    SYS_pkey_mprotect,
+    SYS_membarrier,
+    SYS_futex,
+    SYS_set_robust_list,
+    SYS_rseq,
+    SYS_sched_yield,
+    SYS_sched_getaffinity,
+    SYS_getpid,
+    SYS_gettid,
+    SYS_exit,
+    SYS_exit_group,
+    SYS_restart_syscall,
+    SYS_rt_sigaction,
+    SYS_rt_sigprocmask,
+    SYS_rt_sigreturn,
+    SYS_sigaltstack,
+    SYS_clock_gettime,
+    SYS_clock_getres,
+    SYS_clock_nanosleep,
+    SYS_nanosleep,
+    SYS_gettimeofday,
+    SYS_timer_create,
+    SYS_timer_settime,
+    SYS_timer_delete,
+    SYS_getrandom,
+    SYS_getrusage,
+    SYS_sysinfo,
+#if defined(__x86_64__)
+    SYS_poll,
+    SYS_epoll_wait,
+    SYS_time,
+#endif
+};
+
+enum { ALLOWED_COUNT = sizeof kAllowed / sizeof *kAllowed, CLONE3 = 435 };
+
+#define LOAD(field) \
+  BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
+#define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
+#define UNLESS_EQUAL_SKIP(value, count) \
+  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, count)
+#define ALLOW RETURN(SECCOMP_RET_ALLOW)
+#define DENY RETURN(SECCOMP_RET_ERRNO | EPERM)
+// Allows a call only if the low half of its first argument passes the test.
+#define ALLOW_IF(call, test, value)          \
+  UNLESS_EQUAL_SKIP(call, 4), LOAD(args[0]), \
+      BPF_JUMP(BPF_JMP | (test) | BPF_K, value, 0, 1), ALLOW, DENY
+
+bool gt_os_has_helpers(void) {
+  return true;
+}
+
+bool gt_os_lock_down(void) {
+  const struct sock_filter rules[] = {
+      LOAD(arch),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ARCHITECTURE, 1, 0),
+      RETURN(SECCOMP_RET_KILL_PROCESS),
+      LOAD(nr),
+      // Its flags cannot be read here, so libc is sent back to clone().
+      UNLESS_EQUAL_SKIP(CLONE3, 1),
+      RETURN(SECCOMP_RET_ERRNO | ENOSYS),
+      ALLOW_IF(SYS_clone, BPF_JSET, CLONE_THREAD),
+      ALLOW_IF(SYS_tgkill, BPF_JEQ, (uint32_t)getpid()),
+      ALLOW_IF(SYS_prctl, BPF_JEQ, PR_SET_NAME),
+  };
+  struct sock_filter
+      program[sizeof rules / sizeof *rules + (size_t)2 * ALLOWED_COUNT + 1];
+  unsigned short length = 0;
+  for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
+    program[length++] = rules[i];
+  for (size_t i = 0; i < ALLOWED_COUNT; i++) {
+    program[length++] = (struct sock_filter)UNLESS_EQUAL_SKIP(kAllowed[i], 1);
+    program[length++] = (struct sock_filter)ALLOW;
+  }
+  program[length++] = (struct sock_filter)DENY;
+  // A core dump would be a file that the guest wrote.
+  return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0 &&
+         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                 SECCOMP_FILTER_FLAG_TSYNC,
+                 &(struct sock_fprog){length, program}) == 0;
+}
+
+#else
+
+bool gt_os_has_helpers(void) {
+  return false;
+}
+
+bool gt_os_lock_down(void) {
+  return false;
+}
+
+#endif
