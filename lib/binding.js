@@ -14,6 +14,13 @@
  * @property {(name: string, text: Uint8Array, twoByte: boolean) => boolean} defineSource
  * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...config: Config) => Link | number} spawn
  * @property {(...config: Config) => object | number} newSharedIsolate
+ * @property {Binding['spawn']} spawnInHelper
+ * @property {boolean} hasHelpers
+ * @property {(node: string, script: string, id: number) => object | number} startHelper
+ * @property {(helper: object, memoryLimit: number) => void} limitHelper
+ * @property {(helper: object) => void} leaveHelper
+ * @property {() => boolean} lockDown
+ * @property {() => never} serveHost
  * @property {import('./rpc/realm').Realm['send']} send
  * @property {(link: Link, timeoutMs: number) => number} wait
  * @property {(link: Link, reason: number) => void} stop

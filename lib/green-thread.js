@@ -88,7 +88,7 @@ class GreenThread extends EventEmitter {
     const { limits, filename, isModule, env, strings, wasm } = settings;
     ensureStarted();
     const id = ++lastLinkId;
-    const link = binding.spawn(id, limits.queued, limits.taskCpuMs, limits.cpuMs, undefined, ...limits.memory, settings.group);
+    const link = settings.tier.spawn(id, limits, settings.group);
     if (typeof link === 'number') throw statusError(link === Status.CLOSED ? Status.CAPACITY : link);
 
     this.#link = link;
@@ -106,6 +106,7 @@ class GreenThread extends EventEmitter {
       exit: (code) => this.#onExit(code),
       mapStack: (stack) => this.#sourceMaps.apply(stack),
     });
+    this.#connection.isolate = settings.tier.sharedIsolate ?? this.#connection;
     threadOf.set(this.#connection, this);
     try {
       for (const name of settings.scopes) this.#topics.push(Topic.acquire(name));

@@ -109,6 +109,8 @@ export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> 
   filename?: string | URL;
   /** The guest's `env` global. Functions and `RpcTarget`s become stubs; the rest is cloned. */
   env?: Env;
+  /** Where the guest lives. Default `'isolate'`. */
+  isolation?: 'isolate' | 'process' | SharedIsolate | SharedProcess;
   /** Sources by URL or absolute path. */
   modules?: Record<string, Source | LoadResult>;
   /** The names that the guest may use for a `BroadcastChannel`. */
@@ -234,6 +236,18 @@ export class IsolateGroup {
   constructor();
 }
 
+/** One isolate for many guests, each with a context of its own. Memory limits are the isolate's. */
+export class SharedIsolate {
+  #private;
+  constructor(options?: Pick<GreenThreadOptions, 'resourceLimits'>);
+}
+
+/** One helper process for many guests, each with an isolate of its own. */
+export class SharedProcess {
+  #private;
+  constructor(options?: Pick<GreenThreadOptions, 'resourceLimits'>);
+}
+
 // ---- Channels
 
 export type Taken<T> = { done: false; value: T } | { done: true; value: undefined };
@@ -283,7 +297,7 @@ export function terminateAll(): Promise<void>;
 /** Keeps `size` isolates (0 to 1024) ready for guests with these memory limits. Resolves once they are. */
 export function setWarmPoolSize(
   size: number,
-  options?: Pick<GreenThreadOptions, 'resourceLimits' | 'isolateGroup'>,
+  options?: Pick<GreenThreadOptions, 'resourceLimits' | 'isolateGroup'> & { isolation?: 'isolate' | 'process' },
 ): Promise<void>;
 
 export interface UnresponsiveTimeouts {

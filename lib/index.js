@@ -3,6 +3,7 @@ const { ownHandlers } = require('./runtime');
 const { sync } = require('./blocking');
 const { GreenThread, terminateAll } = require('./green-thread');
 const { IsolateGroup } = require('./isolate-group');
+const { SharedIsolate, SharedProcess } = require('./isolation');
 const { setStallPolicy, setUnresponsiveTimeouts } = require('./policies');
 const { setWarmPoolSize, stats } = require('./pool');
 const { Channel, onChannelDone, select } = require('./rpc/channel');
@@ -24,6 +25,8 @@ module.exports = {
   GreenThread,
   IsolateGroup,
   RpcTarget,
+  SharedIsolate,
+  SharedProcess,
   packages,
   select,
   setStallPolicy,

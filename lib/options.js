@@ -3,6 +3,7 @@
 const { NO_OPTIONS } = require('./caller');
 const { GuestConsole } = require('./console');
 const { readIsolateGroup } = require('./isolate-group');
+const { readIsolation } = require('./isolation');
 const { moduleServices, toUrl } = require('./module-host');
 const { readLimits } = require('./resource-limits');
 const { invalidType } = require('./rpc/errors');
@@ -19,12 +20,13 @@ function readThreadOptions(value) {
   if (!Array.isArray(broadcastScopes)) throw invalidType('options.broadcastScopes', 'an array of strings', broadcastScopes);
   const codeGeneration = optionsObject('options.codeGeneration', options.codeGeneration);
   const sourceMaps = new SourceMaps();
+  const limits = readLimits(options.resourceLimits);
   return {
     isModule,
     /** @type {string} */
     filename: isModule ? (given === undefined ? 'file:///green-thread.js' : toUrl('options.filename', given)) : (given ?? 'green-thread.js'),
     env: options.env,
-    limits: readLimits(options.resourceLimits),
+    limits,
     sourceMaps,
     services: moduleServices(options, sourceMaps),
     /** @type {string[]} */
@@ -33,6 +35,7 @@ function readThreadOptions(value) {
     strings: optional('options.codeGeneration.strings', codeGeneration.strings, 'boolean') ?? true,
     wasm: optional('options.codeGeneration.wasm', codeGeneration.wasm, 'boolean') ?? true,
     group: readIsolateGroup(options.isolateGroup),
+    tier: readIsolation(options, limits),
   };
 }
 

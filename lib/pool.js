@@ -1,17 +1,17 @@
 'use strict';
 const binding = require('./binding');
+const { keepHelpersWarm } = require('./helpers');
 const { readIsolateGroup } = require('./isolate-group');
+const { whenReady } = require('./readiness');
 const { readLimits } = require('./resource-limits');
-const { statusError } = require('./rpc/errors');
-const { Kind, Status } = require('./rpc/protocol');
-const { ensureStarted, holdLoop, ownHandlers } = require('./runtime');
-const { number, optionsObject } = require('./validate');
+const { ensureStarted, holdLoop } = require('./runtime');
+const { number, oneOf, optionsObject } = require('./validate');
 
-/** @type {Map<number, (status: number) => void>} */
-const resizes = new Map();
-let lastResizeId = 0;
-
-ownHandlers[Kind.POOL_READY] = (_kind, _flags, id, _target, status) => resizes.get(id)?.(status);
+/** @param {Promise<void>} promise */
+function holdingLoop(promise) {
+  holdLoop(1);
+  return promise.finally(() => holdLoop(-1));
+}
 
 /**
  * @param {number} size
@@ -20,22 +20,12 @@ ownHandlers[Kind.POOL_READY] = (_kind, _flags, id, _target, status) => resizes.g
  */
 function setWarmPoolSize(size, options) {
   number('size', size, { max: 1024, integer: true });
-  const { resourceLimits, isolateGroup } = optionsObject('options', options);
+  const { resourceLimits, isolateGroup, isolation = 'isolate' } = optionsObject('options', options);
   const { memory } = readLimits(resourceLimits);
   const group = readIsolateGroup(isolateGroup);
+  const keepsHelpers = oneOf('options.isolation', isolation, ['isolate', 'process']) === 'process';
   ensureStarted();
-  return new Promise((resolve, reject) => {
-    const id = ++lastResizeId;
-    const refusal = binding.resizeWarmPool(id, size, ...memory, group);
-    if (refusal !== Status.OK) throw statusError(refusal);
-    holdLoop(1);
-    resizes.set(id, (status) => {
-      resizes.delete(id);
-      holdLoop(-1);
-      if (status === Status.OK) resolve();
-      else reject(statusError(status));
-    });
-  });
+  return holdingLoop(keepsHelpers ? keepHelpersWarm(size) : whenReady((id) => binding.resizeWarmPool(id, size, ...memory, group)));
 }
 
 function stats() {

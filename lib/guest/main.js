@@ -116,6 +116,7 @@ module.exports = function main(setting) {
     defineProperty(Symbol, 'dispose', { value: disposeSymbol });
     defineProperty(Symbol, 'asyncDispose', { value: Symbol.for('nodejs.asyncDispose') });
   }
+  if (setting.shared) require('./shared-isolate');
   if (setting.warm) {
     require('./modules');
     require('../rpc/substitute');

@@ -69,6 +69,8 @@ function statusError(status) {
       return tooMany('ports, channels or pools');
     case Status.NO_MEMORY:
       return threadError('OUT_OF_MEMORY', 'The process is out of memory');
+    case Status.SHARED_MEMORY:
+      return cloneError('A SharedArrayBuffer or WebAssembly.Module cannot be sent to another process');
     case Status.CLOSED:
       return interrupted();
     default:

@@ -53,7 +53,7 @@ const Flag = {
   CANCELLABLE: 1 << 11,
 };
 
-const Status = { OK: 0, NO_MEMORY: 1, QUEUE_FULL: 2, CAPACITY: 3, CLOSED: 4, BAD_FRAME: 5, TOO_MANY: 6 };
+const Status = { OK: 0, NO_MEMORY: 1, QUEUE_FULL: 2, CAPACITY: 3, CLOSED: 4, BAD_FRAME: 5, TOO_MANY: 6, SHARED_MEMORY: 7 };
 
 const Reason = {
   CLOSED: 1,

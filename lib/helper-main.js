@@ -1,0 +1,10 @@
+'use strict';
+// What a helper process runs. Node's event loop never turns in it.
+const binding = require('./binding');
+const { ensureStarted } = require('./runtime');
+
+ensureStarted();
+// These read files on first use, which the process is about to give up.
+new Date().toString();
+new Intl.DateTimeFormat().format();
+binding.serveHost();
