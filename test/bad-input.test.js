@@ -79,7 +79,7 @@ describe('a guest that replaces the built-ins before the runtime first uses them
     const trap = function () { throw 'a replaced built-in was used'; };
     const names = ['Object', 'Function', 'Array', 'Map', 'Set', 'WeakMap', 'WeakSet', 'WeakRef', 'Promise',
       'FinalizationRegistry', 'Reflect', 'JSON', 'Math', 'String', 'Number', 'Symbol', 'RegExp', 'Error', 'TypeError',
-      'RangeError', 'ArrayBuffer', 'Uint8Array', 'Date'];
+      'RangeError', 'ArrayBuffer', 'Uint8Array', 'Date'].filter((name) => name in globalThis);
     const holders = names.flatMap((name) => [globalThis[name], globalThis[name].prototype ?? {}]);
     holders.push(...[[], new Map(), new Set()].map((each) => getPrototypeOf(each[Symbol.iterator]())));
     const slots = holders.flatMap((holder) => ownKeys(holder)

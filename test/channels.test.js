@@ -3,7 +3,7 @@
 const assert = require('node:assert/strict');
 const { Channel, select } = require('..');
 const { coded, nextMessage } = require('./support/events');
-const { evaluate, spawn, spawnModule } = require('./support/spawn');
+const { skipOn, evaluate, spawn, spawnModule } = require('./support/spawn');
 
 const got = (value) => ({ done: false, value });
 const DONE = { done: true, value: undefined };
@@ -205,7 +205,8 @@ describe('a Channel across the boundary', () => {
     assert.deepEqual(await channel.take(), got('left'));
   });
 
-  it("joins guests while the host's event loop is blocked", async () => {
+  it("joins guests while the host's event loop is blocked", async function () {
+    skipOn(this, 'process');
     const env = { channel: new Channel(), sum: new Int32Array(new SharedArrayBuffer(4)) };
     spawn('(async () => { for (let n = 1; n <= 100; n++) await env.channel.put(n); env.channel.close(); })()', { env });
     spawn(

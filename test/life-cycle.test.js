@@ -5,7 +5,7 @@ const { terminateAll } = require('..');
 const { runChild } = require('./support/child');
 const { coded, nextMessage, outcome, rejection, sleep } = require('./support/events');
 const { ECHO, SPIN } = require('./support/guest-source');
-const { evaluate, spawn, spawnModule } = require('./support/spawn');
+const { skipOn, evaluate, spawn, spawnModule } = require('./support/spawn');
 
 describe('a script', () => {
   it('runs in sloppy mode', async () => {
@@ -151,7 +151,8 @@ describe('terminate()', () => {
 });
 
 describe('terminateAll()', () => {
-  it('stops guests in every state', async () => {
+  it('stops guests in every state', async function () {
+    skipOn(this, 'shared-isolate');
     const spinning = spawn(SPIN);
     await nextMessage(spinning);
     const idle = spawn();

@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const { EventEmitter } = require('node:events');
 const { coded, messages, nextMessage, outcome, rejection } = require('./support/events');
 const { ECHO, THROWN } = require('./support/guest-source');
-const { evaluate, spawn } = require('./support/spawn');
+const { skipOn, evaluate, spawn } = require('./support/spawn');
 
 describe('messages', () => {
   it('come as events of an EventEmitter', async () => {
@@ -131,7 +131,8 @@ describe('the order of events', () => {
     assert.deepEqual(seen, [1, 'microtask', 2, 'microtask', 3, 'microtask', 'exit']);
   });
 
-  it('loses nothing that was sent before a stop', async () => {
+  it('loses nothing that was sent before a stop', async function () {
+    skipOn(this, 'process');
     const sent = new Int32Array(new SharedArrayBuffer(4));
     const thread = spawn(
       `for (let i = 0; i < 100; i++) postMessage(i);

@@ -5,7 +5,7 @@ const { once } = require('node:events');
 const { BroadcastChannel, MessageChannel, MessagePort, Worker } = require('node:worker_threads');
 const { coded, messages, nextMessage } = require('./support/events');
 const { THROWN } = require('./support/guest-source');
-const { evaluate, spawn } = require('./support/spawn');
+const { skipOn, evaluate, spawn } = require('./support/spawn');
 
 /** Echoes on the port that it is sent, and reports the port's other events. */
 const PORT_ECHO = `onmessage = ({ ports: [port] }) => {
@@ -146,7 +146,8 @@ describe('ports between guests', () => {
     assert.equal(await nextMessage(asker), 'ping');
   });
 
-  it("work while the host's event loop is blocked, if a guest made them", async () => {
+  it("work while the host's event loop is blocked, if a guest made them", async function () {
+    skipOn(this, 'process');
     const flags = new Int32Array(new SharedArrayBuffer(8));
     const maker = spawn(
       `${MAKE_PORT}

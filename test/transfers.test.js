@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const { MessageChannel } = require('node:worker_threads');
 const { nextMessage, outcome } = require('./support/events');
 const { ECHO, THROWN } = require('./support/guest-source');
-const { spawn } = require('./support/spawn');
+const { skipOn, spawn } = require('./support/spawn');
 
 const MB = 2 ** 20;
 
@@ -73,14 +73,16 @@ describe('an ArrayBuffer', () => {
 });
 
 describe('a SharedArrayBuffer', () => {
-  it('is shared by the host and several guests', async () => {
+  it('is shared by the host and several guests', async function () {
+    skipOn(this, 'process');
     const counter = new Int32Array(new SharedArrayBuffer(4));
     const count = 'for (let i = 0; i < 1e4; i++) Atomics.add(env.counter, 0, 1)';
     await Promise.all([1, 2, 3].map(() => spawn('', { env: { counter } }).evaluate(count)));
     assert.equal(counter[0], 30_000);
   });
 
-  it('can come from a guest', async () => {
+  it('can come from a guest', async function () {
+    skipOn(this, 'process');
     const thread = spawn('const shared = new Int32Array(new SharedArrayBuffer(4)); postMessage(shared)');
     (await nextMessage(thread))[0] = 5;
     assert.equal(await thread.evaluate('shared[0]'), 5);

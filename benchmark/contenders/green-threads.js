@@ -21,9 +21,10 @@ exports.load = () => {
   return {
     library,
 
-    async start({ timeLimitMs, resourceLimits, callOptions } = {}) {
+    async start({ timeLimitMs, resourceLimits, callOptions, isolation } = {}) {
       const thread = new GreenThread(moduleSource, {
         type: 'module',
+        isolation,
         resourceLimits: timeLimitMs ? { maxTaskCpuTimeMs: timeLimitMs } : resourceLimits,
       });
       const stubs = await thread.exports;

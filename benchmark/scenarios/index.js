@@ -1,5 +1,5 @@
 'use strict';
 
 /** @type {import('../runner').Scenario[]} */
-module.exports = ['calls', 'payloads', 'load', 'start-up', 'memory', 'channels', 'containment', 'scaling']
+module.exports = ['calls', 'payloads', 'load', 'start-up', 'memory', 'channels', 'containment', 'scaling', 'tiers']
   .flatMap((group) => require(`./${group}`));

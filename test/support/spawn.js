@@ -4,14 +4,31 @@
 // GREEN_THREADS_TEST_ISOLATION can run the same suite on another tier.
 
 const assert = require('node:assert/strict');
-const { GreenThread } = require('../..');
+const { GreenThread, SharedIsolate } = require('../..');
 const { hostTableSizes } = require('./tables');
 
 const isolation = process.env.GREEN_THREADS_TEST_ISOLATION;
 const spawned = new Set();
 
+const MEMORY_LIMITS = ['maxMemoryMb', 'maxOldGenerationSizeMb', 'maxYoungGenerationSizeMb'];
+const sharedIsolate = new SharedIsolate();
+
+/** Memory limits are a SharedIsolate's, so a guest that has some gets one to itself. */
+function inSharedIsolate(options) {
+  const limits = options?.resourceLimits;
+  if (!MEMORY_LIMITS.some((name) => limits?.[name])) return { isolation: sharedIsolate, ...options };
+  const rest = Object.entries(limits).filter(([name]) => !MEMORY_LIMITS.includes(name));
+  return { isolation: new SharedIsolate({ resourceLimits: limits }), ...options, resourceLimits: Object.fromEntries(rest) };
+}
+
 function withTier(options) {
+  if (isolation === 'shared-isolate' && !options?.isolation) return inSharedIsolate(options);
   return isolation ? { isolation, ...options } : options;
+}
+
+/** Skips a test on tiers that lack what it needs. docs/isolation.md lists each such difference. */
+function skipOn(test, ...tiers) {
+  if (tiers.includes(isolation)) test.skip();
 }
 
 function track(thread) {
@@ -52,4 +69,4 @@ afterEach('stop the guests', async function () {
   }
 });
 
-module.exports = { spawn, spawnModule, spawnFile, evaluate };
+module.exports = { skipOn, spawn, spawnModule, spawnFile, evaluate };

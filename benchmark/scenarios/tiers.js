@@ -1,0 +1,37 @@
+'use strict';
+// The tiers on either side of the default one.
+
+const { MB, THROUGHPUT, check, entrantsOf, settledMemory, startMany, warmThroughput } = require('../measure');
+
+async function idleContexts(contender, { size }) {
+  const isolation = contender.library && new contender.library.SharedIsolate();
+  const starter = { start: () => contender.start({ isolation }) };
+  await startMany(starter, 4);
+  const before = await settledMemory();
+  const guests = await startMany(starter, size(10000));
+  const memory = (await settledMemory() - before) / guests.length / MB;
+  for (const guest of guests) check(await guest.call('increment', 1), 2);
+  return { memory };
+}
+
+async function callOtherProcess(contender, { size }) {
+  const guest = await contender.start({ isolation: 'process' });
+  return warmThroughput(size(30000), 1, async (index) => check(await guest.call('increment', index), index + 1));
+}
+
+module.exports = [
+  {
+    name: 'memory-shared-isolate',
+    title: '10,000 idle module guests in one shared isolate',
+    metrics: { memory: { unit: 'MB each', better: 'lower' } },
+    entrants: entrantsOf(['green-threads', 'vm']),
+    run: idleContexts,
+  },
+  {
+    name: 'round-trip-process',
+    title: "Sequential calls into another process (CPU time is the host's alone)",
+    metrics: THROUGHPUT,
+    entrants: entrantsOf(['green-threads', 'fork']),
+    run: callOtherProcess,
+  },
+];
