@@ -98,7 +98,7 @@ class GreenThread extends EventEmitter {
     this.#sourceMaps.add(filename, source);
     this.#connection = new Connection(id, link, settings.services, {
       message: (flags, value) => void this.emit(flags & Flag.UNREADABLE ? 'messageerror' : 'message', value),
-      console: (method, args) => settings.console.write(method, args),
+      console: (method, args) => settings.console.write(method, args, this.#sourceMaps),
       droppedOutput: (count) => settings.console.noteDropped(count),
       stall: (runningMs) => reportStall(this, link, runningMs),
       limit: (scope, error) => publish('limit', { thread: this, filename, scope, error }),

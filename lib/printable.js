@@ -13,14 +13,15 @@ const HUGE_BIGINT = 1n << 4096n;
 
 /**
  * @param {any} object
+ * @param {number} maxItems Of an array.
  * @returns {Iterable<unknown>} Its keys and values, holes too.
  */
-function* partsOf(object) {
+function* partsOf(object, maxItems) {
   if (types.isBoxedPrimitive(object)) return yield Object.getPrototypeOf(object).valueOf.call(object);
   if (types.isRegExp(object)) yield object.source;
   if (types.isMap(object) || types.isSet(object)) yield* object;
   if (Array.isArray(object) || types.isTypedArray(object)) {
-    for (let i = 0; i < object.length; i++) yield object[i];
+    for (let i = 0; i < object.length && i < maxItems; i++) yield object[i];
     if (!Array.isArray(object)) return;
   }
   for (const key of Object.getOwnPropertyNames(object)) {
@@ -34,7 +35,7 @@ function* partsOf(object) {
  * @param {unknown} root
  * @param {number} budget
  */
-function fits(root, budget) {
+function fits(root, budget, maxItems = Infinity) {
   const ancestors = new Set();
   /** @param {unknown} value */
   function visit(value) {
@@ -43,7 +44,7 @@ function fits(root, budget) {
     if (typeof value === 'bigint') return value < HUGE_BIGINT && value > -HUGE_BIGINT;
     if (typeof value !== 'object' || value === null || ancestors.has(value)) return true;
     ancestors.add(value);
-    for (const part of partsOf(value)) if (!visit(part)) return false;
+    for (const part of partsOf(value, maxItems)) if (!visit(part)) return false;
     return ancestors.delete(value);
   }
   return visit(root);
@@ -73,10 +74,13 @@ function preview(value, budget) {
   return isList ? shown : Object.fromEntries(shown);
 }
 
-/** @param {unknown[]} args Of one console call. */
-function printable(args) {
+/**
+ * @param {unknown[]} args Of one console call.
+ * @param {boolean} readsAll Formatting will not stop after an array's first items.
+ */
+function printable(args, readsAll) {
   const budget = Math.max(BUDGET / args.length, SHOWN_ENTRIES);
-  return args.map((value) => (typeof value === 'string' || fits(value, budget) ? value : preview(value, budget)));
+  return args.map((value) => (typeof value === 'string' || fits(value, budget, readsAll ? Infinity : SHOWN_ENTRIES) ? value : preview(value, budget)));
 }
 
 module.exports = { printable };

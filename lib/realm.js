@@ -4,6 +4,7 @@ const { addAbortListener } = require('node:events');
 const { types } = require('node:util');
 const threads = require('node:worker_threads');
 const binding = require('./binding');
+const { censor } = require('./host-errors');
 const { RefType } = require('./rpc/protocol');
 const realm = require('./rpc/realm');
 const { isWebValue } = require('./web-values');
@@ -43,8 +44,7 @@ realm.clone = (value) => structuredClone(require('./rpc/substitute').substitute(
 realm.newDOMException = (message, name) => new DOMException(message, name);
 realm.isDOMException = (value) => value instanceof DOMException;
 realm.isUnbranded = (value) => value instanceof AbortSignal || value instanceof DOMException || isWebValue(value);
-// A guest learns nothing of the host's files.
-realm.outgoingStack = (_, { name, message }) => (message ? `${name}: ${message}` : name);
+realm.censor = censor;
 realm.signals = () => signalTools;
 realm.loadKind = () => {};
 

@@ -5,6 +5,7 @@ const { isMainThread } = require('node:worker_threads');
 const binding = require('./binding');
 const { defineGuestSources } = require('./guest-sources');
 const { ownCpus, processCpus } = require('./placement');
+const { withoutStacks } = require('./host-errors');
 require('./realm');
 const { cloneError, threadError } = require('./rpc/errors');
 const { codecHooks } = require('./rpc/outgoing');
@@ -63,7 +64,7 @@ function ensureStarted() {
   if (ownLink) return;
   applyV8Workarounds();
   const { claim, describe, revive } = codecHooks((linkId) => connections.get(linkId));
-  ownLink = binding.start([dispatch, claim, describe, revive, cloneError], poolSize(), processCpus, isMainThread);
+  ownLink = binding.start([dispatch, claim, describe, revive, cloneError, withoutStacks], poolSize(), processCpus, isMainThread);
   if (!ownLink) throw threadError('UNSUPPORTED', 'Isolates cannot be made in this build of Node.js');
   defineGuestSources();
   if (isMainThread) trackExitCode();

@@ -31,6 +31,14 @@ describe('examples', function () {
     assert.ok(source.split('\n').length < 50);
   });
 
+  it('rules loses only the row whose formula never ends', async () => {
+    assert.deepEqual(await linesOf('rules'), [
+      'total: 100000 rows, sum 10099966',
+      'row 4242: stopped at shipping.js:2 (ERR_GREEN_THREAD_CPU_LIMIT)',
+      'shipping: 99999 rows, sum 216679',
+    ]);
+  });
+
   it('work-queue does every job once, and never runs far ahead', async () => {
     const [total, backlog] = await linesOf('work-queue');
     assert.equal(total, '40 jobs found 78498 primes below 1000000');

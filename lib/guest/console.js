@@ -1,32 +1,107 @@
 'use strict';
-// Forwards console calls to the host. Each argument travels as a thrown value
-// does: an error whole, anything else as a clone or else as text.
+// Forwards console calls to the host, which formats them. Counters and timers
+// are kept here, where they count against the guest's memory.
 const methods = require('../rpc/console-methods');
-const { define, push } = require('../rpc/intrinsics');
+const { SafeMap, captureStackTrace, indexOfText, now, push, sliceText } = require('../rpc/intrinsics');
 const { Outgoing } = require('../rpc/outgoing');
 const { Kind } = require('../rpc/protocol');
-const { abridge, packThrown } = require('../rpc/thrown');
+
+/** @type {Record<string, number>} */
+const indexOf = /** @type {any} */ ({ __proto__: null });
+for (let i = 0; i < methods.length; i++) indexOf[methods[i]] = i;
+
+/** @type {Map<string, number>} */
+const counts = new SafeMap();
+/** @type {Map<string, number>} */
+const startTimes = new SafeMap();
+
+/** @param {unknown[]} args */
+function needsSketches(args) {
+  for (let i = 0; i < args.length; i++) {
+    if (typeof args[i] === 'object' || typeof args[i] === 'function' || typeof args[i] === 'symbol') return true;
+  }
+  return false;
+}
 
 /**
- * @param {number} method
+ * @param {string} method
  * @param {unknown[]} args
  */
 function forward(method, args) {
-  /** @type {import('../rpc/thrown').Thrown[]} */
-  const records = [];
-  for (let i = 0; i < args.length; i++) push(records, packThrown(args[i]));
-  const send = () => new Outgoing(undefined).send(undefined, Kind.CONSOLE, 0, 0, 0, method, 0, records);
+  const values = needsSketches(args) ? require('./sketch').sketchAll(args) : args;
+  const send = (/** @type {unknown[]} */ list) => new Outgoing(undefined).send(undefined, Kind.CONSOLE, 0, 0, 0, indexOf[method], 0, list);
   try {
-    send();
+    send(values);
   } catch {
-    for (let i = 0; i < records.length; i++) records[i] = abridge(records[i]);
-    send();
+    // A detached buffer, or no stack left. Logging never throws.
+    send(['[Unreadable]']);
   }
 }
 
-const console = {};
-for (let i = 0; i < methods.length; i++) {
-  define(console, methods[i], { [methods[i]]: (/** @type {unknown[]} */ ...args) => forward(i, args) }[methods[i]]);
+/**
+ * @param {unknown[]} first
+ * @param {unknown[]} rest
+ */
+function concat(first, rest) {
+  for (let i = 0; i < rest.length; i++) push(first, rest[i]);
+  return first;
 }
+
+/**
+ * @param {string} method
+ * @param {string} label
+ * @param {unknown[]} args
+ */
+function logTime(method, label, args) {
+  const start = startTimes.get(label);
+  if (start === undefined) return forward('warn', ['%s', `No such label '${label}' for console.${method}()`]);
+  const ms = now() - start;
+  return forward('log', concat(['%s: %s', label, ms < 1000 ? `${ms}ms` : `${ms / 1000}s`], args));
+}
+
+/** @type {Record<string, (...args: any[]) => void>} */
+const console = {
+  log: (...args) => forward('log', args),
+  info: (...args) => forward('info', args),
+  debug: (...args) => forward('debug', args),
+  warn: (...args) => forward('warn', args),
+  error: (...args) => forward('error', args),
+  dir: (...args) => forward('dir', args),
+  dirxml: (...args) => forward('log', args),
+  table: (...args) => forward('table', args),
+  group: (...args) => forward('group', args),
+  groupCollapsed: (...args) => forward('group', args),
+  groupEnd: () => forward('groupEnd', []),
+  // The terminal is the host's.
+  clear() {},
+  assert(condition = false, ...args) {
+    if (!condition) forward('assert', args);
+  },
+  trace: function trace(...args) {
+    /** @type {any} */
+    const holder = { __proto__: null };
+    captureStackTrace(holder, trace);
+    const stack = typeof holder.stack === 'string' ? holder.stack : '';
+    const at = indexOfText(stack, '\n');
+    forward('trace', concat([at === -1 ? '' : sliceText(stack, at)], args));
+  },
+  count(label = 'default') {
+    const name = `${label}`;
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+    forward('log', [`${name}: ${counts.get(name)}`]);
+  },
+  countReset(label = 'default') {
+    if (!counts.delete(`${label}`)) forward('warn', [`Count for '${label}' does not exist`]);
+  },
+  time(label = 'default') {
+    if (startTimes.has(`${label}`)) forward('warn', [`Label '${label}' already exists for console.time()`]);
+    else startTimes.set(`${label}`, now());
+  },
+  timeLog: (label = 'default', ...args) => logTime('timeLog', `${label}`, args),
+  timeEnd(label = 'default') {
+    logTime('timeEnd', `${label}`, []);
+    startTimes.delete(`${label}`);
+  },
+};
 
 module.exports = { console };

@@ -7,6 +7,7 @@ const { codecHooks, sendData, toTransferList } = require('../rpc/outgoing');
 const { Flag, Kind, Status } = require('../rpc/protocol');
 const { lazyGlobals } = require('./globals');
 const native = require('./native');
+const { prepareStackTrace } = require('./realm');
 const { start } = require('./start');
 
 /** @type {(name: string) => boolean} */
@@ -112,6 +113,9 @@ module.exports = function main(setting) {
     guardLazily('Intl', './guards/intl');
   }
   apply(native.defineLazyGlobals, undefined, keys(lazyGlobals));
+  // The runtime's frames count against V8's limit of ten, though they are not shown.
+  Error.stackTraceLimit = 20;
+  define(Error, 'prepareStackTrace', prepareStackTrace, false);
   if (!Symbol.dispose) {
     defineProperty(Symbol, 'dispose', { value: disposeSymbol });
     defineProperty(Symbol, 'asyncDispose', { value: Symbol.for('nodejs.asyncDispose') });
@@ -129,6 +133,7 @@ module.exports = function main(setting) {
     describe,
     revive,
     cloneError,
+    (/** @type {unknown} */ value) => value,
     reportUncaught,
     (/** @type {string} */ specifier, /** @type {unknown} */ referrer, /** @type {any} */ attributes) =>
       require('./modules').importDynamically(specifier, referrer, attributes),

@@ -28,6 +28,8 @@ export function defineLazyGlobals(...names: string[]): void;
 export function allowCodeGeneration(strings: boolean, wasm: boolean): void;
 /** Makes the object that web/services.js describes. */
 export function web(checkpoint: () => void): object;
+/** Tells proxies, promises by state, weak collections and boxed values from other objects. */
+export function peek(value: object): [kind: string, contents: unknown];
 export function typeOf(value: object): string;
 // These four exist only under a memory limit. The first two throw a RangeError if there is no room.
 /** Before a buffer grows by this much. */

@@ -1,4 +1,4 @@
 'use strict';
 
 /** What a guest's console forwards. A frame names one by its index. */
-module.exports = ['log', 'info', 'debug', 'warn', 'error', 'trace', 'dir', 'table', 'assert', 'group', 'groupCollapsed', 'groupEnd'];
+module.exports = ['log', 'info', 'debug', 'warn', 'error', 'trace', 'dir', 'table', 'assert', 'group', 'groupEnd'];

@@ -85,6 +85,10 @@ const Limit = {
   MODULES: 50000,
   MODULE_BATCH: 256,
   URL_LENGTH: 65536,
+  /** How much of its arguments one console call shows: in all, of one object, and how deep. */
+  CONSOLE_VALUES: 100000,
+  CONSOLE_ITEMS: 10000,
+  CONSOLE_DEPTH: 64,
   /** A stream's larger byte chunks cross in pieces. */
   CHUNK_BYTES: 65536,
   /** Of a request or response from a guest. */

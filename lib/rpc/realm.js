@@ -12,7 +12,7 @@
  * @property {(value: unknown) => unknown} clone
  * @property {(message: string, name: string) => Error} newDOMException
  * @property {(value: object) => boolean} isDOMException
- * @property {(stack: string, error: { name: string, message: string }) => string} outgoingStack
+ * @property {(record: import('./thrown').Thrown, error: object) => void} censor Takes out what the other side must not see.
  * @property {((value: object) => boolean) | undefined} isUnbranded Finds references that are not branded.
  * @property {(item: any, outgoing: import('./outgoing').Outgoing) => boolean} claimTransfer
  * @property {(type: number) => void} loadKind Makes sure that a RefType is registered.

@@ -4,8 +4,8 @@
 // the host's Buffers out of their pool. The caller's value is never changed, and
 // no getter runs here.
 const {
-  Map, ObjectPrototype, SafeMap, Set, define, defineProperty, getPrototypeOf, isArray, keys, lookupGetter, mapForEach,
-  mapSet, setAdd, setForEach,
+  Map, ObjectPrototype, SafeMap, Set, define, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, isArray, keys,
+  lookupGetter, mapForEach, mapSet, setAdd, setForEach,
 } = require('./intrinsics');
 const realm = require('./realm');
 const { Branded, Placeholder, isRpcTarget } = require('./references');
@@ -54,8 +54,9 @@ function forEachItem(value, shape, visit) {
 /**
  * @param {unknown} root
  * @param {boolean} withFunctions
+ * @param {boolean} withErrors
  */
-function needsPlaceholders(root, withFunctions) {
+function needsPlaceholders(root, withFunctions, withErrors) {
   let found = false;
   let count = 0;
   /** @type {Map<unknown, boolean> | undefined} */
@@ -71,7 +72,7 @@ function needsPlaceholders(root, withFunctions) {
       seen.set(value, true);
     }
     const shape = shapeOf(value);
-    if (shape === 'reference' || shape === 'pooled' || value === UNREAD) found = true;
+    if (shape === 'reference' || shape === 'pooled' || value === UNREAD || (withErrors && shape === 'error')) found = true;
     else forEachItem(value, shape, visit);
   };
   visit(root);
@@ -81,10 +82,12 @@ function needsPlaceholders(root, withFunctions) {
 /**
  * @param {unknown} root
  * @param {boolean} withFunctions Also for functions at any depth of plain objects and arrays.
+ * @param {(error: any) => object} [replaceError] Gives a stand-in for each error. Its `cause` is filled in here.
  * @returns {unknown}
  */
-function substitute(root, withFunctions) {
-  if (!needsPlaceholders(root, withFunctions)) return root;
+function substitute(root, withFunctions, replaceError = undefined) {
+  const withErrors = replaceError !== undefined;
+  if (!needsPlaceholders(root, withFunctions, withErrors)) return root;
   const copies = new SafeMap();
 
   /**
@@ -105,6 +108,12 @@ function substitute(root, withFunctions) {
 
     if (shape === 'reference') return remember(new Placeholder(value));
     if (shape === 'pooled') return remember(new Uint8Array(value));
+    if (shape === 'error' && replaceError) {
+      const copy = remember(replaceError(value));
+      const cause = getOwnPropertyDescriptor(value, 'cause');
+      if (cause) define(copy, 'cause', inner(cause.value), false);
+      return copy;
+    }
     if (shape === 'map' || shape === 'set') {
       const copy = remember(shape === 'map' ? new Map() : new Set());
       if (shape === 'set') setForEach(value, (/** @type {unknown} */ item) => setAdd(copy, inner(item)));
@@ -112,7 +121,7 @@ function substitute(root, withFunctions) {
       return copy;
     }
     // An instance may be something that only V8 knows how to clone, or to refuse.
-    if (shape !== 'plain' && shape !== 'array' && !(shape === 'instance' && needsPlaceholders(value, false))) return value;
+    if (shape !== 'plain' && shape !== 'array' && !(shape === 'instance' && needsPlaceholders(value, false, withErrors))) return value;
     const copy = remember(shape === 'array' ? [] : {});
     if (shape === 'array') copy.length = value.length;
     const names = keys(value);

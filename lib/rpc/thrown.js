@@ -117,8 +117,9 @@ function packThrown(value, packed = new SafeMap(), depth = 0) {
   const name = (record.name = toText(attempt(() => value.name) ?? type));
   const message = (record.message = toText(attempt(() => value.message) ?? ''));
   const stack = attempt(() => value.stack);
-  record.stack = realm.outgoingStack(typeof stack === 'string' ? stack : `${name}: ${message}`, { name, message });
+  record.stack = typeof stack === 'string' ? stack : `${name}: ${message}`;
   attempt(() => packProperties(value, record, (inner) => packThrown(inner, packed, depth + 1)));
+  realm.censor(record, value);
   return record;
 }
 

@@ -44,6 +44,8 @@ void gt_engine_resume(gt_engine* engine);
 void gt_engine_measure(gt_engine* engine, bool collect);
 // The invocation that the running code continues, or 0.
 uint64_t gt_engine_invocation(gt_engine_context* context);
+// Whether the running code is the guest's runtime, and not its own.
+bool gt_engine_is_in_runtime(gt_engine* engine);
 // Writes the running code's stack as text.
 void gt_engine_where(gt_engine* engine, char* text, size_t capacity);
 

@@ -88,6 +88,17 @@ void gt_guest_set_loading(gt_guest* guest, bool loading) {
   uv_mutex_unlock(&guest->isolate->lock);
 }
 
+void gt_guest_set_awaited_call(gt_guest* guest, uint64_t id) {
+  uv_mutex_lock(&guest->isolate->lock);
+  guest->awaited_call = id;
+  gt_frame* stale = atomic_exchange(&guest->sync_result, NULL);
+  if (stale && gt_guest_enqueue(guest, stale))
+    stale = NULL;
+  uv_mutex_unlock(&guest->isolate->lock);
+  if (stale)
+    guest->outlet->methods->discard(guest->outlet, stale);
+}
+
 // The carrier that is in one of the guest's tasks, if any. Under the lock.
 static gt_carrier* carrier_of(const gt_guest* guest) {
   return guest->isolate->running == guest ? guest->isolate->carrier : NULL;
@@ -122,16 +133,14 @@ static void interrupt_for_cancel(gt_guest* guest,
 void gt_guest_post(gt_guest* guest, gt_frame* frame) {
   gt_frame_header header = frame->header;
   bool is_cancel = header.kind == GT_FRAME_CANCEL;
-  bool is_sync_result =
-      header.kind == GT_FRAME_RESULT && (header.flags & GT_FLAG_SYNC);
 
   uv_mutex_lock(&guest->isolate->lock);
+  bool is_sync_result = header.kind == GT_FRAME_RESULT &&
+                        (header.flags & GT_FLAG_SYNC) &&
+                        header.id == guest->awaited_call;
   gt_carrier* carrier = carrier_of(guest);
   if (is_sync_result) {
-    // The one that it replaces answers a call that was cut off.
     frame = atomic_exchange(&guest->sync_result, frame);
-    if (frame && gt_guest_enqueue(guest, frame))
-      frame = NULL;
   } else if (is_cancel && !guest->stop) {
     gt_frame_queue_push(&guest->cancels, frame);
     guest->has_cancels = true;
@@ -229,7 +238,8 @@ bool gt_guest_is_waiting(gt_guest* guest, bool* blocked) {
   *blocked = running && !running->stop && !running->has_cancels &&
              !running->sync_result &&
              isolate->carrier->state == GT_CARRIER_BLOCKED;
-  bool idle = isolate->state == GT_ISOLATE_IDLE && !guest->timer_count;
+  bool idle = isolate->state == GT_ISOLATE_IDLE && !guest->timer_count &&
+              !isolate->expects_job;
   bool waiting = !guest->stop && (idle || *blocked);
   uv_mutex_unlock(&isolate->lock);
   return waiting;

@@ -38,7 +38,10 @@ typedef struct {
 typedef struct {
   uint64_t invocation;  // That it was entered for.
   uint64_t sampled_cpu;
-  bool in_microtasks;
+  uint64_t tidying_since;  // When it first ran code of a cancelled invocation.
+  // It runs microtasks or settles a promise, so that cutting it off may lose
+  // the work of other invocations.
+  bool is_shared;
   bool evaluates_module;
   bool aborted;  // Stopped for an invocation's sake; the guest lives on.
   bool lost_microtasks;
@@ -67,6 +70,7 @@ struct gt_guest {
   gt_frame_queue mailbox;
   gt_frame_queue cancels;  // Read ahead of the mailbox, in interrupts too.
   gt_frame_queue held;     // What came while its main module was loading.
+  uint64_t awaited_call;   // Whose answer goes to `sync_result`. Owner writes.
   bool loading;
   bool announced;
 
@@ -120,6 +124,9 @@ gt_frame* gt_guest_next_frame(gt_guest* guest);
 
 // Holds back, or lets through, all but answers and timers.
 void gt_guest_set_loading(gt_guest* guest, bool loading);
+// Names the synchronous call that it is about to wait for, or 0. The answer to
+// one that it has stopped waiting for takes the mailbox, like any other.
+void gt_guest_set_awaited_call(gt_guest* guest, uint64_t id);
 // Inside the engine if it has a context. Drops the isolate's reference to it.
 void gt_guest_tear_down(gt_guest* guest);
 

@@ -43,6 +43,22 @@ void gt_invocation_remember(gt_guest* guest, gt_invocation* invocation) {
   gt_invocation_release(guest, GT_CONTAINER_OF(oldest, gt_invocation, in_past));
 }
 
+void gt_invocation_expect_frame(gt_guest* guest, uint64_t id) {
+  gt_invocation* invocation = gt_invocation_find(guest, id);
+  if (invocation && invocation->limited)
+    gt_invocation_retain(invocation)->frames_due++;
+}
+
+void gt_invocation_receive_frame(gt_guest* guest, uint64_t id) {
+  gt_invocation* invocation = gt_invocation_find(guest, id);
+  if (!invocation || !invocation->frames_due)
+    return;
+  invocation->frames_due--;
+  if (!invocation->open)
+    gt_invocation_remember(guest, invocation);
+  gt_invocation_release(guest, invocation);
+}
+
 // Its one reference lasts until its call has arrived and is over.
 static gt_invocation* find_or_add(gt_guest* guest, uint64_t id) {
   gt_invocation* invocation = gt_table_get(&guest->invocations, id);
@@ -116,17 +132,18 @@ void gt_invocation_cancel(gt_guest* guest,
 
   gt_frame* to_guest = new_notice(invocation, reason);
   gt_frame* to_host = new_notice(invocation, reason);
+  gt_invocation_expect_frame(guest, invocation->id);
   gt_invocation_close(guest, invocation);
   if (!to_guest || !to_host)
     gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
+  // Without the text, the notice still says what matters.
+  if (to_host && where)
+    (void)gt_frame_set_text(to_host, where);
+  // This ends its waits on channels, so the guest's notice follows their news.
+  if (to_host)
+    gt_guest_notify_host(guest, to_host);
   if (to_guest)
     gt_guest_post(guest, to_guest);
-  if (!to_host)
-    return;
-  // Without the text, the notice still says what matters.
-  if (where)
-    (void)gt_frame_set_text(to_host, where);
-  gt_guest_notify_host(guest, to_host);
 }
 
 void gt_invocations_take_cancels(gt_guest* guest) {

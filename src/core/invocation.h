@@ -1,6 +1,7 @@
 // A call from the host and all that continues from it. One is *open* until it
 // is answered or cancelled. Code may go on under its name after that, so one
-// with limits is kept while it has timers, and among the last few hundred.
+// with limits is kept while it has timers or awaits a frame, and then among the
+// last few hundred.
 // Only the isolate's owner calls these.
 #ifndef GT_CORE_INVOCATION_H_
 #define GT_CORE_INVOCATION_H_
@@ -11,7 +12,8 @@ typedef struct {
   uint64_t id;
   uint64_t cpu_left;  // GT_NEVER for no limit.
   size_t refs;
-  uint32_t flags;  // Of its call.
+  size_t frames_due;  // Each holds a reference.
+  uint32_t flags;     // Of its call.
   bool open;
   bool limited;
   bool cancelled;
@@ -24,6 +26,9 @@ gt_invocation* gt_invocation_retain(gt_invocation* invocation);
 void gt_invocation_release(gt_guest* guest, gt_invocation* invocation);
 // Makes it the newest of those that are kept.
 void gt_invocation_remember(gt_guest* guest, gt_invocation* invocation);
+// Keeps one with limits until a frame that will wake its code has arrived.
+void gt_invocation_expect_frame(gt_guest* guest, uint64_t id);
+void gt_invocation_receive_frame(gt_guest* guest, uint64_t id);
 bool gt_invocation_is_cancelled(gt_guest* guest, uint64_t id);
 
 // Before a call is delivered. Flags it if it was cancelled in the mailbox.

@@ -44,6 +44,7 @@ struct gt_isolate {
   // The owner's.
   gt_engine* engine;
   gt_engine_context* warm_context;
+  bool expects_job;  // The engine works for it on threads of its own.
 };
 
 // The caller gets one reference and is its first user.

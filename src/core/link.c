@@ -69,9 +69,11 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
     status = gt_endpoint_export(own, frame, link->to_guest);
     if (status != GT_OK)
       return status;
-    if (frame->header.kind == GT_FRAME_CANCEL)
-      gt_channel_withdraw_invocation(&link->endpoint, frame->header.id);
+    gt_frame_header header = frame->header;
     link->transport->post(link->guest, frame);
+    // Second, so that the guest knows why these waits fail.
+    if (header.kind == GT_FRAME_CANCEL)
+      gt_channel_withdraw_invocation(&link->endpoint, header.id);
   }
   link->host->answer_is_due = true;
   gt_scheduler_nudge();

@@ -9,9 +9,12 @@
 
 enum { WHERE_SIZE = 2048, TASKS_PER_MEASUREMENT = 64 };
 
-// Code that an invocation left behind may tidy up for this long after it was
-// cancelled, since stopping it can interrupt other calls.
-static const uint64_t kTidyingTime = 2 * GT_MS;
+// Where stopping it would interrupt other calls, the code of a cancelled
+// invocation has this long in each task to come to rest by itself.
+static const uint64_t kTidyingTime = 5 * GT_MS;
+// The runtime survives being cut off, but may lose count of a stub or a wait.
+// So the stop waits this long for a sample that finds the guest's own code.
+static const uint64_t kBookkeepingTime = 15 * GT_MS;
 
 bool gt_task_is_ending(const gt_guest* guest) {
   return guest->stop || guest->task.aborted;
@@ -113,6 +116,8 @@ static uint64_t end(gt_carrier* self, gt_guest* guest) {
   if (!guest || guest->stop)
     return used;
 
+  if (guest->awaited_call)
+    gt_guest_set_awaited_call(guest, 0);
   if (guest->task.lost_microtasks)
     gt_invocations_interrupt(guest);
   if (guest->limits_invocations) {
@@ -131,9 +136,9 @@ static uint64_t end(gt_carrier* self, gt_guest* guest) {
 static void run_microtasks(gt_guest* guest) {
   if (gt_task_is_ending(guest))
     return;
-  guest->task.in_microtasks = true;
+  guest->task.is_shared = true;
   gt_engine_run_microtasks(guest->context);
-  guest->task.in_microtasks = false;
+  guest->task.is_shared = false;
 }
 
 // Only the guest's own runtime knows whether it still waits for the host.
@@ -160,12 +165,34 @@ static bool prepare(gt_guest* guest, gt_frame* frame) {
       return gt_invocation_open(guest, frame);
     case GT_FRAME_TIMER:
       return gt_timer_begin_tick(guest, frame);
+    case GT_FRAME_RESULT:
+      if (!(frame->header.flags & GT_FLAG_SYNC))
+        gt_invocation_receive_frame(guest, frame->header.invocation);
+      return true;
+    case GT_FRAME_CANCELLED:
+      gt_invocation_receive_frame(guest, frame->header.id);
+      return true;
     case GT_FRAME_CLOSE:
       guest->closing = true;
       return true;
     default:
       return true;
   }
+}
+
+static bool settles_promise(const gt_frame* frame) {
+  return frame->header.kind == GT_FRAME_RESULT ||
+         frame->header.kind == GT_FRAME_CHANNEL_DONE;
+}
+
+// A task that was cut off early leaves its microtasks behind. They get a task
+// of their own, or stopping them would interrupt the next call.
+static uint64_t run_leftovers(gt_carrier* self, gt_guest* guest) {
+  if (guest->stop || !guest->task.aborted || guest->task.lost_microtasks)
+    return 0;
+  begin(self, guest, guest->task.invocation);
+  run_microtasks(guest);
+  return end(self, guest);
 }
 
 uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame) {
@@ -182,12 +209,14 @@ uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame) {
   bool is_too_late = guest->stop;
   if (has_frame && !is_too_late) {
     frame = outlet->methods->accept(outlet, frame);
+    guest->task.is_shared = frame && settles_promise(frame);
     if (frame)
       gt_engine_deliver(guest->context, frame);
   }
   run_microtasks(guest);
   offer_to_close(guest);
   uint64_t used = end(self, guest);
+  used += run_leftovers(self, guest);
 
   if (frame && is_too_late)
     outlet->methods->discard(outlet, frame);
@@ -218,7 +247,7 @@ static void terminate(gt_carrier* self) {
 
 static void abort_task(gt_guest* guest) {
   guest->task.aborted = true;
-  guest->task.lost_microtasks = guest->task.in_microtasks;
+  guest->task.lost_microtasks = guest->task.is_shared;
   // V8 cannot go on with a module whose evaluation was cut off.
   if (guest->task.evaluates_module)
     gt_guest_stop(guest, GT_STOP_INTERRUPTED);
@@ -245,19 +274,21 @@ static void sample(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
   if (!owner)
     return;
 
-  if (owner->cancelled) {
-    bool is_tidying = cpu - self->task.started_cpu < kTidyingTime &&
-                      guest->task.in_microtasks;
-    if (is_tidying)
+  if (!owner->cancelled) {
+    if (owner->cpu_left != 0)
       return;
-  } else if (owner->cpu_left == 0) {
     char where[WHERE_SIZE];
     gt_engine_where(self->isolate->engine, where, sizeof where);
     gt_invocation_cancel(guest, owner, GT_STOP_CPU_LIMIT, where);
-  } else {
-    return;
   }
-  abort_task(guest);
+  if (!guest->task.tidying_since)
+    guest->task.tidying_since = cpu;
+  uint64_t tidied_for = cpu - guest->task.tidying_since;
+  bool is_spared = (guest->task.is_shared && tidied_for < kTidyingTime) ||
+                   (tidied_for < kBookkeepingTime &&
+                    gt_engine_is_in_runtime(self->isolate->engine));
+  if (!is_spared)
+    abort_task(guest);
 }
 
 // Whether the task must end here.
@@ -311,7 +342,13 @@ gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
     if (gt_invocation_is_cancelled(guest, frame->header.invocation))
       return GT_CLOSED;
   }
+  gt_frame_header header = frame->header;
+  bool blocks = header.kind == GT_FRAME_CALL && (header.flags & GT_FLAG_SYNC);
+  if (blocks)
+    gt_guest_set_awaited_call(guest, header.id);
   gt_status status = guest->outlet->methods->send(guest->outlet, frame, reply);
+  if (status == GT_OK && header.kind == GT_FRAME_CALL && !blocks)
+    gt_invocation_expect_frame(guest, header.invocation);
   if (status == GT_OK && answered)
     gt_invocation_close(guest, answered);
   return status;
@@ -329,12 +366,11 @@ gt_status gt_task_await_result(gt_guest* guest, gt_frame** result) {
       return GT_CAPACITY;
     if (!guest->stop && !guest->has_cancels)
       continue;
-    // Waiting is not tidying up.
     uint64_t running = gt_engine_invocation(guest->context);
     gt_invocations_take_cancels(guest);
-    if (gt_invocation_is_cancelled(guest, running))
-      abort_task(guest);
-    if (enforce_limits(self, guest))
+    // If it is left to tidy up, the wait ends in an exception.
+    if (enforce_limits(self, guest) ||
+        gt_invocation_is_cancelled(guest, running))
       return GT_CLOSED;
   }
   *result = guest->outlet->methods->accept(guest->outlet, *result);

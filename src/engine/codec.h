@@ -2,8 +2,8 @@
 //
 // Objects that are passed by reference are *branded*: made by the constructor
 // from NewBrand(), so that V8 asks what to do with them. JavaScript answers
-// through the hooks in lib/rpc/wire.js. Their descriptions follow the value in
-// the frame, and are read first, as no JavaScript may run while V8
+// through the hooks in lib/rpc/outgoing.js. Their descriptions follow the value
+// in the frame, and are read first, as no JavaScript may run while V8
 // deserializes.
 #ifndef GT_ENGINE_CODEC_H_
 #define GT_ENGINE_CODEC_H_
@@ -20,6 +20,7 @@ enum class Hook {
   kDescribe,
   kRevive,
   kCloneError,
+  kWithoutStacks,  // Asked only of hosts.
   // Guests only.
   kUncaught,
   kImportModule,
@@ -81,6 +82,7 @@ class Packer {
   class Writer;
 
   bool Write(Local<Value> value, Local<Value> outgoing);
+  bool WriteWithoutHostStacks(Local<Value> value, Local<Value> outgoing);
   bool ListBuffers(Local<Value> list);
   bool AttachBuffers();
   bool WriteReferences(Local<Value> outgoing);

@@ -152,6 +152,11 @@ void gt_engine_enter(gt_engine* engine, void (*body)(void*), void* argument) {
   engine->isolate->SetStackLimit(reinterpret_cast<uintptr_t>(&locker) -
                                  GT_GUEST_STACK_SIZE);
   body(argument);
+  // Asking takes a process-wide lock, and matters only to a call that waits.
+  gt_guest* guest = engine->running ? engine->running->guest : nullptr;
+  engine->core->expects_job =
+      (engine->shared || (guest && guest->open_invocations)) &&
+      engine->isolate->HasPendingBackgroundTasks();
 }
 
 void gt_engine_resume(gt_engine* engine) {
@@ -166,6 +171,20 @@ void gt_engine_measure(gt_engine* engine, bool collect) {
   engine->memory->growable = engine->holdings.GrowableBytes(engine->isolate);
   gt_memory_report(engine->memory, heap.used_heap_size(),
                    heap.external_memory());
+}
+
+bool gt_engine_is_in_runtime(gt_engine* engine) {
+  constexpr int kLongestName = 256;
+  v8::Isolate* isolate = engine->isolate;
+  v8::HandleScope scope(isolate);
+  Local<v8::StackTrace> stack = v8::StackTrace::CurrentStackTrace(isolate, 1);
+  if (!stack->GetFrameCount())
+    return true;
+  Local<v8::String> name = stack->GetFrame(isolate, 0)->GetScriptName();
+  if (name.IsEmpty() || name->Length() > kLongestName)
+    return false;
+  v8::String::Utf8Value file(isolate, name);
+  return *file && strstr(*file, "green-threads:") == *file;
 }
 
 void gt_engine_where(gt_engine* engine, char* text, size_t capacity) {

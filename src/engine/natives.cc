@@ -192,6 +192,34 @@ void TypeOf(const Arguments& args) {
   args.GetReturnValue().Set(Name(args.GetIsolate(), type));
 }
 
+// For the console: what only V8 can tell of an object, as a kind and contents.
+void Peek(const Arguments& args) {
+  v8::Isolate* isolate = args.GetIsolate();
+  Local<Value> value = args[0];
+  const char* kind = "object";
+  Local<Value> contents = v8::Undefined(isolate);
+  if (value->IsProxy()) {
+    kind = "proxy";
+    contents = value.As<v8::Proxy>()->GetTarget();
+  } else if (value->IsPromise()) {
+    auto state = value.As<v8::Promise>()->State();
+    kind = state == v8::Promise::kPending     ? "pending"
+           : state == v8::Promise::kFulfilled ? "fulfilled"
+                                              : "rejected";
+    if (state != v8::Promise::kPending)
+      contents = value.As<v8::Promise>()->Result();
+  } else if (value->IsWeakMap()) {
+    kind = "weakMap";
+  } else if (value->IsWeakSet()) {
+    kind = "weakSet";
+  } else if (value->IsNumberObject() || value->IsBooleanObject() ||
+             value->IsBigIntObject()) {
+    kind = "boxed";
+  }
+  Local<Value> items[] = {Name(isolate, kind), contents};
+  args.GetReturnValue().Set(v8::Array::New(isolate, items, 2));
+}
+
 }  // namespace
 
 bool AddCoreNatives(v8::Isolate* isolate, Local<v8::Object> native) {
@@ -217,6 +245,7 @@ bool AddCoreNatives(v8::Isolate* isolate, Local<v8::Object> native) {
                        {"defineLazyGlobals", DefineLazyGlobals},
                        {"allowCodeGeneration", AllowCodeGeneration},
                        {"web", NewWebNative},
+                       {"peek", Peek},
                        {"typeOf", TypeOf}});
 }
 

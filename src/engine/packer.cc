@@ -1,3 +1,5 @@
+#include <string_view>
+
 #include "engine/codec.h"
 #include "engine/flat.h"
 
@@ -5,6 +7,22 @@ namespace gt {
 namespace {
 
 constexpr size_t kMaxAttachments = 65536;
+
+// Whether some string in the clone, of either width, has a stack's frame.
+bool MayHoldStack(const gt_frame* frame) {
+  using std::string_view_literals::operator""sv;
+  std::string_view rest(reinterpret_cast<const char*>(frame->data),
+                        frame->size);
+  for (size_t at; (at = rest.find('\n')) != std::string_view::npos;) {
+    rest.remove_prefix(at + 1);
+    for (auto text : {"    at "sv, "\0 \0 \0 \0 \0a\0t\0 "sv}) {
+      if (!rest.empty() && rest[0] == text[0] &&
+          rest.substr(0, text.size()) == text)
+        return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -115,6 +133,23 @@ bool Packer::Write(Local<Value> value, Local<Value> outgoing) {
   return true;
 }
 
+// V8 clones an error with its stack, and asks nobody. Walking every value to
+// look for errors would cost more than cloning it, so the clone is searched.
+bool Packer::WriteWithoutHostStacks(Local<Value> value, Local<Value> outgoing) {
+  if (!Write(value, outgoing))
+    return false;
+  if (codec_->memory() || !value->IsObject() || value->IsArrayBuffer() ||
+      value->IsArrayBufferView() || !MayHoldStack(frame_))
+    return true;
+  Local<Value> copy;
+  if (!codec_->Call(Hook::kWithoutStacks, {value}).ToLocal(&copy))
+    return false;
+  if (copy == value)
+    return true;
+  frame_->size = 0;
+  return Write(copy, outgoing);
+}
+
 bool Packer::ListBuffers(Local<Value> list) {
   if (!list->IsArray())
     return true;
@@ -191,8 +226,8 @@ v8::Maybe<gt_status> Packer::Pack(Local<Value> value,
     return v8::Just(GT_OK);
 
   v8::TryCatch caught(isolate);
-  if (ListBuffers(buffers) && Write(value, outgoing) && AttachBuffers() &&
-      WriteReferences(outgoing))
+  if (ListBuffers(buffers) && WriteWithoutHostStacks(value, outgoing) &&
+      AttachBuffers() && WriteReferences(outgoing))
     return v8::Just(GT_OK);
   if (caught.HasCaught() && (status_ == GT_OK || caught.HasTerminated())) {
     caught.ReThrow();

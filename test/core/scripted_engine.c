@@ -132,6 +132,11 @@ uint64_t gt_engine_invocation(gt_engine_context* context) {
   return context->invocation;
 }
 
+bool gt_engine_is_in_runtime(gt_engine* engine) {
+  CHECK(GET(engine->entered));
+  return false;
+}
+
 void gt_engine_where(gt_engine* engine, char* text, size_t capacity) {
   CHECK(GET(engine->entered));
   (void)snprintf(text, capacity, "at script");
