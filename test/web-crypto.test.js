@@ -74,6 +74,8 @@ describe('crypto in a guest', () => {
       const size = () => (int(40) === 0 ? 300_000 : int(200));
       const data = bytes(size());
       await note('digest', () => subtle.digest(hash, data));
+      // Given two faults at once, versions of Node differ on which to report.
+      if (hash === 'MD5') return;
       await note('hmac', async () => {
         const key = await subtle.importKey('raw', bytes(size()), { name: 'HMAC', hash }, true, ['sign', 'verify']);
         const mac = new Uint8Array(await subtle.sign('HMAC', key, data));
