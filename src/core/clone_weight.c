@@ -182,10 +182,13 @@ static bool scan_leaf(scan* self, uint8_t tag) {
     case '~':
       scan_resizable_buffer(self);
       break;
-    case '^':  // An object met before; a transferred or a shared buffer.
+    case '^':  // An object met before, or a transferred buffer.
     case 't':
-    case 'u':
       read_uint32(self);
+      break;
+    case 'u':  // A shared buffer. Later versions mark a Wasm memory's.
+      read_uint32(self);
+      take(self, 'f');
       break;
     default:
       return false;
