@@ -1,5 +1,7 @@
 #include "engine/guards.h"
 
+#include <cmath>
+
 #include "engine/context.h"
 
 namespace gt {
@@ -18,7 +20,7 @@ bool RequireRoom(gt_engine* engine, size_t bytes) {
 
 void MakeRoom(const Arguments& args) {
   gt_engine* engine = EngineOf(args.GetIsolate());
-  size_t bytes = ToId(gt_min(ToNumber(args[0]), 0x1p52));
+  size_t bytes = ToId(std::fmin(ToNumber(args[0]), 0x1p52));
   if (RequireRoom(engine, bytes))
     gt_memory_expect_growth(engine->memory, bytes);
 }
