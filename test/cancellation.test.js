@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const { getEventListeners } = require('node:events');
 const { Channel, sync } = require('..');
 const { resultOfChild } = require('./support/child');
-const { coded, nextMessage, rejection, sleep, until } = require('./support/events');
+const { coded, messages, nextMessage, rejection, sleep, until } = require('./support/events');
 const { spawn, spawnModule } = require('./support/spawn');
 const { collectGarbage, tableSizes } = require('./support/tables');
 
@@ -257,16 +257,19 @@ describe('cancelling a call', () => {
         return Promise.resolve(ways[way](channel)).then(() => ballast);
       }`, { env, resourceLimits: { maxMemoryMb: 128 } });
     const channel = new Channel();
+    // Twelve calls wait, one holds the guest up, and seven are queued behind it.
     async function cancel(count) {
-      for (let i = 0; i < count; i++) {
+      for (let round = 0; round < count / 20; round++) {
+        const ways = [...Array(3).fill([1, 2, 3, 4]).flat(), round % 2 ? 0 : 5, ...Array(7).fill(0)];
         const controller = new AbortController();
-        const isQueued = i % 7 === 6;
-        const there = nextMessage(thread);
-        const call = rejection(thread.call('run', [isQueued ? 0 : i % 7, channel, () => {}], { signal: controller.signal, timeoutMs: 1e6 }));
-        if (!isQueued) await there;
+        // The cancellation finds the guest at a different step each time.
+        const there = messages(thread, 1 + (round % 13));
+        const options = { signal: controller.signal, timeoutMs: 1e6 };
+        const calls = ways.map((way) => rejection(thread.call('run', [way, channel, () => {}], options)));
+        await there;
         controller.abort();
-        assert.equal((await call).name, 'AbortError');
-        if (isQueued) await Promise.all([there, thread.evaluate('postMessage(0)')]).then(() => thread.evaluate('0'));
+        for (const error of await Promise.all(calls)) assert.equal(error.name, 'AbortError');
+        await thread.evaluate('0');
       }
     }
     async function atRest() {
@@ -281,7 +284,7 @@ describe('cancelling a call', () => {
       await thread.evaluate('for (const end = Date.now() + 3; Date.now() < end; );');
       return { guest: thread.usage().memoryBytes, host: process.memoryUsage().heapUsed };
     }
-    await cancel(700);
+    await cancel(520);
     const before = await atRest();
     await cancel(10_000);
     const after = await atRest();
