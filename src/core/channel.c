@@ -286,7 +286,9 @@ static void answer_all(waiter* claimed) {
   for (waiter* next; in_order; in_order = next) {
     next = in_order->next_claimed;
     gt_link* link = in_order->endpoint->link;
+    link->endpoint.answers_under_way++;
     gt_link_post_to_endpoint(link, dismantle(in_order));
+    link->endpoint.answers_under_way--;
     gt_link_release(link);
   }
 }

@@ -140,7 +140,7 @@ gt_frame* gt_endpoint_accept(gt_endpoint* endpoint, gt_frame* frame) {
 
 bool gt_endpoint_is_listening(gt_endpoint* endpoint) {
   uv_mutex_lock(&endpoint->lock);
-  bool listening = endpoint->waits.count != 0;
+  bool listening = endpoint->waits.count || endpoint->answers_under_way;
   for (size_t i = 0; !listening && i < endpoint->handles.capacity; i++) {
     gt_resource* resource = endpoint->handles.entries[i].value;
     listening = resource && resource->type == GT_RESOURCE_PORT;

@@ -16,6 +16,8 @@ struct gt_endpoint {
   gt_link* link;
   gt_quota* quota;       // What the values that it queues count against.
   GT_ATOMIC(bool) deaf;  // Nothing more can be delivered to it.
+  // Out of `waits` but not yet posted, when it must not seem to await nothing.
+  GT_ATOMIC(size_t) answers_under_way;
 
   uv_mutex_t lock;
   bool closed;
