@@ -156,6 +156,29 @@ function newError(type, name, message) {
 const field = (record, key) => getOwnPropertyDescriptor(record, key)?.value;
 
 /**
+ * An object's text could take exponential time.
+ * @param {any} record
+ * @param {string} key
+ */
+function textField(record, key) {
+  const value = field(record, key);
+  return typeof value === 'string' ? value : '';
+}
+
+/**
+ * Only forged records share a list, and a few bytes would then cost its whole length again.
+ * @param {any} record
+ * @param {string} key
+ * @param {Map<unknown, unknown>} unpacked
+ */
+function listField(record, key, unpacked) {
+  const list = field(record, key);
+  if (!isArray(list) || unpacked.has(list)) return undefined;
+  unpacked.set(list, undefined);
+  return list;
+}
+
+/**
  * @param {any} record
  * @param {(stack: string) => string} [mapStack]
  * @param {Map<unknown, unknown>} [unpacked]
@@ -166,20 +189,20 @@ function unpackThrown(record, mapStack = undefined, unpacked = new SafeMap(), de
   const type = field(record, 'type');
   if (type === 'value') return field(record, 'value');
   if (unpacked.has(record)) return unpacked.get(record);
-  const error = newError(toText(type), toText(field(record, 'name')), toText(field(record, 'message')));
+  const error = newError(textField(record, 'type'), textField(record, 'name'), textField(record, 'message'));
   unpacked.set(record, error);
   const stack = field(record, 'stack');
   if (typeof stack === 'string') define(error, 'stack', mapStack ? mapStack(stack) : stack, false);
   else captureStackTrace(error);
 
-  const properties = field(record, 'properties');
-  for (let i = 0; isArray(properties) && i < properties.length && i < MAX_PROPERTIES * 3; i += 3) {
+  const properties = listField(record, 'properties', unpacked);
+  for (let i = 0; properties && i < properties.length && i < MAX_PROPERTIES * 3; i += 3) {
     if (typeof properties[i] === 'string') define(error, properties[i], properties[i + 1], properties[i + 2] === true);
   }
   const cause = field(record, 'cause');
   if (cause) define(error, 'cause', unpackThrown(cause, mapStack, unpacked, depth + 1), false);
-  const errors = field(record, 'errors');
-  if (isArray(errors)) {
+  const errors = listField(record, 'errors', unpacked);
+  if (errors) {
     /** @type {unknown[]} */
     const list = [];
     for (let i = 0; i < errors.length && i < MAX_NESTED_ERRORS; i++) push(list, unpackThrown(errors[i], mapStack, unpacked, depth + 1));
