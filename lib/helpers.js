@@ -46,9 +46,10 @@ async function keepHelpersWarm(size) {
 /**
  * The caller is its one user.
  * @param {number} memoryLimit
+ * @param {boolean} mustBeNew A warm one had died while it waited, and so may the rest have.
  */
-function takeHelper(memoryLimit) {
-  const { handle } = warm.shift() ?? startHelper();
+function takeHelper(memoryLimit, mustBeNew) {
+  const { handle } = (mustBeNew ? undefined : warm.shift()) ?? startHelper();
   binding.limitHelper(handle, memoryLimit);
   try {
     refill();

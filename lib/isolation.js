@@ -32,7 +32,7 @@ const spawnIn = (spawn, place, id, limits, group) => spawn(id, limits.queued, li
  * A tier whose guests share one place. That is made on first use, and again once it has been lost.
  * @param {import('./binding').Binding['spawn']} spawn
  * @param {Limits} shared Its CPU limits are those of guests that set none.
- * @param {() => object | number} makePlace
+ * @param {(isRetry: boolean) => object | number} makePlace
  * @returns {Tier['spawn']}
  */
 function sharing(spawn, shared, makePlace) {
@@ -40,10 +40,12 @@ function sharing(spawn, shared, makePlace) {
   let place;
   return (id, own) => {
     const limits = { ...own, taskCpuMs: own.taskCpuMs || shared.taskCpuMs, cpuMs: own.cpuMs || shared.cpuMs };
-    const link = place ? spawnIn(spawn, place, id, limits) : Status.CLOSED;
-    if (link !== Status.CLOSED) return link;
-    const made = makePlace();
-    return typeof made === 'number' ? made : spawnIn(spawn, (place = made), id, limits);
+    let link = place ? spawnIn(spawn, place, id, limits) : Status.CLOSED;
+    for (let tries = 0; link === Status.CLOSED && tries < 2; tries++) {
+      const made = makePlace(tries > 0);
+      link = typeof made === 'number' ? made : spawnIn(spawn, (place = made), id, limits);
+    }
+    return link;
   };
 }
 
@@ -60,7 +62,7 @@ class SharedProcess {
   /** @param {unknown} [options] */
   constructor(options) {
     const limits = readLimits(optionsObject('options', options).resourceLimits);
-    tierOf.set(this, { spawn: sharing(binding.spawnInHelper, limits, () => takeHelper(limits.memory[0])) });
+    tierOf.set(this, { spawn: sharing(binding.spawnInHelper, limits, (isRetry) => takeHelper(limits.memory[0], isRetry)) });
   }
 }
 
@@ -72,7 +74,7 @@ const ownProcess = {
   spawn(id, limits) {
     // A warm helper may have died while it waited. A new one is given one try.
     for (let tries = 2; ; tries--) {
-      const helper = takeHelper(limits.memory[0]);
+      const helper = takeHelper(limits.memory[0], tries === 1);
       const link = spawnIn(binding.spawnInHelper, helper, id, limits);
       binding.leaveHelper(helper);
       if (link !== Status.CLOSED || tries === 1) return link;

@@ -6,6 +6,8 @@ const { once } = require('node:events');
 const fs = require('node:fs');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { Channel, SharedIsolate, SharedProcess, setWarmPoolSize, stats } = require('..');
+const { Kind } = require('../lib/rpc/protocol');
+const { unpackThrown } = require('../lib/rpc/thrown');
 const { programOf, resultOfChild, runChild } = require('./support/child');
 const { spawn } = require('./support/spawn');
 
@@ -202,6 +204,36 @@ describe('a helper process', function () {
     assert.deepEqual(await channel.take(), { done: false, value: 'kept' });
   });
 
+  it('does not start a call that carries a channel and was cancelled while queued', async () => {
+    const source = 'var ran = false; function mark() { ran = true; } for (const end = Date.now() + 200; Date.now() < end; );';
+    const thread = spawn(source, { isolation: 'process' });
+    const controller = new AbortController();
+    const call = thread.call('mark', [new Channel(1)], { signal: controller.signal });
+    controller.abort();
+    await assert.rejects(call, { name: 'AbortError' });
+    assert.equal(await thread.evaluate('ran'), false);
+  });
+
+  it('is started afresh when all that were kept ready have died', async () => {
+    const before = childrenOf(process.pid);
+    await setWarmPoolSize(3, { isolation: 'process' });
+    try {
+      const warm = childrenOf(process.pid).filter((pid) => !before.includes(pid));
+      for (const pid of warm) process.kill(Number(pid), 'SIGKILL');
+      await until(() => !warm.some((pid) => fs.existsSync(`/proc/${pid}`)));
+      for (const isolation of ['process', new SharedProcess()]) assert.equal(await spawn('', { isolation }).evaluate('1 + 1'), 2);
+    } finally {
+      await setWarmPoolSize(0, { isolation: 'process' });
+    }
+  });
+
+  it('cannot make a small forged error costly to read', () => {
+    const errors = [];
+    for (let i = 0; i < 100; i++) errors.push({ type: 'Error', name: 'Error', message: [['nested']], errors });
+    const read = unpackThrown({ type: 'Error', errors }).errors;
+    assert.deepEqual(read.map((error) => [error.message, error.errors]), Array(100).fill(['', undefined]));
+  });
+
   it('copies transferred buffers, and refuses shared ones', async () => {
     const thread = spawn('function flip(bytes) { return bytes.reverse(); }', { isolation: 'process' });
     const bytes = Uint8Array.of(1, 2, 3);
@@ -222,19 +254,24 @@ describe('a helper process', function () {
     assert.equal(await thread.evaluate('1 + 1'), 2);
   });
 
+  const TEXT_FLAG = 1 << 7;
+  const emptyFrame = (kind, flags) => [144, 0, 1, ...Array(6).fill(0), kind + flags * 2 ** 32, ...Array(8).fill(0)];
+
   for (const [fault, words] of Object.entries({
     'an impossible length': [2 ** 40, 0, 1],
     'an unknown operation': [72, 99, 1],
     'an unknown guest': [72, 8, 999],
     'an operation that only a host may send': [72, 1, 1],
     'a ticket that it was never given': [72, 7, 1, 0, 0, 0, 0, 5],
+    'a value marked as text, which would not be weighed': emptyFrame(Kind.MESSAGE, TEXT_FLAG),
+    'a stall': emptyFrame(Kind.STALL, 0),
   })) {
     it(`is killed when it sends ${fault}`, async () => {
       const fate = await resultOfChild(async ({ GreenThread }, { binding, script, words }) => {
         const native = require(binding);
         const { startHelper } = native;
         require('node:fs').writeFileSync(script, `
-          const send = (words) => require('fs').writeSync(3, BigUint64Array.from({ length: 9 }, (_, i) => BigInt(words[i] ?? 0)));
+          const send = (words) => require('fs').writeSync(3, BigUint64Array.from({ length: Math.max(9, words.length) }, (_, i) => BigInt(words[i] ?? 0)));
           send([72, 5]);
           send(${JSON.stringify(words)});
           setInterval(() => {}, 1000);`);

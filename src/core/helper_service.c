@@ -137,8 +137,12 @@ static gt_frame* accept_frame(gt_outlet* outlet, gt_frame* frame) {
   bool refused =
       gt_invocation_is_cancelled(self->guest, frame->header.invocation);
   send_up(self, GT_WIRE_FETCH, frame->ticket, refused, NULL);
+  gt_frame_header header = frame->header;
   gt_frame_free(frame);
   await_answer(self, &frame);
+  // Opening a call wrote its invocation, or its cancellation, on the stand-in.
+  if (frame && header.kind == GT_FRAME_CALL)
+    frame->header = header;
   return frame;
 }
 

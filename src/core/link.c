@@ -85,10 +85,10 @@ void gt_link_read_usage(gt_link* link, gt_usage* usage) {
   usage->queued = link->to_guest->used + link->from_guest->used;
 }
 
-static bool may_come_from_guest(gt_frame_kind kind) {
+static bool may_come_from_guest(const gt_link* link, gt_frame_kind kind) {
   return kind <= GT_FRAME_ABORT || kind == GT_FRAME_CONSOLE ||
          kind == GT_FRAME_UNCAUGHT || kind == GT_FRAME_CANCELLED ||
-         kind == GT_FRAME_STALL;
+         (kind == GT_FRAME_STALL && !link->outlet.is_remote);
 }
 
 static gt_status send_from_guest(gt_outlet* outlet,
@@ -97,11 +97,15 @@ static gt_status send_from_guest(gt_outlet* outlet,
   gt_link* link = link_of(outlet);
   gt_frame_header* header = &frame->header;
   header->flags &= ~(uint32_t)GT_FLAG_UNBOUNDED;
+  // Text is not weighed, and a port or channel would pass it on as a clone.
+  if (outlet->is_remote && (header->flags & GT_FLAG_TEXT) &&
+      header->kind != GT_FRAME_CANCELLED)
+    return GT_BAD_FRAME;
   if (!gt_clone_weigh(frame))
     return GT_BAD_FRAME;
   if (gt_frame_is_request(frame))
     return gt_endpoint_request(&link->endpoint, frame, reply);
-  if (!may_come_from_guest(header->kind))
+  if (!may_come_from_guest(link, header->kind))
     return GT_BAD_FRAME;
 
   // There is one for each call that the host made, and one error at most.

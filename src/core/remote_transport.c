@@ -12,7 +12,7 @@ static const uint64_t kStopTimeout = 1500 * GT_MS;
 
 static const size_t kMaxOverdraft = 256 * GT_MB;
 
-enum { MAX_WHERE = 2048 };
+enum { MAX_WHERE = 2048, MAX_UNCOUNTED_KEPT = 1 << 20 };
 
 typedef struct {
   gt_helper* helper;  // With a reference, for as long as the link lives.
@@ -68,6 +68,13 @@ static bool needs_endpoint(const gt_frame* frame) {
          frame->header.kind == GT_FRAME_PORT_BELL;
 }
 
+// Under the helper's lock. No quota counts bells, and tickets may go untraded.
+static bool keep(remote* guest, uint64_t ticket, gt_frame* frame) {
+  size_t counted = guest->link->to_guest->limit / sizeof *frame;
+  return guest->kept.count < counted + MAX_UNCOUNTED_KEPT &&
+         gt_table_put(&guest->kept, ticket, frame);
+}
+
 static void post(void* record, gt_frame* frame) {
   remote* guest = record;
   gt_helper* helper = guest->helper;
@@ -77,11 +84,10 @@ static void post(void* record, gt_frame* frame) {
 
   uv_mutex_lock(&helper->lock);
   bool is_open = !guest->ended && !guest->stop;
-  if (is_kept)
+  if (is_kept && is_open)
     envelope.down.ticket = ++guest->last_ticket;
   bool is_taken =
-      is_open &&
-      (!is_kept || gt_table_put(&guest->kept, envelope.down.ticket, frame));
+      is_open && (!is_kept || keep(guest, envelope.down.ticket, frame));
   if (is_taken && !is_kept && frame->quota == guest->link->to_guest) {
     envelope.down.charged = frame->charged;
     guest->unconsumed += frame->charged;
@@ -225,15 +231,15 @@ static gt_status pass_on(remote* guest, gt_frame* frame) {
 
 static bool fetch(remote* guest, uint64_t ticket, bool refused) {
   uv_mutex_lock(&guest->helper->lock);
-  gt_frame* frame = gt_table_take(&guest->kept, ticket);
+  // What a stopping guest leaves is given back at its end, all in order.
   bool is_stopping = guest->stop;
+  gt_frame* frame = is_stopping ? gt_table_get(&guest->kept, ticket)
+                                : gt_table_take(&guest->kept, ticket);
   uv_mutex_unlock(&guest->helper->lock);
   if (!frame)
     return false;
-  if (is_stopping) {
-    gt_link_discard(guest->link, frame);
+  if (is_stopping)
     frame = NULL;
-  }
   if (frame && frame->origin && refused)
     frame = gt_channel_refuse(frame);
   if (frame)

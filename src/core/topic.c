@@ -94,6 +94,7 @@ gt_status gt_topic_post(gt_endpoint* endpoint, gt_port* from, gt_frame* frame) {
     return GT_NO_MEMORY;
 
   frame->header.kind = GT_FRAME_PORT_MESSAGE;
+  frame->header.invocation = 0;  // It would name a call of each receiver's.
   gt_frame_queue copies = {0};
   gt_status status = GT_OK;
   for (size_t i = 0; status == GT_OK && i < count; i++) {
