@@ -192,6 +192,8 @@ function unpackThrown(record, mapStack = undefined, unpacked = new SafeMap(), de
   const error = newError(textField(record, 'type'), textField(record, 'name'), textField(record, 'message'));
   unpacked.set(record, error);
   const stack = field(record, 'stack');
+  // Redefining it would first format it, with a prepareStackTrace that may throw.
+  delete error.stack;
   if (typeof stack === 'string') define(error, 'stack', mapStack ? mapStack(stack) : stack, false);
   else captureStackTrace(error);
 
