@@ -362,15 +362,15 @@ static bool has_news(void* argument) {
 gt_status gt_task_await_result(gt_guest* guest, gt_frame** result) {
   gt_carrier* self = gt_carrier_current();
   while (!(*result = atomic_exchange(&guest->sync_result, NULL))) {
+    // Checked first, as an interrupt may have taken the news of a cancellation
+    // and left the code to tidy up.
+    if (gt_invocation_is_cancelled(guest, gt_engine_invocation(guest->context)))
+      return GT_CLOSED;
     if (!gt_scheduler_block(self, has_news, guest))
       return GT_CAPACITY;
     if (!guest->stop && !guest->has_cancels)
       continue;
-    uint64_t running = gt_engine_invocation(guest->context);
-    gt_invocations_take_cancels(guest);
-    // If it is left to tidy up, the wait ends in an exception.
-    if (enforce_limits(self, guest) ||
-        gt_invocation_is_cancelled(guest, running))
+    if (enforce_limits(self, guest))
       return GT_CLOSED;
   }
   *result = guest->outlet->methods->accept(guest->outlet, *result);
