@@ -85,10 +85,11 @@ describe('weighing a clone', () => {
       long[4e9] = 1;
       [buffer, new DataView(buffer), new Uint16Array(shared, 2), /a/gu, Object(1n), new TypeError('\\u20ac', { cause: new Error('b') }), long,
         Object.assign([1, , 3], { key: 1 }), new WebAssembly.Memory({ initial: 1, maximum: 117, shared: true }),
-        new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true }), new WebAssembly.Module(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0]))]`);
+        new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true }), new WebAssembly.Module(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0])),
+        new Int32Array(new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true }).buffer)]`);
     assert.deepEqual(
       kinds.map((value) => value.constructor.name),
-      ['ArrayBuffer', 'DataView', 'Uint16Array', 'RegExp', 'BigInt', 'TypeError', 'Array', 'Array', 'Memory', 'Memory', 'Module'],
+      ['ArrayBuffer', 'DataView', 'Uint16Array', 'RegExp', 'BigInt', 'TypeError', 'Array', 'Array', 'Memory', 'Memory', 'Module', 'Int32Array'],
     );
   });
 });

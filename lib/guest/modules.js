@@ -46,6 +46,7 @@ const { TypeError } = errorClasses;
 /**
  * One import, from its specifier to its namespace.
  * @typedef {object} Job
+ * @property {Question | undefined} awaits Its one open question, if it has no other.
  * @property {{ url: string, requests: Request[] }} root
  * @property {number} invocation
  * @property {() => void} onFetched
@@ -60,6 +61,8 @@ const questions = new SafeMap();
 const unasked = [[], []];
 /** @type {Job[]} */
 let jobs = [];
+/** The open questions that the current step has met. @type {Question[]} */
+let unanswered = [];
 
 /**
  * @param {Module} module
@@ -123,7 +126,9 @@ function ask(service, key, args, blocks) {
     questions.set(key, question);
   }
   if (question.state === 'failed') throw question.value;
-  return question.state === 'answered' ? question : undefined;
+  if (question.state === 'answered') return question;
+  push(unanswered, question);
+  return undefined;
 }
 
 /** @param {Attributes} attributes */
@@ -290,17 +295,24 @@ function evaluate(module, onDone, onError) {
 /** @param {Job} job Kept if it still waits. */
 function step(job) {
   try {
-    if (listGraph(job.root)) job.onFetched();
-    else push(jobs, job);
+    unanswered = [];
+    if (listGraph(job.root)) return job.onFetched();
+    job.awaits = unanswered.length === 1 ? unanswered[0] : undefined;
+    push(jobs, job);
   } catch (error) {
     job.onError(error);
   }
+  return undefined;
 }
 
 /** @param {Job[]} current */
 function advance(current = takeJobs()) {
   const outer = native.swapInvocation(0);
   for (let i = 0; i < current.length; i++) {
+    if (current[i].awaits?.state === 'new') {
+      push(jobs, current[i]);
+      continue;
+    }
     native.swapInvocation(current[i].invocation);
     step(current[i]);
   }
@@ -330,7 +342,7 @@ function runMain(source, url, onDone, onError) {
     native.setLoading(false);
     evaluate(root, onDone, onError);
   };
-  return advance([{ root, invocation: 0, onFetched, onError }]);
+  return advance([{ root, invocation: 0, awaits: undefined, onFetched, onError }]);
 }
 
 const settled = new Promise((resolve) => resolve(undefined));
@@ -349,7 +361,7 @@ function importDynamically(specifier, referrer, attributes) {
     const root = { url: typeof referrer === 'string' ? referrer : '', requests: [request] };
     const onFetched = () => evaluate(/** @type {Module} */ (request.target), resolve, onError);
     // Never while the importer is being evaluated, since it may be in the graph.
-    promiseThen(settled, () => advance([{ root, invocation, onFetched, onError }]));
+    promiseThen(settled, () => advance([{ root, invocation, awaits: undefined, onFetched, onError }]));
   });
 }
 

@@ -7,6 +7,9 @@
 #include "core/registry.h"
 #include "core/scheduler.h"
 
+// For one that was never measured: the least that any isolate takes.
+static const size_t kSmallestLeak = GT_MB;
+
 // Announces each guest in turn; they are all stopped, and none is torn down
 // while the isolate's owner is stuck.
 static void announce_guests(gt_isolate* isolate) {
@@ -40,8 +43,14 @@ static void write_off(gt_carrier* carrier, gt_isolate* isolate) {
 static void mark(gt_carrier* carrier, gt_isolate* isolate) {
   carrier->abandoned = true;
   carrier->leaked_bytes =
-      gt_max(gt_memory_used(isolate->memory),
+      gt_max(gt_max(gt_memory_used(isolate->memory), kSmallestLeak),
              carrier->task.isolate ? carrier->task.growth : 0);
+  gt_guest* guest = carrier->task.guest;
+  if (guest)
+    guest->cpu_when_abandoned =
+        guest->cpu_used +
+        gt_saturating_sub(gt_os_thread_cpu_time(&carrier->thread),
+                          carrier->task.started_cpu);
 }
 
 void gt_abandon_task(gt_carrier* carrier,

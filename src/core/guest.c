@@ -222,7 +222,7 @@ uint64_t gt_guest_cpu_time(gt_guest* guest) {
   gt_carrier* carrier = carrier_of(guest);
   uv_mutex_unlock(&guest->isolate->lock);
   if (!lock_task(carrier, guest))
-    return guest->cpu_used;
+    return gt_max(guest->cpu_used, guest->cpu_when_abandoned);
   uint64_t time = guest->cpu_used +
                   gt_saturating_sub(gt_os_thread_cpu_time(&carrier->thread),
                                     carrier->task.started_cpu);

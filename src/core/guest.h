@@ -58,6 +58,7 @@ struct gt_guest {
 
   GT_ATOMIC(gt_stop_reason) stop;  // Set once, under the isolate's lock.
   GT_ATOMIC(uint64_t) cpu_used;    // By tasks that have ended.
+  GT_ATOMIC(uint64_t) cpu_when_abandoned;  // With the task that never ended.
   GT_ATOMIC(uint64_t) tasks;
   GT_ATOMIC(size_t) timer_count;
   GT_ATOMIC(bool) has_cancels;

@@ -234,10 +234,6 @@ inline size_t WriteUtf8(v8::Isolate* isolate,
 #endif
 }
 
-// Terminating a module that has no top-level await, but imports one that has,
-// fails a check in these versions.
-constexpr bool kAsyncImportersMustAwait = GT_V8_AT_LEAST(12, 0);
-
 }  // namespace gt::compat
 
 #endif  // GT_ENGINE_COMPAT_H_

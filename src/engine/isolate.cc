@@ -131,8 +131,8 @@ gt_engine* gt_engine_new(gt_isolate* core,
   isolate->SetData(0, engine);
   isolate->SetMicrotasksPolicy(v8::MicrotasksPolicy::kExplicit);
   isolate->AddNearHeapLimitCallback(OnNearHeapLimit, engine);
-  if (memory->limit)
-    isolate->AddGCEpilogueCallback(OnCollected, engine);
+  // With no limit too, so that what an abandoned isolate leaks is known.
+  isolate->AddGCEpilogueCallback(OnCollected, engine);
   ListenForErrors(isolate);
   ListenForImports(isolate);
   return engine;

@@ -144,8 +144,9 @@ void Link(const Arguments& args) {
       return;
     }
   }
-  args.GetReturnValue().Set(compat::kAsyncImportersMustAwait &&
-                            module->IsGraphAsync());
+  // Terminating a module that has no top-level await, but imports one that has,
+  // fails a check in V8, or hands the termination to JavaScript as a value.
+  args.GetReturnValue().Set(module->IsGraphAsync());
 }
 
 // (index): a promise, and the namespace.
