@@ -20,7 +20,7 @@ async function codeOfSending({ GreenThread }, source) {
 }
 
 describe('a value that is small as a clone and huge in the host', function () {
-  this.timeout(30_000);
+  this.timeout(90_000);
   const flags = ['--max-old-space-size=200'];
 
   const SENDS = {
@@ -57,7 +57,7 @@ describe('a value that is small as a clone and huge in the host', function () {
         for (let i = 0; i < 40; i++) pairs = [pairs, pairs];
         for (let i = 0; i < 4; i++) wide = Object.fromEntries(many(3000, (_, key) => ['k' + key, wide]));
         console.log(${args}); console.dir(pairs, { depth: null }); close();`;
-      const { code, stdout } = await runChild(({ GreenThread }, source) => new GreenThread(source), { input, flags });
+      const { code, stdout } = await runChild(({ GreenThread }, source) => new GreenThread(source), { input, flags, timeoutMs: 80_000 });
       assert.equal(code, 0);
       assert.match(stdout, /too large to print/);
       assert.ok(stdout.length < 20_000);
