@@ -1,6 +1,6 @@
 'use strict';
 const assert = require('node:assert/strict');
-const { runNode } = require('./support/child');
+const { resultOfChild, runNode } = require('./support/child');
 
 const lifeCycles = Number(process.env.SOAK_LIFE_CYCLES ?? 300);
 const seed = process.env.SOAK_SEED ?? '1';
@@ -15,5 +15,24 @@ describe('a soak from two hosts', () => {
     const last = JSON.parse(stdout.trim().split('\n').at(-1));
     assert.ok(last.lifeCycles >= lifeCycles);
     for (const outcome of ['answered', 'exit 0', 'exit 1', 'CPU_LIMIT', 'TIMEOUT', 'EXITED']) assert.ok(last.outcomes[outcome] > 0, outcome);
+  });
+});
+
+describe('a guest that has exited', () => {
+  it('is collected, though it kept its own stubs', async () => {
+    const isGone = await resultOfChild(async ({ GreenThread }) => {
+      const reference = await (async () => {
+        const thread = new GreenThread('export const one = () => 1', { type: 'module' });
+        await (await thread.exports).one();
+        await thread.terminate();
+        return new WeakRef(thread);
+      })();
+      for (let round = 0; round < 5; round++) {
+        await new Promise((resolve) => setImmediate(resolve));
+        globalThis.gc();
+      }
+      return reference.deref() === undefined;
+    }, { flags: ['--expose-gc'] });
+    assert.equal(isGone, true);
   });
 });

@@ -95,6 +95,8 @@ class StubTable {
     this.#exports.forEach((entry) => releaseHooks.get(entry.value)?.());
     this.#exports.clear();
     this.#exportOf.clear();
+    // The collector holds each entry, and so this connection and whatever stubs that keeps.
+    this.#imports.forEach((entry) => collector.unregister(entry));
     this.#imports.clear();
   }
 
@@ -211,7 +213,7 @@ class StubTable {
     /** @type {Import} */
     const entry = { id, table: this, stub: new WeakRef(stub), methods, count: 1 };
     importOf.set(stub, entry);
-    collector.register(stub, entry);
+    collector.register(stub, entry, entry);
     this.#imports.set(id, entry);
     this.#importWeight += weightOf(methods);
     return stub;
@@ -222,6 +224,7 @@ class StubTable {
     const { count, id } = entry;
     if (!count) return;
     entry.count = 0;
+    collector.unregister(entry);
     if (!this.#imports.delete(id)) return;
     this.#importWeight -= weightOf(entry.methods);
     realm.send(this.#peer.link, Kind.RELEASE, Flag.FORCED, 0, id, count, 0);
