@@ -73,9 +73,15 @@ uint64_t gt_carrier_cpu(gt_carrier* self, uint64_t now) {
 }
 
 void gt_carrier_poke(gt_carrier* carrier) {
-  if (carrier->poked_cpu)
+  uint64_t cpu = gt_max(gt_os_thread_cpu_time(&carrier->thread), 1);
+  uint64_t first = carrier->poked_cpu;
+  // The engine may lose a request, so it is repeated. It may also queue them
+  // all while a built-in runs, so each wait is twice the last.
+  if (first && cpu < carrier->repoke_cpu)
     return;
-  carrier->poked_cpu = gt_max(gt_os_thread_cpu_time(&carrier->thread), 1);
+  if (!first)
+    carrier->poked_cpu = first = cpu;
+  carrier->repoke_cpu = cpu + gt_max(cpu - first, 2 * GT_MS);
   gt_engine_interrupt(carrier->task.engine);
 }
 

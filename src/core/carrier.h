@@ -62,6 +62,7 @@ struct gt_carrier {
   // termination from reaching the next task.
   uv_mutex_t lock;
   gt_task_view task;
+  uint64_t repoke_cpu;
   bool abandoned;
   size_t leaked_bytes;
   GT_ATOMIC(bool) written_off;  // Its abandonment has been accounted for.
