@@ -17,6 +17,8 @@ const nothing = () => {};
 
 /** @param {unknown} value */
 const text = (value) => (typeof value === 'string' ? value : '');
+/** Converting anything else could take for ever. @param {unknown} value */
+const whole = (value) => (typeof value === 'number' ? value : 0);
 
 /**
  * @template {Function} T
@@ -62,7 +64,7 @@ class Builder {
     if (--this.#left < 0 || this.#ancestors.length > Limit.CONSOLE_DEPTH) throw new RangeError('The sketch is too large');
     if (typeof sketch !== 'object' || sketch === null) return sketch;
     if (sketch.kind === 'clone') return sketch.value;
-    if (sketch.kind === 'ancestor') return this.#ancestors[Number(sketch.value)];
+    if (sketch.kind === 'ancestor') return this.#ancestors[whole(sketch.value)];
     const object = this.#make(sketch);
     if (!Array.isArray(sketch.properties)) return object;
     this.#ancestors.push(object);
@@ -77,7 +79,7 @@ class Builder {
    */
   #make({ kind, value, className }) {
     if (kind === 'object') return {};
-    if (kind === 'array') return Object.assign([], { length: value });
+    if (kind === 'array') return Object.assign([], { length: whole(value) });
     if (kind === 'map') return new Map();
     if (kind === 'set') return new Set();
     if (kind === 'error') {
@@ -88,7 +90,7 @@ class Builder {
     }
     this.isData = false;
     if (kind === 'symbol') return Symbol(text(value));
-    if (kind === 'function') return named(Object.hasOwn(FUNCTIONS, className) ? FUNCTIONS[className]() : () => {}, value[0]);
+    if (kind === 'function') return named(Object.hasOwn(FUNCTIONS, text(className)) ? FUNCTIONS[className]() : () => {}, value[0]);
     if (kind === 'class') return named(value[1] ? Object.setPrototypeOf(class {}, named(class {}, value[1])) : class {}, value[0]);
     if (kind === 'weakMap') return new WeakMap();
     if (kind === 'weakSet') return new WeakSet();
@@ -112,7 +114,7 @@ class Builder {
       const value = this.build(inner);
       const enumerable = properties[i + 2] === true;
       if (inner?.kind !== 'accessor') define(object, key, value, enumerable);
-      else Reflect.defineProperty(object, key, { get: inner.value & 1 ? nothing : undefined, set: inner.value & 2 ? nothing : undefined, enumerable });
+      else Reflect.defineProperty(object, key, { get: whole(inner.value) & 1 ? nothing : undefined, set: whole(inner.value) & 2 ? nothing : undefined, enumerable });
     }
     return object;
   }

@@ -299,7 +299,8 @@ describe("a call's limits", () => {
     it(`stop ${name}() at maxCpuTimeMs, and the next call works`, async () => {
       const { thread } = setUp();
       await assert.rejects(thread.call(name, [], { maxCpuTimeMs: 30 }), coded('CPU_LIMIT'));
-      assert.ok(thread.usage().cpuTimeMs >= 30);
+      // A helper's report may come a moment later.
+      await until(() => thread.usage().cpuTimeMs >= 30);
       assert.equal(await thread.call('echo', [1]), 1);
     });
   }
