@@ -169,6 +169,8 @@ gt_frame* number_frame(gt_frame_kind kind, uint64_t target, uint64_t number) {
   CHECK(frame);
   frame->header.target = target;
   frame->size = sizeof number;
+  // Doubled, so that its first byte is never the 0xFF that starts a clone.
+  number *= 2;
   memcpy(frame->data, &number, sizeof number);
   return frame;
 }
@@ -177,7 +179,7 @@ uint64_t number_in(const gt_frame* frame) {
   uint64_t number;
   CHECK(frame->size >= sizeof number);
   memcpy(&number, frame->data, sizeof number);
-  return number;
+  return number / 2;
 }
 
 // GT_FLAG_TEXT marks the frames that hold a script.
