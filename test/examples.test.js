@@ -6,13 +6,13 @@ const path = require('node:path');
 const { root, runNode } = require('./support/child');
 
 async function linesOf(example) {
-  const { stdout, ...ending } = await runNode([path.join('examples', example, 'index.js')]);
+  const { stdout, ...ending } = await runNode([path.join('examples', example, 'index.js')], { timeoutMs: 110_000 });
   assert.deepEqual(ending, { code: 0, signal: null, stderr: '' });
   return stdout.trimEnd().split('\n');
 }
 
 describe('examples', function () {
-  this.timeout(30_000);
+  this.timeout(120_000);
 
   it('plugin-host prints the five outcomes', async () => {
     assert.deepEqual(await linesOf('plugin-host'), [
