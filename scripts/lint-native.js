@@ -27,6 +27,9 @@ function compilerFlags(file) {
     '-DNAPI_DISABLE_CPP_EXCEPTIONS', '-isystem', addonApi];
 }
 
+/** The path analyser takes a minute for each file that includes V8. @param {string} file */
+const checksFor = (file) => (file.endsWith('.cc') ? ['--checks=-clang-analyzer-*'] : []);
+
 /** @type {Record<string, (files: string[]) => string[][]>} */
 const COMMANDS = {
   format: (files) => [['clang-format', '--dry-run', '--Werror', ...files]],
@@ -34,7 +37,7 @@ const COMMANDS = {
   // Headers are checked through the files that include them.
   tidy: (files) => files
     .filter((file) => !file.endsWith('.h'))
-    .map((file) => ['clang-tidy', '--quiet', file, '--', ...compilerFlags(file)]),
+    .map((file) => ['clang-tidy', '--quiet', ...checksFor(file), file, '--', ...compilerFlags(file)]),
 };
 
 /** @param {string[][]} queue */

@@ -5,7 +5,7 @@ const fc = require('fast-check');
 const { Channel } = require('..');
 const { nextMessage } = require('./support/events');
 const { ECHO } = require('./support/guest-source');
-const { spawn, spawnModule } = require('./support/spawn');
+const { skipOn, spawn, spawnModule } = require('./support/spawn');
 
 const seed = Number(process.env.GREEN_THREADS_TEST_SEED ?? 20_240_229);
 
@@ -75,6 +75,10 @@ describe('values arrive as structuredClone gives them', function () {
 });
 
 describe('a channel whose receivers are terminated at random', function () {
+  before(function () {
+    // The receivers keep their records in a SharedArrayBuffer.
+    skipOn(this, 'process');
+  });
   this.timeout(60_000);
 
   // A receiver can be stopped between getting a value and recording it, and such a value counts as

@@ -284,6 +284,10 @@ static void take_report(remote* guest, const gt_envelope* envelope) {
   guest->activity_seen = envelope->up.subject;
 }
 
+static bool is_overdrawn(const gt_quota* quota) {
+  return gt_saturating_sub(quota->used, quota->limit) > kMaxOverdraft;
+}
+
 bool gt_remote_handle(gt_helper* helper,
                       const gt_envelope* envelope,
                       gt_frame* frame) {
@@ -294,8 +298,7 @@ bool gt_remote_handle(gt_helper* helper,
   uv_mutex_unlock(&helper->lock);
 
   // Frames that may pass the quota are few, unless the helper lies about them.
-  const gt_quota* quota = guest ? guest->link->from_guest : NULL;
-  if (quota && gt_saturating_sub(quota->used, quota->limit) > kMaxOverdraft)
+  if (guest && is_overdrawn(guest->link->from_guest))
     guest = NULL;
 
   if (guest && frame && envelope->op == GT_WIRE_FRAME)
