@@ -93,7 +93,7 @@ static bool is_within_memory(gt_helper* helper,
   helper->watching_closely = now < helper->active_at + kActivityLinger;
   watch->due = now + (helper->watching_closely ? kCloseWatch : kIdleWatch);
   // Frames are copied on their way out, and on their way in.
-  size_t copies = limit + 3 * helper->mail_peak;
+  size_t copies = limit / 2 + 3 * helper->mail_peak;
   if (!helper->watching_closely)
     helper->mail_peak = 0;
   return gt_saturating_sub(size, helper->ready_size) <=
