@@ -4,8 +4,9 @@
 const { MB, THROUGHPUT, check, entrantsOf, settledMemory, startMany, warmThroughput } = require('../measure');
 
 async function idleContexts(contender, { size }) {
-  const isolation = contender.library && new contender.library.SharedIsolate();
-  const starter = { start: () => contender.start({ isolation }) };
+  const isolates = Array.from({ length: 20 }, () => new contender.library.SharedIsolate());
+  let started = 0;
+  const starter = { start: () => contender.start({ isolation: isolates[started++ % isolates.length] }) };
   await startMany(starter, 4);
   const before = await settledMemory();
   const guests = await startMany(starter, size(10000));
@@ -22,9 +23,9 @@ async function callOtherProcess(contender, { size }) {
 module.exports = [
   {
     name: 'memory-shared-isolate',
-    title: '10,000 idle module guests in one shared isolate',
+    title: '10,000 idle module guests in 20 shared isolates',
     metrics: { memory: { unit: 'MB each', better: 'lower' } },
-    entrants: entrantsOf(['green-threads', 'vm']),
+    entrants: entrantsOf(['green-threads']),
     run: idleContexts,
   },
   {
