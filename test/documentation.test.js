@@ -4,19 +4,42 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
 const { root } = require('./support/child');
+const { listPages, parsePage, readPage } = require('./support/markdown');
+const { runSamples } = require('./support/samples');
 
-function textOf(folder) {
-  const files = fs.readdirSync(path.join(root, folder), { recursive: true }).filter((file) => /\.(js|md)$/.test(file));
-  return files.map((file) => fs.readFileSync(path.join(root, folder, file), 'utf8')).join('\n');
+const read = (...names) => fs.readFileSync(path.join(root, ...names), 'utf8');
+
+/** Every code that the library can put on an error. */
+function codesInSource() {
+  const files = fs.readdirSync(path.join(root, 'lib'), { recursive: true }).filter((file) => file.endsWith('.js'));
+  const source = files.map((file) => read('lib', file)).join('\n');
+  const own = source.matchAll(/(?:threadError\(|\[Reason\.\w+\]: \[)'([A-Z_]+)'/g);
+  // A code that is only compared with is another library's.
+  const nodes = source.matchAll(/(?<![=!]== )'(ERR_[A-Z_]*[A-Z]|ABORT_ERR|MODULE_NOT_FOUND)'/g);
+  return new Set([...Array.from(own, ([, name]) => `ERR_GREEN_THREAD_${name}`), ...Array.from(nodes, ([, code]) => code)]);
 }
 
-describe('docs/api.md', () => {
-  const reference = fs.readFileSync(path.join(root, 'docs', 'api.md'), 'utf8');
+describe('the manual', function () {
+  this.timeout(60_000);
 
-  it("lists each of the library's error codes", () => {
-    const uses = textOf('lib').matchAll(/(?:threadError\(|\[Reason\.\w+\]: \[)'([A-Z_]+)'/g);
-    const codes = Array.from(uses, ([, name]) => `ERR_GREEN_THREAD_${name}`);
-    assert.ok(codes.includes('ERR_GREEN_THREAD_EXITED') && codes.includes('ERR_GREEN_THREAD_STALLED'));
-    assert.deepEqual(codes.filter((code) => !reference.includes(`| \`${code}\``)), []);
+  for (const page of listPages()) {
+    it(`${page} has samples that print what they state`, async () => {
+      const count = await runSamples((await readPage(page)).blocks);
+      if (page === 'README.md') assert.ok(count > 0);
+    });
+  }
+
+  it('would not pass a sample that misstates its output, throws, or is never run', async () => {
+    const run = async (source) => runSamples((await parsePage(`\`\`\`js\n${source}\n\`\`\``)).blocks);
+    assert.equal(await run('console.log(1); // => 1'), 1);
+    for (const source of ['console.log(1); // => 2', 'throw 1;', '// unused.js\n1;']) {
+      await assert.rejects(run(source), { code: 'ERR_ASSERTION' });
+    }
+  });
+
+  it("lists the library's error codes in docs/api.md, and no others", () => {
+    const section = read('docs', 'api.md').split('\n## Error codes\n')[1];
+    const listed = section.match(/^\|[^|]+/gm).join().match(/(?<=`)[A-Z_]+(?=`)/g);
+    assert.deepEqual([...new Set(listed)].sort(), [...codesInSource()].sort());
   });
 });

@@ -7,9 +7,9 @@ const path = require('node:path');
 const root = path.join(__dirname, '..', '..');
 
 /** Runs Node to its end. A child that hangs is killed, and shows as `signal: 'SIGKILL'`. */
-function runNode(args, { env, timeoutMs = 20_000 } = {}) {
+function runNode(args, { cwd = root, env, timeoutMs = 20_000 } = {}) {
   const options = {
-    cwd: root,
+    cwd,
     env: { ...process.env, ...env },
     timeout: timeoutMs,
     killSignal: 'SIGKILL',

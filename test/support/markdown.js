@@ -1,0 +1,34 @@
+'use strict';
+
+// The manual's pages, as a reader sees them: samples, links and anchors.
+
+const fs = require('node:fs');
+const path = require('node:path');
+const { root } = require('./child');
+
+/** The paths of all pages, from the root. */
+function listPages() {
+  const examples = fs.readdirSync(path.join(root, 'examples')).map((name) => `examples/${name}`);
+  return ['.', 'docs', ...examples].flatMap((folder) =>
+    fs.readdirSync(path.join(root, folder)).filter((name) => name.endsWith('.md')).map((name) => path.posix.join(folder, name)),
+  );
+}
+
+/** GitHub's rule. */
+const anchorOf = (heading) => heading.toLowerCase().replace(/[^\p{L}\p{N} _-]/gu, '').replaceAll(' ', '-');
+
+async function parsePage(text) {
+  const { marked } = await import('marked');
+  const page = { blocks: [], links: [], anchors: [] };
+  let heading = '';
+  marked.walkTokens(marked.lexer(text), (token) => {
+    if (token.type === 'heading') page.anchors.push(anchorOf((heading = token.text)));
+    if (token.type === 'link' || token.type === 'image') page.links.push(token.href);
+    if (token.type === 'code') page.blocks.push({ language: token.lang ?? '', source: token.text, heading });
+  });
+  return page;
+}
+
+const readPage = (file) => parsePage(fs.readFileSync(path.join(root, file), 'utf8'));
+
+module.exports = { listPages, parsePage, readPage };
