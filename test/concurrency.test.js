@@ -69,6 +69,31 @@ describe('a guest that spins', function () {
   });
 });
 
+/** The guest is stopped inside a built-in that takes no interrupts, just before a module that awaits is started. */
+async function terminateBeforeAsyncModule({ GreenThread, setUnresponsiveTimeouts, stats }, { source, modules }) {
+  setUnresponsiveTimeouts({ gracePeriodMs: 20_000 });
+  const entered = new Int32Array(new SharedArrayBuffer(4));
+  const guest = new GreenThread(source, { type: 'module', modules, env: { entered } });
+  while (!Atomics.load(entered, 0)) await new Promise(setImmediate);
+  return [await guest.terminate(), stats().abandonedIsolates];
+}
+
+describe('a guest that is terminated as V8 starts an async module', function () {
+  this.timeout(30_000);
+  const FILL = 'const big = new Float64Array(3e7); Atomics.store(env.entered, 0, 1); big.fill(1);';
+  const CASES = {
+    'after a plain import': { '/first.js': FILL },
+    'after an import that ends with a call': { '/first.js': `${FILL} (() => {})()` },
+    'after an import that awaits': { '/first.js': `await 0; ${FILL}` },
+  };
+  for (const [name, modules] of Object.entries(CASES)) {
+    it(`${name} leaves no isolate behind`, async () => {
+      const input = { source: 'import "./first.js"; await 0; for (;;);', modules };
+      assert.deepEqual(await resultOfChild(terminateBeforeAsyncModule, { input, env }), [1, 0]);
+    });
+  }
+});
+
 /** Fills the slot and all 128 spare threads with spinners, then asks one more guest a question. */
 async function stallPool({ GreenThread, setStallPolicy, stats, terminateAll }, { policy, reaction }) {
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

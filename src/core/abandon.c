@@ -65,8 +65,8 @@ void gt_abandon_task(gt_carrier* carrier,
   }
   gt_isolate_retain(isolate);
   gt_guest* guest = task->guest ? gt_guest_retain(task->guest) : NULL;
-  gt_carrier_terminate(carrier);
   mark(carrier, isolate);
+  gt_carrier_terminate(carrier);
   if (!gt_os_start_naps(&carrier->thread))
     gt_os_thread_demote(&carrier->thread);
   uv_mutex_unlock(&carrier->lock);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/guest.h"
 #include "core/scheduler.h"
 
 static const uint64_t kAnchorLife = 250 * GT_US;
@@ -85,7 +86,18 @@ void gt_carrier_poke(gt_carrier* carrier) {
   gt_engine_interrupt(carrier->task.engine);
 }
 
+static bool termination_should_wait(const gt_carrier* carrier) {
+  const gt_guest* guest = carrier->task.guest;
+  return guest && guest->starts_async_modules &&
+         !carrier->task.is_past_waiting && !carrier->abandoned &&
+         guest->stop != GT_STOP_OUT_OF_MEMORY;
+}
+
 void gt_carrier_terminate(gt_carrier* carrier) {
   carrier->task.terminated = true;
-  gt_engine_terminate(carrier->task.engine);
+  if (!termination_should_wait(carrier))
+    gt_engine_terminate(carrier->task.engine);
+  // An interrupt that asks for another gets it before any code has run.
+  else if (carrier != current)
+    gt_carrier_poke(carrier);
 }

@@ -33,6 +33,7 @@ typedef struct {
   bool has_footprint;
   bool sampled;  // Wants an interrupt on each of the watchdog's rounds.
   bool terminated;
+  bool is_past_waiting;  // It is terminated even where modules may start.
 } gt_task_view;
 
 typedef enum {
@@ -99,6 +100,7 @@ uint64_t gt_carrier_exact_cpu(gt_carrier* self, uint64_t now);
 
 // Under the carrier's lock, during a task.
 void gt_carrier_poke(gt_carrier* carrier);
+// Where async modules may start, it only asks for an interrupt to do that.
 void gt_carrier_terminate(gt_carrier* carrier);
 
 #endif  // GT_CORE_CARRIER_H_

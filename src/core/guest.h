@@ -39,6 +39,7 @@ typedef struct {
   uint64_t invocation;  // That it was entered for.
   uint64_t sampled_cpu;
   uint64_t tidying_since;  // When it first ran code of a cancelled invocation.
+  uint64_t ending_since;   // When an interrupt first found that it must end.
   // It runs microtasks or settles a promise, so that cutting it off may lose
   // the work of other invocations.
   bool is_shared;
@@ -62,6 +63,9 @@ struct gt_guest {
   GT_ATOMIC(uint64_t) tasks;
   GT_ATOMIC(size_t) timer_count;
   GT_ATOMIC(bool) has_cancels;
+  // The engine may be about to start a module that awaits, and fails a check if
+  // a termination is pending then. Set by the owner before it reads `stop`.
+  GT_ATOMIC(bool) starts_async_modules;
   GT_ATOMIC(gt_frame*) sync_result;
   GT_ATOMIC(uint64_t) stall_due;  // Before then, no stall is reported for it.
 

@@ -15,6 +15,9 @@ static const uint64_t kTidyingTime = 5 * GT_MS;
 // The runtime survives being cut off, but may lose count of a stub or a wait.
 // So the stop waits this long for a sample that finds the guest's own code.
 static const uint64_t kBookkeepingTime = 15 * GT_MS;
+// Where async modules may start, a task has this long to end by itself. One
+// that goes on is in a loop, where a termination is taken at once.
+static const uint64_t kModuleTime = 200 * GT_US;
 
 bool gt_task_is_ending(const gt_guest* guest) {
   return guest->stop || guest->task.aborted;
@@ -239,8 +242,11 @@ uint64_t gt_task_run_job(gt_carrier* self,
   return end(self, guest);
 }
 
-static void terminate(gt_carrier* self) {
+static void terminate(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
+  if (!guest->task.ending_since)
+    guest->task.ending_since = cpu;
   uv_mutex_lock(&self->lock);
+  self->task.is_past_waiting = cpu - guest->task.ending_since >= kModuleTime;
   gt_carrier_terminate(self);
   uv_mutex_unlock(&self->lock);
 }
@@ -304,7 +310,7 @@ static bool enforce_limits(gt_carrier* self, gt_guest* guest) {
     sample(self, guest, cpu);
   if (!gt_task_is_ending(guest))
     return false;
-  terminate(self);
+  terminate(self, guest, cpu);
   return true;
 }
 

@@ -210,8 +210,10 @@ void gt_engine_run_microtasks(gt_engine_context* self) {
   Entered entered(self);
   if (self->uncaught.IsEmpty())
     self->microtasks->PerformCheckpoint(self->engine->isolate);
-  if (!gt_task_is_ending(self->guest))
-    ReportUnhandled(self);
+  if (gt_task_is_ending(self->guest))
+    return;
+  NoteStartedModules(self);
+  ReportUnhandled(self);
 }
 
 uint64_t gt_engine_invocation(gt_engine_context* self) {

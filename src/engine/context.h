@@ -11,7 +11,8 @@ namespace gt {
 
 struct ModuleEntry {
   v8::Global<v8::Module> module;
-  v8::Global<v8::Object> record;  // lib/guest/modules.js's.
+  v8::Global<v8::Object> record;       // lib/guest/modules.js's.
+  v8::Global<v8::Promise> evaluation;  // Once it has had to wait for imports.
 };
 
 struct Rejection {
@@ -39,6 +40,7 @@ struct gt_engine_context {
 
   std::vector<gt::ModuleEntry> modules;
   std::unordered_multimap<int, size_t> modules_by_hash;
+  std::vector<size_t> waiting_modules;  // Whose `evaluation` may be pending.
 };
 
 namespace gt {

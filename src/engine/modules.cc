@@ -108,7 +108,7 @@ void Compile(const Arguments& args) {
     return;
   size_t index = self->modules.size();
   self->modules.push_back(
-      {{isolate, module}, {isolate, args[2].As<v8::Object>()}});
+      {{isolate, module}, {isolate, args[2].As<v8::Object>()}, {}});
   self->modules_by_hash.emplace(module->GetIdentityHash(), index);
 
   Local<v8::Array> result = v8::Array::New(isolate);
@@ -158,18 +158,41 @@ void Evaluate(const Arguments& args) {
       module->GetStatus() < v8::Module::kInstantiated ||
       module->GetStatus() == v8::Module::kEvaluating)
     return;
-  gt_guest* guest = ContextOf(isolate)->guest;
+  gt_engine_context* self = ContextOf(isolate);
+  gt_guest* guest = self->guest;
+  bool is_async = module->IsGraphAsync();
+  if (is_async)
+    guest->starts_async_modules = true;
   guest->task.evaluates_module = true;
   bool evaluated =
+      !gt_task_is_ending(guest) &&
       module->Evaluate(isolate->GetCurrentContext()).ToLocal(&result[0]);
   guest->task.evaluates_module = false;
   if (!evaluated)
     return;
+  ModuleEntry& entry = self->modules[ToId(args[0])];
+  if (is_async && module->GetModuleRequests()->Length() &&
+      entry.evaluation.IsEmpty()) {
+    entry.evaluation.Reset(isolate, result[0].As<v8::Promise>());
+    self->waiting_modules.push_back(ToId(args[0]));
+  }
+  NoteStartedModules(self);
   result[1] = module->GetModuleNamespace();
   args.GetReturnValue().Set(v8::Array::New(isolate, result, 2));
 }
 
 }  // namespace
+
+void NoteStartedModules(gt_engine_context* self) {
+  if (!self->guest->starts_async_modules)
+    return;
+  std::vector<size_t>& waiting = self->waiting_modules;
+  while (!waiting.empty() && self->modules[waiting.back()]
+                                     .evaluation.Get(self->engine->isolate)
+                                     ->State() != v8::Promise::kPending)
+    waiting.pop_back();
+  self->guest->starts_async_modules = !waiting.empty();
+}
 
 void ListenForImports(v8::Isolate* isolate) {
   isolate->SetHostImportModuleDynamicallyCallback(Import);

@@ -3,10 +3,12 @@
 #ifndef GT_ENGINE_MODULES_H_
 #define GT_ENGINE_MODULES_H_
 
-#include "engine/values.h"
+#include "engine/context.h"
 
 namespace gt {
 
+// Clears the guest's `starts_async_modules` if none is left to start.
+void NoteStartedModules(gt_engine_context* context);
 void ListenForImports(v8::Isolate* isolate);
 bool AddModuleNatives(v8::Isolate* isolate, Local<v8::Object> native);
 
