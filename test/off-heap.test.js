@@ -81,6 +81,21 @@ describe('memory outside the heap', function () {
     assert.deepEqual(outcome, ['RangeError', 8, 'RangeError', 65536]);
   });
 
+  const RECEIVED = {
+    "a memory's grow()": 'received.memory.grow(640)',
+    "a memory's constructor": 'new received.memory.constructor({ initial: 640 })',
+    "a module's constructor": 'for (let i = 0; i < 2000; i++) kept.push(new received.module.constructor(wasm()))',
+  };
+  for (const [name, hoard] of Object.entries(RECEIVED)) {
+    it(`guards ${name} in a guest that was sent one, and never names WebAssembly`, async () => {
+      const received = name.includes('module')
+        ? { module: new WebAssembly.Module(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0)) }
+        : { memory: new WebAssembly.Memory({ initial: 1, maximum: 9999, shared: true }) };
+      await start().evaluate(`function hoard(received) { ${hoard}; }`);
+      await assert.rejects(thread.call('hoard', [received]), { name: 'RangeError', message: /memory limit/ });
+    });
+  }
+
   for (const compile of ['eval', '(0, eval)', 'Function', '(async () => {}).constructor']) {
     it(`ends a guest that gives ${compile} a huge source, and frees it`, async () => {
       const outcome = await resultOfChild(

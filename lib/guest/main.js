@@ -137,7 +137,7 @@ module.exports = function main(setting) {
     reportUncaught,
     (/** @type {string} */ specifier, /** @type {unknown} */ referrer, /** @type {any} */ attributes) =>
       require('./modules').importDynamically(specifier, referrer, attributes),
-    (/** @type {string} */ name) => require(lazyGlobals[name])[name],
+    (/** @type {string} */ name) => lazyGlobals[name] && require(lazyGlobals[name])[name],
     () => {},
   ];
 };

@@ -83,6 +83,26 @@ MaybeLocal<v8::Array> ListHandles(v8::Isolate* isolate, const gt_frame* frame) {
   return handles;
 }
 
+// A shared Wasm memory travels as its buffer.
+bool MayHoldWasm(const gt_frame* frame) {
+  for (size_t i = 0; i < frame->attachment_count; i++) {
+    const gt_resource* resource = frame->attachments[i].resource;
+    if (resource && (resource->type == GT_RESOURCE_WASM_MODULE ||
+                     resource->type == GT_RESOURCE_SHARED_BUFFER))
+      return true;
+  }
+  return false;
+}
+
+MaybeLocal<v8::String> ReadText(v8::Isolate* isolate, const gt_frame* frame) {
+  // V8 takes an int, and would search for the end of a text of length -1.
+  if (frame->size > static_cast<size_t>(v8::String::kMaxLength))
+    return {};
+  return v8::String::NewFromUtf8(
+      isolate, reinterpret_cast<const char*>(frame->data),
+      v8::NewStringType::kNormal, static_cast<int>(frame->size));
+}
+
 }  // namespace
 
 MaybeLocal<v8::Function> NewBrand(v8::Isolate* isolate) {
@@ -133,6 +153,11 @@ MaybeLocal<Value> Codec::Read(const gt_frame* frame,
     ThrowRangeError(isolate_, "The value is too large for this green thread");
     return {};
   }
+  // Such an object leads to its constructor, past the global whose first use
+  // installs the guards.
+  if (memory_ && memory_->limit && MayHoldWasm(frame) &&
+      Call(Hook::kLazyGlobal, {Name(isolate_, "WebAssembly")}).IsEmpty())
+    return {};
   Reader reader(isolate_, frame, 0, value_size, *references);
   uint32_t count = 0;
   for (size_t i = 0; i < frame->attachment_count; i++) {
@@ -156,10 +181,7 @@ bool Codec::Unpack(const gt_frame* frame,
   Local<Value> references = v8::Undefined(isolate_);
   Local<Value> value;
   if (flags & GT_FLAG_TEXT) {
-    value = v8::String::NewFromUtf8(
-                isolate_, reinterpret_cast<const char*>(frame->data),
-                v8::NewStringType::kNormal, static_cast<int>(frame->size))
-                .FromMaybe(Local<v8::String>());
+    value = ReadText(isolate_, frame).FromMaybe(Local<v8::String>());
   } else if (IsFlat(frame)) {
     value = ReadFlat(isolate_, frame).FromMaybe(Local<Value>());
   } else {
