@@ -12,6 +12,7 @@ const GUEST_ERRORS = {
   [Reason.STALLED]: ['STALLED', 'The green thread was terminated for stalling the pool'],
   [Reason.CRASHED]: ['CRASHED', 'The isolate or process that the green thread ran in was lost'],
   [Reason.INTERRUPTED]: ['INTERRUPTED', 'A call was cancelled while it evaluated a module, which the green thread cannot survive'],
+  [Reason.CAPACITY]: ['CAPACITY', 'The helper process has no room for another isolate'],
 };
 
 /**

@@ -177,6 +177,11 @@ onLinux('signals', function () {
 onLinux('capacity', function () {
   this.timeout(60_000);
 
+  async function outputInLittleSpace(main) {
+    const script = 'ulimit -v 30000000 && exec "$0" -e "$1"';
+    return (await promisify(execFile)('sh', ['-c', script, process.execPath, programOf(main)], { timeout: 50_000 })).stdout;
+  }
+
   it('runs out with an error before address space does, and comes back', async () => {
     const fill = async ({ GreenThread, stats }) => {
       const guests = [];
@@ -191,8 +196,21 @@ onLinux('capacity', function () {
       while (stats().isolates) await new Promise((resolve) => setTimeout(resolve, 5));
       console.log(code, answers.length > 4, await new GreenThread('close()').close());
     };
-    const script = 'ulimit -v 30000000 && exec "$0" -e "$1"';
-    const { stdout } = await promisify(execFile)('sh', ['-c', script, process.execPath, programOf(fill)], { timeout: 50_000 });
-    assert.equal(stdout, 'ERR_GREEN_THREAD_CAPACITY true 0\n');
+    assert.equal(await outputInLittleSpace(fill), 'ERR_GREEN_THREAD_CAPACITY true 0\n');
+  });
+
+  it('runs out in a SharedProcess for the newcomer alone', async () => {
+    const fill = async ({ GreenThread, SharedProcess }) => {
+      const isolation = new SharedProcess();
+      const guests = [];
+      let failure;
+      while (!failure && guests.length < 1000) {
+        const guest = new GreenThread('', { isolation });
+        await guest.evaluate('1').then(() => guests.push(guest), (error) => (failure = error.cause));
+      }
+      const exits = await Promise.all(guests.map((guest) => guest.close()));
+      console.log(failure.code, exits.length > 4, [...new Set(exits)]);
+    };
+    assert.equal(await outputInLittleSpace(fill), 'ERR_GREEN_THREAD_CAPACITY true [ 0 ]\n');
   });
 });

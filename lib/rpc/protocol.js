@@ -66,6 +66,7 @@ const Reason = {
   CRASHED: 8,
   CANCELLED: 9,
   INTERRUPTED: 10,
+  CAPACITY: 11,
 };
 
 /** What a reference's description starts with. */

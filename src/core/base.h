@@ -62,6 +62,7 @@ typedef enum {
   GT_STOP_CRASHED,
   GT_STOP_CANCELLED,
   GT_STOP_INTERRUPTED,
+  GT_STOP_CAPACITY,  // Its helper had no room for it.
 } gt_stop_reason;
 
 static inline uint64_t gt_min(uint64_t a, uint64_t b) {

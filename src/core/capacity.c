@@ -12,6 +12,7 @@ static const uint64_t kRecountInterval = 250 * GT_MS;
 
 static const size_t kMaxAbandoned = 64;
 
+static uint64_t ceiling = GT_MAX_ISOLATES / 2;
 static uint64_t allowance;  // Isolates to admit before counting again.
 static uint64_t counted_at;
 static bool freed_since_count;
@@ -38,7 +39,7 @@ static bool too_much_has_leaked(const gt_registry_stats* stats) {
 }
 
 bool gt_capacity_admit(const gt_registry_stats* stats, size_t unbuilt) {
-  if (stats->isolates >= GT_MAX_ISOLATES / 2 || too_much_has_leaked(stats))
+  if (stats->isolates >= ceiling || too_much_has_leaked(stats))
     return false;
   if (!allowance) {
     uint64_t now = uv_hrtime();
@@ -53,6 +54,10 @@ bool gt_capacity_admit(const gt_registry_stats* stats, size_t unbuilt) {
   }
   allowance--;
   return true;
+}
+
+void gt_capacity_fix_ceiling(void) {
+  ceiling = gt_min(ceiling, count_room(0));
 }
 
 void gt_capacity_note_freed(void) {

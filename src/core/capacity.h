@@ -9,4 +9,8 @@
 bool gt_capacity_admit(const gt_registry_stats* stats, size_t unbuilt);
 void gt_capacity_note_freed(void);
 
+// For a process that is about to lose sight of /proc: from now on it admits no
+// more isolates than fit at this moment. Call it before the first is made.
+void gt_capacity_fix_ceiling(void);
+
 #endif  // GT_CORE_CAPACITY_H_

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/capacity.h"
 #include "core/clone_weight.h"
 #include "core/invocation.h"
 #include "core/os/process.h"
@@ -171,9 +172,15 @@ static bool spawn(const gt_envelope* envelope) {
                                          envelope->spawn.old_generation,
                                          envelope->spawn.young_generation}};
   gt_isolate* isolate;
+  if (gt_isolate_new(&config, &isolate) != GT_OK) {
+    gt_envelope refusal = {.op = GT_WIRE_EXITED,
+                           .guest = envelope->guest,
+                           .up.subject = GT_STOP_CAPACITY};
+    gt_stream_send(&service.stream, &refusal, NULL);
+    return true;
+  }
   member* self = calloc(1, sizeof *self);
-  if (!self || uv_cond_init(&self->answered) != 0 ||
-      gt_isolate_new(&config, &isolate) != GT_OK) {
+  if (!self || uv_cond_init(&self->answered) != 0) {
     free(self);
     return false;
   }
@@ -250,6 +257,7 @@ void gt_helper_serve(void) {
   static const atomic_size_t kAnySize = SIZE_MAX;
   gt_watchdog_set_timeouts(kGracePeriod, GT_NEVER);
   gt_os_thread_prefer_latency();
+  gt_capacity_fix_ceiling();
   if (uv_mutex_init(&service.lock) != 0 ||
       !gt_stream_init(&service.stream, GT_HELPER_SOCKET) || !gt_os_lock_down())
     return;

@@ -253,7 +253,7 @@ static bool exited(remote* guest,
                    const gt_envelope* envelope,
                    const gt_frame* text) {
   uint64_t reason = envelope->up.subject;
-  if (reason == GT_STOP_NONE || reason > GT_STOP_INTERRUPTED)
+  if (reason == GT_STOP_NONE || reason > GT_STOP_CAPACITY)
     return false;
   char where[MAX_WHERE] = "";
   if (text)
