@@ -1,5 +1,6 @@
 'use strict';
 // Loads the native addon. Its functions are in src/binding/binding.cc.
+const { loadBinary } = require('./binary');
 
 /** @typedef {{ readonly link: unique symbol }} Link */
 /** Three sizes in bytes (total, old and young generation), and an isolate group. @typedef {[number, number, number, object | undefined]} Config */
@@ -10,13 +11,14 @@
  * @property {boolean} supportsGroups
  * @property {() => { problem?: string, processCpus: number, ownCpus: number }} place
  * @property {() => void} unpinHeirs
+ * @property {() => void} assumeNoSnapshot
  * @property {(hooks: Function[], slots: number, cpus: number, isMainThread: boolean) => Link | undefined} start
  * @property {(name: string, text: Uint8Array, twoByte: boolean) => boolean} defineSource
  * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...config: Config) => Link | number} spawn
  * @property {(...config: Config) => object | number} newSharedIsolate
  * @property {Binding['spawn']} spawnInHelper
  * @property {boolean} hasHelpers
- * @property {(node: string, script: string, id: number) => object | number} startHelper
+ * @property {(node: string, script: string, binary: string, id: number) => object | number} startHelper
  * @property {(helper: object, memoryLimit: number) => void} limitHelper
  * @property {(helper: object) => void} leaveHelper
  * @property {() => boolean} lockDown
@@ -35,4 +37,4 @@
  * @property {() => object | undefined} newGroup
  */
 
-module.exports = /** @type {Binding} */ (require(`${__dirname}/../build/Release/green_threads.node`));
+module.exports = /** @type {Binding} */ (loadBinary().exports);

@@ -1,5 +1,7 @@
 'use strict';
 // What a helper process runs. Node's event loop never turns in it.
+// It takes the host's binary: with no environment, its own search might find another.
+require('./binary').loadBinary(process.argv[2]);
 const binding = require('./binding');
 const { ensureStarted } = require('./runtime');
 

@@ -1,6 +1,7 @@
 'use strict';
 // Starts helper processes, and keeps some ready.
 const { join } = require('node:path');
+const { loadBinary } = require('./binary');
 const binding = require('./binding');
 const { whenReady } = require('./readiness');
 const { coded, statusError, threadError } = require('./rpc/errors');
@@ -21,7 +22,7 @@ function startHelper() {
   /** @type {object | number} */
   let handle = Status.CAPACITY;
   const ready = whenReady((id) => {
-    handle = binding.startHelper(process.execPath, join(__dirname, 'helper-main.js'), id);
+    handle = binding.startHelper(process.execPath, join(__dirname, 'helper-main.js'), loadBinary().path, id);
     return typeof handle === 'number' ? handle : Status.OK;
   });
   // Its guests hear of a failure for themselves.

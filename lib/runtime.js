@@ -4,6 +4,7 @@
 const { isMainThread } = require('node:worker_threads');
 const binding = require('./binding');
 const { defineGuestSources } = require('./guest-sources');
+const { hasNoSnapshot } = require('./node-snapshot');
 const { ownCpus, processCpus } = require('./placement');
 const { withoutStacks } = require('./host-errors');
 require('./realm');
@@ -63,9 +64,10 @@ function trackExitCode() {
 function ensureStarted() {
   if (ownLink) return;
   applyV8Workarounds();
+  if (hasNoSnapshot()) binding.assumeNoSnapshot();
   const { claim, describe, revive } = codecHooks((linkId) => connections.get(linkId));
   ownLink = binding.start([dispatch, claim, describe, revive, cloneError, withoutStacks], poolSize(), processCpus, isMainThread);
-  if (!ownLink) throw threadError('UNSUPPORTED', 'Isolates cannot be made in this build of Node.js');
+  if (!ownLink) throw threadError('UNSUPPORTED', 'Isolates cannot be made in this build of Node.js, unless it is started with --no-node-snapshot');
   defineGuestSources();
   if (isMainThread) trackExitCode();
 }

@@ -1,11 +1,11 @@
 'use strict';
-// Usage: node scripts/lint-native.js format|fix|tidy [file...]
+// Usage: node scripts/lint-native.js format|fix|tidy|portable [file...]
 //
-// Runs clang-format or clang-tidy over the given files, or over all native code.
+// Runs clang-format, clang-tidy or other systems' compilers over the given files, or over all native code.
 
 const { execFile } = require('node:child_process');
-const { readdirSync } = require('node:fs');
-const { availableParallelism } = require('node:os');
+const { existsSync, mkdirSync, readdirSync, symlinkSync } = require('node:fs');
+const { availableParallelism, machine } = require('node:os');
 const path = require('node:path');
 const { promisify } = require('node:util');
 
@@ -20,7 +20,7 @@ function nativeFiles() {
 
 /** @param {string} file */
 function compilerFlags(file) {
-  const common = ['-D_GNU_SOURCE', `-I${ROOT}/src`, '-isystem', NODE_HEADERS, '-Wall', '-Wextra'];
+  const common = ['-D_GNU_SOURCE', '-DGT_VERSION=0', `-I${ROOT}/src`, '-isystem', NODE_HEADERS, '-Wall', '-Wextra'];
   if (file.endsWith('.c')) return [...common, '-std=c11'];
   const addonApi = path.dirname(require.resolve('node-addon-api'));
   return [...common, '-std=c++20', '-fno-exceptions', '-fno-rtti', '-DNAPI_VERSION=9',
@@ -30,6 +30,28 @@ function compilerFlags(file) {
 /** The path analyser takes a minute for each file that includes V8. @param {string} file */
 const checksFor = (file) => (file.endsWith('.cc') ? ['--checks=-clang-analyzer-*'] : []);
 
+/** musl-gcc sees none of the system's headers. This folder holds the kernel's, without glibc's. */
+function kernelHeaders() {
+  const folder = path.join(ROOT, 'node_modules/.cache/kernel-headers');
+  mkdirSync(folder, { recursive: true });
+  for (const name of ['linux', 'asm-generic', `${machine()}-linux-gnu/asm`]) {
+    const link = path.join(folder, path.basename(name));
+    if (!existsSync(link)) symlinkSync(path.join('/usr/include', name), link);
+  }
+  return folder;
+}
+
+/**
+ * Compiles without linking: for Windows, and C also for musl, which comes with no C++ library.
+ * @param {string} file
+ */
+function crossChecks(file) {
+  const flags = ['-fsyntax-only', '-Werror', ...compilerFlags(file), file];
+  const windows = ['-DNOMINMAX', '-DWIN32_LEAN_AND_MEAN', '-DBUILDING_NODE_EXTENSION', ...flags];
+  if (file.endsWith('.cc')) return [['x86_64-w64-mingw32-g++-posix', ...windows]];
+  return [['x86_64-w64-mingw32-gcc-posix', ...windows], ['musl-gcc', '-isystem', kernelHeaders(), ...flags]];
+}
+
 /** @type {Record<string, (files: string[]) => string[][]>} */
 const COMMANDS = {
   format: (files) => [['clang-format', '--dry-run', '--Werror', ...files]],
@@ -38,6 +60,7 @@ const COMMANDS = {
   tidy: (files) => files
     .filter((file) => !file.endsWith('.h'))
     .map((file) => ['clang-tidy', '--quiet', ...checksFor(file), file, '--', ...compilerFlags(file)]),
+  portable: (files) => files.filter((file) => /\bsrc\/.*\.cc?$/.test(path.relative(ROOT, file))).flatMap(crossChecks),
 };
 
 /** @param {string[][]} queue */

@@ -31,6 +31,10 @@ void UnpinHeirs(const Info&) {
   gt_os_unpin_heirs();
 }
 
+void AssumeNoSnapshot(const Info&) {
+  HostEngine::AssumeNoSnapshot();
+}
+
 Napi::Value Start(const Info& info) {
   if (!gt_runtime_start(ToId(NumberAt(info, 1)), ToId(NumberAt(info, 2))) ||
       Environment::Of(info.Env()))
@@ -183,6 +187,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["supportsGroups"] = HostEngine::SupportsGroups();
   exports["place"] = Napi::Function::New<Place>(env);
   exports["unpinHeirs"] = Napi::Function::New<UnpinHeirs>(env);
+  exports["assumeNoSnapshot"] = Napi::Function::New<AssumeNoSnapshot>(env);
   exports["start"] = Napi::Function::New<Start>(env);
   exports["defineSource"] = Napi::Function::New<DefineSource>(env);
   AddTierFunctions(env, exports);

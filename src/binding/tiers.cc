@@ -65,8 +65,9 @@ Napi::Value StartHelper(const Info& info) {
   if (use)
     status = gt_helper_start(info[0].As<Napi::String>().Utf8Value().c_str(),
                              info[1].As<Napi::String>().Utf8Value().c_str(),
+                             info[2].As<Napi::String>().Utf8Value().c_str(),
                              Environment::Of(info.Env())->host()->own_link,
-                             ToId(NumberAt(info, 2)), &use->helper);
+                             ToId(NumberAt(info, 3)), &use->helper);
   if (status != GT_OK)
     return Napi::Number::New(info.Env(), status);
   return Wrap<HelperUse, HelperUse::Release>(info.Env(), use.release());

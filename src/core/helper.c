@@ -22,6 +22,7 @@ gt_helper* gt_helper_retain(gt_helper* helper) {
 static void free_parts(gt_helper* helper) {
   free(helper->arguments[0]);
   free(helper->arguments[2]);
+  free(helper->arguments[3]);
   gt_frame_free(helper->ready_notice);
   gt_link_release(helper->requester);
   free(helper);
@@ -166,6 +167,7 @@ static bool open_stream(gt_helper* helper) {
 
 gt_status gt_helper_start(const char* node,
                           const char* script,
+                          const char* argument,
                           gt_link* requester,
                           uint64_t id,
                           gt_helper** out) {
@@ -180,11 +182,12 @@ gt_status gt_helper_start(const char* node,
   helper->arguments[0] = copy_text(node);
   helper->arguments[1] = no_snapshot;
   helper->arguments[2] = copy_text(script);
+  helper->arguments[3] = copy_text(argument);
   helper->requester = gt_link_retain(requester);
   helper->ready_notice = gt_frame_new(GT_FRAME_POOL_READY, id);
   gt_list_init(&helper->stopping);
-  if (!helper->arguments[0] || !helper->arguments[2] || !helper->ready_notice ||
-      !open_stream(helper)) {
+  if (!helper->arguments[0] || !helper->arguments[2] || !helper->arguments[3] ||
+      !helper->ready_notice || !open_stream(helper)) {
     free_parts(helper);
     return GT_CAPACITY;
   }

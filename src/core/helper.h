@@ -27,7 +27,7 @@ typedef struct gt_helper {
   bool ended;
 
   // Its thread's.
-  char* arguments[4];
+  char* arguments[5];
   int far_socket;
   uint64_t ready_size;  // Its resident size once it was up, or else 0.
   uint64_t ready_at;
@@ -39,6 +39,7 @@ typedef struct gt_helper {
 // GT_FRAME_POOL_READY with `id` when it is up, or has failed to come up.
 gt_status gt_helper_start(const char* node,
                           const char* script,
+                          const char* argument,
                           gt_link* requester,
                           uint64_t id,
                           gt_helper** out);

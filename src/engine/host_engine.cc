@@ -4,6 +4,7 @@
 
 #include "engine/codec.h"
 #include "engine/isolate.h"
+#include "engine/snapshot.h"
 
 namespace gt {
 namespace {
@@ -48,6 +49,10 @@ void HostEngine::AtExit(void (*callback)(void*), void* argument) {
   node::AtExit(node::GetCurrentEnvironment(
                    v8::Isolate::GetCurrent()->GetCurrentContext()),
                callback, argument);
+}
+
+void HostEngine::AssumeNoSnapshot() {
+  AssumeNoHostSnapshot();
 }
 
 bool HostEngine::SupportsGroups() {

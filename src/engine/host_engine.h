@@ -21,6 +21,7 @@ class HostEngine {
   static napi_value NewBrand();
   // Runs when the environment ends, by process.exit() too.
   static void AtExit(void (*callback)(void*), void* argument);
+  static void AssumeNoSnapshot();
   static bool SupportsGroups();
   static gt_resource* NewGroup();
 

@@ -2,9 +2,7 @@
 
 #include <uv.h>
 
-#if !defined(_WIN32)
-#include <dlfcn.h>
-#endif
+#include "engine/core.h"
 
 namespace gt {
 namespace {
@@ -16,25 +14,26 @@ using NewIsolate = v8::Isolate* (*)(v8::Isolate::CreateParams*,
                                     const void* snapshot_data,
                                     const node::IsolateSettings&);
 
-NewIsolate FindNewIsolate() {
-#if defined(_WIN32)
-  return nullptr;
-#else
-  return reinterpret_cast<NewIsolate>(
-      dlsym(RTLD_DEFAULT,
-            "_ZN4node10NewIsolateEPN2v87Isolate12CreateParamsEP9uv_loop_sPNS_"
-            "20MultiIsolatePlatformEPKNS_12SnapshotDataERKNS_"
-            "15IsolateSettingsE"));
-#endif
-}
+// Node for Windows exports only what its headers declare.
+constexpr char kNewIsolateSymbol[] =
+    "_ZN4node10NewIsolateEPN2v87Isolate12CreateParamsEP9uv_loop_sPNS_"
+    "20MultiIsolatePlatformEPKNS_12SnapshotDataERKNS_15IsolateSettingsE";
+
+std::atomic<bool> host_has_no_snapshot;
 
 }  // namespace
 
+void AssumeNoHostSnapshot() {
+  host_has_no_snapshot = true;
+}
+
 bool FindHostSnapshot(node::MultiIsolatePlatform* platform,
                       v8::Isolate::CreateParams* params) {
-  NewIsolate new_isolate = FindNewIsolate();
+  NewIsolate new_isolate = nullptr;
+  if (!gt_os_find_symbol(kNewIsolateSymbol, static_cast<void*>(&new_isolate)))
+    return host_has_no_snapshot;
   uv_loop_t loop;
-  if (!new_isolate || uv_loop_init(&loop) != 0)
+  if (uv_loop_init(&loop) != 0)
     return false;
   v8::Isolate::CreateParams probe_params;
   probe_params.array_buffer_allocator_shared.reset(

@@ -7,8 +7,12 @@
 
 namespace gt {
 
+// Says that Node was built or started without its own snapshot, and so uses
+// V8's. That is all there is to go on where Node cannot be asked.
+void AssumeNoHostSnapshot();
+
 // Fills in the snapshot and its external references, by having Node make an
-// isolate. False if this build of Node does not let it.
+// isolate. False if there is no telling which it is.
 bool FindHostSnapshot(node::MultiIsolatePlatform* platform,
                       v8::Isolate::CreateParams* params);
 

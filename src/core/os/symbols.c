@@ -2,14 +2,15 @@
 
 #include "core/os/os.h"
 
-#ifndef _WIN32
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <dlfcn.h>
 #endif
 
 bool gt_os_find_symbol(const char* name, void* slot) {
 #ifdef _WIN32
-  (void)name;
-  void* address = NULL;
+  FARPROC address = GetProcAddress(GetModuleHandleW(NULL), name);
 #else
   void* address = dlsym(RTLD_DEFAULT, name);
 #endif
