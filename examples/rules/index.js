@@ -1,7 +1,7 @@
 'use strict';
 // Runs users' formulas over 100,000 rows, synchronously. One formula never ends
 // on one row, and that row is all that is lost.
-const { GreenThread } = require('../..');
+const { GreenThread } = require('green-threads');
 
 const formulas = {
   total: 'return row.price * row.quantity;',

@@ -3,7 +3,7 @@
 // An HTTP server that gives each request to the tenant that its Host header names.
 
 const http = require('node:http');
-const { setWarmPoolSize } = require('../..');
+const { setWarmPoolSize } = require('green-threads');
 const { send, toRequest } = require('./http-bridge');
 const { Refusal } = require('./refusal');
 const { Tenants } = require('./tenants');

@@ -4,7 +4,7 @@
 
 const fs = require('node:fs/promises');
 const path = require('node:path');
-const { GreenThread } = require('../..');
+const { GreenThread } = require('green-threads');
 const { Refusal } = require('./refusal');
 
 // One DNS label, so it cannot leave the tenants' folder.

@@ -1,7 +1,8 @@
 'use strict';
 
 const {
-  Uncloneable, concatBytes,
+  Uncloneable,
+  concatBytes,
   defineInterface,
   isObject,
   requireArguments,

@@ -2,7 +2,8 @@
 
 const { Blob, File } = require('./blob');
 const {
-  Uncloneable, defineInterface,
+  Uncloneable,
+  defineInterface,
   definePairIteration,
   requireArguments,
   toUSVString,

@@ -1,7 +1,9 @@
 'use strict';
 
 const {
-  Uncloneable, defineInterface,
+  TOKEN,
+  Uncloneable,
+  defineInterface,
   definePairIteration,
   forEachPair,
   isObject,
@@ -9,8 +11,6 @@ const {
   toByteString,
   typeError,
 } = require('./idl');
-
-const TOKEN = /^[!#$%&'*+.^_`|~\w-]+$/;
 
 /** @param {unknown} name */
 function toName(name) {
@@ -158,4 +158,4 @@ class Headers extends Uncloneable {
 }
 defineInterface(Headers);
 
-module.exports = { Headers, TOKEN, cloneHeaders, freezeHeaders, pairsOfHeaders };
+module.exports = { Headers, cloneHeaders, freezeHeaders, pairsOfHeaders };

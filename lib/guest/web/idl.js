@@ -2,9 +2,12 @@
 
 // The argument conversions and class conventions that Web IDL prescribes.
 
+const { coded } = require('../../rpc/errors');
 const { Branded, hideBrand } = require('../../rpc/references');
 const { expose, illegalConstructor } = require('../interface');
 
+/** HTTP's word for a method, a header's name or a part of a media type. */
+const TOKEN = /^[!#$%&'*+.^_`|~\w-]+$/;
 const LONE_SURROGATE = /\p{Surrogate}/gu;
 const NOT_A_BYTE = /[^\0-\xff]/;
 const IteratorPrototype = Object.getPrototypeOf(
@@ -19,7 +22,7 @@ const INTERNAL = Symbol('internal');
  * @param {string} message
  */
 function typeError(code, message) {
-  return Object.assign(new TypeError(message), { code });
+  return coded(code, message, TypeError);
 }
 
 /** @param {unknown} key */
@@ -261,6 +264,7 @@ function withPair(pairs, pair) {
 
 module.exports = {
   INTERNAL,
+  TOKEN,
   /** Without this base, an object whose fields are private would clone as an empty one. */
   Uncloneable: Branded,
   concatBytes,

@@ -2,6 +2,7 @@
 
 // The encodings other than UTF-8, decoded by the ICU that Node carries.
 
+const { coded } = require('../../rpc/errors');
 const { concatBytes } = require('./idl');
 const services = require('./services');
 
@@ -66,9 +67,7 @@ const LABELS = {
 
 /** @param {string} label */
 function unsupported(label) {
-  return Object.assign(new RangeError(`The "${label}" encoding is not supported`), {
-    code: 'ERR_ENCODING_NOT_SUPPORTED',
-  });
+  return coded('ERR_ENCODING_NOT_SUPPORTED', `The "${label}" encoding is not supported`, RangeError);
 }
 
 /** @param {string} label */

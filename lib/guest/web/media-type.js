@@ -2,7 +2,8 @@
 
 // Content-Type, as the MIME Sniffing and Fetch standards read it.
 
-const TOKEN = /^[!#$%&'*+.^_`|~\w-]+$/;
+const { TOKEN } = require('./idl');
+
 const ESSENCE = /^[\t\n\r ]*([!#$%&'*+.^_`|~\w-]+\/[!#$%&'*+.^_`|~\w-]+)[\t\n\r ]*(?=;|$)/;
 const PARAMETER = /;[\t\n\r ]*([^;=]*)(?:="((?:[^"\\]|\\[^]?)*)[^;]*|=([^;]*))?/g;
 const LIST_ITEM = /(?:[^",]|"(?:[^"\\]|\\[^]?)*"?)+/g;

@@ -1,10 +1,12 @@
 'use strict';
 
 const { createBody, defineBodyMembers, isStream } = require('./body');
-const { Headers, TOKEN, cloneHeaders } = require('./headers');
+const { Headers, cloneHeaders } = require('./headers');
 const {
   INTERNAL,
-  Uncloneable, defineInterface,
+  TOKEN,
+  Uncloneable,
+  defineInterface,
   isObject,
   requireArguments,
   toDictionary,
@@ -252,4 +254,4 @@ class Request extends Uncloneable {
 defineInterface(Request);
 defineRequestKind(Request, stateOfRequest);
 
-module.exports = { DEFAULT_SETTINGS, Request, stateOfRequest };
+module.exports = { DEFAULT_SETTINGS, Request };

@@ -1,10 +1,12 @@
 'use strict';
 
+const { coded } = require('../../rpc/errors');
 const { Body, createBody, defineBodyMembers } = require('./body');
 const { Headers, cloneHeaders, freezeHeaders } = require('./headers');
 const {
   INTERNAL,
-  Uncloneable, defineInterface,
+  Uncloneable,
+  defineInterface,
   isObject,
   requireArguments,
   toDictionary,
@@ -28,7 +30,7 @@ const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 
 /** @param {string} message */
 function outOfRange(message) {
-  return Object.assign(new RangeError(message), { code: 'ERR_OUT_OF_RANGE' });
+  return coded('ERR_OUT_OF_RANGE', message, RangeError);
 }
 
 /**

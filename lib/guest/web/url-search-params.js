@@ -1,7 +1,8 @@
 'use strict';
 
 const {
-  Uncloneable, defineInterface,
+  Uncloneable,
+  defineInterface,
   definePairIteration,
   forEachPair,
   isObject,
