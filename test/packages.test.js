@@ -107,6 +107,11 @@ describe('packages()', () => {
     assert.equal(await run(main, files), 1);
   });
 
+  it('knows an extension in capitals', async () => {
+    const main = 'import a from "./A.JSON" with { type: "json" }; import b from "./B.CJS"; export default [a, b]';
+    assert.deepEqual(await run(main, { 'A.JSON': '1', 'B.CJS': 'module.exports = 2' }), [1, 2]);
+  });
+
   it('names a subpath that is not exported, and a broken package.json', async () => {
     const files = { 'node_modules/p/package.json': { exports: './a.js' }, 'node_modules/q/package.json': '{' };
     await assert.rejects(run('import "p/b.js"', files), { code: 'ERR_PACKAGE_PATH_NOT_EXPORTED' });

@@ -15,9 +15,15 @@ const FORMAT_BY_EXTENSION = new Map([
   ['.js', undefined],
 ]);
 
+/**
+ * Some Windows programs save DATA.JSON.
+ * @param {string} file
+ */
+const extensionOf = (file) => path.extname(file).toLowerCase();
+
 /** @param {string} file */
 function isModuleFile(file) {
-  return FORMAT_BY_EXTENSION.has(path.extname(file));
+  return FORMAT_BY_EXTENSION.has(extensionOf(file));
 }
 
 /** @param {string} source */
@@ -32,11 +38,11 @@ function usesCommonJs(source) {
  * @returns {Format}
  */
 function formatOf(file, source, packageType) {
-  const format = FORMAT_BY_EXTENSION.get(path.extname(file));
+  const format = FORMAT_BY_EXTENSION.get(extensionOf(file));
   if (format) return format;
   if (packageType === 'module' || outline(source).hasModuleSyntax) return 'module';
   // The lexer does not see top-level await.
   return /\bawait\b/.test(source) && !usesCommonJs(source) ? 'module' : 'commonjs';
 }
 
-module.exports = { formatOf, isModuleFile, usesCommonJs };
+module.exports = { extensionOf, formatOf, isModuleFile, usesCommonJs };

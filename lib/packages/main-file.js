@@ -6,7 +6,7 @@ const { readFileSync, realpathSync } = require('node:fs');
 const { dirname } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { sourceText } = require('../source-text');
-const { formatOf, usesCommonJs } = require('./format');
+const { extensionOf, formatOf, usesCommonJs } = require('./format');
 const { packages, readPath } = require('./index');
 
 /**
@@ -19,7 +19,7 @@ function readMainFile(path, options) {
   const source = sourceText(readFileSync(file), file);
   const hasHooks = options.resolve !== undefined || options.load !== undefined;
   const base = { ...options, ...(!hasHooks && packages({ root: dirname(file) })), type: 'module' };
-  const isCommonJs = file.endsWith('.cjs') || (usesCommonJs(source) && formatOf(file, source, undefined) === 'commonjs');
+  const isCommonJs = extensionOf(file) === '.cjs' || (usesCommonJs(source) && formatOf(file, source, undefined) === 'commonjs');
   if (!isCommonJs) return { source, options: { ...base, filename: options.filename ?? url } };
 
   // The main module is always an ES module, so one is made to import the file.
