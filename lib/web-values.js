@@ -10,14 +10,26 @@ const { claimStream, defineStreamKind, invalidState, reviveStream } = require('.
 const REQUEST_SETTINGS = ['cache', 'credentials', 'integrity', 'keepalive', 'mode', 'redirect', 'referrer', 'referrerPolicy'];
 
 /**
+ * Their state is out of V8's sight, so it would clone each as an empty object. The first three are
+ * claimed below; the rest are claimed by nobody, and so refused.
+ */
+const WEB_CLASSES = new Set([
+  'Request', 'Response', 'ReadableStream',
+  'AbortController', 'Blob', 'CryptoKey', 'File', 'FormData', 'Headers', 'TransformStream', 'URL', 'URLSearchParams', 'WritableStream',
+]);
+
+/**
  * Reading one of these globals makes Node load it, so the tag is asked first.
  * @param {any} value
- * @param {'Request' | 'Response' | 'ReadableStream'} name
+ * @param {string} name
  */
-const isA = (value, name) => value?.[Symbol.toStringTag] === name && value instanceof globalThis[name];
+const isA = (value, name) => value?.[Symbol.toStringTag] === name && value instanceof Reflect.get(globalThis, name);
 
-/** @param {object} value */
-const isWebValue = (value) => isA(value, 'Request') || isA(value, 'Response') || isA(value, 'ReadableStream');
+/** @param {any} value */
+function isWebValue(value) {
+  const tag = value[Symbol.toStringTag];
+  return WEB_CLASSES.has(tag) && isA(value, tag);
+}
 
 /** @param {Request | Response} message */
 function usableBody({ body, bodyUsed }) {

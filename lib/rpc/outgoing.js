@@ -1,13 +1,20 @@
 'use strict';
 // One value on its way out. Nothing is exported or given away until the value
 // has been serialized, and all of that is undone if the send then fails.
-const { SafeMap, getOwnPropertyDescriptor, isArray, iteratorSymbol, keys, push } = require('./intrinsics');
+const { SafeMap, getOwnPropertyDescriptor, isArray, iteratorSymbol, keys, push, toStringTagSymbol } = require('./intrinsics');
 const { cloneError, invalidType } = require('./errors');
 const { Flag, Status } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder, kinds } = require('./references');
 
 /** @typedef {import('./references').Claim} Claim */
+
+/** @param {any} value */
+function unclaimed(value) {
+  const tag = value[toStringTagSymbol];
+  const what = typeof tag === 'string' ? `#<${tag}>` : 'An object';
+  return cloneError(`${what} could not be cloned. Stubs, signals, requests, responses and readable streams cross only in calls`);
+}
 
 class Outgoing {
   /** @type {Claim[]} */
@@ -70,7 +77,7 @@ class Outgoing {
     let claim = this.peer?.claim(value, container);
     const types = claim ? [] : keys(kinds);
     for (let i = 0; !claim && i < types.length; i++) claim = kinds[+types[i]].claim?.(value, this);
-    if (!claim) throw cloneError('An object in the value can only be passed in a call, or not at all');
+    if (!claim) throw unclaimed(value);
     return this.add(value, claim);
   }
 
