@@ -9,7 +9,7 @@ const { publish } = require('./diagnostics');
 const { Fetcher, toRequest } = require('./fetch');
 const { readCallOptions, readThreadOptions } = require('./options');
 const { reportStall } = require('./policies');
-const { invalidType, statusError, threadError } = require('./rpc/errors');
+const { cloneError, invalidType, statusError, threadError } = require('./rpc/errors');
 const { Outgoing, sendData, toTransferList } = require('./rpc/outgoing');
 const { substitute } = require('./rpc/peer');
 const { Flag, GuestService, HostService, Kind, Reason, Status } = require('./rpc/protocol');
@@ -50,6 +50,15 @@ function evaluation(source, options, sourceMaps) {
   const filename = optional('options.filename', optionsObject('options', options).filename, 'string') ?? 'green-thread-eval.js';
   sourceMaps.add(filename, text);
   return [text, filename];
+}
+
+/**
+ * The export at fault may be one that the host has no use for, so this says how to do without it.
+ * @param {any} error
+ */
+function exportsError(error) {
+  if (error?.name !== 'DataCloneError') return error;
+  return cloneError(`One of the module's exports cannot be copied; thread.call() copies none. ${error.message}`);
 }
 
 class GreenThread extends EventEmitter {
@@ -141,7 +150,7 @@ class GreenThread extends EventEmitter {
         resolve: (/** @type {unknown} */ value) => ((this.#exportsPending = false), resolve(value)),
         reject: (/** @type {unknown} */ error) => {
           this.#exportsPending = false;
-          reject(connection.exited && connection.failure ? connection.failure.error : error);
+          reject(connection.exited && connection.failure ? connection.failure.error : exportsError(error));
         },
       };
       connection.startCall(0, GuestService.EXPORTS, [], pending, Flag.FORCED);

@@ -27,6 +27,12 @@ describe('exports', () => {
     assert.deepEqual([exports.state, exports.default], [{ count: 0 }, 'plain']);
   });
 
+  it('rejects if one cannot be cloned, and points to call(), which works', async () => {
+    const thread = spawnModule('export const cache = new WeakMap(), one = () => 1;');
+    await assert.rejects(thread.exports, { name: 'DataCloneError', message: /exports.*thread\.call\(\).*WeakMap/ });
+    assert.equal(await thread.call('one'), 1);
+  });
+
   it('waits for top-level await', async () => {
     const source = 'export default await new Promise((resolve) => setTimeout(resolve, 10, "late"))';
     assert.equal(await defaultOf(source), 'late');
