@@ -4,8 +4,8 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
 const { root } = require('./support/child');
-const { listPages, parsePage, readPage } = require('./support/markdown');
-const { runSamples } = require('./support/samples');
+const { brokenLinks, listPages, parsePage, readPage } = require('./support/markdown');
+const { missingFromCommands, runSamples } = require('./support/samples');
 
 const read = (...names) => fs.readFileSync(path.join(root, ...names), 'utf8');
 
@@ -27,6 +27,12 @@ describe('the manual', function () {
       const count = await runSamples((await readPage(page)).blocks);
       if (page === 'README.md') assert.ok(count > 0);
     });
+
+    it(`${page} links to files and headings that exist, and so do its commands`, async () => {
+      const parsed = await readPage(page);
+      assert.deepEqual(await brokenLinks(page, parsed), []);
+      assert.deepEqual(missingFromCommands(parsed.blocks), []);
+    });
   }
 
   it('would not pass a sample that misstates its output, throws, or is never run', async () => {
@@ -35,6 +41,28 @@ describe('the manual', function () {
     for (const source of ['console.log(1); // => 2', 'throw 1;', '// unused.js\n1;']) {
       await assert.rejects(run(source), { code: 'ERR_ASSERTION' });
     }
+    await assert.rejects(runSamples((await parsePage('```ts\n1;\n```')).blocks), { code: 'ERR_ASSERTION' });
+  });
+
+  it('would not pass a link or a command that leads nowhere', async () => {
+    const bad = ['absent.md', 'api.md#absent', '#absent'];
+    const links = [...bad, 'api.md#error-codes', '#here', '../examples'].map((link) => `[a](${link})`);
+    const commands = 'npm run absent\nnpm run build\nnode examples/absent.js examples/rules';
+    const page = await parsePage(`# Here\n${links.join(' ')}\n\`\`\`sh\n${commands}\n\`\`\``);
+    assert.deepEqual(await brokenLinks('docs/new.md', page), bad);
+    assert.deepEqual(missingFromCommands(page.blocks), ['absent', 'examples/absent.js']);
+  });
+
+  it('lists every page of docs/ in the README', async () => {
+    const { links } = await readPage('README.md');
+    assert.deepEqual(listPages().filter((page) => page.startsWith('docs/') && !links.includes(page)), []);
+  });
+
+  it('names every export and every member of a GreenThread in docs/api.md', () => {
+    const library = require('..');
+    const names = [...Object.keys(library), ...Object.getOwnPropertyNames(library.GreenThread.prototype)];
+    const code = read('docs', 'api.md').replace(/```[^]*?```/g, '').match(/`[^`]+`/g).join();
+    assert.deepEqual(names.filter((name) => name !== 'constructor' && !new RegExp(`\\b${name}\\b`).test(code)), []);
   });
 
   it("lists the library's error codes in docs/api.md, and no others", () => {

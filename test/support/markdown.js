@@ -31,4 +31,16 @@ async function parsePage(text) {
 
 const readPage = (file) => parsePage(fs.readFileSync(path.join(root, file), 'utf8'));
 
-module.exports = { listPages, parsePage, readPage };
+/** The links of the page at `file` that lead to no file or no heading. Other sites are not asked. */
+async function brokenLinks(file, page) {
+  const broken = [];
+  for (const link of page.links.filter((href) => !URL.canParse(href))) {
+    const [name, anchor] = link.split('#');
+    const target = path.join(path.dirname(file), name);
+    const exists = fs.existsSync(path.join(root, target));
+    if (!exists || (anchor && !(name ? await readPage(target) : page).anchors.includes(anchor))) broken.push(link);
+  }
+  return broken;
+}
+
+module.exports = { brokenLinks, listPages, parsePage, readPage };

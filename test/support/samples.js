@@ -14,6 +14,7 @@ const { root, runNode } = require('./child');
 const { makeFolder } = require('./folder');
 
 const EXTENSIONS = { js: 'mjs', javascript: 'mjs', mjs: 'mjs', cjs: 'cjs' };
+const UNRUNNABLE = /^(?:[cm]?ts|typescript|[jt]sx|[cm]?js\W.*)$/;
 
 /** For the samples that import from npm. Copied, since packages() follows no link out of its root. */
 const INSTALLED = ['nanoid'];
@@ -32,6 +33,7 @@ function makeProject(files) {
 
 /** @returns {Promise<number>} How many programs ran. */
 async function runSamples(blocks) {
+  assert.deepEqual(blocks.filter(({ language }) => UNRUNNABLE.test(language)), [], 'these samples cannot be run');
   const samples = blocks.filter(({ language }) => Object.hasOwn(EXTENSIONS, language));
   const programs = samples.filter((sample) => !fileNameOf(sample));
   const files = Object.fromEntries(samples.filter(fileNameOf).map((sample) => [fileNameOf(sample), sample.source]));
@@ -48,4 +50,13 @@ async function runSamples(blocks) {
   return programs.length;
 }
 
-module.exports = { runSamples };
+/** Shell blocks install and serve, so they are only read: for npm scripts and files that are not there. */
+function missingFromCommands(blocks) {
+  const { scripts } = require('../../package.json');
+  const text = blocks.filter(({ language }) => language === 'sh').map(({ source }) => source).join('\n');
+  const named = text.match(/(?<=npm run )\w[\w:-]*/g) ?? [];
+  const paths = text.match(/(?<=^|\s)(?:\.ci|benchmark|examples|scripts|test)\/[\w./-]+(?=\s|$)/g) ?? [];
+  return [...named.filter((name) => !scripts[name]), ...paths.filter((file) => !fs.existsSync(path.join(root, file)))];
+}
+
+module.exports = { missingFromCommands, runSamples };
