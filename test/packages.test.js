@@ -31,6 +31,17 @@ describe('GreenThread.fromFile()', () => {
     assert.equal(await (await spawnFile(path.join(folder, 'plugin.js')).exports).twice(4), 8);
   });
 
+  it("gives all of a CommonJS file's module.exports, whatever its form", async () => {
+    const start = (source) => spawnFile(path.join(makeFolder({ 'plugin.cjs': source }), 'plugin.cjs'));
+    const literal = start('module.exports = { n: 1, two: () => 2, next() { return ++this.n; }, fetch: () => new Response("hi") }');
+    assert.deepEqual([await literal.call('two'), await literal.call('next'), await (await literal.exports).next()], [2, 2, 3]);
+    assert.equal(await (await literal.fetch('http://tenant/')).text(), 'hi');
+    await assert.rejects(literal.call('constructor'), { code: 'ERR_GREEN_THREAD_RPC_UNKNOWN_EXPORT' });
+    assert.equal(await start('module.exports = () => 4').call('default'), 4);
+    assert.equal(await start('exports.default = () => 5').call('default'), 5);
+    assert.deepEqual(await start('module.exports = "text"').exports, { default: 'text' });
+  });
+
   it('follows a link to the file, and takes the real folder as the root', async () => {
     const folder = makeFolder({
       'current.mjs': { linkTo: 'v2/main.mjs' },

@@ -3,7 +3,7 @@
 const { threadError } = require('../rpc/errors');
 const { Promise, apply, define, errorClasses, getOwnPropertyDescriptor, global, keys } = require('../rpc/intrinsics');
 const { substitute } = require('../rpc/peer');
-const { GuestService } = require('../rpc/protocol');
+const { COMPUTED_EXPORTS, GuestService } = require('../rpc/protocol');
 const { host, reportUncaught, services } = require('./host');
 const native = require('./native');
 
@@ -76,7 +76,7 @@ services[GuestService.TABLE_SIZES] = { run: () => host.tableSizes(), givesData: 
 
 /** @param {Record<string, unknown>} exports */
 function onLoaded(exports) {
-  namespace = exports;
+  namespace = /** @type {typeof namespace} */ (exports[COMPUTED_EXPORTS]) ?? exports;
   for (let i = 0; i < whenLoaded.length; i++) whenLoaded[i]();
   whenLoaded.length = 0;
 }
@@ -102,4 +102,4 @@ function start(startup) {
   else native.runScript(startup.source, startup.filename);
 }
 
-module.exports = { start, withExports };
+module.exports = { start };

@@ -5,9 +5,22 @@
 const { readFileSync, realpathSync } = require('node:fs');
 const { dirname } = require('node:path');
 const { pathToFileURL } = require('node:url');
+const { COMPUTED_EXPORTS } = require('../rpc/protocol');
 const { sourceText } = require('../source-text');
 const { extensionOf, formatOf, usesCommonJs } = require('./format');
 const { packages, readPath } = require('./index');
+
+/**
+ * The main module is always an ES module, so one is made to import a CommonJS file. It reads the
+ * names off `module.exports`, since the lexer misses most of those in an object literal.
+ * @param {string} url
+ */
+const importerOf = (url) => `import all from ${JSON.stringify(url)};
+const found = { __proto__: null, default: all };
+for (const [name, value] of all === Object(all) ? Object.entries(all) : []) {
+  found[name] = typeof value === 'function' ? value.bind(all) : value;
+}
+export { found as '${COMPUTED_EXPORTS}' };`;
 
 /**
  * @param {unknown} path
@@ -22,9 +35,8 @@ function readMainFile(path, options) {
   const isCommonJs = extensionOf(file) === '.cjs' || (usesCommonJs(source) && formatOf(file, source, undefined) === 'commonjs');
   if (!isCommonJs) return { source, options: { ...base, filename: options.filename ?? url } };
 
-  // The main module is always an ES module, so one is made to import the file.
   const modules = { ...options.modules, [url]: { source, format: 'commonjs' } };
-  return { source: `export * from ${JSON.stringify(url)}`, options: { ...base, filename: `${url}?main`, modules } };
+  return { source: importerOf(url), options: { ...base, filename: `${url}?main`, modules } };
 }
 
 module.exports = { readMainFile };

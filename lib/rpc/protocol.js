@@ -97,4 +97,7 @@ const Limit = {
   HEAD_LENGTH: 131072,
 };
 
-module.exports = { Kind, Flag, Status, Reason, RefType, GuestService, HostService, Limit };
+/** A main module's export of this name stands for all its exports. */
+const COMPUTED_EXPORTS = 'green-threads:exports';
+
+module.exports = { COMPUTED_EXPORTS, Kind, Flag, Status, Reason, RefType, GuestService, HostService, Limit };
