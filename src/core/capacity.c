@@ -5,7 +5,7 @@
 
 // A little over what an idle isolate takes on any supported version of V8.
 static const uint64_t kMappingsEach = 20;
-static const uint64_t kAddressSpaceEach = 600 * GT_MB;
+static const uint64_t kAddressSpaceEach = 850 * GT_MB;
 
 // Counting mappings takes milliseconds once there are many.
 static const uint64_t kRecountInterval = 250 * GT_MS;
