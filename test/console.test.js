@@ -29,7 +29,6 @@ describe("a guest's console", () => {
     'built-ins': 'console.log(new Date(0), /a/g, new Uint8Array(3), new ArrayBuffer(2), Object(1), Object("s"), [1, , 3], Object.assign([1], { a: 2 }), Array(50000).fill(1))',
     accessors: 'console.log({ get a() { throw 1; }, set b(v) {}, get c() { return 1; }, set c(v) {} })',
     cycles: 'const a = { shared: [] }; a.self = a; a.again = a.shared; a.list = [a, new Set([a])]; console.log(a)',
-    proxies: 'console.log(new Proxy({ a: 1 }, { ownKeys() { throw 1; } }))',
     'custom inspection': 'console.log([{ [Symbol.for("nodejs.util.inspect.custom")]: () => "<mine>" }])',
     errors: `class Mine extends TypeError { code = 'E'; f() {} }
       const bare = (error) => Object.defineProperty(error, 'stack', { value: error.name + ': ' + error.message + '\\n    at a.js:1:1' });
@@ -47,6 +46,11 @@ describe("a guest's console", () => {
       assert.deepEqual(await printedBy(source), node.output);
     });
   }
+
+  // Node's own console does so too before version 26.
+  it('prints a proxy as its target, and runs no trap', async () => {
+    assert.deepEqual(await printedBy('console.log(new Proxy({ a: 1 }, { ownKeys() { throw 1; } }))'), { out: '{ a: 1 }\n', err: '' });
+  });
 
   it('shows the state of a promise', async () => {
     const { out } = await printedBy('const p = Promise.reject(1); p.catch(() => {}); console.log(Promise.resolve({ a: 1 }), p, new Promise(() => {}))');

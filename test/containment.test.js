@@ -9,6 +9,8 @@ const limits = { maxMemoryMb: 64, maxCpuTimeMs: Number(process.env.RUNAWAY_CPU_M
 
 const CPU = 'ERR_GREEN_THREAD_CPU_LIMIT';
 const MEMORY = 'ERR_GREEN_THREAD_OUT_OF_MEMORY';
+/** V8 may print this before it reports a fatal allocation, for which the guest is then abandoned. */
+const V8_REPORT = /^\s*<--- Last few GCs --->[^]*<--- JS stacktrace --->\s*/;
 
 /** The errors that may end a case. Which limit a greedy guest meets first depends on the machine. */
 function endingsOf({ name, kind }) {
@@ -33,9 +35,10 @@ describe('a runaway guest ends alone', function () {
   cases.forEach((runaway, index) => {
     it(`${runaway.kind}: ${runaway.name}`, async () => {
       for (let ahead = 0; ahead < 3; ahead++) start(index + ahead);
-      const { stdout, ...ending } = await runs.get(index);
-      assert.deepEqual(ending, { code: 7, signal: null, stderr: '' });
-      const { exitCode, error, siblingAnswer, newcomerAnswer } = JSON.parse(stdout);
+      const { stdout, stderr, ...ending } = await runs.get(index);
+      assert.deepEqual(ending, { code: 7, signal: null }, stderr);
+      const { exitCode, error, siblingAnswer, newcomerAnswer, warnings } = JSON.parse(stdout);
+      assert.equal(warnings.length ? stderr.replace(V8_REPORT, '') : stderr, '');
       assert.deepEqual({ exitCode, siblingAnswer, newcomerAnswer }, { exitCode: 1, siblingAnswer: 42, newcomerAnswer: 42 });
       assert.ok(endingsOf(runaway).includes(error), `it ended with ${error}`);
     });

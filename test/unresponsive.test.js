@@ -72,15 +72,12 @@ describe('a guest that ignores termination', function () {
       async ({ GreenThread, setUnresponsiveTimeouts, stats }) => {
         setUnresponsiveTimeouts({ gracePeriodMs: 0 });
         const warned = require('node:events').once(process, 'warning');
-        // The search ends when it sees the host's write.
-        const words = new Int32Array(new SharedArrayBuffer(4));
-        const source = `
-          const like = Object.defineProperty({ length: 2 ** 50 }, 0, { value: 0 });
-          Object.setPrototypeOf(like, new Proxy({}, { get: Atomics.load.bind(null, env.words, 0) }));
-          Array.prototype.includes.call(like, 1)`;
-        const guest = new GreenThread(source, { env: { words }, resourceLimits: { maxCpuTimeMs: 50 } });
+        // The search finds a zero once the host grows the buffer. It calls no getter or trap, where V8 would stop it.
+        const buffer = new SharedArrayBuffer(0, { maxByteLength: 2 ** 30 });
+        const source = 'Array.prototype.includes.call({ __proto__: new Uint8Array(env.buffer), length: 2 ** 50 }, 0)';
+        const guest = new GreenThread(source, { env: { buffer }, resourceLimits: { maxCpuTimeMs: 50 } });
         await new Promise((resolve) => guest.on('error', () => {}).on('exit', resolve));
-        Atomics.store(words, 0, 1);
+        buffer.grow(buffer.maxByteLength);
         while (stats().isolates + stats().abandonedIsolates > 0) await new Promise((resolve) => setTimeout(resolve, 5));
         return (await warned)[0].name;
       },
