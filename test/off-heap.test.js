@@ -35,6 +35,8 @@ const HOARDS = {
   'new Wasm memories': ['new WebAssembly.Memory({ initial: 0 })', 256],
   'grow() of a shared Wasm memory': ['once(() => new WebAssembly.Memory({ initial: 0, maximum: 9999, shared: true })).grow(16)', 64],
   'growth from inside Wasm': ['once(() => instance({ code: growByOneMb, memory: [0, 0] })).exports.f()', 200],
+  'growth of an exported memory from inside Wasm': ['once(() => instance({ code: growByOneMb, memory: [0, 0], exportsMemory: true })).exports.f()', 200],
+  'the first size of hidden memories': ['instance({ memory: [0, 64] })', 16],
   'growth of a hidden shared memory': ['once(() => instance({ code: growByOneMb, memory: [3, 0, ...leb(9999)] })).exports.f()', 64],
   'memories of instances': ['instance({ memory: [0, 0] })', 256],
   'memories that outlive their instances': ['instance({ memory: [0, 0], exportsMemory: true }).exports.m', 256],
@@ -66,6 +68,12 @@ describe('memory outside the heap', function () {
       assert.equal(await start().evaluate(`let made = 0; for (; made < 40; made++) ${step}; made`), 40);
     });
   }
+
+  it('lets Wasm grow a memory that is exported, or has a small maximum', async () => {
+    await start().evaluate('const big = instance({ code: growByOneMb, memory: [0, 0], exportsMemory: true }).exports; big.f()');
+    await thread.evaluate('instance({ code: growByOneMb, memory: [1, 0, 32] }).exports.f()');
+    assert.equal(await thread.evaluate('big.m.buffer.byteLength / MB'), 1);
+  });
 
   it('gives back the room of Intl objects, and of a buffer that shrinks or leaves', async () => {
     await start().evaluate('for (let i = 0; i < 1500; i++) new Intl.DateTimeFormat("en"); 0');

@@ -36,7 +36,7 @@ export function typeOf(value: object): string;
 export function makeRoom(bytes: number): void;
 /** Charges for an object until it is collected. Buffers, Wasm memories and modules need no `cost`. */
 export function hold(object: object, cost?: number): void;
-export function instanceCost(module: unknown): number;
+export function instanceCost(module: unknown, importedMemories: number): number;
 /** The resizable buffer, Wasm memory or Wasm module that a value is, or is a view of. */
 export function holdingOf(value: unknown): object | undefined;
 /** Gives its index, then each request's specifier and attributes. */

@@ -14,6 +14,9 @@ uint64_t gt_estimate_compilation(uint64_t length);
 
 uint64_t gt_estimate_wasm_module(uint64_t size);
 // For the memories that each instance of a valid module makes for itself.
-uint64_t gt_estimate_wasm_instance(const uint8_t* module, size_t size);
+// Those that it exports can be measured later, whatever the engine counts.
+uint64_t gt_estimate_wasm_instance(gt_bytes module,
+                                   uint64_t imported_memories,
+                                   bool engine_counts_memories);
 
 #endif  // GT_CORE_ESTIMATE_H_

@@ -137,6 +137,9 @@ inline void SetContinuationData([[maybe_unused]] v8::Isolate* isolate,
 #endif
 }
 
+// V8 14 makes a memory's buffer only on demand, and counts only buffers.
+constexpr bool kCountsWasmMemories = !GT_V8_AT_LEAST(14, 0);
+
 constexpr int kEmbedderSlot = 1;
 
 inline void SetEmbedderPointer(v8::Local<v8::Context> context, void* pointer) {

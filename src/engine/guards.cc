@@ -59,7 +59,9 @@ void InstanceCost(const Arguments& args) {
     v8::CompiledWasmModule module =
         args[0].As<v8::WasmModuleObject>()->GetCompiledModule();
     v8::MemorySpan<const uint8_t> bytes = module.GetWireBytesRef();
-    cost = gt_estimate_wasm_instance(bytes.data(), bytes.size());
+    cost =
+        gt_estimate_wasm_instance({bytes.size(), bytes.data()}, ToId(args[1]),
+                                  compat::kCountsWasmMemories);
   }
   args.GetReturnValue().Set(FromId(args.GetIsolate(), cost));
 }

@@ -14,7 +14,8 @@ function guardMemory() {
   guardConstructor(WebAssembly, 'Memory', (make) => hold(make()));
   guardConstructor(WebAssembly, 'Module', (make) => hold(make()));
   guardConstructor(WebAssembly, 'Instance', (make, args) => {
-    const cost = native.instanceCost(argument(args, 0));
+    const module = argument(args, 0);
+    const cost = native.instanceCost(module, countImportedMemories(module));
     native.makeRoom(cost);
     const instance = make();
     native.hold(instance, cost);
@@ -49,6 +50,14 @@ function isModule(value) {
   } catch {
     return false;
   }
+}
+
+/** @param {any} module */
+function countImportedMemories(module) {
+  const imports = isModule(module) ? importsOf(module) : [];
+  let count = 0;
+  for (let i = 0; i < imports.length; i++) if (imports[i].kind === 'memory') count++;
+  return count;
 }
 
 /**
