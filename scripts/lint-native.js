@@ -42,14 +42,15 @@ function kernelHeaders() {
 }
 
 /**
- * Compiles without linking: for Windows, and C also for musl, which comes with no C++ library.
+ * Compiles for Windows and for musl, without linking. All code for one system is in C files.
  * @param {string} file
  */
 function crossChecks(file) {
   const flags = ['-fsyntax-only', '-Werror', ...compilerFlags(file), file];
-  const windows = ['-DNOMINMAX', '-DWIN32_LEAN_AND_MEAN', '-DBUILDING_NODE_EXTENSION', ...flags];
-  if (file.endsWith('.cc')) return [['x86_64-w64-mingw32-g++-posix', ...windows]];
-  return [['x86_64-w64-mingw32-gcc-posix', ...windows], ['musl-gcc', '-isystem', kernelHeaders(), ...flags]];
+  return [
+    ['x86_64-w64-mingw32-gcc-posix', '-DNOMINMAX', '-DWIN32_LEAN_AND_MEAN', ...flags],
+    ['musl-gcc', '-isystem', kernelHeaders(), ...flags],
+  ];
 }
 
 /** @type {Record<string, (files: string[]) => string[][]>} */
@@ -60,7 +61,7 @@ const COMMANDS = {
   tidy: (files) => files
     .filter((file) => !file.endsWith('.h'))
     .map((file) => ['clang-tidy', '--quiet', ...checksFor(file), file, '--', ...compilerFlags(file)]),
-  portable: (files) => files.filter((file) => /\bsrc\/.*\.cc?$/.test(path.relative(ROOT, file))).flatMap(crossChecks),
+  portable: (files) => files.filter((file) => /^src\/.*\.c$/.test(path.relative(ROOT, file))).flatMap(crossChecks),
 };
 
 /** @param {string[][]} queue */
