@@ -1,17 +1,33 @@
 'use strict';
 // V8 would compile and instantiate on its own threads, where no limit applies,
 // so the asynchronous functions are made of the synchronous ones.
-const { Promise, WebAssembly, apply, define, hasOwn, indexOfText, keys, lookupGetter, promiseThen, sliceText } = require('../../rpc/intrinsics');
+const { Promise, WebAssembly, apply, define, getOwnPropertyDescriptor, hasOwn, indexOfText, keys, lookupGetter, promiseThen, sliceText } = require('../../rpc/intrinsics');
 const native = require('../native');
 const { argument, guardConstructor, guardMethod } = require('./wrap');
 
 const PAGE_BYTES = 65536;
+const MOST_PAGES = 65536;
+
+/**
+ * A memory's first size, or 0 if it is invalid or only the guest's code could tell.
+ * @param {any} descriptor
+ */
+function statedPages(descriptor) {
+  if (typeof descriptor !== 'object' || descriptor === null || native.typeOf(descriptor) === 'proxy') return 0;
+  const property = getOwnPropertyDescriptor(descriptor, 'initial');
+  const pages = property && hasOwn(property, 'value') ? property.value : 0;
+  return typeof pages === 'number' && pages > 0 && pages <= MOST_PAGES ? pages : 0;
+}
 
 function guardMemory() {
   const { hold } = require('./holdings');
   const { prototype } = WebAssembly.Memory;
   const exportsOf = lookupGetter(WebAssembly.Instance.prototype, 'exports');
-  guardConstructor(WebAssembly, 'Memory', (make) => hold(make()));
+  guardConstructor(WebAssembly, 'Memory', (make, args) => {
+    // Once it is made, an interrupt may find the guest over its limit before hold() can throw.
+    native.makeRoom(statedPages(argument(args, 0)) * PAGE_BYTES);
+    return hold(make());
+  });
   guardConstructor(WebAssembly, 'Module', (make) => hold(make()));
   guardConstructor(WebAssembly, 'Instance', (make, args) => {
     const module = argument(args, 0);
