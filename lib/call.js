@@ -19,7 +19,7 @@ const watches = new WeakMap();
 const onTimer = (call) => call.checkDeadline();
 
 class Call extends AsyncResource {
-  id = 0;
+  id;
   /** What the host has yet to answer on its behalf. @type {Set<import('./debts').Debt> | undefined} */
   debts;
   /** These two are for a synchronous call, which has no promise. @type {'pending' | 'resolved' | 'rejected'} */
@@ -37,10 +37,12 @@ class Call extends AsyncResource {
 
   /**
    * @param {import('./caller').Caller} caller
+   * @param {number} id
    * @param {(value: unknown) => void} [resolve] That of its promise.
    */
-  constructor(caller, resolve) {
+  constructor(caller, id, resolve) {
     super('GreenThreadCall');
+    this.id = id;
     this.#caller = caller;
     this.#resolve = resolve;
   }

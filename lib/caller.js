@@ -1,7 +1,8 @@
 'use strict';
 // The half of a connection that calls the guest, and cancels those calls.
 const { AsyncResource } = require('node:async_hooks');
-const binding = require('./binding');
+const { performance } = require('node:perf_hooks');
+const { send, wait } = require('./binding');
 const { checkNotBlocking, noteAwaited, wakeInvocation } = require('./blocking');
 const { Call } = require('./call');
 const { addCallSite } = require('./call-site');
@@ -65,23 +66,28 @@ class Caller extends Peer {
    * @param {number} target
    * @param {number} method
    * @param {unknown[]} args
-   * @param {Call} call
    * @param {number} flags
    * @param {CallOptions} options
+   * @param {(value: unknown) => void} [resolve]
    */
-  #start(target, method, args, call, flags, { timeoutMs, cpuMs, signal, transfer }) {
+  #start(target, method, args, flags, { timeoutMs, cpuMs, signal, transfer }, resolve) {
+    let id;
     try {
       if (this.exited) throw this.exitedError();
       if (signal?.aborted) throw abortError(signal.reason);
       checkNotBlocking(this);
-      call.id = this.startCall(target, method, args, call, flags | (timeoutMs || signal ? Flag.CANCELLABLE : 0), transfer, cpuMs);
+      id = this.sendCall(target, method, args, flags | (timeoutMs || signal ? Flag.CANCELLABLE : 0), transfer, cpuMs);
     } catch (error) {
       throw addCallSite(error);
     }
+    // The guest is at work already, so what follows costs the caller no time.
+    const call = new Call(this, id, resolve);
+    this.calls.set(id, call);
     noteAwaited(call, this);
     // A getter among the arguments may have aborted it.
     if (signal?.aborted) this.cancel(call.id, abortError(signal.reason));
     else if (signal) call.listen(signal);
+    return call;
   }
 
   /**
@@ -93,8 +99,7 @@ class Caller extends Peer {
    */
   call(target, method, args, options = NO_OPTIONS) {
     return new Promise((resolve) => {
-      const call = new Call(this, resolve);
-      this.#start(target, method, args, call, 0, options);
+      const call = this.#start(target, method, args, 0, options, resolve);
       if (options.timeoutMs && call.state === 'pending') call.startTimer(options.timeoutMs);
     });
   }
@@ -105,8 +110,7 @@ class Caller extends Peer {
    * @param {CallOptions} options
    */
   callSync(method, args, options) {
-    const call = new Call(this);
-    this.#start(0, method, args, call, Flag.SYNC, options);
+    const call = this.#start(0, method, args, Flag.SYNC, options);
     this.awaited.push(call.id);
     try {
       this.#waitFor(call, options.timeoutMs);
@@ -129,7 +133,7 @@ class Caller extends Peer {
     const startedAt = performance.now();
     let checkedAt = startedAt;
     for (let left = timeoutMs || Infinity; call.state === 'pending'; ) {
-      const result = binding.wait(link, Call.hasDeadlines ? Math.min(left, DEADLINE_CHECK_MS) : left);
+      const result = wait(link, Call.hasDeadlines ? Math.min(left, DEADLINE_CHECK_MS) : left);
       if (call.state !== 'pending') return;
       const now = performance.now();
       if (timeoutMs) left = startedAt + timeoutMs - now;
@@ -154,7 +158,7 @@ class Caller extends Peer {
    */
   cancel(id, error) {
     if (!this.calls.has(id)) return;
-    binding.send(this.link, Kind.CANCEL, Flag.FORCED, id, 0, 0, 0);
+    send(this.link, Kind.CANCEL, Flag.FORCED, id, 0, 0, 0);
     this.onCancelled(id, error, false);
   }
 

@@ -31,7 +31,10 @@ let connectionOf;
 function exportCall(name, args) {
   ofType('name', name, 'string');
   if (!Array.isArray(args)) throw invalidType('args', 'an array', args);
-  return [name, ...args];
+  const list = new Array(args.length + 1);
+  list[0] = name;
+  for (let i = 0; i < args.length; i++) list[i + 1] = args[i];
+  return list;
 }
 
 /** @param {unknown} source */

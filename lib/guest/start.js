@@ -1,7 +1,7 @@
 'use strict';
 // Runs a guest's source, and serves what the host asks of it.
 const { threadError } = require('../rpc/errors');
-const { Promise, apply, define, errorClasses, getOwnPropertyDescriptor, global, keys } = require('../rpc/intrinsics');
+const { Promise, apply, define, errorClasses, global, hasOwn, keys } = require('../rpc/intrinsics');
 const { substitute } = require('../rpc/peer');
 const { COMPUTED_EXPORTS, GuestService } = require('../rpc/protocol');
 const { host, reportUncaught, services } = require('./host');
@@ -51,9 +51,17 @@ function copyExports(exports) {
  * @param {unknown[]} args
  */
 function callExport(name, ...args) {
+  const found = isModule ? namespace?.[name] : hasOwn(global, name) && /** @type {any} */ (global)[name];
+  return typeof found === 'function' ? apply(found, undefined, args) : callWhenLoaded(name, args);
+}
+
+/**
+ * @param {string} name
+ * @param {unknown[]} args
+ */
+function callWhenLoaded(name, args) {
   return withExports((exports) => {
-    const found = isModule || getOwnPropertyDescriptor(exports, name) ? exports[name] : undefined;
-    if (typeof found === 'function') return apply(found, undefined, args);
+    if (isModule && typeof exports[name] === 'function') return apply(exports[name], undefined, args);
     const kind = isModule ? 'exported' : 'global';
     throw threadError('RPC_UNKNOWN_EXPORT', `There is no ${kind} function '${name}'`, errorClasses.TypeError);
   });

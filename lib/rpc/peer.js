@@ -82,19 +82,31 @@ class Peer {
    * @param {number} target
    * @param {number} method
    * @param {unknown[]} args This function's to change.
-   * @param {PendingCall} pending
-   * @param {number} [flags]
+   * @param {number} flags
    * @param {unknown[]} [transfer]
    * @param {number} [cpuMs]
-   * @returns {number} The call's id.
+   * @returns {number} The call's id, for the caller to enter in `calls`.
    */
-  startCall(target, method, args, pending, flags = 0, transfer = undefined, cpuMs = 0) {
+  sendCall(target, method, args, flags, transfer = undefined, cpuMs = 0) {
     for (let i = 0; i < args.length; i++) args[i] = byReference(args[i]);
     const outgoing = new Outgoing(this);
     if (transfer) outgoing.transfer(transfer);
     const id = ++this.#lastCallId;
     const status = outgoing.send(this.link, Kind.CALL, flags, id, target, method, 0, args, cpuMs);
     if (status !== Status.OK) throw statusError(status);
+    return id;
+  }
+
+  /**
+   * @param {number} target
+   * @param {number} method
+   * @param {unknown[]} args
+   * @param {PendingCall} pending
+   * @param {number} [flags]
+   * @returns {number} The call's id.
+   */
+  startCall(target, method, args, pending, flags = 0) {
+    const id = this.sendCall(target, method, args, flags);
     // Only now, so that code that is cut off leaves no entry behind.
     this.calls.set(id, pending);
     return id;

@@ -30,4 +30,5 @@
  * @property {(signal: any, reason: unknown) => void} abort
  */
 
-module.exports = /** @type {Realm} */ (/** @type {unknown} */ ({ __proto__: null }));
+// V8 keeps an object that is born without a prototype as a slower hash table.
+module.exports = /** @type {Realm} */ (Object.setPrototypeOf({}, null));

@@ -24,6 +24,10 @@
 #define GT_NEVER UINT64_MAX
 #define GT_MB ((size_t)1 << 20)
 
+// Between fields that different threads write, so that they share no cache
+// line.
+typedef char gt_cache_gap[64];
+
 typedef struct gt_carrier gt_carrier;
 typedef struct gt_endpoint gt_endpoint;
 typedef struct gt_frame gt_frame;

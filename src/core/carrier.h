@@ -71,8 +71,13 @@ struct gt_carrier {
   GT_ATOMIC(uint64_t) slice_started_at;  // 0 until guest code runs in a turn.
   GT_ATOMIC(uint64_t) poked_cpu;  // Of an unanswered interrupt, or else 0.
 
+  gt_cache_gap before_called;
+  GT_ATOMIC(bool) called;  // The isolate that it lingers in may have work.
+  gt_cache_gap after_called;
+
   // The thread's own.
-  gt_isolate* isolate;  // For the length of a turn.
+  gt_isolate* isolate;    // For the length of a turn.
+  uintptr_t last_served;  // The address of the last turn's isolate.
   uint64_t slice_started_cpu;
   uint64_t slice_used;  // Before it last gave way to quick work.
   uint64_t anchor_at;

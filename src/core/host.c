@@ -29,13 +29,25 @@ static void enqueue(gt_link* link, gt_frame* frame) {
   gt_frame_queue_push(&link->inbox, frame);
   if (gt_list_empty(&link->in_ready))
     gt_list_append(&host->ready, &link->in_ready);
-  if (host->blocked_on == link)
-    uv_cond_signal(&host->arrived);
-  if (!host->awake)
-    uv_async_send(&host->wake);
+}
+
+// A thread that is woken under the lock wakes only to wait for it.
+static void unlock_and_wake(gt_link* link) {
+  gt_host* host = link->host;
+  bool is_blocked = host->blocked_on == link;
+  bool is_asleep = !host->awake;
   host->awake = true;
+  if (is_asleep)
+    host->wakers++;
   atomic_store_explicit(&link->has_inbox, true, memory_order_relaxed);
   atomic_store_explicit(&host->has_ready, true, memory_order_relaxed);
+  uv_mutex_unlock(&host->lock);
+  if (is_asleep) {
+    uv_async_send(&host->wake);
+    host->wakers--;
+  }
+  if (is_blocked)
+    uv_cond_signal(&host->arrived);
 }
 
 static void update_readiness(gt_link* link) {
@@ -55,22 +67,27 @@ bool gt_host_post(gt_link* link, gt_frame* frame) {
   gt_host* host = link->host;
   uv_mutex_lock(&host->lock);
   bool is_open = !host->closed && !link->exited;
-  if (is_open)
+  if (is_open) {
     enqueue(link, frame);
-  uv_mutex_unlock(&host->lock);
+    unlock_and_wake(link);
+  } else {
+    uv_mutex_unlock(&host->lock);
+  }
   return is_open;
 }
 
 void gt_host_post_exit(gt_link* link) {
   gt_host* host = link->host;
   uv_mutex_lock(&host->lock);
-  if (!host->closed) {
-    enqueue(link, link->stopped);
-    enqueue(link, link->exit);
-    link->stopped = link->exit = NULL;
-  }
   link->exited = true;
-  uv_mutex_unlock(&host->lock);
+  if (host->closed) {
+    uv_mutex_unlock(&host->lock);
+    return;
+  }
+  enqueue(link, link->stopped);
+  enqueue(link, link->exit);
+  link->stopped = link->exit = NULL;
+  unlock_and_wake(link);
 }
 
 void gt_host_add_link(gt_link* link) {
@@ -196,6 +213,8 @@ void gt_host_stop(gt_host* host) {
   uv_mutex_lock(&host->lock);
   host->closed = true;
   uv_mutex_unlock(&host->lock);
+  while (host->wakers)
+    gt_os_yield();
   // Only this thread changes the list.
   while (!gt_list_empty(&host->links)) {
     gt_link* link = GT_CONTAINER_OF(host->links.next, gt_link, in_host);

@@ -14,13 +14,17 @@ struct gt_host {
   GT_ATOMIC(size_t) refs;
 
   uv_mutex_t lock;  // A leaf.
-  uv_cond_t arrived;
-  gt_list links;  // With a reference to each, until its exit is delivered.
   gt_list ready;
   gt_link* blocked_on;
   bool awake;  // Its loop has been woken, or is draining.
   bool closed;
+  gt_list links;  // With a reference to each, until its exit is delivered.
+  uv_cond_t arrived;
+  // Threads that have left the lock to wake its loop, which must outlast that.
+  GT_ATOMIC(unsigned) wakers;
+  gt_cache_gap before_has_ready;
   GT_ATOMIC(bool) has_ready;
+  gt_cache_gap after_has_ready;
 
   // Its own thread's.
   uv_async_t wake;

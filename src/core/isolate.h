@@ -30,6 +30,7 @@ struct gt_isolate {
   bool built;
   bool wants_build;  // To be made now, though no guest has work.
   bool jobs_closed;
+  bool lingers;  // Its carrier spins, waiting to be `called`.
   unsigned users;
   gt_carrier* carrier;
   gt_guest* running;  // Whose task is in progress.

@@ -34,7 +34,9 @@ static struct {
   uint64_t heavy_taken;
   gt_carrier* waking;
 
+  gt_cache_gap before_searchers;
   atomic_uint searchers;
+  gt_cache_gap after_searchers;
   gt_run_queue quick;
 } pool;
 
@@ -239,8 +241,8 @@ void gt_scheduler_submit(gt_isolate* isolate, bool heavy) {
 }
 
 static bool quick_work_lacks_slot(void) {
-  return !pool.searchers && !pool.free_slots && !pool.at_cap &&
-         gt_run_queue_ready(&pool.quick);
+  return !pool.free_slots && !pool.at_cap && gt_run_queue_ready(&pool.quick) &&
+         !pool.searchers;
 }
 
 void gt_scheduler_nudge(void) {
@@ -306,14 +308,37 @@ static bool work_appeared(void* unused) {
   return gt_scheduler_has_waiting_work();
 }
 
+static bool may_search(const gt_carrier* self) {
+  return pool.searchers - self->searching < gt_max(pool.slots / 2, 1);
+}
+
+static bool is_called_or_needed(void* carrier) {
+  return atomic_load_explicit(&((gt_carrier*)carrier)->called,
+                              memory_order_relaxed) ||
+         gt_scheduler_has_waiting_work();
+}
+
+void gt_scheduler_linger(gt_carrier* self) {
+  if (!may_search(self))
+    return;
+  set_searching(self, true);
+  // One spin in vain is enough: the search that follows makes no other.
+  if (!gt_spin_until(&self->spin, is_called_or_needed, self))
+    self->spin.skips++;
+  set_searching(self, false);
+}
+
+void gt_scheduler_stay(gt_carrier* self) {
+  atomic_store_explicit(&self->protection, kFirstSlice, memory_order_relaxed);
+  gt_scheduler_fill_slots();
+}
+
 // NULL if the carrier should sleep.
 static gt_isolate* search(gt_carrier* self) {
   gt_isolate* isolate = NULL;
   for (bool give_way = false; self->has_slot;) {
     isolate = take_work(&give_way);
-    if (isolate || give_way)
-      break;
-    if (pool.searchers - self->searching >= gt_max(pool.slots / 2, 1))
+    if (isolate || give_way || !may_search(self))
       break;
     set_searching(self, true);
     if (!gt_spin_until(&self->spin, work_appeared, NULL))

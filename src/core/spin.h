@@ -7,6 +7,7 @@
 #include "core/base.h"
 
 typedef struct {
+  unsigned hits;    // Spins in a row that found something, up to a bound.
   unsigned misses;  // Recent spins that ended with nothing.
   unsigned skips;   // Chances to pass up before the next try.
 } gt_spin;

@@ -12,6 +12,7 @@ typedef struct {
   uint64_t cpu_used;  // By guest code.
   bool wants_build;
   bool job_is_next;
+  bool is_repeat;  // The carrier's last turn was in this isolate too.
 } turn;
 
 static gt_guest* first_guest(gt_isolate* isolate) {
@@ -80,6 +81,29 @@ static bool should_go_on(const turn* self) {
          (self->carrier->has_slot && !gt_scheduler_has_waiting_work());
 }
 
+// In a run of questions and answers the next question is a microsecond away,
+// and leaving the engine and coming back would take about as long. Entered and
+// left with the isolate's lock held. True if there is work to stay for.
+static bool linger(turn* self) {
+  gt_isolate* isolate = self->isolate;
+  gt_carrier* carrier = self->carrier;
+  if (!self->is_repeat || !carrier->has_slot ||
+      self->cpu_used > GT_QUICK_TURN || gt_scheduler_has_waiting_work())
+    return false;
+  atomic_store_explicit(&carrier->slice_started_at, 0, memory_order_relaxed);
+  atomic_store_explicit(&carrier->called, false, memory_order_relaxed);
+  isolate->lingers = true;
+  uv_mutex_unlock(&isolate->lock);
+  gt_scheduler_linger(carrier);
+  bool stays = carrier->called;
+  if (stays)
+    gt_scheduler_stay(carrier);
+  uv_mutex_lock(&isolate->lock);
+  isolate->lingers = false;
+  self->cpu_used = 0;
+  return stays;
+}
+
 static void serve(void* argument) {
   turn* self = argument;
   gt_isolate* isolate = self->isolate;
@@ -90,11 +114,16 @@ static void serve(void* argument) {
   while (isolate->users) {
     bool has_guest = !gt_list_empty(&isolate->ready_guests);
     bool has_job = !gt_list_empty(&isolate->ready_jobs);
+    if (!has_guest && !has_job) {
+      if (linger(self))
+        continue;
+      break;
+    }
     // An exit is never kept waiting for another turn.
     bool is_exiting =
         has_guest &&
         GT_CONTAINER_OF(isolate->guests.prev, gt_guest, in_isolate)->stop;
-    if (!(has_guest || has_job) || !(is_exiting || should_go_on(self)))
+    if (!is_exiting && !should_go_on(self))
       break;
     if (is_exiting) {
       gt_list* last =
@@ -151,6 +180,9 @@ static void run_claimed(turn* self) {
   gt_isolate* isolate = self->isolate;
   gt_carrier* carrier = self->carrier;
   carrier->isolate = isolate;
+  self->is_repeat = !self->wants_build && isolate->engine &&
+                    carrier->last_served == (uintptr_t)isolate;
+  carrier->last_served = (uintptr_t)isolate;
   if (!isolate->engine)
     build(isolate, self->wants_build);
   if (isolate->engine)

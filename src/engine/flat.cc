@@ -37,7 +37,8 @@ bool WritePrimitive(v8::Isolate* isolate, Local<Value> value, uint8_t** at) {
 
 MaybeLocal<Value> ReadPrimitive(v8::Isolate* isolate,
                                 const uint8_t** at,
-                                const uint8_t* end) {
+                                const uint8_t* end,
+                                v8::NewStringType type = {}) {
   uint8_t tag = *(*at)++;
   size_t left = end - *at;
   if (tag == kNumber && left >= sizeof(double)) {
@@ -49,8 +50,7 @@ MaybeLocal<Value> ReadPrimitive(v8::Isolate* isolate,
   if (tag == kText && left > 0 && left > **at) {
     int length = *(*at)++;
     *at += length;
-    return v8::String::NewFromOneByte(isolate, *at - length,
-                                      v8::NewStringType::kNormal, length)
+    return v8::String::NewFromOneByte(isolate, *at - length, type, length)
         .FromMaybe(Local<v8::String>());
   }
   if (tag == kTrue || tag == kFalse)
@@ -105,8 +105,12 @@ MaybeLocal<Value> ReadFlat(v8::Isolate* isolate, const gt_frame* frame) {
   Local<Value> items[kMaxList];
   uint32_t count = 0;
   for (at++; at < end; count++) {
+    // A service's first argument is often a name that will be looked up.
+    auto type = count || frame->header.target
+                    ? v8::NewStringType::kNormal
+                    : v8::NewStringType::kInternalized;
     if (count == kMaxList ||
-        !ReadPrimitive(isolate, &at, end).ToLocal(&items[count]))
+        !ReadPrimitive(isolate, &at, end, type).ToLocal(&items[count]))
       return {};
   }
   return v8::Array::New(isolate, items, count);

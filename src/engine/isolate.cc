@@ -151,6 +151,9 @@ void gt_engine_enter(gt_engine* engine, void (*body)(void*), void* argument) {
   // The isolate may have last run on another thread's stack.
   engine->isolate->SetStackLimit(reinterpret_cast<uintptr_t>(&locker) -
                                  GT_GUEST_STACK_SIZE);
+  // With one handle kept, the tasks of a turn share a block of them.
+  v8::HandleScope handles(engine->isolate);
+  v8::Integer::New(engine->isolate, 0);
   body(argument);
   // Asking takes a process-wide lock, and matters only to a call that waits.
   gt_guest* guest = engine->running ? engine->running->guest : nullptr;
