@@ -3,8 +3,13 @@
 #include <stdlib.h>
 
 #include "core/link.h"
+#include "core/watchdog.h"
 
 enum { MAX_POOLS = 256 };
+
+// Building is slower than a burst of starts, and would only take its CPU. So a
+// pool is refilled once it is empty, or has been left alone for this long.
+static const uint64_t kBurstGap = 5 * GT_MS;
 
 typedef struct {
   gt_list node;
@@ -31,6 +36,7 @@ static struct {
   size_t ready_count;
   size_t building_count;
   size_t max_building;
+  _Atomic(uint64_t) refill_at;  // 0 unless a burst is under way.
 } warm;
 
 bool gt_warm_pool_init(unsigned slots) {
@@ -97,7 +103,9 @@ static void rebalance(void) {
     while (self->ready_count > self->size)
       gt_isolate_leave(shift_ready(self));
     gt_status status = GT_OK;
-    while (status == GT_OK && warm.building_count < warm.max_building &&
+    bool waits = warm.refill_at && self->ready_count;
+    while (status == GT_OK && !waits &&
+           warm.building_count < warm.max_building &&
            self->ready_count + self->building_count < self->size)
       status = start_building(self);
     if (status != GT_OK || self->ready_count == self->size)
@@ -182,11 +190,26 @@ gt_status gt_warm_pool_take(const gt_isolate_config* config, gt_isolate** out) {
     pool* self = find_pool(config);
     if (self) {
       *out = shift_ready(self);
+      warm.refill_at = uv_hrtime() + kBurstGap;
+      gt_watchdog_begin_rounds();
       rebalance();
     }
     uv_mutex_unlock(&warm.lock);
   }
   return *out ? GT_OK : gt_isolate_new(config, out);
+}
+
+bool gt_warm_pool_refill(uint64_t now) {
+  uint64_t due = warm.refill_at;
+  if (!due || now < due)
+    return due != 0;
+  // The watchdog waits for nobody who may be reading /proc.
+  if (uv_mutex_trylock(&warm.lock) != 0)
+    return true;
+  warm.refill_at = 0;
+  rebalance();
+  uv_mutex_unlock(&warm.lock);
+  return false;
 }
 
 size_t gt_warm_pool_count(void) {

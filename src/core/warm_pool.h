@@ -17,6 +17,8 @@ gt_status gt_warm_pool_resize(const gt_isolate_config* config,
 // A warm isolate or else a new one, as gt_isolate_new() gives it.
 gt_status gt_warm_pool_take(const gt_isolate_config* config, gt_isolate** out);
 
+// For the watchdog's rounds. True while a refill is still put off.
+bool gt_warm_pool_refill(uint64_t now);
 size_t gt_warm_pool_count(void);
 void gt_warm_pool_empty_all(void);
 

@@ -5,6 +5,7 @@
 #include "core/inspection.h"
 #include "core/scheduler.h"
 #include "core/stall.h"
+#include "core/warm_pool.h"
 
 static const uint64_t kRoundInterval = GT_MS;
 
@@ -54,6 +55,7 @@ static uint64_t make_round(uint64_t now, int* idle_rounds) {
     busy = true;
     next = gt_min(next, gt_inspect(carrier, now, watchdog.grace_period));
   }
+  busy |= gt_warm_pool_refill(now);
   gt_scheduler_fill_slots();
   gt_stall_check(now);
 
