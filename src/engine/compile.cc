@@ -13,7 +13,7 @@ using v8::ScriptCompiler;
 enum SourceKind : unsigned { kScript = 2, kModule = 4 };
 
 // Shorter sources compile faster than they can be looked up.
-constexpr int kShortestCached = 1024;
+constexpr int kShortestCached = 256;
 constexpr int kLongestCached = 8 << 20;
 // The runtime's small files are used nearly whole, so they are compiled so.
 constexpr size_t kLargestEager = 32 << 10;
