@@ -17,6 +17,27 @@ describe('an ArrayBuffer', () => {
     assert.equal(bytes.length, 2);
   });
 
+  it("is the receiver's own copy when it is large, as a message, an argument and a result", async () => {
+    const thread = spawn(`${ECHO}; function stamp(view, value) { return (globalThis.kept = view.fill(value)); }`);
+    const view = new Uint16Array(new ArrayBuffer(MB), 2, 3).fill(1);
+    const expected = structuredClone(view);
+    thread.postMessage(view);
+    const stamped = thread.call('stamp', [view, 7]);
+    view.fill(2);
+    const echoed = await nextMessage(thread);
+    assert.deepEqual([echoed.byteOffset, echoed, echoed.buffer], [2, expected, expected.buffer]);
+    assert.deepEqual(await stamped, Uint16Array.of(7, 7, 7));
+    (await stamped).fill(3);
+    assert.deepEqual([view[0], await thread.evaluate('kept[0]')], [2, 7]);
+  });
+
+  it('is cloned as it was when the serializer met it, and stays resizable', async () => {
+    const thread = spawn('function first(view) { return [view[0], view.buffer.resizable]; }');
+    const view = new Uint8Array(MB);
+    assert.deepEqual(await thread.call('first', [view, { get late() { return view.fill(1).length; } }]), [0, false]);
+    assert.deepEqual(await thread.call('first', [new Uint8Array(new ArrayBuffer(MB, { maxByteLength: 2 * MB }))]), [0, true]);
+  });
+
   for (const [form, wrap] of [
     ['an array', (list) => list],
     ['{ transfer }', (transfer) => ({ transfer })],

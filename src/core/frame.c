@@ -91,6 +91,25 @@ bool gt_frame_attach(gt_frame* frame, gt_resource* resource, uint64_t handle) {
   return true;
 }
 
+static void free_copy(gt_resource* copy) {
+  free((void*)copy->bytes.bytes);
+  free(copy);
+}
+
+uint8_t* gt_frame_attach_bytes(gt_frame* frame, size_t size) {
+  gt_resource* copy = malloc(sizeof *copy);
+  uint8_t* bytes = malloc(size ? size : 1);
+  if (!copy || !bytes || !gt_frame_attach(frame, copy, 0)) {
+    free(copy);
+    free(bytes);
+    return NULL;
+  }
+  gt_resource_init(copy, GT_RESOURCE_COPIED_BUFFER, free_copy);
+  copy->bytes = (gt_bytes){size, bytes};
+  frame->weight += size;
+  return bytes;
+}
+
 bool gt_frame_shares_memory(const gt_frame* frame) {
   for (size_t i = 0; i < frame->attachment_count; i++) {
     const gt_attachment* attachment = &frame->attachments[i];

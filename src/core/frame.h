@@ -119,6 +119,8 @@ bool gt_frame_reserve(gt_frame* frame, size_t capacity, size_t keep);
 bool gt_frame_set_text(gt_frame* frame, const char* text);
 // Takes the caller's reference to `resource` if it succeeds.
 bool gt_frame_attach(gt_frame* frame, gt_resource* resource, uint64_t handle);
+// Attaches a new buffer, and gives its bytes to fill, or NULL.
+uint8_t* gt_frame_attach_bytes(gt_frame* frame, size_t size);
 
 // Whether it holds something that cannot leave the process.
 bool gt_frame_shares_memory(const gt_frame* frame);

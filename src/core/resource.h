@@ -11,7 +11,8 @@ typedef enum {
   GT_RESOURCE_SHARED_BUFFER,
   GT_RESOURCE_WASM_MODULE,
   GT_RESOURCE_ISOLATE_GROUP,
-  // A buffer that came from another process. Its bytes are from malloc().
+  // A buffer that was copied, or came from another process. Its bytes are from
+  // malloc().
   GT_RESOURCE_COPIED_BUFFER,
   // Made by the core, and known to JavaScript only by handle (endpoint.h).
   GT_RESOURCE_PORT,

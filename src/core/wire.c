@@ -84,11 +84,6 @@ static bool take(gt_bytes* input, void* to, size_t size) {
   return true;
 }
 
-static void free_copy(gt_resource* resource) {
-  free((void*)resource->bytes.bytes);
-  free(resource);
-}
-
 static bool read_attachment(gt_bytes* input, gt_frame* frame) {
   attachment_head head;
   if (!take(input, &head, sizeof head) || head.size > input->size)
@@ -96,17 +91,8 @@ static bool read_attachment(gt_bytes* input, gt_frame* frame) {
   if (head.handle)
     return !head.size && gt_frame_attach(frame, NULL, head.handle);
 
-  gt_resource* copy = malloc(sizeof *copy);
-  uint8_t* bytes = malloc(head.size ? head.size : 1);
-  if (!copy || !bytes || !gt_frame_attach(frame, copy, 0)) {
-    free(copy);
-    free(bytes);
-    return false;
-  }
-  gt_resource_init(copy, GT_RESOURCE_COPIED_BUFFER, free_copy);
-  copy->bytes = (gt_bytes){head.size, bytes};
-  frame->weight += head.size;
-  return take(input, bytes, head.size);
+  uint8_t* bytes = gt_frame_attach_bytes(frame, head.size);
+  return bytes && take(input, bytes, head.size);
 }
 
 static gt_frame* read_frame(gt_bytes input) {

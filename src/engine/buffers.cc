@@ -52,6 +52,8 @@ struct BufferOrigin {
 
 namespace {
 
+constexpr char kNoRoom[] = "The ArrayBuffer is too large for this green thread";
+
 using OriginPtr = std::shared_ptr<BufferOrigin>;
 
 // A receiver's backing store borrows the origin's memory, and is charged for it
@@ -148,7 +150,7 @@ MaybeLocal<v8::ArrayBuffer> ReceiveBuffer(v8::Isolate* isolate,
   void* data = origin->store->Data();
   size_t size = origin->store->ByteLength();
   if (!MakeRoom(isolate, memory, size)) {
-    ThrowRangeError(isolate, "No room for a transferred ArrayBuffer");
+    ThrowRangeError(isolate, kNoRoom);
     return {};
   }
   // A loan would lose the right to resize.
@@ -158,7 +160,7 @@ MaybeLocal<v8::ArrayBuffer> ReceiveBuffer(v8::Isolate* isolate,
     if (memory)
       gt_memory_refund(memory, size);
     if (lends) {
-      ThrowRangeError(isolate, "No room for a transferred ArrayBuffer");
+      ThrowRangeError(isolate, kNoRoom);
       return {};
     }
     if (size || origin->store->IsResizableByUserJavaScript())

@@ -85,6 +85,7 @@ class Packer {
   bool WriteWithoutHostStacks(Local<Value> value, Local<Value> outgoing);
   bool ListBuffers(Local<Value> list);
   bool AttachBuffers();
+  bool PackWithCopy(Local<Value> value, Local<v8::ArrayBuffer> buffer);
   bool WriteReferences(Local<Value> outgoing);
   void ThrowCloneError(Local<v8::String> message);
 

@@ -1,3 +1,4 @@
+#include <cstring>
 #include <string_view>
 
 #include "engine/codec.h"
@@ -22,6 +23,44 @@ bool MayHoldStack(const gt_frame* frame) {
     }
   }
   return false;
+}
+
+Local<v8::ArrayBuffer> BufferOf(Local<Value> value) {
+  if (value->IsArrayBufferView())
+    value = value.As<v8::ArrayBufferView>()->Buffer();
+  return value->IsArrayBuffer() ? value.As<v8::ArrayBuffer>()
+                                : Local<v8::ArrayBuffer>();
+}
+
+// A large buffer that is the value's only object, so that no getter can change
+// it while the value is written. Only in frames that have one receiver.
+Local<v8::ArrayBuffer> LoneLargeBuffer(v8::Isolate* isolate,
+                                       gt_frame_kind kind,
+                                       Local<Value> value) {
+  constexpr size_t kLarge = 64 << 10;
+  constexpr uint32_t kMaxArguments = 8;
+  if (kind == GT_FRAME_CALL && value->IsArray()) {
+    Local<v8::Array> list = value.As<v8::Array>();
+    if (list->Length() > kMaxArguments)
+      return {};
+    Local<Value> found;
+    for (uint32_t i = 0; i < list->Length(); i++) {
+      Local<Value> item;
+      if (!list->Get(isolate->GetCurrentContext(), i).ToLocal(&item) ||
+          (item->IsObject() && !found.IsEmpty()))
+        return {};
+      if (item->IsObject())
+        found = item;
+    }
+    value = found;
+  }
+  if (kind > GT_FRAME_RESULT || value.IsEmpty())
+    return {};
+  Local<v8::ArrayBuffer> buffer = BufferOf(value);
+  if (buffer.IsEmpty() || buffer->ByteLength() < kLarge ||
+      buffer->GetBackingStore()->IsResizableByUserJavaScript())
+    return {};
+  return buffer;
 }
 
 }  // namespace
@@ -193,6 +232,23 @@ bool Packer::AttachBuffers() {
   return status_ == GT_OK;
 }
 
+// A clone copies a buffer into the frame and out again. This copies it once,
+// and transfers the copy.
+bool Packer::PackWithCopy(Local<Value> value, Local<v8::ArrayBuffer> buffer) {
+  buffers_.emplace_back();
+  buffers_.back().first.Reset(codec_->isolate(), buffer);
+  bool written = Write(value, v8::Undefined(codec_->isolate()));
+  buffers_.clear();
+  if (!written)
+    return false;
+  uint8_t* copy = gt_frame_attach_bytes(frame_, buffer->ByteLength());
+  if (copy)
+    memcpy(copy, buffer->Data(), buffer->ByteLength());
+  else
+    status_ = GT_NO_MEMORY;
+  return copy != nullptr;
+}
+
 bool Packer::WriteReferences(Local<Value> outgoing) {
   if (!has_references_ && !(frame_->header.flags & GT_FLAG_HAS_REFS))
     return true;
@@ -221,13 +277,21 @@ v8::Maybe<gt_status> Packer::Pack(Local<Value> value,
                                   Local<Value> outgoing,
                                   Local<Value> buffers) {
   v8::Isolate* isolate = codec_->isolate();
-  if (buffers->IsUndefined() && !(frame_->header.flags & GT_FLAG_HAS_REFS) &&
-      (value->IsUndefined() || WriteFlat(isolate, value, frame_)))
+  bool is_bare =
+      buffers->IsUndefined() && !(frame_->header.flags & GT_FLAG_HAS_REFS);
+  if (is_bare && (value->IsUndefined() || WriteFlat(isolate, value, frame_)))
     return v8::Just(GT_OK);
 
   v8::TryCatch caught(isolate);
-  if (ListBuffers(buffers) && WriteWithoutHostStacks(value, outgoing) &&
-      AttachBuffers() && WriteReferences(outgoing))
+  Local<v8::ArrayBuffer> lone;
+  if (is_bare)
+    lone = LoneLargeBuffer(isolate, frame_->header.kind, value);
+  bool packed = !lone.IsEmpty() && lone->ByteLength() <= max_size_
+                    ? PackWithCopy(value, lone)
+                    : ListBuffers(buffers) &&
+                          WriteWithoutHostStacks(value, outgoing) &&
+                          AttachBuffers() && WriteReferences(outgoing);
+  if (packed)
     return v8::Just(GT_OK);
   if (caught.HasCaught() && (status_ == GT_OK || caught.HasTerminated())) {
     caught.ReThrow();
