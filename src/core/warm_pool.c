@@ -7,8 +7,8 @@
 
 enum { MAX_POOLS = 256 };
 
-// Building is slower than a burst of starts, and would only take its CPU. So a
-// pool is refilled once it is empty, or has been left alone for this long.
+// Building is slower than a burst of starts, and would only take its CPU. So
+// builds wait until a pool runs low, or all have been left alone for this long.
 static const uint64_t kBurstGap = 5 * GT_MS;
 
 typedef struct {
@@ -79,7 +79,7 @@ static void answer_requests(pool* self, gt_status status) {
 
 static void on_built(gt_isolate* isolate, bool built);
 
-static gt_status start_building(pool* self) {
+static gt_status plan_build(pool* self) {
   gt_isolate* isolate;
   gt_status status = gt_isolate_new(&self->config, &isolate);
   if (status != GT_OK)
@@ -87,11 +87,32 @@ static gt_status start_building(pool* self) {
   gt_list_append(&self->building, &isolate->in_warm_pool);
   self->building_count++;
   warm.building_count++;
-  uv_mutex_lock(&isolate->lock);
-  isolate->wants_build = true;
-  isolate->on_built = on_built;
-  gt_isolate_wake_and_unlock(isolate);
   return GT_OK;
+}
+
+static bool builds_can_wait(void) {
+  if (!warm.refill_at)
+    return false;
+  GT_LIST_EACH (node, &warm.pools) {
+    const pool* each = GT_CONTAINER_OF(node, pool, node);
+    if (!gt_list_empty(&each->requests) || each->ready_count <= each->size / 4)
+      return false;
+  }
+  return true;
+}
+
+static void start_planned_builds(void) {
+  GT_LIST_EACH (node, &warm.pools) {
+    GT_LIST_EACH (entry, &GT_CONTAINER_OF(node, pool, node)->building) {
+      gt_isolate* isolate = GT_CONTAINER_OF(entry, gt_isolate, in_warm_pool);
+      if (isolate->on_built)
+        continue;
+      uv_mutex_lock(&isolate->lock);
+      isolate->wants_build = true;
+      isolate->on_built = on_built;
+      gt_isolate_wake_and_unlock(isolate);
+    }
+  }
 }
 
 // Moves every pool toward its size, and frees those that are done with.
@@ -103,11 +124,9 @@ static void rebalance(void) {
     while (self->ready_count > self->size)
       gt_isolate_leave(shift_ready(self));
     gt_status status = GT_OK;
-    bool waits = warm.refill_at && self->ready_count;
-    while (status == GT_OK && !waits &&
-           warm.building_count < warm.max_building &&
+    while (status == GT_OK && warm.building_count < warm.max_building &&
            self->ready_count + self->building_count < self->size)
-      status = start_building(self);
+      status = plan_build(self);
     if (status != GT_OK || self->ready_count == self->size)
       answer_requests(self, status);
     if (self->size || self->building_count)
@@ -117,6 +136,8 @@ static void rebalance(void) {
     gt_resource_release(self->config.group);
     free(self);
   }
+  if (!builds_can_wait())
+    start_planned_builds();
 }
 
 static void on_built(gt_isolate* isolate, bool built) {
@@ -207,7 +228,7 @@ bool gt_warm_pool_refill(uint64_t now) {
   if (uv_mutex_trylock(&warm.lock) != 0)
     return true;
   warm.refill_at = 0;
-  rebalance();
+  start_planned_builds();
   uv_mutex_unlock(&warm.lock);
   return false;
 }

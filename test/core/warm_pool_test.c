@@ -41,6 +41,21 @@ TEST(a_pool_serves_guests_with_its_memory_limits_and_refills) {
   host_end();
 }
 
+TEST(starts_from_one_pool_keep_no_other_from_filling) {
+  host_begin(2);
+  CHECK_EQ(resize(32 * GT_MB, 8), GT_OK);
+  request(16 * GT_MB, 8);
+  gt_isolate_config config = {.limits.total = 32 * GT_MB};
+  while (gt_warm_pool_count() <= 9) {
+    gt_isolate* isolate;
+    if (gt_warm_pool_take(&config, &isolate) == GT_OK)
+      gt_isolate_leave(isolate);
+    uv_sleep(1);
+  }
+  CHECK_EQ(expect(host_party(), GT_FRAME_POOL_READY)->header.detail, GT_OK);
+  host_end();
+}
+
 TEST(a_pool_that_cannot_be_filled_says_so) {
   host_begin(2);
   CHECK_EQ(resize(0, 1024), GT_CAPACITY);
