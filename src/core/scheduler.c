@@ -344,9 +344,9 @@ static gt_isolate* search(gt_carrier* self) {
     if (!gt_spin_until(&self->spin, work_appeared, NULL))
       break;
   }
-  bool was_searching = self->searching;
   set_searching(self, false);
-  if (isolate && was_searching)
+  // Submitters may have counted on it, here or as it lingered.
+  if (isolate)
     gt_scheduler_fill_slots();
   return isolate;
 }
