@@ -70,8 +70,8 @@ describe('a guest that spins', function () {
 });
 
 /** The guest is stopped inside a built-in that takes no interrupts, just before a module that awaits is started. */
-async function terminateBeforeAsyncModule({ GreenThread, setUnresponsiveTimeouts, stats }, { source, modules }) {
-  setUnresponsiveTimeouts({ gracePeriodMs: 20_000 });
+async function terminateBeforeAsyncModule({ GreenThread, setUnresponsiveTimeouts, stats }, { source, modules, gracePeriodMs = 20_000 }) {
+  setUnresponsiveTimeouts({ gracePeriodMs });
   const entered = new Int32Array(new SharedArrayBuffer(4));
   const guest = new GreenThread(source, { type: 'module', modules, env: { entered } });
   while (!Atomics.load(entered, 0)) await new Promise(setImmediate);
@@ -92,6 +92,11 @@ describe('a guest that is terminated as V8 starts an async module', function () 
       assert.deepEqual(await resultOfChild(terminateBeforeAsyncModule, { input, env }), [1, 0]);
     });
   }
+
+  it('is stopped in BigInt arithmetic too', async () => {
+    const source = 'let power = 300000000n; Atomics.store(env.entered, 0, 1); `${7n ** power}`; await 0';
+    assert.deepEqual(await resultOfChild(terminateBeforeAsyncModule, { input: { source, gracePeriodMs: 4000 }, env }), [1, 0]);
+  });
 });
 
 /** Fills the slot and all 128 spare threads with spinners, then asks one more guest a question. */

@@ -30,6 +30,7 @@ typedef struct {
   uint64_t footprint_due;
   gt_os_footprint footprint;  // Its first reading, once has_footprint.
   uint64_t growth;            // Of resident memory, at least, since then.
+  uint64_t terminated_at;     // When the watchdog first saw `terminated`.
   bool has_footprint;
   bool sampled;  // Wants an interrupt on each of the watchdog's rounds.
   bool terminated;

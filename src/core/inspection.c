@@ -61,6 +61,12 @@ static verdict judge(gt_carrier* carrier,
     result.abandon = task->growth > ceiling + 32 * GT_MB;
   }
 
+  // BigInt arithmetic heeds a termination, but takes no interrupts.
+  if (task->terminated && !task->terminated_at)
+    task->terminated_at = now;
+  if (task->terminated && now - task->terminated_at >= grace_period / 4)
+    task->is_past_waiting = true;
+
   if (guest && guest->stop) {
     if (!task->stopping_since) {
       task->stopping_since = now;

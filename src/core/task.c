@@ -246,7 +246,7 @@ static void terminate(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
   if (!guest->task.ending_since)
     guest->task.ending_since = cpu;
   uv_mutex_lock(&self->lock);
-  self->task.is_past_waiting = cpu - guest->task.ending_since >= kModuleTime;
+  self->task.is_past_waiting |= cpu - guest->task.ending_since >= kModuleTime;
   gt_carrier_terminate(self);
   uv_mutex_unlock(&self->lock);
 }

@@ -140,6 +140,9 @@ inline void SetContinuationData([[maybe_unused]] v8::Isolate* isolate,
 // V8 14 makes a memory's buffer only on demand, and counts only buffers.
 constexpr bool kCountsWasmMemories = !GT_V8_AT_LEAST(14, 0);
 
+// Whether V8 fails a check if it starts an async module while being terminated.
+constexpr bool kAsyncModulesAreFragile = !GT_V8_AT_LEAST(13, 6);
+
 constexpr int kEmbedderSlot = 1;
 
 inline void SetEmbedderPointer(v8::Local<v8::Context> context, void* pointer) {

@@ -160,8 +160,8 @@ void Evaluate(const Arguments& args) {
     return;
   gt_engine_context* self = ContextOf(isolate);
   gt_guest* guest = self->guest;
-  bool is_async = module->IsGraphAsync();
-  if (is_async)
+  bool is_fragile = compat::kAsyncModulesAreFragile && module->IsGraphAsync();
+  if (is_fragile)
     guest->starts_async_modules = true;
   guest->task.evaluates_module = true;
   bool evaluated =
@@ -171,7 +171,7 @@ void Evaluate(const Arguments& args) {
   if (!evaluated)
     return;
   ModuleEntry& entry = self->modules[ToId(args[0])];
-  if (is_async && module->GetModuleRequests()->Length() &&
+  if (is_fragile && module->GetModuleRequests()->Length() &&
       entry.evaluation.IsEmpty()) {
     entry.evaluation.Reset(isolate, result[0].As<v8::Promise>());
     self->waiting_modules.push_back(ToId(args[0]));
