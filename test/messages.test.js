@@ -218,3 +218,15 @@ describe('web objects that cannot cross', () => {
     });
   }
 });
+
+describe('a message that is being read', () => {
+  it('leaves its room in the queue to the next', async () => {
+    const thread = spawn('onmessage = () => { postMessage(0); for (;;); }', { resourceLimits: { maxQueuedMb: 1 } });
+    const text = 'x'.repeat(700_000);
+    thread.postMessage(text);
+    await nextMessage(thread);
+    thread.postMessage(text);
+    assert.throws(() => thread.postMessage(text), { code: 'ERR_GREEN_THREAD_QUEUE_FULL' });
+    await thread.terminate();
+  });
+});

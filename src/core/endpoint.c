@@ -135,6 +135,9 @@ gt_frame* gt_endpoint_accept(gt_endpoint* endpoint, gt_frame* frame) {
     frame = gt_port_answer_bell(endpoint, frame);
   if (frame && frame->attachment_count)
     import(endpoint, frame);
+  // Its reader may ask for the next one before it has done with this.
+  if (frame)
+    gt_frame_refund(frame);
   return frame;
 }
 

@@ -42,8 +42,7 @@ gt_frame* gt_frame_copy(const gt_frame* frame) {
 void gt_frame_free(gt_frame* frame) {
   if (!frame)
     return;
-  if (frame->quota)
-    gt_quota_refund(frame->quota, frame->charged);
+  gt_frame_refund(frame);
   for (size_t i = 0; i < frame->attachment_count; i++)
     gt_resource_release(frame->attachments[i].resource);
   gt_resource_release(frame->origin);
@@ -135,6 +134,12 @@ gt_status gt_frame_charge(gt_frame* frame, gt_quota* quota) {
   frame->quota = quota;
   frame->charged = bytes;
   return GT_OK;
+}
+
+void gt_frame_refund(gt_frame* frame) {
+  if (frame->quota)
+    gt_quota_refund(frame->quota, frame->charged);
+  frame->quota = NULL;
 }
 
 void gt_frame_queue_push(gt_frame_queue* queue, gt_frame* frame) {

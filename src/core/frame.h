@@ -125,8 +125,9 @@ uint8_t* gt_frame_attach_bytes(gt_frame* frame, size_t size);
 // Whether it holds something that cannot leave the process.
 bool gt_frame_shares_memory(const gt_frame* frame);
 size_t gt_frame_cost(const gt_frame* frame);
-// Counts the frame against `quota` until it is freed.
+// Counts the frame against `quota` until it is refunded or freed.
 gt_status gt_frame_charge(gt_frame* frame, gt_quota* quota);
+void gt_frame_refund(gt_frame* frame);
 
 void gt_frame_queue_push(gt_frame_queue* queue, gt_frame* frame);
 void gt_frame_queue_unshift(gt_frame_queue* queue, gt_frame* frame);
