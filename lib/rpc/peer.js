@@ -4,6 +4,7 @@ const { Promise, SafeMap, apply, isArray, promiseThen, resolved } = require('./i
 const { cloneError, statusError } = require('./errors');
 const { Outgoing, forSerializer } = require('./outgoing');
 const { Flag, Kind, Status } = require('./protocol');
+const realm = require('./realm');
 const { Placeholder } = require('./references');
 const { StubTable } = require('./stubs');
 
@@ -25,14 +26,19 @@ const substitute = (value, withFunctions) => require('./substitute').substitute(
  * @property {boolean} givesData Its result carries no stubs.
  */
 
+/**
+ * One holds no references, so it is sent without an Outgoing.
+ * @param {unknown} value
+ */
+const isPrimitive = (value) => value === null || (typeof value !== 'object' && typeof value !== 'function');
+
 /** @param {unknown} value */
 function byReference(value) {
   return typeof value === 'function' ? new Placeholder(value) : forSerializer(value);
 }
 
 /** @param {any} value */
-const isThenable = (value) =>
-  ((typeof value === 'object' && value !== null) || typeof value === 'function') && typeof value.then === 'function';
+const isThenable = (value) => !isPrimitive(value) && typeof value.then === 'function';
 
 class Peer {
   link;
@@ -88,11 +94,17 @@ class Peer {
    * @returns {number} The call's id, for the caller to enter in `calls`.
    */
   sendCall(target, method, args, flags, transfer = undefined, cpuMs = 0) {
-    for (let i = 0; i < args.length; i++) args[i] = byReference(args[i]);
-    const outgoing = new Outgoing(this);
-    if (transfer) outgoing.transfer(transfer);
+    let outgoing = transfer && new Outgoing(this);
+    for (let i = 0; i < args.length; i++) {
+      if (isPrimitive(args[i])) continue;
+      args[i] = byReference(args[i]);
+      outgoing ??= new Outgoing(this);
+    }
+    if (transfer) outgoing?.transfer(transfer);
     const id = ++this.#lastCallId;
-    const status = outgoing.send(this.link, Kind.CALL, flags, id, target, method, 0, args, cpuMs);
+    const status = outgoing
+      ? outgoing.send(this.link, Kind.CALL, flags, id, target, method, 0, args, cpuMs)
+      : realm.send(this.link, Kind.CALL, flags, id, target, method, 0, args, undefined, undefined, cpuMs);
     if (status !== Status.OK) throw statusError(status);
     return id;
   }
@@ -193,9 +205,10 @@ class Peer {
    */
   answer(id, flags, invocation, value, isData) {
     try {
-      const outgoing = new Outgoing(isData ? undefined : this);
-      const result = isData ? value : byReference(value);
-      const status = outgoing.send(this.link, Kind.RESULT, (flags & Flag.SYNC) | Flag.FORCED, id, 0, 0, invocation, result);
+      const sent = (flags & Flag.SYNC) | Flag.FORCED;
+      const status = isPrimitive(value)
+        ? realm.send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, value)
+        : new Outgoing(isData ? undefined : this).send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, isData ? value : byReference(value));
       if (status !== Status.OK && status !== Status.CLOSED) throw statusError(status);
     } catch (error) {
       this.refuse(id, flags, invocation, error);
