@@ -169,3 +169,16 @@ describe("an env function's rejection", () => {
     assert.equal(message, 'caught');
   });
 });
+
+describe('an idle guest', function () {
+  this.timeout(60_000);
+  it('gives back its garbage', async () => {
+    const thread = spawn('let kept; function fill() { kept = Array.from({ length: 3e5 }, (_, index) => ({ index })); }');
+    const holdsMuch = () => thread.usage().memoryBytes > 8 * 2 ** 20;
+    await thread.call('fill');
+    while (!holdsMuch()) await sleep(10);
+    await thread.evaluate('kept = undefined');
+    while (holdsMuch()) await sleep(100);
+    assert.equal(await thread.evaluate('6 * 7'), 42);
+  });
+});

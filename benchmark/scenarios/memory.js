@@ -38,7 +38,7 @@ async function restAfterWork(contender, { size }) {
   const growth = async () => (await settledMemory() - before) / guests.length / MB;
   await drive(guests.length, 2, async (index) => check(await guests[index].call('makeGarbage', 300000), 300000));
   const busy = await growth();
-  await sleep(size(30000));
+  await sleep(size(15000));
   const rested = await growth();
   for (const guest of guests) check(await guest.call('increment', 1), 2);
   return { rested, busy };
@@ -66,7 +66,7 @@ module.exports = [
     name: 'memory-after-work',
     title: 'Growth of a guest that made 300,000 objects and dropped them',
     metrics: {
-      rested: { unit: 'MB after 30 s', better: 'lower' },
+      rested: { unit: 'MB after 15 s', better: 'lower' },
       busy: { unit: 'MB at once', better: 'lower' },
     },
     entrants: entrantsOf(['green-threads', 'worker', 'isolated-vm']),

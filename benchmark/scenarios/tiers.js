@@ -1,6 +1,7 @@
 'use strict';
 // The tiers on either side of the default one.
 
+const { setTimeout: sleep } = require('node:timers/promises');
 const { MB, THROUGHPUT, check, entrantsOf, settledMemory, startMany, warmThroughput } = require('../measure');
 
 async function idleContexts(contender, { size }) {
@@ -10,9 +11,12 @@ async function idleContexts(contender, { size }) {
   await startMany(starter, 4);
   const before = await settledMemory();
   const guests = await startMany(starter, size(10000));
-  const memory = (await settledMemory() - before) / guests.length / MB;
+  const growth = async () => (await settledMemory() - before) / guests.length / MB;
+  const fresh = await growth();
+  await sleep(size(10000));
+  const memory = await growth();
   for (const guest of guests) check(await guest.call('increment', 1), 2);
-  return { memory };
+  return { memory, fresh };
 }
 
 async function callOtherProcess(contender, { size }) {
@@ -24,7 +28,7 @@ module.exports = [
   {
     name: 'memory-shared-isolate',
     title: '10,000 idle module guests in 20 shared isolates',
-    metrics: { memory: { unit: 'MB each', better: 'lower' } },
+    metrics: { memory: { unit: 'MB each after 10 s', better: 'lower' }, fresh: { unit: 'MB each at once', better: 'lower' } },
     entrants: entrantsOf(['green-threads']),
     run: idleContexts,
   },

@@ -7,6 +7,7 @@
 #define GT_CORE_ISOLATE_H_
 
 #include "core/carrier.h"
+#include "core/trim.h"
 
 typedef enum {
   GT_ISOLATE_IDLE,
@@ -45,6 +46,7 @@ struct gt_isolate {
   // The owner's.
   gt_engine* engine;
   gt_engine_context* warm_context;
+  gt_trim trim;
   bool expects_job;  // The engine works for it on threads of its own.
 };
 

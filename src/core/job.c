@@ -45,10 +45,7 @@ bool gt_job_post(gt_isolate* isolate, gt_engine_job* work, uint64_t delay) {
 }
 
 static gt_engine_job* shift_from(gt_list* list) {
-  gt_list* node = gt_list_shift(list);
-  if (!node)
-    return NULL;
-  job* first = GT_CONTAINER_OF(node, job, node);
+  job* first = GT_CONTAINER_OF(gt_list_shift(list), job, node);
   gt_engine_job* work = first->work;
   free(first);
   return work;
@@ -71,6 +68,9 @@ void gt_jobs_close(gt_isolate* isolate) {
     gt_list_append(&unrun, node);
   uv_mutex_unlock(&isolate->lock);
   gt_alarms_unlock();
-  for (gt_engine_job* work; (work = shift_from(&unrun));)
-    gt_engine_job_free(work);
+  while (!gt_list_empty(&unrun)) {
+    gt_engine_job* work = shift_from(&unrun);
+    if (work)
+      gt_engine_job_free(work);
+  }
 }

@@ -5,9 +5,10 @@
 
 #include "core/engine.h"
 
-// From any thread. Takes `work` only if it returns true.
+// From any thread. Takes `work` only if it returns true. NULL stands for a trim
+// (trim.h).
 bool gt_job_post(gt_isolate* isolate, gt_engine_job* work, uint64_t delay);
-// Under the isolate's lock. NULL if none is ready.
+// Under the isolate's lock. One must be ready.
 gt_engine_job* gt_job_shift(gt_isolate* isolate);
 // Frees the jobs that never ran, and refuses new ones.
 void gt_jobs_close(gt_isolate* isolate);

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
   GT_ATOMIC(size_t) refs;
   GT_ATOMIC(size_t) heap;       // As last reported.
+  GT_ATOMIC(size_t) committed;  // The heap's pages, free room and all.
   GT_ATOMIC(size_t) buffers;    // Exact.
   GT_ATOMIC(size_t) external;   // V8's own count of all that is off its heap.
   GT_ATOMIC(size_t) growable;   // Buffers that bypass the allocator.

@@ -242,6 +242,12 @@ uint64_t gt_task_run_job(gt_carrier* self,
   return end(self, guest);
 }
 
+uint64_t gt_task_collect(gt_carrier* self) {
+  begin(self, NULL, 0);
+  gt_engine_measure(self->isolate->engine, true);
+  return end(self, NULL);
+}
+
 static void terminate(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
   if (!guest->task.ending_since)
     guest->task.ending_since = cpu;

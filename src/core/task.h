@@ -9,6 +9,8 @@
 // for a job of a shared isolate.
 uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame);
 uint64_t gt_task_run_job(gt_carrier* self, gt_guest* guest, gt_engine_job* job);
+// A full collection, charged to no guest. As a task, it can lose its slot.
+uint64_t gt_task_collect(gt_carrier* self);
 
 // ---- For the engine.
 

@@ -42,11 +42,12 @@ static void serve_job(turn* self) {
   gt_isolate* isolate = self->isolate;
   gt_engine_job* job = gt_job_shift(isolate);
   gt_guest* guest = isolate->config.shared ? NULL : first_guest(isolate);
-  if (guest && !guest->context)
+  if (!job || (guest && !guest->context))
     guest = NULL;
   isolate->running = guest;
   uv_mutex_unlock(&isolate->lock);
-  self->cpu_used += gt_task_run_job(self->carrier, guest, job);
+  self->cpu_used += job ? gt_task_run_job(self->carrier, guest, job)
+                        : gt_trim_run(self->carrier);
   uv_mutex_lock(&isolate->lock);
   isolate->running = NULL;
 }
@@ -70,6 +71,7 @@ static void serve_guest(turn* self) {
     self->cpu_used += gt_task_deliver(self->carrier, guest, frame);
   else if (frame)
     guest->outlet->methods->discard(guest->outlet, frame);
+  gt_trim_note_task(isolate);
   uv_mutex_lock(&isolate->lock);
   isolate->running = NULL;
   if (guest->mailbox.head)

@@ -172,6 +172,7 @@ void gt_engine_measure(gt_engine* engine, bool collect) {
   v8::HeapStatistics heap;
   engine->isolate->GetHeapStatistics(&heap);
   engine->memory->growable = engine->holdings.GrowableBytes(engine->isolate);
+  engine->memory->committed = heap.total_physical_size();
   gt_memory_report(engine->memory, heap.used_heap_size(),
                    heap.external_memory());
 }

@@ -1,0 +1,34 @@
+#include "core/trim.h"
+
+#include "core/isolate.h"
+#include "core/job.h"
+#include "core/task.h"
+
+// No guest pays for a trim, so these also bound what one can have for free.
+static const uint64_t kIdleTime = 3000 * GT_MS;
+static const size_t kLeastGrowth = 4 * GT_MB;
+
+static size_t size_of(const gt_isolate* isolate) {
+  return isolate->memory->committed + isolate->memory->buffers;
+}
+
+void gt_trim_note_task(gt_isolate* isolate) {
+  gt_trim* trim = &isolate->trim;
+  size_t enough = trim->size_left + gt_max(trim->size_left / 4, kLeastGrowth);
+  if (!trim->is_posted && size_of(isolate) >= enough)
+    trim->is_posted = gt_job_post(isolate, NULL, kIdleTime);
+  if (trim->is_posted)
+    trim->busy_at = uv_hrtime();
+}
+
+uint64_t gt_trim_run(gt_carrier* carrier) {
+  gt_isolate* isolate = carrier->isolate;
+  gt_trim* trim = &isolate->trim;
+  uint64_t wait = gt_saturating_sub(trim->busy_at + kIdleTime, uv_hrtime());
+  trim->is_posted = wait && gt_job_post(isolate, NULL, wait);
+  if (wait)
+    return 0;
+  uint64_t used = gt_task_collect(carrier);
+  trim->size_left = size_of(isolate);
+  return used;
+}
