@@ -69,12 +69,12 @@ struct gt_carrier {
   size_t leaked_bytes;
   GT_ATOMIC(bool) written_off;  // Its abandonment has been accounted for.
 
-  GT_ATOMIC(uint64_t) slice_started_at;  // 0 until guest code runs in a turn.
-  GT_ATOMIC(uint64_t) poked_cpu;  // Of an unanswered interrupt, or else 0.
-
   gt_cache_gap before_called;
   GT_ATOMIC(bool) called;  // The isolate that it lingers in may have work.
   gt_cache_gap after_called;
+
+  GT_ATOMIC(uint64_t) slice_started_at;  // 0 until guest code runs in a turn.
+  GT_ATOMIC(uint64_t) poked_cpu;  // Of an unanswered interrupt, or else 0.
 
   // The thread's own.
   gt_isolate* isolate;    // For the length of a turn.
