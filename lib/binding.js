@@ -12,7 +12,7 @@ const { loadBinary } = require('./binary');
  * @property {() => { problem?: string, processCpus: number, ownCpus: number }} place
  * @property {() => void} unpinHeirs
  * @property {() => void} assumeNoSnapshot
- * @property {(hooks: Function[], slots: number, cpus: number, isMainThread: boolean) => Link | undefined} start
+ * @property {(findHook: (name: string) => Function, slots: number, cpus: number, isMainThread: boolean) => Link | undefined} start
  * @property {(name: string, text: Uint8Array, twoByte: boolean) => boolean} defineSource
  * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...config: Config) => Link | number} spawn
  * @property {(...config: Config) => object | number} newSharedIsolate

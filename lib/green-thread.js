@@ -6,13 +6,14 @@ const { connections, ensureStarted, holdLoop, warn } = require('./runtime');
 const { Topic } = require('./broadcast-bridge');
 const { Connection } = require('./connection');
 const { publish } = require('./diagnostics');
+const { requestExports } = require('./exports');
 const { Fetcher, toRequest } = require('./fetch');
 const { readCallOptions, readThreadOptions } = require('./options');
 const { reportStall } = require('./policies');
-const { cloneError, invalidType, statusError, threadError } = require('./rpc/errors');
+const { invalidType, statusError, threadError } = require('./rpc/errors');
 const { Outgoing, sendData, toTransferList } = require('./rpc/outgoing');
 const { substitute } = require('./rpc/peer');
-const { Flag, GuestService, HostService, Kind, Reason, Status } = require('./rpc/protocol');
+const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status } = require('./rpc/protocol');
 const { isSource, sourceText } = require('./source-text');
 const { number, ofType, optional, optionsObject } = require('./validate');
 require('./transfer');
@@ -53,15 +54,6 @@ function evaluation(source, options, sourceMaps) {
   const filename = optional('options.filename', optionsObject('options', options).filename, 'string') ?? 'green-thread-eval.js';
   sourceMaps.add(filename, text);
   return [text, filename];
-}
-
-/**
- * The export at fault may be one that the host has no use for, so this says how to do without it.
- * @param {any} error
- */
-function exportsError(error) {
-  if (error?.name !== 'DataCloneError') return error;
-  return cloneError(`One of the module's exports cannot be copied; thread.call() copies none. ${error.message}`);
 }
 
 class GreenThread extends EventEmitter {
@@ -123,7 +115,9 @@ class GreenThread extends EventEmitter {
     try {
       for (const name of settings.scopes) this.#topics.push(Topic.acquire(name));
       const hasEnv = env !== undefined;
-      const startup = { source, filename, isModule, hasEnv, env: substitute(env, true), strings, wasm, topics: this.#topics };
+      const startup = {
+        source, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env: substitute(env, true), strings, wasm, topics: this.#topics,
+      };
       const status = new Outgoing(this.#connection).send(link, Kind.START, Flag.UNBOUNDED, 0, 0, 0, 0, startup);
       if (status !== Status.OK) throw statusError(status);
     } catch (error) {
@@ -146,18 +140,8 @@ class GreenThread extends EventEmitter {
   }
 
   #requestExports() {
-    const connection = this.#connection;
     this.#exportsPending = true;
-    this.#exports = new Promise((resolve, reject) => {
-      const pending = {
-        resolve: (/** @type {unknown} */ value) => ((this.#exportsPending = false), resolve(value)),
-        reject: (/** @type {unknown} */ error) => {
-          this.#exportsPending = false;
-          reject(connection.exited && connection.failure ? connection.failure.error : exportsError(error));
-        },
-      };
-      connection.startCall(0, GuestService.EXPORTS, [], pending, Flag.FORCED);
-    });
+    this.#exports = requestExports(this.#connection, () => (this.#exportsPending = false));
     this.#exports.catch(() => {});
   }
 

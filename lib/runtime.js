@@ -9,7 +9,7 @@ const { ownCpus, processCpus } = require('./placement');
 const { withoutStacks } = require('./host-errors');
 require('./realm');
 const { cloneError, threadError } = require('./rpc/errors');
-const { codecHooks } = require('./rpc/outgoing');
+const { claim, describe, revive } = require('./rpc/outgoing');
 const realm = require('./rpc/realm');
 const { applyV8Workarounds } = require('./v8-workarounds');
 
@@ -46,6 +46,17 @@ function dispatch(kind, flags, id, target, detail, invocation, value, references
   else connections.get(linkId)?.dispatch(kind, flags, id, target, detail, invocation, value);
 }
 
+/** Those of src/engine/codec.h that a host has. @type {Record<string, Function>} */
+const hooks = {
+  dispatch,
+  claim,
+  describe,
+  cloneError,
+  withoutStacks,
+  /** @type {(descriptions: unknown, handles: number[], linkId: number) => object[]} */
+  revive: (descriptions, handles, linkId) => revive(descriptions, handles, connections.get(linkId)),
+};
+
 // With an abandoned isolate the addon must end the process itself, with the code
 // that Node would have used. Later listeners may still change that.
 function trackExitCode() {
@@ -65,8 +76,7 @@ function ensureStarted() {
   if (ownLink) return;
   applyV8Workarounds();
   if (hasNoSnapshot()) binding.assumeNoSnapshot();
-  const { claim, describe, revive } = codecHooks((linkId) => connections.get(linkId));
-  ownLink = binding.start([dispatch, claim, describe, revive, cloneError, withoutStacks], poolSize(), processCpus, isMainThread);
+  ownLink = binding.start((name) => hooks[name], poolSize(), processCpus, isMainThread);
   if (!ownLink) throw threadError('UNSUPPORTED', 'Isolates cannot be made in this build of Node.js, unless it is started with --no-node-snapshot');
   defineGuestSources();
   if (isMainThread) trackExitCode();

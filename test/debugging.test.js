@@ -51,7 +51,7 @@ describe("an error's stack", () => {
     const thread = spawnModule('export function fail() { throw new Error("x"); }\nexport function quit() { close(); return new Promise(() => {}); }');
     const { fail, quit } = await thread.exports;
     async function handler(stub) { await stub(); }
-    assert.deepEqual(placesOf(await rejection(handler(fail))), ['Object.fail (file:///green-thread.js:1:32)', 'host handler']);
+    assert.deepEqual(placesOf(await rejection(handler(fail))), ['Module.fail (file:///green-thread.js:1:32)', 'host handler']);
     assert.deepEqual(placesOf(await rejection(handler(quit))), ['host handler']);
   });
 

@@ -5,6 +5,7 @@
 const lastIndexOf = Function.prototype.call.bind(String.prototype.lastIndexOf);
 const slice = Function.prototype.call.bind(String.prototype.slice);
 const { Error } = globalThis;
+const { defineProperty } = Reflect;
 
 /** @param {string} path With its last slash, or empty. */
 const folderOf = (path) => slice(path, 0, lastIndexOf(path, '/') + 1);
@@ -21,18 +22,36 @@ function resolve(folder, specifier) {
 }
 
 /**
- * @param {typeof import('./native')} native
+ * Most guests use few of the natives, so each is made when it is first read.
+ * @param {(name: string) => Function | undefined} makeNative
+ * @returns {typeof import('./native')}
+ */
+function lazyNatives(makeNative) {
+  /** @type {(target: object, name: string, natives: object) => unknown} */
+  const get = (_, name, natives) => {
+    const value = makeNative(name);
+    defineProperty(natives, name, /** @type {any} */ ({ __proto__: null, value }));
+    return value;
+  };
+  return /** @type {any} */ ({ __proto__: new Proxy({}, { get }) });
+}
+
+/**
+ * @param {(name: string) => Function | undefined} makeNative
  * @param {boolean} warm There is time to load what start-up may need.
  * @param {boolean} shared It shares its isolate with other guests.
  * @param {number} memoryLimit In bytes, or 0.
- * @returns {Function[]} The hooks of src/engine/codec.h.
+ * @returns {(name: string) => Function} Finds a hook of src/engine/codec.h.
  */
-module.exports = function boot(native, warm, shared, memoryLimit) {
+module.exports = function boot(makeNative, warm, shared, memoryLimit) {
+  const native = lazyNatives(makeNative);
   /** @type {Record<string, any>} */
   const loaded = { __proto__: null, 'guest/native.js': native };
+  loaded['guest/loader.js'] = { isLoaded: (/** @type {string} */ name) => name in loaded };
 
   /** @param {string} name */
   function load(name) {
+    if (name === 'rpc/realm.js') name = 'guest/realm.js';
     if (name in loaded) return loaded[name];
     const file = native.compileFile(name);
     if (!file) throw new Error(`The runtime has no file ${name}`);
@@ -47,5 +66,5 @@ module.exports = function boot(native, warm, shared, memoryLimit) {
     return (loaded[name] = module.exports);
   }
 
-  return load('guest/main.js')({ warm, shared, memoryLimit, isLoaded: (/** @type {string} */ name) => name in loaded });
+  return load('guest/main.js')(warm, shared, memoryLimit);
 };

@@ -7,7 +7,7 @@ const {
   SafeMap, apply, decodeURIComponent, errorClasses, getOwnPropertyDescriptor, global, lastIndexOfText, promiseThen, push, resolved,
   sliceText, toJson,
 } = require('../rpc/intrinsics');
-const { callGuest } = require('./host');
+const { callGuest } = require('./uncaught');
 const { fetchModule } = require('./modules');
 const native = require('./native');
 

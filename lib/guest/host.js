@@ -1,14 +1,11 @@
 'use strict';
 // The guest's end of its connection.
-require('./realm');
 const { statusError, tooMany } = require('../rpc/errors');
-const { apply } = require('../rpc/intrinsics');
 const { Peer } = require('../rpc/peer');
-const { Flag, Kind, Limit, Status } = require('../rpc/protocol');
+const { Flag, Limit, Status } = require('../rpc/protocol');
 const native = require('./native');
-
-/** By GuestService. start.js fills it. @type {import('../rpc/peer').Service[]} */
-const services = [];
+const { services } = require('./services');
+const { main } = require('./start');
 
 class HostPeer extends Peer {
   canBlock = true;
@@ -43,32 +40,6 @@ class HostPeer extends Peer {
 }
 
 const host = new HostPeer();
+if (main.listed) host.stubs.exportAll(main.listed, main.exports);
 
-/**
- * Ends the guest, unless the code that threw belongs to a cancelled call.
- * @param {unknown} error
- */
-function reportUncaught(error) {
-  if (native.isCancelled()) return;
-  try {
-    host.sendThrown(Kind.UNCAUGHT, 0, 0, 0, 0, error);
-  } finally {
-    native.fail();
-  }
-}
-
-/**
- * Calls one of the guest's callbacks, where nothing could catch what it throws.
- * @param {Function} callback
- * @param {unknown} self
- * @param {ArrayLike<unknown>} args
- */
-function callGuest(callback, self, args) {
-  try {
-    apply(callback, self, args);
-  } catch (error) {
-    reportUncaught(error);
-  }
-}
-
-module.exports = { callGuest, host, reportUncaught, services };
+module.exports = { host };

@@ -1,90 +1,22 @@
 'use strict';
-// Sets up a guest's globals, and routes the frames that reach it.
-const { host, reportUncaught } = require('./host');
-const { cloneError, statusError } = require('../rpc/errors');
+// Sets up a guest's globals. Every guest pays for this file and those that it
+// requires at the top, so all else waits until it is needed.
 const { apply, define, defineProperty, disposeSymbol, global, keys } = require('../rpc/intrinsics');
-const { codecHooks, sendData, toTransferList } = require('../rpc/outgoing');
-const { Flag, Kind, Status } = require('../rpc/protocol');
 const { lazyGlobals } = require('./globals');
 const native = require('./native');
-const { prepareStackTrace } = require('./realm');
-const { start } = require('./start');
-
-/** @type {(name: string) => boolean} */
-let isLoaded;
+const { prepareStackTrace } = require('./stack-trace');
+const { listExports, start } = require('./start');
 
 /**
  * @param {unknown} value
  * @param {unknown} [transfer]
  */
 function postMessage(value, transfer = undefined) {
-  const status = sendData(undefined, Kind.MESSAGE, 0, 0, 0, value, toTransferList(transfer));
-  if (status !== Status.OK && status !== Status.CLOSED) throw statusError(status);
+  require('./messages').sendMessage(value, transfer);
 }
 
 function close() {
   native.close();
-}
-
-/**
- * @param {string} name
- * @param {unknown[]} args
- */
-function callHandler(name, args) {
-  const handler = /** @type {any} */ (global)[name];
-  if (typeof handler === 'function') apply(handler, global, args);
-}
-
-const waitsForHost = () => host.calls.size > 0 || (isLoaded('rpc/channel.js') && require('../rpc/channel').hasWaitingPuts());
-
-/**
- * @param {number} kind
- * @param {number} flags
- * @param {number} id
- * @param {number} target
- * @param {number} detail
- * @param {number} invocation
- * @param {any} value
- * @param {object[] | undefined} references
- */
-function dispatch(kind, flags, id, target, detail, invocation, value, references) {
-  // The ways in which a guest can send something to itself.
-  const mayBeOwn = kind === Kind.ECHO || kind === Kind.PORT_MESSAGE || kind === Kind.CHANNEL_DONE;
-  if (mayBeOwn && isLoaded('guest/guards/holdings.js')) require('./guards/holdings').holdCopies(value);
-  switch (kind) {
-    case Kind.MESSAGE:
-      if (flags & Flag.UNREADABLE) throw value;
-      return callHandler('onmessage', [
-        { data: value, ports: references && isLoaded('guest/ports.js') ? require('./ports').portsAmong(references) : [] },
-      ]);
-    case Kind.CALL:
-      return flags & Flag.CANCELLED ? undefined : host.onCall(id, flags, target, detail, invocation, value);
-    case Kind.RESULT:
-      // The host's promise was collected, so this one can never settle either.
-      return flags & Flag.CANCELLED ? host.calls.delete(id) : host.onResult(id, flags, value);
-    case Kind.RELEASE:
-      return host.stubs.unexport(target, detail);
-    case Kind.ABORT:
-      return host.signals.onAbort(target, flags, value);
-    case Kind.TIMER:
-      return require('./timers').onTimer(id, flags);
-    case Kind.CHANNEL_DONE:
-      return require('../rpc/channel').onChannelDone(id, flags, detail, value);
-    case Kind.PORT_MESSAGE:
-    case Kind.PORT_CLOSED:
-      return require('./ports').onPortFrame(kind, flags, target, value, references);
-    case Kind.ECHO:
-      return require('./structured-clone').onEcho(flags, value);
-    case Kind.START:
-      if (flags & Flag.UNREADABLE) throw value;
-      return start(value);
-    case Kind.CLOSE:
-      return callHandler('onclose', []);
-    case Kind.IDLE:
-      return waitsForHost() ? undefined : native.close();
-    default:
-      return undefined;
-  }
 }
 
 /**
@@ -97,9 +29,24 @@ function guardLazily(name, file) {
   lazyGlobals[name] = file;
 }
 
-/** @param {{ warm: boolean, shared: boolean, memoryLimit: number, isLoaded: (name: string) => boolean }} setting */
-module.exports = function main(setting) {
-  ({ isLoaded } = setting);
+/** @type {Record<string, Function>} */
+const firstHooks = /** @type {any} */ ({
+  __proto__: null,
+  start,
+  listExports,
+  lazyGlobal: (/** @type {string} */ name) => lazyGlobals[name] && require(lazyGlobals[name])[name],
+  nothing() {},
+});
+
+/** @param {string} name */
+const findHook = (name) => firstHooks[name] ?? (name === 'evaluate' ? native.runScript : /** @type {any} */ (require('./hooks'))[name]);
+
+/**
+ * @param {boolean} warm
+ * @param {boolean} shared
+ * @param {number} memoryLimit
+ */
+module.exports = function main(warm, shared, memoryLimit) {
   define(global, 'onmessage', null);
   define(global, 'postMessage', postMessage, false);
   define(global, 'close', close, false);
@@ -108,7 +55,7 @@ module.exports = function main(setting) {
   // Not standard, and Node removes it too.
   delete (/** @type {any} */ (global).Intl?.v8BreakIterator);
   guardLazily('WebAssembly', './guards/wasm');
-  if (setting.memoryLimit) {
+  if (memoryLimit) {
     require('./guards/buffers');
     guardLazily('Intl', './guards/intl');
   }
@@ -120,24 +67,12 @@ module.exports = function main(setting) {
     defineProperty(Symbol, 'dispose', { value: disposeSymbol });
     defineProperty(Symbol, 'asyncDispose', { value: Symbol.for('nodejs.asyncDispose') });
   }
-  if (setting.shared) require('./shared-isolate');
-  if (setting.warm) {
+  if (shared) require('./shared-isolate');
+  if (warm) {
+    require('./hooks');
     require('./modules');
+    require('./messages');
     require('../rpc/substitute');
   }
-
-  const { claim, describe, revive } = codecHooks(() => host);
-  return [
-    dispatch,
-    claim,
-    describe,
-    revive,
-    cloneError,
-    (/** @type {unknown} */ value) => value,
-    reportUncaught,
-    (/** @type {string} */ specifier, /** @type {unknown} */ referrer, /** @type {any} */ attributes) =>
-      require('./modules').importDynamically(specifier, referrer, attributes),
-    (/** @type {string} */ name) => lazyGlobals[name] && require(lazyGlobals[name])[name],
-    () => {},
-  ];
+  return findHook;
 };

@@ -5,11 +5,14 @@ const { coded, tooMany } = require('../rpc/errors');
 const { Promise, SafeMap, errorClasses, keys, parseJson, promiseThen, push } = require('../rpc/intrinsics');
 const { HostService, Limit } = require('../rpc/protocol');
 const { host } = require('./host');
+const { compile, compileAndList, evaluateLinked, modules, newModule } = require('./module-table');
 const native = require('./native');
 
 const { TypeError } = errorClasses;
 
-/** @typedef {Record<string, string>} Attributes */
+/** @typedef {import('./module-table').Attributes} Attributes */
+/** @typedef {import('./module-table').Module} Module */
+/** @typedef {import('./module-table').Request} Request */
 
 /**
  * @typedef {object} Question
@@ -18,8 +21,6 @@ const { TypeError } = errorClasses;
  * @property {any} value The answer, or the error.
  */
 
-/** @typedef {{ specifier: string, attributes: Attributes, target: Module | undefined }} Request */
-
 /**
  * The host's answer to a LOAD.
  * @typedef {object} Loaded
@@ -27,20 +28,6 @@ const { TypeError } = errorClasses;
  * @property {string} source
  * @property {'module' | 'json' | 'commonjs'} format
  * @property {import('../packages/commonjs').Outline | undefined} outline
- */
-
-/**
- * src/engine/modules.cc reads `url`, `provided` and `indices`.
- * @typedef {object} Module
- * @property {string} url
- * @property {string} source
- * @property {Loaded['format']} format
- * @property {unknown} provided What the generated source of JSON or CommonJS exports.
- * @property {import('./commonjs').Script | undefined} script
- * @property {number} index -1 until it is compiled.
- * @property {Record<string, number>} indices
- * @property {Request[]} requests
- * @property {boolean} linked
  */
 
 /**
@@ -53,8 +40,6 @@ const { TypeError } = errorClasses;
  * @property {(error: unknown) => void} onError
  */
 
-/** @type {Map<string, Module>} */
-const modules = new SafeMap();
 /** @type {Map<string, Question>} */
 const questions = new SafeMap();
 /** By HostService. @type {Question[][]} */
@@ -64,20 +49,9 @@ let jobs = [];
 /** The open questions that the current step has met. @type {Question[]} */
 let unanswered = [];
 
-/**
- * @param {Module} module
- * @param {string} source
- */
-function compile(module, source) {
-  const compiled = native.compileModule(source, module.url, module);
-  module.index = compiled[0];
-  return compiled;
-}
-
 /** @param {Loaded} loaded */
 function addModule({ url, source, format, outline }) {
-  /** @type {Module} */
-  const module = { url, source, format, provided: undefined, script: undefined, index: -1, indices: /** @type {any} */ ({ __proto__: null }), requests: [], linked: false };
+  const module = newModule(url, source, format);
   if (format === 'json') {
     try {
       module.provided = parseJson(source);
@@ -87,10 +61,7 @@ function addModule({ url, source, format, outline }) {
     module.source = 'export default import.meta.provided';
   }
   if (outline) require('./commonjs').addScript(module, outline);
-  const compiled = outline ? [] : compile(module, module.source);
-  for (let i = 1; i < compiled.length; i += 2) {
-    push(module.requests, { specifier: compiled[i], attributes: compiled[i + 1], target: undefined });
-  }
+  else compileAndList(module);
   modules.set(url, module);
   return module;
 }
@@ -288,8 +259,7 @@ function link(module) {
  */
 function evaluate(module, onDone, onError) {
   link(module);
-  const evaluation = /** @type {[Promise<unknown>, any]} */ (native.evaluateModule(module.index));
-  promiseThen(evaluation[0], () => onDone(evaluation[1]), onError);
+  evaluateLinked(module, onDone, onError);
 }
 
 /** @param {Job} job Kept if it still waits. */
@@ -329,20 +299,17 @@ function takeJobs() {
 }
 
 /**
- * @param {string} source
- * @param {string} url
+ * @param {Module} root
  * @param {(namespace: any) => void} onDone
  * @param {(error: unknown) => void} onError
  */
-function runMain(source, url, onDone, onError) {
-  const root = addModule({ url, source, format: 'module', outline: undefined });
-  if (!root.requests.length) return evaluate(root, onDone, onError);
+function fetchAndRun(root, onDone, onError) {
   native.setLoading(true);
   const onFetched = () => {
     native.setLoading(false);
     evaluate(root, onDone, onError);
   };
-  return advance([{ root, invocation: 0, awaits: undefined, onFetched, onError }]);
+  advance([{ root, invocation: 0, awaits: undefined, onFetched, onError }]);
 }
 
 const settled = new Promise((resolve) => resolve(undefined));
@@ -365,4 +332,4 @@ function importDynamically(specifier, referrer, attributes) {
   });
 }
 
-module.exports = { fetchModule, importDynamically, runMain };
+module.exports = { fetchAndRun, fetchModule, importDynamically };

@@ -22,6 +22,12 @@ export function fail(): void;
 export function setLoading(loading: boolean): void;
 export function isCancelled(): boolean;
 export function swapInvocation(id: number): number;
+/** These three are for src/engine/direct_calls.h. What calls by name are looked up in. */
+export function serveExports(exports: object): void;
+/** Some of those, whose ids as stubs count up from `firstId`. */
+export function serveFunctions(firstId: number, functions: unknown[]): void;
+/** From now on a result may hold references that the serializer would not ask about. */
+export function leaveObjectsToRuntime(): void;
 export function runScript(source: string, filename: string): unknown;
 export function compileFile(name: string): Function | undefined;
 export function defineLazyGlobals(...names: string[]): void;

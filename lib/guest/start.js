@@ -1,17 +1,21 @@
 'use strict';
-// Runs a guest's source, and serves what the host asks of it.
-const { threadError } = require('../rpc/errors');
-const { Promise, apply, define, errorClasses, global, hasOwn, keys } = require('../rpc/intrinsics');
-const { substitute } = require('../rpc/peer');
-const { COMPUTED_EXPORTS, GuestService } = require('../rpc/protocol');
-const { host, reportUncaught, services } = require('./host');
+// Runs a guest's source, and makes its exports known.
+const { Promise, define, global, indexOf, keys, push } = require('../rpc/intrinsics');
+const { isLoaded } = require('./loader');
 const native = require('./native');
 
-let isModule = false;
-/** @type {unknown} */
-let env;
-/** The main module's, once it has run to its end. @type {Record<string, unknown> | undefined} */
-let namespace;
+/** Further functions cross as any others do, and are called through the table of stubs. */
+const MAX_LISTED = 1024;
+
+const main = {
+  isModule: false,
+  /** @type {unknown} */
+  env: undefined,
+  /** A script's globals; a module's once it has run to its end. @type {Record<string, unknown> | undefined} */
+  exports: undefined,
+  /** Exported before there was a table of stubs, whose first ids they have. @type {unknown[] | undefined} */
+  listed: undefined,
+};
 /** @type {(() => void)[]} */
 const whenLoaded = [];
 
@@ -21,14 +25,14 @@ const whenLoaded = [];
  * @returns {T | Promise<T>}
  */
 function withExports(use) {
-  if (!isModule || namespace) return use(namespace ?? /** @type {any} */ (global));
+  if (main.exports) return use(main.exports);
   const invocation = native.swapInvocation(0);
   native.swapInvocation(invocation);
   return new Promise((resolve, reject) => {
     define(whenLoaded, whenLoaded.length, () => {
       const outer = native.swapInvocation(invocation);
       try {
-        if (!native.isCancelled()) resolve(use(/** @type {any} */ (namespace)));
+        if (!native.isCancelled()) resolve(use(/** @type {any} */ (main.exports)));
       } catch (error) {
         reject(error);
       }
@@ -37,54 +41,46 @@ function withExports(use) {
   });
 }
 
-/** @param {Record<string, unknown>} exports */
-function copyExports(exports) {
-  const copy = {};
+/**
+ * Gives functions their ids here, so that a module of nothing else needs no
+ * table of stubs until its calls do.
+ * @param {Record<string, unknown>} exports
+ * @returns {unknown[]} The first id; then each export's name, its id's offset or -1, and any other value.
+ */
+function describeExports(exports) {
+  const stubs = isLoaded('guest/host.js') ? require('./host').host.stubs : undefined;
   const names = keys(exports);
-  // With `then`, it would be taken for a promise.
-  for (let i = 0; i < names.length; i++) if (names[i] !== 'then') define(copy, names[i], exports[names[i]]);
-  return substitute(copy, true);
+  /** @type {unknown[]} */
+  const functions = [];
+  /** @type {unknown[]} */
+  const list = [1];
+  let mayHoldFunctions = false;
+  for (let i = 0; i < names.length; i++) {
+    // With `then`, the host's copy would be taken for a promise.
+    if (names[i] === 'then') continue;
+    const value = exports[names[i]];
+    const isFunction = typeof value === 'function';
+    let offset = isFunction ? indexOf(functions, value) : -1;
+    if (isFunction && offset < 0 && functions.length < MAX_LISTED && !stubs?.isImported(value)) {
+      offset = functions.length;
+      push(functions, value);
+    }
+    mayHoldFunctions ||= offset < 0 && (isFunction || typeof value === 'object');
+    push(list, names[i]);
+    push(list, offset);
+    push(list, offset < 0 ? value : undefined);
+  }
+  if (stubs) list[0] = stubs.exportAll(functions, exports);
+  else main.listed = functions;
+  native.serveFunctions(/** @type {number} */ (list[0]), functions);
+  return mayHoldFunctions ? /** @type {unknown[]} */ (require('../rpc/substitute').substitute(list, true)) : list;
 }
 
-/**
- * @param {string} name
- * @param {unknown[]} args
- */
-function callExport(name, ...args) {
-  const found = isModule ? namespace?.[name] : hasOwn(global, name) && /** @type {any} */ (global)[name];
-  return typeof found === 'function' ? apply(found, undefined, args) : callWhenLoaded(name, args);
-}
+const listExports = () => withExports(describeExports);
 
-/**
- * @param {string} name
- * @param {unknown[]} args
- */
-function callWhenLoaded(name, args) {
-  return withExports((exports) => {
-    if (isModule && typeof exports[name] === 'function') return apply(exports[name], undefined, args);
-    const kind = isModule ? 'exported' : 'global';
-    throw threadError('RPC_UNKNOWN_EXPORT', `There is no ${kind} function '${name}'`, errorClasses.TypeError);
-  });
-}
-
-services[GuestService.EXPORTS] = { run: () => withExports(copyExports), givesData: false };
-services[GuestService.EVALUATE] = { run: native.runScript, givesData: true };
-services[GuestService.CALL_EXPORT] = { run: callExport, givesData: false };
-services[GuestService.FETCH] = {
-  run: (id, method, url, headers, pullBody) =>
-    withExports((exports) => require('./web/fetch-handler').serve(exports, env, id, method, url, headers, pullBody)),
-  givesData: true,
-};
-services[GuestService.ABORT_FETCH] = {
-  // It waits as the request does, so that it cannot overtake that.
-  run: (id, reason) => withExports(() => require('./web/fetch-handler').abort(id, reason)),
-  givesData: true,
-};
-services[GuestService.TABLE_SIZES] = { run: () => host.tableSizes(), givesData: true };
-
-/** @param {Record<string, unknown>} exports */
+/** @param {any} exports */
 function onLoaded(exports) {
-  namespace = /** @type {typeof namespace} */ (exports[COMPUTED_EXPORTS]) ?? exports;
+  native.serveExports((main.exports = exports));
   for (let i = 0; i < whenLoaded.length; i++) whenLoaded[i]();
   whenLoaded.length = 0;
 }
@@ -94,6 +90,7 @@ function onLoaded(exports) {
  * @property {string} source
  * @property {string} filename
  * @property {boolean} isModule
+ * @property {string} computedExports
  * @property {boolean} hasEnv
  * @property {unknown} env
  * @property {boolean} strings
@@ -102,12 +99,17 @@ function onLoaded(exports) {
  */
 
 /** @param {Startup} startup */
-function start(startup) {
-  ({ isModule, env } = startup);
-  if (startup.hasEnv) define(global, 'env', startup.env, false);
-  if (!startup.strings || !startup.wasm) native.allowCodeGeneration(startup.strings, startup.wasm);
-  if (isModule) require('./modules').runMain(startup.source, startup.filename, onLoaded, reportUncaught);
-  else native.runScript(startup.source, startup.filename);
+function start({ source, filename, isModule, computedExports, hasEnv, env, strings, wasm }) {
+  main.isModule = isModule;
+  main.env = env;
+  if (hasEnv) define(global, 'env', env, false);
+  if (!strings || !wasm) native.allowCodeGeneration(strings, wasm);
+  if (isModule) {
+    require('./module-table').runMain(source, filename, (namespace) => onLoaded(namespace[computedExports] ?? namespace));
+  } else {
+    onLoaded(global);
+    native.runScript(source, filename);
+  }
 }
 
-module.exports = { start };
+module.exports = { listExports, main, start, withExports };

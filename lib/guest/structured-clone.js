@@ -3,7 +3,7 @@ const { coded, statusError } = require('../rpc/errors');
 const { errorClasses } = require('../rpc/intrinsics');
 const { sendData, toTransferList } = require('../rpc/outgoing');
 const { Flag, Kind, Status } = require('../rpc/protocol');
-const { ECHO } = require('./realm');
+const native = require('./native');
 
 /** @type {unknown} */
 let echoed;
@@ -23,7 +23,7 @@ function onEcho(flags, value) {
  */
 function clone(value, transfer) {
   if (!transfer && typeof value !== 'object' && typeof value !== 'function' && typeof value !== 'symbol') return value;
-  const status = sendData(ECHO, Kind.ECHO, 0, 0, 0, value, transfer);
+  const status = sendData(native.echo, Kind.ECHO, 0, 0, 0, value, transfer);
   if (status !== Status.OK) throw statusError(status);
   const copy = echoed;
   echoed = undefined;

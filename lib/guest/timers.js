@@ -2,7 +2,7 @@
 const { invalidType, tooMany } = require('../rpc/errors');
 const { SafeMap, define, global, promiseThen, resolved } = require('../rpc/intrinsics');
 const { Flag } = require('../rpc/protocol');
-const { callGuest } = require('./host');
+const { callGuest } = require('./uncaught');
 const native = require('./native');
 
 const LONGEST_DELAY = 2 ** 31 - 1;

@@ -77,6 +77,7 @@ module.exports = {
   decodeURIComponent,
   captureStackTrace: Error.captureStackTrace,
   lookupGetter: uncurry(/** @type {any} */ (Object.prototype).__lookupGetter__),
+  indexOf: uncurry(Array.prototype.indexOf),
   indexOfText: uncurry(String.prototype.indexOf),
   lastIndexOfText: uncurry(String.prototype.lastIndexOf),
   sourceOf: uncurry(Function.prototype.toString),

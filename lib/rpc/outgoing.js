@@ -110,10 +110,13 @@ class Outgoing {
       if (this.#claims.length) flags |= Flag.HAS_REFS;
       return (status = realm.send(link, kind, flags, id, target, detail, invocation, value, this, this.buffers, cpuMs));
     } finally {
-      for (let i = 0; i < this.#described; i++) {
-        getOwnPropertyDescriptor(this.#claims[i], status === Status.OK ? 'commit' : 'undo')?.value?.();
-      }
+      this.conclude(status === Status.OK);
     }
+  }
+
+  /** @param {boolean} wasSent */
+  conclude(wasSent) {
+    for (let i = 0; i < this.#described; i++) getOwnPropertyDescriptor(this.#claims[i], wasSent ? 'commit' : 'undo')?.value?.();
   }
 }
 
@@ -167,34 +170,29 @@ function sendData(link, kind, flags, id, target, value, transfer) {
 }
 
 /**
- * The hooks that src/engine/codec.h asks for, after the one for dispatch.
- * @param {(linkId: number) => import('./peer').Peer | undefined} peerOf
+ * Makes the objects that a frame's references stand for.
+ * @param {unknown} descriptions
+ * @param {number[]} handles
+ * @param {import('./peer').Peer | undefined} peer
  */
-function codecHooks(peerOf) {
-  return {
-    claim: (/** @type {Outgoing} */ outgoing, /** @type {object} */ object) => outgoing.claim(object),
-    describe: (/** @type {Outgoing} */ outgoing) => outgoing.describe(),
-    /**
-     * @param {unknown} descriptions
-     * @param {number[]} handles
-     * @param {number} linkId
-     */
-    revive(descriptions, handles, linkId) {
-      let used = 0;
-      const incoming = { peer: peerOf(linkId), nextHandle: () => (used < handles.length ? handles[used++] : 0) };
-      /** @type {object[]} */
-      const objects = [];
-      if (!isArray(descriptions)) throw cloneError('A reference is malformed');
-      for (let i = 0; i < descriptions.length; i++) {
-        const description = descriptions[i];
-        const type = isArray(description) ? description[0] : undefined;
-        if (typeof type === 'number' && !kinds[type]) realm.loadKind(type);
-        if (typeof type !== 'number' || !kinds[type]) throw cloneError('A reference is malformed');
-        push(objects, kinds[type].revive(description, incoming));
-      }
-      return objects;
-    },
-  };
+function revive(descriptions, handles, peer) {
+  let used = 0;
+  const incoming = { peer, nextHandle: () => (used < handles.length ? handles[used++] : 0) };
+  /** @type {object[]} */
+  const objects = [];
+  if (!isArray(descriptions)) throw cloneError('A reference is malformed');
+  for (let i = 0; i < descriptions.length; i++) {
+    const description = descriptions[i];
+    const type = isArray(description) ? description[0] : undefined;
+    if (typeof type === 'number' && !kinds[type]) realm.loadKind(type);
+    if (typeof type !== 'number' || !kinds[type]) throw cloneError('A reference is malformed');
+    push(objects, kinds[type].revive(description, incoming));
+  }
+  return objects;
 }
 
-module.exports = { Outgoing, codecHooks, forSerializer, sendData, toTransferList };
+/** Two of the hooks that src/engine/codec.h asks for. */
+const claim = (/** @type {Outgoing} */ outgoing, /** @type {object} */ object) => outgoing.claim(object);
+const describe = (/** @type {Outgoing} */ outgoing) => outgoing.describe();
+
+module.exports = { Outgoing, claim, describe, forSerializer, revive, sendData, toTransferList };

@@ -231,6 +231,21 @@ class Peer {
       if (flags & Flag.UNREADABLE) throw args;
       if (!isArray(args) || args.length > 65535) throw cloneError('The arguments are malformed, or too many');
       result = service ? apply(service.run, undefined, args) : this.stubs.invoke(target, method, args);
+    } catch (error) {
+      return this.refuse(id, flags, invocation, error);
+    }
+    return this.settle(id, flags, invocation, result, isData);
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} flags
+   * @param {number} invocation
+   * @param {unknown} result What the callee returned.
+   * @param {boolean} isData
+   */
+  settle(id, flags, invocation, result, isData) {
+    try {
       if (isThenable(result)) return this.answerLater(id, flags, invocation, result, isData);
     } catch (error) {
       return this.refuse(id, flags, invocation, error);

@@ -72,7 +72,8 @@ const Reason = {
 /** What a reference's description starts with. */
 const RefType = { FUNCTION: 0, TARGET: 1, HOME: 2, SIGNAL: 3, PORT: 4, CHANNEL: 5, TOPIC: 6, DOM_EXCEPTION: 7, NOTHING: 8, STREAM: 9, REQUEST: 10, RESPONSE: 11 };
 
-const GuestService = { EXPORTS: 0, EVALUATE: 1, CALL_EXPORT: 2, TABLE_SIZES: 3, FETCH: 4, ABORT_FETCH: 5 };
+/** Mirrored in src/engine/direct_calls.cc. */
+const GuestService = { CALL_EXPORT: 0, FETCH: 1, ABORT_FETCH: 2, TABLE_SIZES: 3, EXPORTS: 4, EVALUATE: 5 };
 const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2 };
 
 const Limit = {

@@ -1,6 +1,6 @@
 'use strict';
-// What differs between a host and a guest. Each fills this in before it loads
-// the rest of this folder.
+// What differs between a host and a guest. A host fills this in before it loads
+// the rest of this folder; a guest gets lib/guest/realm.js in its place.
 
 /**
  * @typedef {object} Realm

@@ -100,6 +100,11 @@ class StubTable {
     this.#imports.clear();
   }
 
+  /** @param {any} value */
+  isImported(value) {
+    return importOf.get(value)?.table === this;
+  }
+
   /**
    * @param {any} value
    * @param {unknown} container
@@ -134,9 +139,9 @@ class StubTable {
    * @param {unknown} container
    * @param {string[] | undefined} methods
    */
-  #export(value, container, methods) {
+  #export(value, container, methods, needsOwnId = false) {
     let entry = this.#exportOf.get(value);
-    if (!entry || (container !== undefined && entry.container !== container)) {
+    if (!entry || needsOwnId || (container !== undefined && entry.container !== container)) {
       if (this.#exportWeight + weightOf(methods) > Limit.REFERENCE_WEIGHT) throw tooMany('stubs');
       this.#exportWeight += weightOf(methods);
       const isFirst = !entry;
@@ -146,6 +151,18 @@ class StubTable {
     }
     entry.count++;
     return entry;
+  }
+
+  /**
+   * Counts each as sent once.
+   * @param {unknown[]} functions
+   * @param {unknown} container
+   * @returns {number} The first's id. The others' follow it.
+   */
+  exportAll(functions, container) {
+    const firstId = this.#lastId + 1;
+    for (let i = 0; i < functions.length; i++) this.#export(functions[i], container, undefined, true);
+    return firstId;
   }
 
   /**

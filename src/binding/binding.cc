@@ -40,7 +40,7 @@ Napi::Value Start(const Info& info) {
       Environment::Of(info.Env()))
     return {};
   Environment* environment = Environment::Start(
-      info.Env(), info[0].As<Napi::Array>(), info[3].ToBoolean());
+      info.Env(), info[0].As<Napi::Function>(), info[3].ToBoolean());
   if (!environment)
     return {};
   return Wrap<gt_link, gt_link_release>(

@@ -13,15 +13,15 @@ Environment* Environment::Of(napi_env env) {
 }
 
 Environment* Environment::Start(Napi::Env env,
-                                Napi::Array hooks,
+                                Napi::Function find_hook,
                                 bool is_main_thread) {
   std::unique_ptr<Environment> self(new (std::nothrow) Environment);
   uv_loop_t* loop = nullptr;
   if (!self || napi_get_uv_event_loop(env, &loop) != napi_ok)
     return nullptr;
-  self->engine_ = HostEngine::New(hooks);
+  self->engine_ = HostEngine::New(find_hook);
   if (!self->engine_ ||
-      napi_async_init(env, hooks, Napi::String::New(env, "GreenThreads"),
+      napi_async_init(env, find_hook, Napi::String::New(env, "GreenThreads"),
                       &self->async_context_) != napi_ok)
     return nullptr;
   self->host_ = gt_host_new(loop, Deliver, self.get());
@@ -29,7 +29,8 @@ Environment* Environment::Start(Napi::Env env,
     return nullptr;
   self->env_ = env;
   self->is_main_thread_ = is_main_thread;
-  self->dispatch_ = Napi::Persistent(hooks.Get(0U).As<Napi::Function>());
+  self->dispatch_ = Napi::Persistent(
+      find_hook({Napi::String::New(env, "dispatch")}).As<Napi::Function>());
   gt_runtime_add_host();
   napi_set_instance_data(env, self.get(), nullptr, nullptr);
   napi_add_async_cleanup_hook(env, CleanUp, self.get(), &self->cleanup_);

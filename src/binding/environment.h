@@ -12,7 +12,7 @@ class Environment {
  public:
   // NULL if the core or the engine cannot start.
   static Environment* Start(Napi::Env env,
-                            Napi::Array hooks,
+                            Napi::Function find_hook,
                             bool is_main_thread);
   static Environment* Of(napi_env env);
 

@@ -5,6 +5,13 @@
 namespace gt {
 namespace {
 
+constexpr const char* kHookNames[] = {
+    "dispatch",      "claim",       "describe",   "revive",       "cloneError",
+    "withoutStacks", "start",       "uncaught",   "importModule", "lazyGlobal",
+    "nothing",       "listExports", "evaluate",   "newOutgoing",  "conclude",
+    "settle",        "refuse",      "statusError"};
+static_assert(std::size(kHookNames) == static_cast<size_t>(Hook::kCount));
+
 class Reader final : public v8::ValueDeserializer::Delegate {
  public:
   Reader(v8::Isolate* isolate,
@@ -111,27 +118,37 @@ MaybeLocal<v8::Function> NewBrand(v8::Isolate* isolate) {
   return brand->GetFunction(isolate->GetCurrentContext());
 }
 
-bool Codec::SetHooks(Local<Value> list) {
-  if (!list->IsArray())
-    return false;
-  Local<v8::Array> array = list.As<v8::Array>();
-  for (uint32_t i = 0; i < array->Length() && i < std::size(hooks_); i++) {
-    Local<Value> hook;
-    if (!array->Get(isolate_->GetCurrentContext(), i).ToLocal(&hook) ||
-        !hook->IsFunction())
-      return false;
-    hooks_[i].Reset(isolate_, hook.As<v8::Function>());
+bool Codec::SetHookFinder(Local<Value> finder) {
+  if (finder->IsFunction())
+    finder_.Reset(isolate_, finder.As<v8::Function>());
+  return !finder_.IsEmpty();
+}
+
+MaybeLocal<v8::Function> Codec::Find(Hook hook) {
+  auto index = static_cast<size_t>(hook);
+  if (hooks_[index].IsEmpty()) {
+    Local<Value> name = Name(isolate_, kHookNames[index]);
+    Local<Value> found;
+    if (!finder_.Get(isolate_)
+             ->Call(isolate_->GetCurrentContext(), name, 1, &name)
+             .ToLocal(&found) ||
+        !found->IsFunction())
+      return {};
+    hooks_[index].Reset(isolate_, found.As<v8::Function>());
   }
-  return true;
+  return hooks_[index].Get(isolate_);
 }
 
 MaybeLocal<Value> Codec::Call(Hook hook, int count, Local<Value>* arguments) {
-  return hooks_[static_cast<int>(hook)].Get(isolate_)->Call(
-      isolate_->GetCurrentContext(), v8::Undefined(isolate_), count, arguments);
+  Local<v8::Function> function;
+  if (!Find(hook).ToLocal(&function))
+    return {};
+  return function->Call(isolate_->GetCurrentContext(), v8::Undefined(isolate_),
+                        count, arguments);
 }
 
 MaybeLocal<Value> Codec::Read(const gt_frame* frame,
-                              Local<Value> link_id,
+                              uint64_t link_id,
                               Local<Value>* references) {
   Local<v8::Context> context = isolate_->GetCurrentContext();
   size_t value_size = frame->size - frame->refs_size;
@@ -144,7 +161,7 @@ MaybeLocal<Value> Codec::Read(const gt_frame* frame,
         !ListHandles(isolate_, frame).ToLocal(&handles))
       return {};
     Local<Value> revived;
-    if (!Call(Hook::kRevive, {descriptions, handles, link_id})
+    if (!Call(Hook::kRevive, {descriptions, handles, FromId(isolate_, link_id)})
              .ToLocal(&revived))
       return {};
     *references = revived;
@@ -174,10 +191,8 @@ MaybeLocal<Value> Codec::Read(const gt_frame* frame,
 
 bool Codec::Unpack(const gt_frame* frame,
                    uint64_t link_id,
-                   Local<Value> (&arguments)[kDispatchArgumentCount]) {
-  const gt_frame_header& header = frame->header;
-  uint32_t flags = header.flags & ~GT_FLAG_UNREADABLE;
-  Local<Value> link = FromId(isolate_, link_id);
+                   Unpacked* unpacked) {
+  uint32_t flags = frame->header.flags & ~GT_FLAG_UNREADABLE;
   Local<Value> references = v8::Undefined(isolate_);
   Local<Value> value;
   if (flags & GT_FLAG_TEXT) {
@@ -186,7 +201,7 @@ bool Codec::Unpack(const gt_frame* frame,
     value = ReadFlat(isolate_, frame).FromMaybe(Local<Value>());
   } else {
     v8::TryCatch caught(isolate_);
-    if (!Read(frame, link, &references).ToLocal(&value)) {
+    if (!Read(frame, link_id, &references).ToLocal(&value)) {
       if (caught.HasTerminated())
         return false;
       flags |= GT_FLAG_UNREADABLE;
@@ -197,13 +212,33 @@ bool Codec::Unpack(const gt_frame* frame,
     flags |= GT_FLAG_UNREADABLE;
     value = v8::Exception::Error(Name(isolate_, "The value is malformed"));
   }
-  Local<Value>* next = arguments;
-  for (uint64_t field : {uint64_t{header.kind}, uint64_t{flags}, header.id,
-                         header.target, header.detail, header.invocation})
-    *next++ = FromId(isolate_, field);
-  for (Local<Value> rest : {value, references, link})
-    *next++ = rest;
+  *unpacked = {frame->header, link_id, value, references};
+  unpacked->header.flags = flags;
   return true;
+}
+
+void Codec::ListArguments(const Unpacked& unpacked,
+                          Local<Value> (&arguments)[kDispatchArgumentCount]) {
+  const gt_frame_header& header = unpacked.header;
+  Local<Value>* next = arguments;
+  for (uint64_t field :
+       {uint64_t{header.kind}, uint64_t{header.flags}, header.id, header.target,
+        header.detail, header.invocation})
+    *next++ = FromId(isolate_, field);
+  *next++ = unpacked.value;
+  *next++ = unpacked.references;
+  *next = FromId(isolate_, unpacked.link_id);
+}
+
+bool Codec::Dispatch(const Unpacked& unpacked) {
+  Local<Value> arguments[kDispatchArgumentCount];
+  ListArguments(unpacked, arguments);
+  return !Call(Hook::kDispatch, kDispatchArgumentCount, arguments).IsEmpty();
+}
+
+bool Codec::Dispatch(const gt_frame* frame, uint64_t link_id) {
+  Unpacked unpacked;
+  return Unpack(frame, link_id, &unpacked) && Dispatch(unpacked);
 }
 
 }  // namespace gt

@@ -8,12 +8,14 @@
 #ifndef GT_ENGINE_CODEC_H_
 #define GT_ENGINE_CODEC_H_
 
+#include <optional>
 #include <vector>
 
 #include "engine/buffers.h"
 
 namespace gt {
 
+// The runtime's functions that the engine calls. codec.cc has their names.
 enum class Hook {
   kDispatch,
   kClaim,
@@ -22,10 +24,19 @@ enum class Hook {
   kCloneError,
   kWithoutStacks,  // Asked only of hosts.
   // Guests only.
+  kStart,
   kUncaught,
   kImportModule,
   kLazyGlobal,
   kNothing,
+  // For direct_calls.h.
+  kListExports,
+  kEvaluate,
+  kNewOutgoing,
+  kConclude,
+  kSettle,
+  kRefuse,
+  kStatusError,
   kCount,
 };
 
@@ -33,36 +44,48 @@ constexpr int kDispatchArgumentCount = 9;
 
 MaybeLocal<v8::Function> NewBrand(v8::Isolate* isolate);
 
+struct Unpacked {
+  gt_frame_header header;
+  uint64_t link_id;
+  Local<Value> value;  // With GT_FLAG_UNREADABLE, the error.
+  Local<Value> references;
+};
+
 class Codec {
  public:
   // `memory` is NULL for a host.
   Codec(v8::Isolate* isolate, gt_memory* memory)
       : isolate_(isolate), memory_(memory) {}
 
-  // Takes them from an array, in the order of Hook.
-  bool SetHooks(Local<Value> list);
+  // Takes the function that gives a hook by its name. Each is asked for when it
+  // is first needed, since a guest may have to load it.
+  bool SetHookFinder(Local<Value> finder);
+  MaybeLocal<v8::Function> Find(Hook hook);
   MaybeLocal<Value> Call(Hook hook, int count, Local<Value>* arguments);
   MaybeLocal<Value> Call(Hook hook, std::initializer_list<Local<Value>> list) {
     return Call(hook, static_cast<int>(list.size()),
                 const_cast<Local<Value>*>(list.begin()));
   }
 
-  // The arguments of the dispatch hook. A value that cannot be read is replaced
-  // by the error. False if execution is being terminated.
-  bool Unpack(const gt_frame* frame,
-              uint64_t link_id,
-              Local<Value> (&arguments)[kDispatchArgumentCount]);
+  // False if execution is being terminated.
+  bool Unpack(const gt_frame* frame, uint64_t link_id, Unpacked* unpacked);
+  void ListArguments(const Unpacked& unpacked,
+                     Local<Value> (&arguments)[kDispatchArgumentCount]);
+  // Calls the dispatch hook. False if that threw.
+  bool Dispatch(const Unpacked& unpacked);
+  bool Dispatch(const gt_frame* frame, uint64_t link_id);
 
   v8::Isolate* isolate() const { return isolate_; }
   gt_memory* memory() const { return memory_; }
 
  private:
   MaybeLocal<Value> Read(const gt_frame* frame,
-                         Local<Value> link_id,
+                         uint64_t link_id,
                          Local<Value>* references);
 
   v8::Isolate* isolate_;
   gt_memory* memory_;
+  v8::Global<v8::Function> finder_;
   v8::Global<v8::Function> hooks_[static_cast<int>(Hook::kCount)];
 };
 
@@ -78,15 +101,22 @@ class Packer {
                             Local<Value> buffers);
   void DetachBuffers();
 
+  // For a caller with no Outgoing: has one made if a reference is met.
+  void MakeOutgoingOnDemand(bool is_data) { is_data_ = is_data; }
+  // Tells that one, if any, how the send went. False if that threw.
+  bool Conclude(bool was_sent);
+
  private:
   class Writer;
 
-  bool Write(Local<Value> value, Local<Value> outgoing);
-  bool WriteWithoutHostStacks(Local<Value> value, Local<Value> outgoing);
+  Local<Value> Outgoing() const;
+  MaybeLocal<Value> Claim(Local<v8::Object> object);
+  bool Write(Local<Value> value);
+  bool WriteWithoutHostStacks(Local<Value> value);
   bool ListBuffers(Local<Value> list);
   bool AttachBuffers();
   bool PackWithCopy(Local<Value> value, Local<v8::ArrayBuffer> buffer);
-  bool WriteReferences(Local<Value> outgoing);
+  bool WriteReferences();
   void ThrowCloneError(Local<v8::String> message);
 
   Codec* codec_;
@@ -94,6 +124,10 @@ class Packer {
   size_t max_size_;
   gt_status status_ = GT_OK;
   bool has_references_ = false;
+  std::optional<bool> is_data_;
+  Local<Value> outgoing_;
+  // The serializer's handle scopes end before a handle made in them is used.
+  v8::Global<Value> own_outgoing_;
   std::vector<std::pair<v8::Global<v8::ArrayBuffer>, OutgoingBuffer>> buffers_;
 };
 

@@ -97,31 +97,42 @@ bool Boot(gt_engine_context* self, bool warm) {
   Local<v8::Context> context = entered.context();
   v8::TryCatch ignored(isolate);
 
-  Local<v8::Object> native = v8::Object::New(isolate);
+  Local<v8::Function> make_native;
+  if (!NewFunction(isolate, MakeNative).ToLocal(&make_native))
+    return false;
   Local<v8::Object> module = v8::Object::New(isolate);
   Local<Value> file_arguments[] = {v8::Undefined(isolate),
                                    v8::Undefined(isolate), module};
   Local<Value> boot_arguments[] = {
-      native, v8::Boolean::New(isolate, warm),
+      make_native, v8::Boolean::New(isolate, warm),
       v8::Boolean::New(isolate, self->engine->shared),
       FromId(isolate, self->engine->memory->limit)};
-  if (self->engine->memory->limit) {
+  if (self->engine->memory->limit)
     GuardCompilation(isolate, context);
-    if (!AddGuardNatives(isolate, native))
-      return false;
-  }
   Local<v8::Function> file;
   Local<Value> boot;
-  Local<Value> hooks;
-  return AddCoreNatives(isolate, native) && AddModuleNatives(isolate, native) &&
-         CompileRuntimeFile(isolate, "guest/boot.js").ToLocal(&file) &&
+  Local<Value> find_hook;
+  return CompileRuntimeFile(isolate, "guest/boot.js").ToLocal(&file) &&
          !file->Call(context, module, 3, file_arguments).IsEmpty() &&
          module->Get(context, Name(isolate, "exports")).ToLocal(&boot) &&
          boot->IsFunction() &&
          boot.As<v8::Function>()
              ->Call(context, module, 4, boot_arguments)
-             .ToLocal(&hooks) &&
-         self->codec.SetHooks(hooks);
+             .ToLocal(&find_hook) &&
+         self->codec.SetHookFinder(find_hook);
+}
+
+// False if that threw.
+bool Route(gt_engine_context* self, const gt_frame* frame) {
+  if (frame->header.kind == GT_FRAME_CALL)
+    return self->direct_calls.Serve(self->guest, frame);
+  Unpacked unpacked;
+  if (!self->codec.Unpack(frame, 0, &unpacked))
+    return false;
+  if (frame->header.kind == GT_FRAME_START &&
+      !(unpacked.header.flags & GT_FLAG_UNREADABLE))
+    return !self->codec.Call(Hook::kStart, {unpacked.value}).IsEmpty();
+  return self->codec.Dispatch(unpacked);
 }
 
 }  // namespace
@@ -129,13 +140,6 @@ bool Boot(gt_engine_context* self, bool warm) {
 void ListenForErrors(v8::Isolate* isolate) {
   isolate->SetPromiseRejectCallback(OnPromiseRejected);
   isolate->AddMessageListener(OnMessage);
-}
-
-bool Dispatch(gt_engine_context* self, const gt_frame* frame) {
-  Local<Value> arguments[kDispatchArgumentCount];
-  return self->codec.Unpack(frame, 0, arguments) &&
-         !self->codec.Call(Hook::kDispatch, kDispatchArgumentCount, arguments)
-              .IsEmpty();
 }
 
 }  // namespace gt
@@ -188,7 +192,7 @@ void gt_engine_deliver(gt_engine_context* self, const gt_frame* frame) {
   Local<Value> error;
   {
     v8::TryCatch caught(isolate);
-    if (Dispatch(self, frame) || caught.HasTerminated())
+    if (Route(self, frame) || caught.HasTerminated())
       return;
     error = caught.Exception();
   }

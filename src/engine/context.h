@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "engine/codec.h"
+#include "engine/direct_calls.h"
 #include "engine/isolate.h"
 
 namespace gt {
@@ -24,13 +25,16 @@ struct Rejection {
 
 struct gt_engine_context {
   explicit gt_engine_context(gt_engine* engine)
-      : engine(engine), codec(engine->isolate, engine->memory) {}
+      : engine(engine),
+        codec(engine->isolate, engine->memory),
+        direct_calls(&codec) {}
 
   gt_engine* engine;
   gt_guest* guest = nullptr;  // NULL while it waits in the warm pool.
   std::unique_ptr<v8::MicrotaskQueue> microtasks;
   v8::Global<v8::Context> context;
   gt::Codec codec;
+  gt::DirectCalls direct_calls;
   bool allows_strings = true;
   bool allows_wasm = true;
 
@@ -52,9 +56,6 @@ inline gt_engine_context* ContextOf(v8::Isolate* isolate) {
 }
 
 void ListenForErrors(v8::Isolate* isolate);
-
-// Hands a frame to the runtime, inside a task. False if that threw.
-bool Dispatch(gt_engine_context* context, const gt_frame* frame);
 
 }  // namespace gt
 

@@ -7,7 +7,6 @@ namespace {
 
 enum Tag : uint8_t { kUndefined, kNull, kTrue, kFalse, kNumber, kText, kList };
 
-constexpr uint32_t kMaxList = 8;
 constexpr int kMaxText = 255;
 
 bool WritePrimitive(v8::Isolate* isolate, Local<Value> value, uint8_t** at) {
@@ -65,12 +64,12 @@ MaybeLocal<Value> ReadPrimitive(v8::Isolate* isolate,
 }  // namespace
 
 bool WriteFlat(v8::Isolate* isolate, Local<Value> value, gt_frame* frame) {
-  uint8_t bytes[1 + kMaxList * (kMaxText + 2)];
+  uint8_t bytes[1 + kMaxFlatList * (kMaxText + 2)];
   uint8_t* at = bytes;
   if (frame->header.kind == GT_FRAME_CALL && value->IsArray()) {
     Local<v8::Array> list = value.As<v8::Array>();
     uint32_t length = list->Length();
-    if (length > kMaxList)
+    if (length > kMaxFlatList)
       return false;
     Local<v8::Context> context = isolate->GetCurrentContext();
     *at++ = kList;
@@ -102,18 +101,31 @@ MaybeLocal<Value> ReadFlat(v8::Isolate* isolate, const gt_frame* frame) {
     return v8::Undefined(isolate);
   if (*at != kList)
     return ReadPrimitive(isolate, &at, end);
-  Local<Value> items[kMaxList];
-  uint32_t count = 0;
+  Local<Value> items[kMaxFlatList];
+  int count = ReadFlatList(isolate, frame, items);
+  if (count < 0)
+    return {};
+  return v8::Array::New(isolate, items, count);
+}
+
+int ReadFlatList(v8::Isolate* isolate,
+                 const gt_frame* frame,
+                 Local<Value> (&items)[kMaxFlatList]) {
+  const uint8_t* at = frame->data;
+  const uint8_t* end = at + frame->size;
+  if (at == end || *at != kList)
+    return -1;
+  int count = 0;
   for (at++; at < end; count++) {
     // A service's first argument is often a name that will be looked up.
     auto type = count || frame->header.target
                     ? v8::NewStringType::kNormal
                     : v8::NewStringType::kInternalized;
-    if (count == kMaxList ||
+    if (count == kMaxFlatList ||
         !ReadPrimitive(isolate, &at, end, type).ToLocal(&items[count]))
-      return {};
+      return -1;
   }
-  return v8::Array::New(isolate, items, count);
+  return count;
 }
 
 }  // namespace gt

@@ -7,12 +7,18 @@
 
 namespace gt {
 
+constexpr uint32_t kMaxFlatList = 8;
+
 // False, with the frame still empty, if the value does not fit the form. Only a
 // call's arguments count as a list, as they are known to be a plain array.
 bool WriteFlat(v8::Isolate* isolate, Local<Value> value, gt_frame* frame);
 bool IsFlat(const gt_frame* frame);
 // Empty, with nothing thrown, if the bytes are malformed.
 MaybeLocal<Value> ReadFlat(v8::Isolate* isolate, const gt_frame* frame);
+// Gives how many items it read, or -1 if the frame holds no such list.
+int ReadFlatList(v8::Isolate* isolate,
+                 const gt_frame* frame,
+                 Local<Value> (&items)[kMaxFlatList]);
 
 }  // namespace gt
 

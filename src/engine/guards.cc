@@ -99,12 +99,12 @@ v8::ModifyCodeGenerationFromStringsResult MayCompile(Local<v8::Context> context,
 
 }  // namespace
 
-bool AddGuardNatives(v8::Isolate* isolate, Local<v8::Object> native) {
-  return AddFunctions(isolate, native,
-                      {{"makeRoom", MakeRoom},
-                       {"hold", Hold},
-                       {"instanceCost", InstanceCost},
-                       {"holdingOf", HoldingOf}});
+v8::FunctionCallback FindGuardNative(std::string_view name) {
+  return FindIn({{"makeRoom", MakeRoom},
+                 {"hold", Hold},
+                 {"instanceCost", InstanceCost},
+                 {"holdingOf", HoldingOf}},
+                name);
 }
 
 void GuardCompilation(v8::Isolate* isolate, Local<v8::Context> context) {

@@ -7,7 +7,7 @@
 namespace gt {
 
 // Both are only for an isolate with a memory limit.
-bool AddGuardNatives(v8::Isolate* isolate, Local<v8::Object> native);
+v8::FunctionCallback FindGuardNative(std::string_view name);
 // Makes `eval` and `Function` ask before they compile.
 void GuardCompilation(v8::Isolate* isolate, Local<v8::Context> context);
 

@@ -31,10 +31,11 @@ HostEngine::HostEngine(std::unique_ptr<Codec> codec)
     : codec_(std::move(codec)) {}
 HostEngine::~HostEngine() = default;
 
-std::unique_ptr<HostEngine> HostEngine::New(napi_value hooks) {
+std::unique_ptr<HostEngine> HostEngine::New(napi_value find_hook) {
   v8::Isolate* isolate = v8::Isolate::GetCurrent();
   std::unique_ptr<Codec> codec(new (std::nothrow) Codec(isolate, nullptr));
-  if (!codec || !codec->SetHooks(ToLocal(hooks)) || !InitializeEngine(isolate))
+  if (!codec || !codec->SetHookFinder(ToLocal(find_hook)) ||
+      !InitializeEngine(isolate))
     return nullptr;
   return std::unique_ptr<HostEngine>(new (std::nothrow)
                                          HostEngine(std::move(codec)));
@@ -88,18 +89,17 @@ bool HostEngine::Unpack(const gt_frame* frame,
                         uint64_t link_id,
                         napi_value* out) {
   Local<Value> arguments[kDispatchArgumentCount];
-  if (!codec_->Unpack(frame, link_id, arguments))
+  Unpacked unpacked;
+  if (!codec_->Unpack(frame, link_id, &unpacked))
     return false;
+  codec_->ListArguments(unpacked, arguments);
   for (Local<Value> argument : arguments)
     *out++ = ToNapi(argument);
   return true;
 }
 
 bool HostEngine::Dispatch(const gt_frame* frame, uint64_t link_id) {
-  Local<Value> arguments[kDispatchArgumentCount];
-  return codec_->Unpack(frame, link_id, arguments) &&
-         !codec_->Call(Hook::kDispatch, kDispatchArgumentCount, arguments)
-              .IsEmpty();
+  return codec_->Dispatch(frame, link_id);
 }
 
 }  // namespace gt

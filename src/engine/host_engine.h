@@ -15,7 +15,7 @@ class HostEngine {
   static constexpr size_t kDispatchArguments = 9;
 
   // NULL if isolates cannot be made in this process.
-  static std::unique_ptr<HostEngine> New(napi_value hooks);
+  static std::unique_ptr<HostEngine> New(napi_value find_hook);
   ~HostEngine();
 
   static napi_value NewBrand();

@@ -199,11 +199,11 @@ void ListenForImports(v8::Isolate* isolate) {
   isolate->SetHostInitializeImportMetaObjectCallback(InitializeMeta);
 }
 
-bool AddModuleNatives(v8::Isolate* isolate, Local<v8::Object> native) {
-  return AddFunctions(isolate, native,
-                      {{"compileModule", Compile},
-                       {"linkModule", Link},
-                       {"evaluateModule", Evaluate}});
+v8::FunctionCallback FindModuleNative(std::string_view name) {
+  return FindIn({{"compileModule", Compile},
+                 {"linkModule", Link},
+                 {"evaluateModule", Evaluate}},
+                name);
 }
 
 }  // namespace gt

@@ -10,7 +10,7 @@ namespace gt {
 // Clears the guest's `starts_async_modules` if none is left to start.
 void NoteStartedModules(gt_engine_context* context);
 void ListenForImports(v8::Isolate* isolate);
-bool AddModuleNatives(v8::Isolate* isolate, Local<v8::Object> native);
+v8::FunctionCallback FindModuleNative(std::string_view name);
 
 }  // namespace gt
 

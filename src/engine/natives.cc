@@ -2,6 +2,8 @@
 
 #include "engine/compile.h"
 #include "engine/context.h"
+#include "engine/guards.h"
+#include "engine/modules.h"
 #include "engine/web.h"
 
 namespace gt {
@@ -48,7 +50,7 @@ void Send(const Arguments& args, gt_engine_context* self) {
   (void)frame.release();  // NOLINT(bugprone-unused-return-value)
   packer.DetachBuffers();
   if (reply)
-    Dispatch(self, FramePtr(reply).get());
+    self->codec.Dispatch(FramePtr(reply).get(), 0);
 }
 
 // Packs a value as Send() would, and dispatches it to this guest itself.
@@ -69,7 +71,7 @@ void Echo(const Arguments& args, gt_engine_context* self) {
   if (status != GT_OK)
     return;
   packer.DetachBuffers();
-  Dispatch(self, frame.get());
+  self->codec.Dispatch(frame.get(), 0);
 }
 
 void AwaitResult(const Arguments& args, gt_engine_context* self) {
@@ -77,7 +79,7 @@ void AwaitResult(const Arguments& args, gt_engine_context* self) {
   gt_status status = gt_task_await_result(self->guest, &result);
   args.GetReturnValue().Set(status);
   if (status == GT_OK)
-    Dispatch(self, FramePtr(result).get());
+    self->codec.Dispatch(FramePtr(result).get(), 0);
   else
     UnwindIfEnding(self);
 }
@@ -117,6 +119,20 @@ void SwapInvocation(const Arguments& args, gt_engine_context* self) {
   args.GetReturnValue().Set(FromId(isolate, gt_engine_invocation(self)));
   compat::SetContinuationData(isolate, isolate->GetCurrentContext(),
                               FromId(isolate, ToId(args[0])));
+}
+
+void ServeExports(const Arguments& args, gt_engine_context* self) {
+  if (args[0]->IsObject())
+    self->direct_calls.SetExports(args[0].As<v8::Object>());
+}
+
+void ServeFunctions(const Arguments& args, gt_engine_context* self) {
+  if (args[1]->IsArray())
+    self->direct_calls.SetFunctions(ToId(args[0]), args[1].As<v8::Array>());
+}
+
+void LeaveObjectsToRuntime(const Arguments&, gt_engine_context* self) {
+  self->direct_calls.LeaveObjectsToRuntime();
 }
 
 void RunScript(const Arguments& args) {
@@ -220,33 +236,49 @@ void Peek(const Arguments& args) {
   args.GetReturnValue().Set(v8::Array::New(isolate, items, 2));
 }
 
+v8::FunctionCallback FindCoreNative(std::string_view name) {
+  return FindIn({{"send", WithGuest<Send>},
+                 {"echo", WithGuest<Echo>},
+                 {"awaitResult", WithGuest<AwaitResult>},
+                 {"startTimer", WithGuest<StartTimer>},
+                 {"clearTimer", WithGuest<ClearTimer>},
+                 {"close", WithGuest<Close>},
+                 {"fail", WithGuest<Fail>},
+                 {"setLoading", WithGuest<SetLoading>},
+                 {"isCancelled", WithGuest<IsCancelled>},
+                 {"swapInvocation", WithGuest<SwapInvocation>},
+                 {"serveExports", WithGuest<ServeExports>},
+                 {"serveFunctions", WithGuest<ServeFunctions>},
+                 {"leaveObjectsToRuntime", WithGuest<LeaveObjectsToRuntime>},
+                 {"runScript", RunScript},
+                 {"compileFile", CompileFile},
+                 {"defineLazyGlobals", DefineLazyGlobals},
+                 {"allowCodeGeneration", AllowCodeGeneration},
+                 {"web", NewWebNative},
+                 {"peek", Peek},
+                 {"typeOf", TypeOf}},
+                name);
+}
+
 }  // namespace
 
-bool AddCoreNatives(v8::Isolate* isolate, Local<v8::Object> native) {
-  Local<v8::Function> brand;
-  return NewBrand(isolate).ToLocal(&brand) &&
-         native
-             ->CreateDataProperty(isolate->GetCurrentContext(),
-                                  Name(isolate, "Brand"), brand)
-             .IsJust() &&
-         AddFunctions(isolate, native,
-                      {{"send", WithGuest<Send>},
-                       {"echo", WithGuest<Echo>},
-                       {"awaitResult", WithGuest<AwaitResult>},
-                       {"startTimer", WithGuest<StartTimer>},
-                       {"clearTimer", WithGuest<ClearTimer>},
-                       {"close", WithGuest<Close>},
-                       {"fail", WithGuest<Fail>},
-                       {"setLoading", WithGuest<SetLoading>},
-                       {"isCancelled", WithGuest<IsCancelled>},
-                       {"swapInvocation", WithGuest<SwapInvocation>},
-                       {"runScript", RunScript},
-                       {"compileFile", CompileFile},
-                       {"defineLazyGlobals", DefineLazyGlobals},
-                       {"allowCodeGeneration", AllowCodeGeneration},
-                       {"web", NewWebNative},
-                       {"peek", Peek},
-                       {"typeOf", TypeOf}});
+void MakeNative(const Arguments& args) {
+  v8::Isolate* isolate = args.GetIsolate();
+  v8::String::Utf8Value text(isolate, args[0]);
+  std::string_view name = *text ? *text : "";
+  v8::FunctionCallback callback = FindCoreNative(name);
+  if (!callback)
+    callback = FindModuleNative(name);
+  if (!callback && EngineOf(isolate)->memory->limit)
+    callback = FindGuardNative(name);
+  MaybeLocal<v8::Function> made;
+  if (callback)
+    made = NewFunction(isolate, callback);
+  else if (name == "Brand")
+    made = NewBrand(isolate);
+  Local<v8::Function> native;
+  if (made.ToLocal(&native))
+    args.GetReturnValue().Set(native);
 }
 
 }  // namespace gt

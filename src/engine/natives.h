@@ -7,7 +7,8 @@
 
 namespace gt {
 
-bool AddCoreNatives(v8::Isolate* isolate, Local<v8::Object> native);
+// (name): the native of that name, or undefined.
+void MakeNative(const Arguments& args);
 
 }  // namespace gt
 

@@ -68,10 +68,9 @@ Local<v8::ArrayBuffer> LoneLargeBuffer(v8::Isolate* isolate,
 // Serializes straight into the frame, after what that already holds.
 class Packer::Writer final : public v8::ValueSerializer::Delegate {
  public:
-  Writer(Packer* packer, Local<Value> outgoing)
+  explicit Writer(Packer* packer)
       : packer_(packer),
         frame_(packer->frame_),
-        outgoing_(outgoing),
         serializer_(packer->codec_->isolate(), this) {}
 
   v8::ValueSerializer* operator->() { return &serializer_; }
@@ -102,8 +101,7 @@ class Packer::Writer final : public v8::ValueSerializer::Delegate {
     Local<Value> error;
     {
       v8::TryCatch caught(isolate);
-      if (!packer_->codec_->Call(Hook::kClaim, {outgoing_, object})
-               .ToLocal(&index)) {
+      if (!packer_->Claim(object).ToLocal(&index)) {
         failed_ = true;
         if (!caught.HasCaught() || caught.HasTerminated())
           return v8::Nothing<bool>();
@@ -146,7 +144,6 @@ class Packer::Writer final : public v8::ValueSerializer::Delegate {
 
   Packer* packer_;
   gt_frame* frame_;
-  Local<Value> outgoing_;
   size_t capacity_ = 0;
   bool failed_ = false;
   v8::ValueSerializer serializer_;
@@ -158,9 +155,36 @@ void Packer::ThrowCloneError(Local<v8::String> message) {
     codec_->isolate()->ThrowException(error);
 }
 
-bool Packer::Write(Local<Value> value, Local<Value> outgoing) {
+Local<Value> Packer::Outgoing() const {
+  return own_outgoing_.IsEmpty() ? outgoing_
+                                 : own_outgoing_.Get(codec_->isolate());
+}
+
+MaybeLocal<Value> Packer::Claim(Local<v8::Object> object) {
   v8::Isolate* isolate = codec_->isolate();
-  Writer writer(this, outgoing);
+  if (is_data_ && own_outgoing_.IsEmpty()) {
+    Local<Value> made;
+    if (!codec_
+             ->Call(Hook::kNewOutgoing, {v8::Boolean::New(isolate, *is_data_)})
+             .ToLocal(&made))
+      return {};
+    own_outgoing_.Reset(isolate, made);
+  }
+  return codec_->Call(Hook::kClaim, {Outgoing(), object});
+}
+
+bool Packer::Conclude(bool was_sent) {
+  return own_outgoing_.IsEmpty() ||
+         !codec_
+              ->Call(
+                  Hook::kConclude,
+                  {Outgoing(), v8::Boolean::New(codec_->isolate(), was_sent)})
+              .IsEmpty();
+}
+
+bool Packer::Write(Local<Value> value) {
+  v8::Isolate* isolate = codec_->isolate();
+  Writer writer(this);
   uint32_t id = 0;
   for (auto& buffer : buffers_)
     writer->TransferArrayBuffer(id++, buffer.first.Get(isolate));
@@ -174,8 +198,8 @@ bool Packer::Write(Local<Value> value, Local<Value> outgoing) {
 
 // V8 clones an error with its stack, and asks nobody. Walking every value to
 // look for errors would cost more than cloning it, so the clone is searched.
-bool Packer::WriteWithoutHostStacks(Local<Value> value, Local<Value> outgoing) {
-  if (!Write(value, outgoing))
+bool Packer::WriteWithoutHostStacks(Local<Value> value) {
+  if (!Write(value))
     return false;
   if (codec_->memory() || !value->IsObject() || value->IsArrayBuffer() ||
       value->IsArrayBufferView() || !MayHoldStack(frame_))
@@ -186,7 +210,7 @@ bool Packer::WriteWithoutHostStacks(Local<Value> value, Local<Value> outgoing) {
   if (copy == value)
     return true;
   frame_->size = 0;
-  return Write(copy, outgoing);
+  return Write(copy);
 }
 
 bool Packer::ListBuffers(Local<Value> list) {
@@ -237,7 +261,7 @@ bool Packer::AttachBuffers() {
 bool Packer::PackWithCopy(Local<Value> value, Local<v8::ArrayBuffer> buffer) {
   buffers_.emplace_back();
   buffers_.back().first.Reset(codec_->isolate(), buffer);
-  bool written = Write(value, v8::Undefined(codec_->isolate()));
+  bool written = Write(value);
   buffers_.clear();
   if (!written)
     return false;
@@ -249,19 +273,19 @@ bool Packer::PackWithCopy(Local<Value> value, Local<v8::ArrayBuffer> buffer) {
   return copy != nullptr;
 }
 
-bool Packer::WriteReferences(Local<Value> outgoing) {
+bool Packer::WriteReferences() {
   if (!has_references_ && !(frame_->header.flags & GT_FLAG_HAS_REFS))
     return true;
   Local<v8::Context> context = codec_->isolate()->GetCurrentContext();
   // The descriptions, then the handles.
   Local<Value> result;
   Local<Value> item;
-  if (!codec_->Call(Hook::kDescribe, {outgoing}).ToLocal(&result) ||
+  if (!codec_->Call(Hook::kDescribe, {Outgoing()}).ToLocal(&result) ||
       !result->IsArray())
     return false;
   Local<v8::Array> list = result.As<v8::Array>();
   size_t value_size = frame_->size;
-  if (!list->Get(context, 0).ToLocal(&item) || !Write(item, outgoing))
+  if (!list->Get(context, 0).ToLocal(&item) || !Write(item))
     return false;
   frame_->refs_size = frame_->size - value_size;
   for (uint32_t i = 1; i < list->Length() && status_ == GT_OK; i++) {
@@ -282,15 +306,15 @@ v8::Maybe<gt_status> Packer::Pack(Local<Value> value,
   if (is_bare && (value->IsUndefined() || WriteFlat(isolate, value, frame_)))
     return v8::Just(GT_OK);
 
+  outgoing_ = outgoing;
   v8::TryCatch caught(isolate);
   Local<v8::ArrayBuffer> lone;
   if (is_bare)
     lone = LoneLargeBuffer(isolate, frame_->header.kind, value);
   bool packed = !lone.IsEmpty() && lone->ByteLength() <= max_size_
                     ? PackWithCopy(value, lone)
-                    : ListBuffers(buffers) &&
-                          WriteWithoutHostStacks(value, outgoing) &&
-                          AttachBuffers() && WriteReferences(outgoing);
+                    : ListBuffers(buffers) && WriteWithoutHostStacks(value) &&
+                          AttachBuffers() && WriteReferences();
   if (packed)
     return v8::Just(GT_OK);
   if (caught.HasCaught() && (status_ == GT_OK || caught.HasTerminated())) {

@@ -3,6 +3,7 @@
 #define GT_ENGINE_VALUES_H_
 
 #include <initializer_list>
+#include <string_view>
 
 #include "engine/compat.h"
 #include "engine/core.h"
@@ -39,25 +40,26 @@ inline void ThrowRangeError(v8::Isolate* isolate, const char* message) {
   isolate->ThrowException(v8::Exception::RangeError(Name(isolate, message)));
 }
 
+inline MaybeLocal<v8::Function> NewFunction(v8::Isolate* isolate,
+                                            v8::FunctionCallback callback) {
+  return v8::Function::New(isolate->GetCurrentContext(), callback, {}, 0,
+                           v8::ConstructorBehavior::kThrow);
+}
+
 struct NativeFunction {
   const char* name;
   v8::FunctionCallback callback;
 };
 
-inline bool AddFunctions(v8::Isolate* isolate,
-                         Local<v8::Object> to,
-                         std::initializer_list<NativeFunction> functions) {
-  Local<v8::Context> context = isolate->GetCurrentContext();
-  for (const NativeFunction& each : functions) {
-    Local<v8::Function> function;
-    if (!v8::Function::New(context, each.callback, {}, 0,
-                           v8::ConstructorBehavior::kThrow)
-             .ToLocal(&function) ||
-        to->CreateDataProperty(context, Name(isolate, each.name), function)
-            .IsNothing())
-      return false;
+// NULL if none has that name.
+inline v8::FunctionCallback FindIn(
+    std::initializer_list<NativeFunction> natives,
+    std::string_view name) {
+  for (const NativeFunction& each : natives) {
+    if (name == each.name)
+      return each.callback;
   }
-  return true;
+  return nullptr;
 }
 
 }  // namespace gt

@@ -53,7 +53,7 @@ function guardMemory() {
   });
 }
 
-if (hasOwn(native, 'hold')) guardMemory();
+if (/** @type {unknown} */ (native.hold)) guardMemory();
 
 const { Instance, Module } = WebAssembly;
 const importsOf = Module.imports;

@@ -38,6 +38,7 @@ function streamOfBytes(bytes) {
 }
 
 realm.isUnbranded = (value) => value instanceof streams.ReadableStream;
+require('../native').leaveObjectsToRuntime();
 defineStreamKind(realm.isUnbranded, () => streams.ReadableStream);
 
 module.exports = { ...streams, isDisturbed, streamOfBytes };

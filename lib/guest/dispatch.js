@@ -1,0 +1,72 @@
+'use strict';
+// Routes the frames that reach a guest, but for the calls that the engine serves itself.
+const { apply, global } = require('../rpc/intrinsics');
+const { Flag, Kind } = require('../rpc/protocol');
+const { isLoaded } = require('./loader');
+const native = require('./native');
+
+const host = () => require('./host').host;
+
+/**
+ * @param {string} name
+ * @param {unknown[]} args
+ */
+function callHandler(name, args) {
+  const handler = /** @type {any} */ (global)[name];
+  if (typeof handler === 'function') apply(handler, global, args);
+}
+
+const waitsForHost = () =>
+  (isLoaded('guest/host.js') && host().calls.size > 0) || (isLoaded('rpc/channel.js') && require('../rpc/channel').hasWaitingPuts());
+
+/**
+ * @param {number} kind
+ * @param {number} flags
+ * @param {number} id
+ * @param {number} target
+ * @param {number} detail
+ * @param {number} invocation
+ * @param {any} value
+ * @param {object[] | undefined} references
+ */
+function dispatch(kind, flags, id, target, detail, invocation, value, references) {
+  // The ways in which a guest can send something to itself.
+  const mayBeOwn = kind === Kind.ECHO || kind === Kind.PORT_MESSAGE || kind === Kind.CHANNEL_DONE;
+  if (mayBeOwn && isLoaded('guest/guards/holdings.js')) require('./guards/holdings').holdCopies(value);
+  switch (kind) {
+    case Kind.MESSAGE:
+      if (flags & Flag.UNREADABLE) throw value;
+      return callHandler('onmessage', [
+        { data: value, ports: references && isLoaded('guest/ports.js') ? require('./ports').portsAmong(references) : [] },
+      ]);
+    case Kind.CALL:
+      return flags & Flag.CANCELLED ? undefined : host().onCall(id, flags, target, detail, invocation, value);
+    case Kind.RESULT:
+      // The host's promise was collected, so this one can never settle either.
+      return flags & Flag.CANCELLED ? host().calls.delete(id) : host().onResult(id, flags, value);
+    case Kind.RELEASE:
+      return host().stubs.unexport(target, detail);
+    case Kind.ABORT:
+      return host().signals.onAbort(target, flags, value);
+    case Kind.TIMER:
+      return require('./timers').onTimer(id, flags);
+    case Kind.CHANNEL_DONE:
+      return require('../rpc/channel').onChannelDone(id, flags, detail, value);
+    case Kind.PORT_MESSAGE:
+    case Kind.PORT_CLOSED:
+      return require('./ports').onPortFrame(kind, flags, target, value, references);
+    case Kind.ECHO:
+      return require('./structured-clone').onEcho(flags, value);
+    case Kind.START:
+      // One that could be read goes straight to start.js.
+      throw value;
+    case Kind.CLOSE:
+      return callHandler('onclose', []);
+    case Kind.IDLE:
+      return waitsForHost() ? undefined : native.close();
+    default:
+      return undefined;
+  }
+}
+
+module.exports = { dispatch };

@@ -1,0 +1,31 @@
+'use strict';
+// The hooks of src/engine/codec.h that a guest may never need.
+const { dispatch } = require('./dispatch');
+
+/** @typedef {import('../rpc/outgoing').Outgoing} Outgoing */
+
+const host = () => require('./host').host;
+
+module.exports = {
+  dispatch,
+  get claim() {
+    return require('../rpc/outgoing').claim;
+  },
+  get describe() {
+    return require('../rpc/outgoing').describe;
+  },
+  revive: (/** @type {unknown} */ descriptions, /** @type {number[]} */ handles) => require('../rpc/outgoing').revive(descriptions, handles, host()),
+  cloneError: (/** @type {string} */ message) => require('../rpc/errors').cloneError(message),
+  statusError: (/** @type {number} */ status) => require('../rpc/errors').statusError(status),
+  uncaught: (/** @type {unknown} */ error) => require('./uncaught').reportUncaught(error),
+  /** @type {typeof import('./modules').importDynamically} */
+  importModule: (specifier, referrer, attributes) => require('./modules').importDynamically(specifier, referrer, attributes),
+
+  // For the calls that src/engine/direct_calls.cc cannot finish alone.
+  newOutgoing: (/** @type {boolean} */ isData) => new (require('../rpc/outgoing').Outgoing)(isData ? undefined : host()),
+  conclude: (/** @type {Outgoing} */ outgoing, /** @type {boolean} */ wasSent) => outgoing.conclude(wasSent),
+  /** @type {import('../rpc/peer').Peer['settle']} */
+  settle: (id, flags, invocation, result, isData) => host().settle(id, flags, invocation, result, isData),
+  /** @type {import('../rpc/peer').Peer['refuse']} */
+  refuse: (id, flags, invocation, error) => host().refuse(id, flags, invocation, error),
+};
