@@ -24,6 +24,7 @@ const { loadBinary } = require('./binary');
  * @property {() => boolean} lockDown
  * @property {() => never} serveHost
  * @property {import('./rpc/realm').Realm['send']} send
+ * @property {(link: Link, id: number, otherwise: unknown) => unknown} takeResult
  * @property {(link: Link, timeoutMs: number) => number} wait
  * @property {(link: Link, reason: number) => void} stop
  * @property {(link: Link, ms: number) => void} postponeStall

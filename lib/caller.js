@@ -2,7 +2,7 @@
 // The half of a connection that calls the guest, and cancels those calls.
 const { AsyncResource } = require('node:async_hooks');
 const { performance } = require('node:perf_hooks');
-const { send, wait } = require('./binding');
+const { send, takeResult, wait } = require('./binding');
 const { checkNotBlocking, noteAwaited, wakeInvocation } = require('./blocking');
 const { Call } = require('./call');
 const { addCallSite } = require('./call-site');
@@ -68,26 +68,30 @@ class Caller extends Peer {
    * @param {unknown[]} args
    * @param {number} flags
    * @param {CallOptions} options
-   * @param {(value: unknown) => void} [resolve]
+   * @returns {number} The call's id.
    */
-  #start(target, method, args, flags, { timeoutMs, cpuMs, signal, transfer }, resolve) {
-    let id;
+  #send(target, method, args, flags, { timeoutMs, cpuMs, signal, transfer }) {
     try {
       if (this.exited) throw this.exitedError();
       if (signal?.aborted) throw abortError(signal.reason);
       checkNotBlocking(this);
-      id = this.sendCall(target, method, args, flags | (timeoutMs || signal ? Flag.CANCELLABLE : 0), transfer, cpuMs);
+      return this.sendCall(target, method, args, flags | (timeoutMs || signal ? Flag.CANCELLABLE : 0), transfer, cpuMs);
     } catch (error) {
       throw addCallSite(error);
     }
-    // The guest is at work already, so what follows costs the caller no time.
-    const call = new Call(this, id, resolve);
-    this.calls.set(id, call);
+  }
+
+  /**
+   * The guest is at work already, so this costs the caller no time.
+   * @param {Call} call
+   * @param {AbortSignal | undefined} signal
+   */
+  #track(call, signal) {
+    this.calls.set(call.id, call);
     noteAwaited(call, this);
     // A getter among the arguments may have aborted it.
     if (signal?.aborted) this.cancel(call.id, abortError(signal.reason));
     else if (signal) call.listen(signal);
-    return call;
   }
 
   /**
@@ -99,7 +103,8 @@ class Caller extends Peer {
    */
   call(target, method, args, options = NO_OPTIONS) {
     return new Promise((resolve) => {
-      const call = this.#start(target, method, args, 0, options, resolve);
+      const call = new Call(this, this.#send(target, method, args, 0, options), resolve);
+      this.#track(call, options.signal);
       if (options.timeoutMs && call.state === 'pending') call.startTimer(options.timeoutMs);
     });
   }
@@ -110,7 +115,23 @@ class Caller extends Peer {
    * @param {CallOptions} options
    */
   callSync(method, args, options) {
-    const call = this.#start(0, method, args, Flag.SYNC, options);
+    const call = new Call(this, this.#send(0, method, args, Flag.SYNC, options));
+    try {
+      // Most are over in a moment, with nothing to track but their context.
+      const result = options.signal ? call : takeResult(/** @type {import('./binding').Link} */ (this.link), call.id, call);
+      if (result !== call) return (this.#remember(call), result);
+    } catch (error) {
+      throw addCallSite(error);
+    }
+    return this.#block(call, options);
+  }
+
+  /**
+   * @param {Call} call
+   * @param {CallOptions} options
+   */
+  #block(call, options) {
+    this.#track(call, options.signal);
     this.awaited.push(call.id);
     try {
       this.#waitFor(call, options.timeoutMs);
@@ -190,6 +211,11 @@ class Caller extends Peer {
   onSettled(call) {
     call.debts?.forEach(watchDebt);
     call.debts = undefined;
+    this.#remember(call);
+  }
+
+  /** @param {Call} call */
+  #remember(call) {
     if (!this.exited) this.#settled[this.#settledCount++ % REMEMBERED_CALLS] = call;
   }
 

@@ -14,6 +14,33 @@ inline double NumberAt(const Info& info, size_t index) {
   return number;
 }
 
+// The hot paths spare themselves node-addon-api's copy of the arguments.
+inline napi_value HotFunction(napi_env env, napi_callback callback) {
+  napi_value function = nullptr;
+  napi_create_function(env, nullptr, 0, callback, nullptr, &function);
+  return function;
+}
+
+template <size_t kCount>
+class HotArguments {
+ public:
+  HotArguments(napi_env env, napi_callback_info info) : env_(env) {
+    size_t count = kCount;
+    napi_get_cb_info(env, info, &count, values_, nullptr, nullptr);
+  }
+
+  napi_value operator[](size_t index) const { return values_[index]; }
+  double Number(size_t index) const {
+    double number = 0;
+    napi_get_value_double(env_, values_[index], &number);
+    return number;
+  }
+
+ private:
+  napi_env env_;
+  napi_value values_[kCount];
+};
+
 template <typename T>
 T* Unwrap(napi_env env, napi_value value) {
   void* data = nullptr;

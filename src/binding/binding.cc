@@ -55,7 +55,6 @@ Napi::Value DefineSource(const Info& info) {
                         {text.ByteLength(), text.Data()}, info[2].ToBoolean()));
 }
 
-// The hot path, so it spares itself node-addon-api's copy of the arguments.
 napi_value Send(napi_env env, napi_callback_info info) {
   enum {
     kLink,
@@ -71,23 +70,17 @@ napi_value Send(napi_env env, napi_callback_info info) {
     kCpuMs,
     kCount
   };
-  napi_value args[kCount];
-  size_t count = kCount;
-  napi_get_cb_info(env, info, &count, args, nullptr, nullptr);
-  auto number = [&](int index) {
-    double value = 0;
-    napi_get_value_double(env, args[index], &value);
-    return value;
-  };
+  HotArguments<kCount> args(env, info);
   gt_status status = GT_NO_MEMORY;
-  FramePtr frame(gt_frame_new(static_cast<gt_frame_kind>(ToId(number(kKind))),
-                              ToId(number(kId))));
+  FramePtr frame(
+      gt_frame_new(static_cast<gt_frame_kind>(ToId(args.Number(kKind))),
+                   ToId(args.Number(kId))));
   if (frame) {
-    frame->header.flags = ToId(number(kFlags));
-    frame->header.target = ToId(number(kTarget));
-    frame->header.detail = ToId(number(kDetail));
-    frame->header.invocation = ToId(number(kInvocation));
-    frame->cpu_limit = MillisecondsToTime(number(kCpuMs));
+    frame->header.flags = ToId(args.Number(kFlags));
+    frame->header.target = ToId(args.Number(kTarget));
+    frame->header.detail = ToId(args.Number(kDetail));
+    frame->header.invocation = ToId(args.Number(kInvocation));
+    frame->cpu_limit = MillisecondsToTime(args.Number(kCpuMs));
     if (!Environment::Of(env)->engine()->Send(
             Unwrap<gt_link>(env, args[kLink]), std::move(frame), args[kValue],
             args[kOutgoing], args[kBuffers], &status))
@@ -98,7 +91,15 @@ napi_value Send(napi_env env, napi_callback_info info) {
   return result;
 }
 
-// Gives the gt_wait_result, plus eight times the reason for an exit.
+napi_value TakeResult(napi_env env, napi_callback_info info) {
+  enum { kLink, kId, kOtherwise, kCount };
+  HotArguments<kCount> args(env, info);
+  HostEngine* engine = Environment::Of(env)->engine();
+  FramePtr result(gt_host_take_result(Unwrap<gt_link>(env, args[kLink]),
+                                      ToId(args.Number(kId))));
+  return result ? engine->Read(result.get()) : args[kOtherwise];
+}
+
 Napi::Value Wait(const Info& info) {
   gt_link* link = LinkOf(info);
   gt_frame* frame;
@@ -180,9 +181,8 @@ Napi::Value NewGroup(const Info& info) {
 }
 
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
-  napi_value send = nullptr;
-  napi_create_function(env, "send", NAPI_AUTO_LENGTH, Send, nullptr, &send);
-  exports["send"] = send;
+  exports["send"] = HotFunction(env, Send);
+  exports["takeResult"] = HotFunction(env, TakeResult);
   exports["Brand"] = HostEngine::NewBrand();
   exports["supportsGroups"] = HostEngine::SupportsGroups();
   exports["place"] = Napi::Function::New<Place>(env);

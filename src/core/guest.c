@@ -61,9 +61,18 @@ void gt_guest_mark_ready(gt_guest* guest) {
     gt_list_append(&guest->isolate->ready_guests, &guest->in_ready);
 }
 
+void gt_guest_shut_hatch(gt_guest* guest) {
+  gt_frame* frame = gt_hatch_shut(&guest->hatch);
+  if (!frame)
+    return;
+  gt_frame_queue_push(&guest->mailbox, frame);
+  gt_guest_mark_ready(guest);
+}
+
 bool gt_guest_enqueue(gt_guest* guest, gt_frame* frame) {
   if (guest->stop)
     return false;
+  gt_guest_shut_hatch(guest);
   gt_frame_queue_push(&guest->mailbox, frame);
   gt_guest_mark_ready(guest);
   return true;
@@ -133,6 +142,8 @@ static void interrupt_for_cancel(gt_guest* guest,
 void gt_guest_post(gt_guest* guest, gt_frame* frame) {
   gt_frame_header header = frame->header;
   bool is_cancel = header.kind == GT_FRAME_CANCEL;
+  if (!is_cancel && gt_hatch_put(&guest->hatch, frame))
+    return;
 
   uv_mutex_lock(&guest->isolate->lock);
   bool is_sync_result = header.kind == GT_FRAME_RESULT &&
@@ -166,6 +177,7 @@ static void stop(gt_guest* guest, gt_stop_reason reason, bool softly) {
     uv_mutex_unlock(&isolate->lock);
     return;
   }
+  gt_guest_shut_hatch(guest);
   guest->stop = reason;
   gt_list_remove(&guest->in_isolate);
   gt_list_append(&isolate->guests, &guest->in_isolate);

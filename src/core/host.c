@@ -24,8 +24,15 @@ void gt_host_release(gt_host* host) {
 
 // ---- Under the lock.
 
+static void shut_hatch(gt_link* link) {
+  gt_frame* frame = gt_hatch_shut(&link->hatch);
+  if (frame)
+    gt_frame_queue_push(&link->inbox, frame);
+}
+
 static void enqueue(gt_link* link, gt_frame* frame) {
   gt_host* host = link->host;
+  shut_hatch(link);
   gt_frame_queue_push(&link->inbox, frame);
   if (gt_list_empty(&link->in_ready))
     gt_list_append(&host->ready, &link->in_ready);
@@ -63,7 +70,13 @@ static void update_readiness(gt_link* link) {
 
 // ---- Taking it.
 
+static bool is_awaited_result(const gt_frame_header* header) {
+  return header->kind == GT_FRAME_RESULT && (header->flags & GT_FLAG_SYNC);
+}
+
 bool gt_host_post(gt_link* link, gt_frame* frame) {
+  if (is_awaited_result(&frame->header) && gt_hatch_put(&link->hatch, frame))
+    return true;
   gt_host* host = link->host;
   uv_mutex_lock(&host->lock);
   bool is_open = !host->closed && !link->exited;
@@ -256,9 +269,37 @@ static gt_frame* find_urgent(gt_link* link) {
   return first;
 }
 
-static bool link_has_inbox(void* link) {
-  return atomic_load_explicit(&((gt_link*)link)->has_inbox,
-                              memory_order_relaxed);
+static bool hatch_has_news(void* hatch) {
+  return gt_hatch_has_news(hatch);
+}
+
+// Entered and left with the lock held. The inbox may be empty even so.
+static void spin_for_mail(gt_link* link) {
+  gt_host* host = link->host;
+  if (link->inbox.head || link->exited)
+    return;
+  gt_hatch_open(&link->hatch);
+  uv_mutex_unlock(&host->lock);
+  // Mail that takes the lock shuts it, which ends the spin too.
+  gt_spin_until(&host->spin, hatch_has_news, &link->hatch);
+  uv_mutex_lock(&host->lock);
+  shut_hatch(link);
+}
+
+static bool is_plain_result(const gt_frame* frame, uint64_t id) {
+  return frame->header.kind == GT_FRAME_RESULT && frame->header.id == id &&
+         !(frame->header.flags & GT_FLAG_REJECTED) && !frame->refs_size;
+}
+
+gt_frame* gt_host_take_result(gt_link* link, uint64_t id) {
+  uv_mutex_lock(&link->host->lock);
+  spin_for_mail(link);
+  gt_frame* result = link->inbox.head && is_plain_result(link->inbox.head, id)
+                         ? gt_frame_queue_shift(&link->inbox)
+                         : NULL;
+  update_readiness(link);
+  uv_mutex_unlock(&link->host->lock);
+  return result ? accept_frame(link, result) : NULL;
 }
 
 gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
@@ -266,7 +307,9 @@ gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
   uint64_t now = uv_hrtime();
   uint64_t deadline = gt_saturating_add(now, timeout);
   *frame = NULL;
-  gt_spin_until(&host->spin, link_has_inbox, link);
+  uv_mutex_lock(&host->lock);
+  spin_for_mail(link);
+  uv_mutex_unlock(&host->lock);
 
   for (bool is_stuck = false;;) {
     uint64_t check_at = gt_min(now + kStuckCheckInterval, deadline);

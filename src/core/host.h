@@ -57,6 +57,9 @@ typedef enum {
   GT_WAIT_STUCK,
 } gt_wait_result;
 
+// Spins for a moment, and gives the call's result if that is the link's next
+// frame, is no error and has no references. Or else gt_host_wait() must follow.
+gt_frame* gt_host_take_result(gt_link* link, uint64_t id);
 // Blocks until the link has a frame that cannot wait for the event loop, and
 // gives it to the caller to deliver and free. If the guest has ended instead,
 // *frame is a copy of that news, flagged GT_FLAG_SYNC, or NULL.

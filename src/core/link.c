@@ -82,7 +82,8 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
 
 void gt_link_read_usage(gt_link* link, gt_usage* usage) {
   link->transport->read_usage(link->guest, usage);
-  usage->queued = link->to_guest->used + link->from_guest->used;
+  usage->queued =
+      gt_quota_used(link->to_guest) + gt_quota_used(link->from_guest);
 }
 
 static bool may_come_from_guest(const gt_link* link, gt_frame_kind kind) {

@@ -39,6 +39,8 @@ struct gt_link {
   gt_quota* to_guest;
   gt_quota* from_guest;
   GT_ATOMIC(uint64_t) dropped_output;
+  gt_hatch
+      hatch;  // Before the inbox, for the result that a blocked host awaits.
 
   // Under the host's lock.
   gt_list in_host;

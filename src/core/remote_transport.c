@@ -91,9 +91,10 @@ static void post(void* record, gt_frame* frame) {
   if (is_taken && !is_kept && frame->quota == guest->link->to_guest) {
     envelope.down.charged = frame->charged;
     guest->unconsumed += frame->charged;
-    guest->link->to_guest->used += frame->charged;
+    gt_quota_add(guest->link->to_guest, frame->charged);
   }
-  helper->mail_peak = gt_max(helper->mail_peak, guest->link->to_guest->used);
+  helper->mail_peak =
+      gt_max(helper->mail_peak, gt_quota_used(guest->link->to_guest));
   guest->posted++;
   guest->posted_at = uv_hrtime();
   uv_mutex_unlock(&helper->lock);
@@ -193,7 +194,7 @@ static void end(remote* guest, gt_stop_reason reason, const char* where) {
   guest->ended = true;
   guest->usage.memory = 0;
   gt_list_remove(&guest->in_stopping);
-  link->to_guest->used -= guest->unconsumed;
+  gt_quota_remove(link->to_guest, guest->unconsumed);
   uv_mutex_unlock(&helper->lock);
 
   // Last first: each value goes back to the front of its channel.
@@ -212,10 +213,10 @@ static void end(remote* guest, gt_stop_reason reason, const char* where) {
 static void answer(remote* guest, gt_status status, const gt_frame* frame) {
   const gt_quota* quota = guest->link->from_guest;
   send_to(guest,
-          (gt_envelope){
-              .op = GT_WIRE_ANSWER,
-              .down = {.status = status,
-                       .credit = gt_saturating_sub(quota->limit, quota->used)}},
+          (gt_envelope){.op = GT_WIRE_ANSWER,
+                        .down = {.status = status,
+                                 .credit = gt_saturating_sub(
+                                     quota->limit, gt_quota_used(quota))}},
           frame);
 }
 
@@ -275,7 +276,7 @@ static void take_report(remote* guest, const gt_envelope* envelope) {
              guest->unconsumed);
   guest->consumed += refund;
   guest->unconsumed -= refund;
-  guest->link->to_guest->used -= refund;
+  gt_quota_remove(guest->link->to_guest, refund);
   guest->usage = (gt_usage){envelope->up.cpu_time, envelope->up.tasks,
                             envelope->up.memory, 0};
   if (envelope->op != GT_WIRE_REPORT || envelope->up.state > GT_WIRE_BLOCKED)
@@ -285,7 +286,7 @@ static void take_report(remote* guest, const gt_envelope* envelope) {
 }
 
 static bool is_overdrawn(const gt_quota* quota) {
-  return gt_saturating_sub(quota->used, quota->limit) > kMaxOverdraft;
+  return gt_saturating_sub(gt_quota_used(quota), quota->limit) > kMaxOverdraft;
 }
 
 bool gt_remote_handle(gt_helper* helper,

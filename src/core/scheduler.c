@@ -312,25 +312,34 @@ static bool may_search(const gt_carrier* self) {
   return pool.searchers - self->searching < gt_max(pool.slots / 2, 1);
 }
 
-static bool is_called_or_needed(void* carrier) {
-  return atomic_load_explicit(&((gt_carrier*)carrier)->called,
-                              memory_order_relaxed) ||
-         gt_scheduler_has_waiting_work();
+typedef struct {
+  gt_carrier* carrier;
+  gt_hatch* hatch;
+} lingerer;
+
+static bool has_call(const lingerer* self) {
+  return gt_hatch_has_news(self->hatch) ||
+         atomic_load_explicit(&self->carrier->called, memory_order_relaxed);
 }
 
-void gt_scheduler_linger(gt_carrier* self) {
-  if (!may_search(self))
-    return;
-  set_searching(self, true);
-  // One spin in vain is enough: the search that follows makes no other.
-  if (!gt_spin_until(&self->spin, is_called_or_needed, self))
-    self->spin.skips++;
-  set_searching(self, false);
+static bool is_called_or_needed(void* self) {
+  return has_call(self) || gt_scheduler_has_waiting_work();
 }
 
-void gt_scheduler_stay(gt_carrier* self) {
+bool gt_scheduler_linger(gt_carrier* self, gt_hatch* hatch) {
+  lingerer waiting = {self, hatch};
+  if (may_search(self)) {
+    set_searching(self, true);
+    // One spin in vain is enough: the search that follows makes no other.
+    if (!gt_spin_until(&self->spin, is_called_or_needed, &waiting))
+      self->spin.skips++;
+    set_searching(self, false);
+  }
+  if (!has_call(&waiting))
+    return false;
   atomic_store_explicit(&self->protection, kFirstSlice, memory_order_relaxed);
   gt_scheduler_fill_slots();
+  return true;
 }
 
 // NULL if the carrier should sleep.

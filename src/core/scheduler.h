@@ -24,6 +24,7 @@
 #define GT_CORE_SCHEDULER_H_
 
 #include "core/carrier.h"
+#include "core/hatch.h"
 
 #ifndef GT_SPARE_CARRIERS
 #define GT_SPARE_CARRIERS 128
@@ -60,10 +61,9 @@ bool gt_scheduler_is_busy(void);
 // ---- For a carrier's own thread.
 
 void gt_scheduler_work(gt_carrier* self);
-// Searches from inside a turn: spins until it is `called`, or other work waits.
-// The caller then looks at its isolate, and says whether it stays there.
-void gt_scheduler_linger(gt_carrier* self);
-void gt_scheduler_stay(gt_carrier* self);
+// Searches from inside a turn: spins until other work waits, or else it is
+// `called` or the hatch fills. True for those two, when it should stay.
+bool gt_scheduler_linger(gt_carrier* self, gt_hatch* hatch);
 // In an interrupt: sleeps, its stack intact, if others should run first.
 void gt_scheduler_yield(gt_carrier* self);
 // Gives up the slot until `done`, which must not lock, is true after a

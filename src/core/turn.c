@@ -9,7 +9,8 @@
 typedef struct {
   gt_carrier* carrier;
   gt_isolate* isolate;
-  uint64_t cpu_used;  // By guest code.
+  gt_guest* last_guest;  // The last that it served, unless it tore that down.
+  uint64_t cpu_used;     // By guest code.
   bool wants_build;
   bool job_is_next;
   bool is_repeat;  // The carrier's last turn was in this isolate too.
@@ -56,6 +57,7 @@ static void serve_guest(turn* self) {
   gt_isolate* isolate = self->isolate;
   gt_guest* guest = GT_CONTAINER_OF(gt_list_shift(&isolate->ready_guests),
                                     gt_guest, in_ready);
+  self->last_guest = guest->stop ? NULL : guest;
   if (guest->stop) {
     uv_mutex_unlock(&isolate->lock);
     gt_guest_tear_down(guest);
@@ -89,18 +91,19 @@ static bool should_go_on(const turn* self) {
 static bool linger(turn* self) {
   gt_isolate* isolate = self->isolate;
   gt_carrier* carrier = self->carrier;
-  if (!self->is_repeat || !carrier->has_slot ||
+  if (!self->is_repeat || !self->last_guest || !carrier->has_slot ||
       self->cpu_used > GT_QUICK_TURN || gt_scheduler_has_waiting_work())
     return false;
   atomic_store_explicit(&carrier->slice_started_at, 0, memory_order_relaxed);
   atomic_store_explicit(&carrier->called, false, memory_order_relaxed);
   isolate->lingers = true;
+  // With none ready, no guest has stopped and each mailbox is empty.
+  gt_guest* likeliest = self->last_guest;
+  gt_hatch_open(&likeliest->hatch);
   uv_mutex_unlock(&isolate->lock);
-  gt_scheduler_linger(carrier);
-  bool stays = carrier->called;
-  if (stays)
-    gt_scheduler_stay(carrier);
+  bool stays = gt_scheduler_linger(carrier, &likeliest->hatch);
   uv_mutex_lock(&isolate->lock);
+  gt_guest_shut_hatch(likeliest);
   isolate->lingers = false;
   self->cpu_used = 0;
   return stays;

@@ -98,6 +98,16 @@ bool HostEngine::Unpack(const gt_frame* frame,
   return true;
 }
 
+napi_value HostEngine::Read(const gt_frame* frame) {
+  Unpacked unpacked;
+  if (!codec_->Unpack(frame, 0, &unpacked))
+    return nullptr;
+  if (!(unpacked.header.flags & GT_FLAG_UNREADABLE))
+    return ToNapi(unpacked.value);
+  codec_->isolate()->ThrowException(unpacked.value);
+  return nullptr;
+}
+
 bool HostEngine::Dispatch(const gt_frame* frame, uint64_t link_id) {
   return codec_->Dispatch(frame, link_id);
 }

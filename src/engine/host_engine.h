@@ -34,6 +34,8 @@ class HostEngine {
             gt_status* status);
   // False if the environment is ending.
   bool Unpack(const gt_frame* frame, uint64_t link_id, napi_value* arguments);
+  // The value of a frame that has no references. NULL if reading it threw.
+  napi_value Read(const gt_frame* frame);
   // Inside a call from JavaScript. False if that threw.
   bool Dispatch(const gt_frame* frame, uint64_t link_id);
 
