@@ -28,7 +28,7 @@ function readExports(list, table) {
     const name = list[i];
     const offset = list[i + 1];
     if (typeof name !== 'string' || name === 'then' || !Number.isInteger(offset) || offset > stubs.length) throw malformed();
-    define(exports, name, offset < 0 ? list[i + 2] : (stubs[offset] ??= table.import(list[0] + offset, undefined, false)));
+    define(exports, name, offset < 0 ? list[i + 2] : (stubs[offset] ??= table.import(list[0] + offset, undefined, false, true)));
   }
   return exports;
 }

@@ -68,11 +68,6 @@ module.exports = function main(warm, shared, memoryLimit) {
     defineProperty(Symbol, 'asyncDispose', { value: Symbol.for('nodejs.asyncDispose') });
   }
   if (shared) require('./shared-isolate');
-  if (warm) {
-    require('./hooks');
-    require('./modules');
-    require('./messages');
-    require('../rpc/substitute');
-  }
+  if (warm) require('./warm-up');
   return findHook;
 };

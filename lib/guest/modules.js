@@ -4,11 +4,11 @@
 const { coded, tooMany } = require('../rpc/errors');
 const { Promise, SafeMap, errorClasses, keys, parseJson, promiseThen, push } = require('../rpc/intrinsics');
 const { HostService, Limit } = require('../rpc/protocol');
-const { host } = require('./host');
 const { compile, compileAndList, evaluateLinked, modules, newModule } = require('./module-table');
 const native = require('./native');
 
 const { TypeError } = errorClasses;
+const host = () => require('./host').host;
 
 /** @typedef {import('./module-table').Attributes} Attributes */
 /** @typedef {import('./module-table').Module} Module */
@@ -71,7 +71,7 @@ function addModule({ url, source, format, outline }) {
  * @param {[boolean, unknown]} answer
  */
 function noteAnswer(question, answer) {
-  question.value = answer[0] ? answer[1] : host.receiveThrown(answer[1]);
+  question.value = answer[0] ? answer[1] : host().receiveThrown(answer[1]);
   question.state = answer[0] ? 'answered' : 'failed';
 }
 
@@ -93,7 +93,7 @@ function ask(service, key, args, blocks) {
     }
   }
   if (blocks && question.state === 'new') {
-    noteAnswer(question, /** @type {any} */ (host.callBlocking(0, [[args]], service))[0]);
+    noteAnswer(question, /** @type {any} */ (host().callBlocking(0, [[args]], service))[0]);
     questions.set(key, question);
   }
   if (question.state === 'failed') throw question.value;
@@ -201,7 +201,7 @@ function send(service, batch) {
     advance();
   };
   try {
-    host.startCall(0, service, [list], { resolve: settle, reject: (error) => settle(undefined, error) });
+    host().startCall(0, service, [list], { resolve: settle, reject: (error) => settle(undefined, error) });
   } catch (error) {
     settle(undefined, error);
   }

@@ -15,7 +15,7 @@ const { TypeError } = errorClasses;
 
 /** @typedef {import('./peer').Peer} Peer */
 /** @typedef {{ id: number, value: any, container: unknown, methods: string[] | undefined, count: number }} Export */
-/** @typedef {{ id: number, table: StubTable, stub: WeakRef<object>, methods: string[] | undefined, count: number }} Import */
+/** @typedef {{ id: number, table: StubTable, kept?: object, watched?: WeakRef<object>, methods: string[] | undefined, count: number }} Import */
 
 /** @type {WeakMap<object, Import>} */
 const importOf = new SafeWeakMap();
@@ -202,10 +202,11 @@ class StubTable {
    * @param {number} id
    * @param {string[] | undefined} methods
    * @param {boolean} isSync
+   * @param {boolean} [isKept] It will live as long as this table, so nothing need watch for its collection.
    */
-  import(id, methods, isSync) {
+  import(id, methods, isSync, isKept = false) {
     const known = this.#imports.get(id);
-    const living = known && deref(known.stub);
+    const living = known && (known.kept ?? deref(known.watched));
     if (known && living) {
       known.count++;
       return living;
@@ -228,9 +229,9 @@ class StubTable {
     else define(stub, disposeSymbol, dispose, false);
 
     /** @type {Import} */
-    const entry = { id, table: this, stub: new WeakRef(stub), methods, count: 1 };
+    const entry = { id, table: this, kept: isKept ? stub : undefined, watched: isKept ? undefined : new WeakRef(stub), methods, count: 1 };
     importOf.set(stub, entry);
-    collector.register(stub, entry, entry);
+    if (!isKept) collector.register(stub, entry, entry);
     this.#imports.set(id, entry);
     this.#importWeight += weightOf(methods);
     return stub;

@@ -57,6 +57,10 @@ bool gt_scheduler_is_busy(void) {
   return pool.free_slots != pool.slots || gt_scheduler_has_waiting_work();
 }
 
+unsigned gt_scheduler_free_slots(void) {
+  return pool.free_slots;
+}
+
 // ---- Under the lock.
 
 static unsigned carrier_cap(void) {

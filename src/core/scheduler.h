@@ -57,6 +57,7 @@ void gt_scheduler_nudge(void);
 void gt_scheduler_hurry(gt_isolate* isolate);
 bool gt_scheduler_has_waiting_work(void);
 bool gt_scheduler_is_busy(void);
+unsigned gt_scheduler_free_slots(void);
 
 // ---- For a carrier's own thread.
 

@@ -3,12 +3,14 @@
 #include <stdlib.h>
 
 #include "core/link.h"
+#include "core/scheduler.h"
 #include "core/watchdog.h"
 
 enum { MAX_POOLS = 256 };
 
 // Building is slower than a burst of starts, and would only take its CPU. So
-// builds wait until a pool runs low, or all have been left alone for this long.
+// builds wait until a pool is empty, or runs low with CPU to spare, or all have
+// been left alone for this long.
 static const uint64_t kBurstGap = 5 * GT_MS;
 
 typedef struct {
@@ -93,9 +95,12 @@ static gt_status plan_build(pool* self) {
 static bool builds_can_wait(void) {
   if (!warm.refill_at)
     return false;
+  // Besides the builds, the start at hand and its host each need one.
+  bool has_spare_cpu = gt_scheduler_free_slots() >= warm.max_building + 2;
   GT_LIST_EACH (node, &warm.pools) {
     const pool* each = GT_CONTAINER_OF(node, pool, node);
-    if (!gt_list_empty(&each->requests) || each->ready_count <= each->size / 4)
+    size_t low = has_spare_cpu ? each->size / 4 : 0;
+    if (!gt_list_empty(&each->requests) || each->ready_count <= low)
       return false;
   }
   return true;
