@@ -95,7 +95,7 @@ function allowedCpus() {
 /** @param {string[]} contenders @param {object} [shared] What else each entrant has. */
 const entrantsOf = (contenders, shared) => contenders.map((contender) => ({ contender, ...shared }));
 
-/** Entrants that are all green-threads, from their labels and what sets each apart. */
+/** Entrants that are green-threads unless they say otherwise, from their labels and what sets each apart. */
 const variantsOf = (variants) =>
   Object.entries(variants).map(([label, variant]) => ({ contender: 'green-threads', label, ...variant }));
 

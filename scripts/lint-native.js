@@ -13,7 +13,7 @@ const ROOT = path.join(__dirname, '..');
 const NODE_HEADERS = path.join(process.execPath, '../../include/node');
 
 function nativeFiles() {
-  return ['src', 'test'].flatMap((folder) => readdirSync(path.join(ROOT, folder), { recursive: true, encoding: 'utf8' })
+  return ['src', 'test', 'benchmark/bare'].flatMap((folder) => readdirSync(path.join(ROOT, folder), { recursive: true, encoding: 'utf8' })
     .filter((name) => /\.(c|cc|h)$/.test(name) && !name.includes('node_modules'))
     .map((name) => path.join(ROOT, folder, name)));
 }

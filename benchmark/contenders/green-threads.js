@@ -21,10 +21,12 @@ exports.load = () => {
   return {
     library,
 
-    async start({ timeLimitMs, resourceLimits, callOptions, isolation } = {}) {
+    async start({ timeLimitMs, resourceLimits, callOptions, isolation, withEnv } = {}) {
       const thread = new GreenThread(moduleSource, {
         type: 'module',
         isolation,
+        // A stub makes the guest load the runtime that it could otherwise do without.
+        env: withEnv ? { log() {} } : undefined,
         resourceLimits: timeLimitMs ? { maxTaskCpuTimeMs: timeLimitMs } : resourceLimits,
       });
       const stubs = await thread.exports;

@@ -42,7 +42,7 @@ module.exports = [
   {
     name: 'tenants',
     title: '1,000 tenants, 50,000 small requests, 64 in flight',
-    entrants: entrantsOf(ALL, { params: { tenants: 1000 } }),
+    entrants: [...entrantsOf(ALL, { params: { tenants: 1000 } }), { contender: 'bare', params: { tenants: 1000 }, aside: true }],
     run: serveTenants,
   },
   { name: 'compute', title: '2,000 tasks of fib(27) on all cores', entrants: entrantsOf(ALL), run: compute },
@@ -55,7 +55,12 @@ module.exports = [
   {
     name: 'scaling-guests',
     title: 'Small requests to many guests and to few',
-    entrants: variantsOf({ '3,000 guests': { params: { tenants: 3000 } }, '100 guests': { params: { tenants: 100 } } }),
+    entrants: variantsOf({
+      '3,000 guests': { params: { tenants: 3000 } },
+      '100 guests': { params: { tenants: 100 } },
+      '3,000 bare isolates': { contender: 'bare', params: { tenants: 3000 }, aside: true },
+      '100 bare isolates': { contender: 'bare', params: { tenants: 100 }, aside: true },
+    }),
     run: serveTenants,
   },
 ].map((scenario) => ({ metrics: THROUGHPUT, ...scenario }));

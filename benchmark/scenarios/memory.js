@@ -9,20 +9,13 @@ const IDLE = {
   cpu: { unit: 'CPU ms a second, all together', better: 'lower' },
 };
 
-/** The least that the library can make: an isolate and a context, with no code. */
-const emptyScripts = ({ GreenThread }) => ({
-  async start() {
-    const thread = new GreenThread('');
-    return { call: (_, number) => thread.evaluate(`${number} + 1`) };
-  },
-});
+const flags = ['--no-node-snapshot'];
 
-async function idle(contender, { size, empty }) {
-  const starter = empty ? emptyScripts(contender.library) : contender;
+async function idle(contender, { size, options }) {
   // Costs that are paid once stay out of the figure.
-  const first = await startMany(starter, 4);
+  const first = await startMany(contender, 4, options);
   const before = await settledMemory();
-  const guests = await startMany(starter, size(200));
+  const guests = await startMany(contender, size(200), options);
   const memory = (await settledMemory() - before) / guests.length / MB;
   const quietMs = size(2000);
   const cpuBefore = cpuMicros();
@@ -49,17 +42,18 @@ module.exports = [
     name: 'memory-idle',
     title: 'Idle module guests, with no Node flag',
     metrics: IDLE,
-    entrants: [
-      ...entrantsOf(['green-threads', 'worker']),
-      { contender: 'green-threads', label: 'green-threads, empty script', params: { empty: true }, aside: true },
-    ],
+    entrants: [...entrantsOf(['green-threads', 'worker']), { contender: 'bare', aside: true }],
     run: idle,
   },
   {
     name: 'memory-idle-v8',
     title: 'Idle module guests, with --no-node-snapshot',
     metrics: IDLE,
-    entrants: entrantsOf(['green-threads', 'isolated-vm'], { flags: ['--no-node-snapshot'] }),
+    entrants: [
+      ...entrantsOf(['green-threads', 'isolated-vm'], { flags }),
+      { contender: 'bare', flags, aside: true },
+      { contender: 'green-threads', label: 'green-threads, with a function in env', flags, params: { options: { withEnv: true } }, aside: true },
+    ],
     run: idle,
   },
   {

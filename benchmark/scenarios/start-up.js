@@ -4,14 +4,16 @@
 const { availableParallelism } = require('node:os');
 const { THROUGHPUT, check, drive, entrantsOf, throughput } = require('../measure');
 
-async function start(contender, { size, warm }) {
+const flags = ['--no-node-snapshot'];
+
+async function start(contender, { size, warm, options }) {
   const count = size(200);
   // The first starts also load the contender's own code.
-  await drive(size(20), 1, () => contender.start());
+  await drive(size(20), 1, () => contender.start(options));
   if (warm) await contender.library.setWarmPoolSize(count);
   const guests = [];
   const figures = await throughput(() => drive(count, availableParallelism(), async (index) => {
-    guests[index] = await contender.start();
+    guests[index] = await contender.start(options);
   }));
   await drive(count, 1, async (index) => check(await guests[index].call('increment', index), index + 1));
   return figures;
@@ -26,7 +28,10 @@ module.exports = [
   {
     name: 'start-cold-v8',
     title: 'Cold starts, with --no-node-snapshot',
-    entrants: entrantsOf(['green-threads', 'isolated-vm'], { flags: ['--no-node-snapshot'] }),
+    entrants: [
+      ...entrantsOf(['green-threads', 'isolated-vm'], { flags }),
+      { contender: 'green-threads', label: 'green-threads, with a function in env', flags, params: { options: { withEnv: true } }, aside: true },
+    ],
   },
   {
     name: 'start-warm',
