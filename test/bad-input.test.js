@@ -88,7 +88,7 @@ describe('a guest that replaces the built-ins before the runtime first uses them
     slots.push(...names.map((key) => ({ holder: globalThis, key })));
     const base = Object.prototype;
     for (let i = 0; i < slots.length; i++) defineProperty(slots[i].holder, slots[i].key, { value: trap });
-    const planted = ['get', 'value', 'id', 'transfer', 'signal', 'once'];
+    const planted = ['get', 'value', 'id', 'transfer', 'signal', 'once', 'exports', 'provided', 'send', 'dispatch'];
     for (let i = 0; i < planted.length; i++) defineProperty(base, planted[i], { __proto__: null, get: trap, set: trap });
   }`;
   const vandal = (options) => spawn(VANDAL, options);
@@ -109,6 +109,14 @@ describe('a guest that replaces the built-ins before the runtime first uses them
       ping() { return 'pong'; }
     })()))()`;
     assert.deepEqual(await vandal({ env }).evaluate(source), [2, 'pong']);
+  });
+
+  it('still has exports, though none of the runtime was loaded before it ran', async () => {
+    const exports = await spawnModule(`${VANDAL}
+      export const plain = (value) => [value], later = async (callback) => await callback(), nested = { run: () => 1 };
+      export const fail = () => null.property;`).exports;
+    assert.deepEqual([await exports.plain(1), await exports.later(() => 2), await exports.nested.run()], [[1], 2, 1]);
+    await assert.rejects(exports.fail(), TypeError);
   });
 
   it('still has errors', async () => {
