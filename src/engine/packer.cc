@@ -38,10 +38,9 @@ Local<v8::ArrayBuffer> LoneLargeBuffer(v8::Isolate* isolate,
                                        gt_frame_kind kind,
                                        Local<Value> value) {
   constexpr size_t kLarge = 64 << 10;
-  constexpr uint32_t kMaxArguments = 8;
   if (kind == GT_FRAME_CALL && value->IsArray()) {
     Local<v8::Array> list = value.As<v8::Array>();
-    if (list->Length() > kMaxArguments)
+    if (list->Length() > kMaxFlatList)
       return {};
     Local<Value> found;
     for (uint32_t i = 0; i < list->Length(); i++) {
