@@ -33,7 +33,7 @@ function lazyNatives(makeNative) {
     defineProperty(natives, name, /** @type {any} */ ({ __proto__: null, value }));
     return value;
   };
-  return /** @type {any} */ ({ __proto__: new Proxy({}, { get }) });
+  return /** @type {any} */ ({ __proto__: new Proxy({}, /** @type {any} */ ({ __proto__: null, get })) });
 }
 
 /**
@@ -53,8 +53,6 @@ module.exports = function boot(makeNative, warm, shared, memoryLimit) {
   function load(name) {
     if (name === 'rpc/realm.js') name = 'guest/realm.js';
     if (name in loaded) return loaded[name];
-    const file = native.compileFile(name);
-    if (!file) throw new Error(`The runtime has no file ${name}`);
     const folder = folderOf(name);
     /** @type {Record<string, any>} */
     const bySpecifier = { __proto__: null };
@@ -62,7 +60,7 @@ module.exports = function boot(makeNative, warm, shared, memoryLimit) {
     const require = (/** @type {string} */ specifier) =>
       (bySpecifier[specifier] ??= load(specifier[0] === '.' ? resolve(folder, specifier) : specifier));
     const module = { exports: {} };
-    file(module.exports, require, module);
+    if (!native.runFile(name, module.exports, require, module)) throw new Error(`The runtime has no file ${name}`);
     return (loaded[name] = module.exports);
   }
 

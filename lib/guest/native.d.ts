@@ -29,7 +29,8 @@ export function serveFunctions(firstId: number, functions: unknown[]): void;
 /** From now on a result may hold references that the serializer would not ask about. */
 export function leaveObjectsToRuntime(): void;
 export function runScript(source: string, filename: string): unknown;
-export function compileFile(name: string): Function | undefined;
+/** Runs a file of the runtime's. Undefined if there is none of that name. */
+export function runFile(name: string, exports: object, require: Function, module: object): true | undefined;
 export function defineLazyGlobals(...names: string[]): void;
 export function allowCodeGeneration(strings: boolean, wasm: boolean): void;
 /** Makes the object that web/services.js describes. */

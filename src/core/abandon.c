@@ -48,9 +48,8 @@ static void mark(gt_carrier* carrier, gt_isolate* isolate) {
   gt_guest* guest = carrier->task.guest;
   if (guest)
     guest->cpu_when_abandoned =
-        guest->cpu_used +
-        gt_saturating_sub(gt_os_thread_cpu_time(&carrier->thread),
-                          carrier->task.started_cpu);
+        guest->cpu_used + gt_saturating_sub(gt_carrier_read_meter(carrier),
+                                            carrier->task.started_cpu);
 }
 
 void gt_abandon_task(gt_carrier* carrier,

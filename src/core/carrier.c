@@ -73,6 +73,11 @@ uint64_t gt_carrier_cpu(gt_carrier* self, uint64_t now) {
                            : gt_carrier_exact_cpu(self, now);
 }
 
+uint64_t gt_carrier_read_meter(const gt_carrier* carrier) {
+  return gt_metered_cpu(&carrier->task,
+                        gt_os_thread_cpu_time(&carrier->thread));
+}
+
 void gt_carrier_poke(gt_carrier* carrier) {
   uint64_t cpu = gt_max(gt_os_thread_cpu_time(&carrier->thread), 1);
   uint64_t first = carrier->poked_cpu;

@@ -14,7 +14,7 @@
 #define GT_GUEST_STACK_SIZE (984 * (size_t)1024)
 
 // What others may know of the running task. CPU figures are readings of the
-// carrier's CPU clock.
+// carrier's CPU clock; those of budgets, as gt_metered_cpu() gives it.
 typedef struct {
   gt_isolate* isolate;  // NULL between tasks. Alive while it is set.
   gt_engine* engine;
@@ -25,6 +25,9 @@ typedef struct {
   uint64_t limit_cpu;    // Where the guest's CPU budget ends.
   uint64_t owner;        // The invocation being charged.
   uint64_t overdue_cpu;  // Where that invocation should have been stopped.
+  uint64_t excused;  // Spent loading the runtime, before any load in progress.
+  uint64_t loading_since;
+  uint64_t excusable;  // Of the load in progress; 0 with none.
   uint64_t stopping_since;
   uint64_t stopping_cpu;
   uint64_t footprint_due;
@@ -36,6 +39,13 @@ typedef struct {
   bool terminated;
   bool is_past_waiting;  // It is terminated even where modules may start.
 } gt_task_view;
+
+// Takes from a reading of the CPU clock what the task is not charged for.
+static inline uint64_t gt_metered_cpu(const gt_task_view* task, uint64_t cpu) {
+  uint64_t loading =
+      gt_min(gt_saturating_sub(cpu, task->loading_since), task->excusable);
+  return gt_saturating_sub(cpu, task->excused + loading);
+}
 
 typedef enum {
   GT_CARRIER_UNUSED,  // The record has no thread.
@@ -105,6 +115,7 @@ uint64_t gt_carrier_cpu(gt_carrier* self, uint64_t now);
 uint64_t gt_carrier_exact_cpu(gt_carrier* self, uint64_t now);
 
 // Under the carrier's lock, during a task.
+uint64_t gt_carrier_read_meter(const gt_carrier* carrier);
 void gt_carrier_poke(gt_carrier* carrier);
 // Where async modules may start, it only asks for an interrupt to do that.
 void gt_carrier_terminate(gt_carrier* carrier);

@@ -133,7 +133,7 @@ static void interrupt_for_cancel(gt_guest* guest,
   task->sampled = true;
   if (task->owner == invocation)
     task->overdue_cpu =
-        gt_min(task->overdue_cpu, gt_os_thread_cpu_time(&carrier->thread));
+        gt_min(task->overdue_cpu, gt_carrier_read_meter(carrier));
   gt_carrier_poke(carrier);
   uv_mutex_unlock(&carrier->lock);
   gt_scheduler_rouse(carrier);
@@ -235,9 +235,9 @@ uint64_t gt_guest_cpu_time(gt_guest* guest) {
   uv_mutex_unlock(&guest->isolate->lock);
   if (!lock_task(carrier, guest))
     return gt_max(guest->cpu_used, guest->cpu_when_abandoned);
-  uint64_t time = guest->cpu_used +
-                  gt_saturating_sub(gt_os_thread_cpu_time(&carrier->thread),
-                                    carrier->task.started_cpu);
+  uint64_t time =
+      guest->cpu_used + gt_saturating_sub(gt_carrier_read_meter(carrier),
+                                          carrier->task.started_cpu);
   uv_mutex_unlock(&carrier->lock);
   return time;
 }

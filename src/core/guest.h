@@ -87,6 +87,7 @@ struct gt_guest {
   gt_task task;
   gt_table timers;
   uint64_t last_timer_id;
+  uint64_t excused;  // CPU time, in all its tasks. See loading.h.
   gt_table invocations;
   gt_list past_invocations;
   size_t past_invocation_count;

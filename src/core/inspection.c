@@ -49,6 +49,7 @@ static verdict judge(gt_carrier* carrier,
                      uint64_t grace_period) {
   gt_task_view* task = &carrier->task;
   gt_guest* guest = task->guest;
+  uint64_t metered = gt_metered_cpu(task, cpu);
   verdict result = {0};
 
   size_t limit = task->isolate->memory->limit;
@@ -78,12 +79,12 @@ static verdict judge(gt_carrier* carrier,
     result.abandon |=
         now - task->stopping_since >= grace_period && task->terminated &&
         cpu - task->stopping_cpu >= gt_min(grace_period / 8, 20 * GT_MS);
-  } else if (guest && cpu >= task->limit_cpu) {
+  } else if (guest && metered >= task->limit_cpu) {
     uint64_t task_limit = guest->cpu_limits.task;
-    result.stop = task_limit && cpu - task->started_cpu >= task_limit
+    result.stop = task_limit && metered - task->started_cpu >= task_limit
                       ? GT_STOP_TASK_CPU_LIMIT
                       : GT_STOP_CPU_LIMIT;
-  } else if (gt_saturating_sub(cpu, task->overdue_cpu) > grace_period) {
+  } else if (gt_saturating_sub(metered, task->overdue_cpu) > grace_period) {
     // Only the guest's end can stop this invocation.
     task->stopping_since = now;
     result.stop = GT_STOP_CPU_LIMIT;
@@ -116,7 +117,8 @@ uint64_t gt_inspect(gt_carrier* carrier, uint64_t now, uint64_t grace_period) {
   uint64_t cpu = gt_os_thread_cpu_time(&carrier->thread);
   verdict result = judge(carrier, now, cpu, grace_period);
   uint64_t generation = task->generation;
-  uint64_t due_cpu = gt_min(task->limit_cpu, task->overdue_cpu);
+  uint64_t cpu_left = gt_saturating_sub(
+      gt_min(task->limit_cpu, task->overdue_cpu), gt_metered_cpu(task, cpu));
   gt_isolate* isolate = gt_isolate_retain(task->isolate);
   gt_guest* guest = task->guest ? gt_guest_retain(task->guest) : NULL;
   uv_mutex_unlock(&carrier->lock);
@@ -133,7 +135,7 @@ uint64_t gt_inspect(gt_carrier* carrier, uint64_t now, uint64_t grace_period) {
   if (guest)
     gt_guest_release(guest);
   gt_isolate_release(isolate);
-  if (due_cpu <= cpu)
+  if (!cpu_left)
     return GT_NEVER;
-  return gt_saturating_add(now, gt_max(due_cpu - cpu, 100 * GT_US));
+  return gt_saturating_add(now, gt_max(cpu_left, 100 * GT_US));
 }

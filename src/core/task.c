@@ -99,7 +99,7 @@ static void check_memory(gt_isolate* isolate) {
 }
 
 static uint64_t end(gt_carrier* self, gt_guest* guest) {
-  uint64_t cpu = gt_carrier_cpu(self, uv_hrtime());
+  uint64_t cpu = gt_metered_cpu(&self->task, gt_carrier_cpu(self, uv_hrtime()));
   uint64_t used = gt_saturating_sub(cpu, self->task.started_cpu);
   uint64_t used_before = guest ? guest->cpu_used : 0;
 
@@ -305,7 +305,8 @@ static void sample(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
 
 // Whether the task must end here.
 static bool enforce_limits(gt_carrier* self, gt_guest* guest) {
-  uint64_t cpu = gt_carrier_exact_cpu(self, uv_hrtime());
+  uint64_t cpu =
+      gt_metered_cpu(&self->task, gt_carrier_exact_cpu(self, uv_hrtime()));
   check_cpu(guest, guest->cpu_used,
             gt_saturating_sub(cpu, self->task.started_cpu));
   bool out_of_cpu =

@@ -15,6 +15,7 @@ extern "C" {
 #include "core/host.h"
 #include "core/invocation.h"
 #include "core/job.h"
+#include "core/loading.h"
 #include "core/local_transport.h"
 #include "core/os/process.h"
 #include "core/placement.h"

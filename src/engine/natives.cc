@@ -146,11 +146,21 @@ void RunScript(const Arguments& args) {
     args.GetReturnValue().Set(result);
 }
 
-void CompileFile(const Arguments& args) {
-  v8::String::Utf8Value name(args.GetIsolate(), args[0]);
+void RunFile(const Arguments& args) {
+  v8::Isolate* isolate = args.GetIsolate();
+  gt_engine_context* self = ContextOf(isolate);
+  gt_guest* guest = self ? self->guest : nullptr;
+  bool is_excused = guest && gt_loading_begin(guest);
+  v8::String::Utf8Value name(isolate, args[0]);
+  Local<Value> arguments[] = {args[1], args[2], args[3]};
   Local<v8::Function> file;
-  if (*name && CompileRuntimeFile(args.GetIsolate(), *name).ToLocal(&file))
-    args.GetReturnValue().Set(file);
+  if (*name && CompileRuntimeFile(isolate, *name).ToLocal(&file) &&
+      !file->Call(isolate->GetCurrentContext(), v8::Undefined(isolate), 3,
+                  arguments)
+           .IsEmpty())
+    args.GetReturnValue().Set(true);
+  if (is_excused)
+    gt_loading_end(guest);
 }
 
 void GetLazyGlobal(Local<v8::Name> name,
@@ -251,7 +261,7 @@ v8::FunctionCallback FindCoreNative(std::string_view name) {
                  {"serveFunctions", WithGuest<ServeFunctions>},
                  {"leaveObjectsToRuntime", WithGuest<LeaveObjectsToRuntime>},
                  {"runScript", RunScript},
-                 {"compileFile", CompileFile},
+                 {"runFile", RunFile},
                  {"defineLazyGlobals", DefineLazyGlobals},
                  {"allowCodeGeneration", AllowCodeGeneration},
                  {"web", NewWebNative},

@@ -1,6 +1,7 @@
 // CPU, memory and queue limits, for a guest and for one invocation.
 #include <string.h>
 
+#include "core/loading.h"
 #include "core/run_queue.h"
 #include "core/timer.h"
 #include "core/watchdog.h"
@@ -34,6 +35,28 @@ TEST(a_total_limit_adds_up_short_tasks) {
     answers++;
   CHECK_EQ(guest->current->header.detail, GT_STOP_CPU_LIMIT);
   CHECK(answers > 0 && answers <= 510);
+  host_end();
+}
+
+static void load(gt_engine_context* self, const gt_frame* frame) {
+  bool is_excused = gt_loading_begin(self->guest);
+  CHECK(!gt_loading_begin(self->guest));
+  work(self, frame);
+  if (is_excused)
+    gt_loading_end(self->guest);
+}
+
+TEST(loading_the_runtime_uses_no_budget_up_to_a_bound) {
+  const uint64_t limit = GT_MAX_EXCUSED / 2;
+  const uint64_t most = GT_MAX_EXCUSED - GT_MAX_EXCUSED / 5;
+  host_begin(1);
+  party* guest = new_guest((guest_options){.cpu.total = limit});
+  call(guest, load, most, limit);
+  expect(guest, GT_FRAME_RESULT);
+  expect_quiet(guest);
+  CHECK(usage_of(guest).cpu_time < limit);
+  post(guest, load, GT_NEVER / 2);
+  expect_exit(guest, GT_STOP_CPU_LIMIT);
   host_end();
 }
 
