@@ -119,6 +119,13 @@ describe('a guest that replaces the built-ins before the runtime first uses them
     await assert.rejects(exports.fail(), TypeError);
   });
 
+  it("sees none of the runtime's lists through a proxy behind Array.prototype", async () => {
+    const thread = spawn(`let seen = 0;
+      Object.setPrototypeOf(Array.prototype, new Proxy({}, { has: () => false, set: () => ++seen }));
+      function make() { return () => seen; }`);
+    assert.equal(await (await thread.call('make'))(), 0);
+  });
+
   it('still has errors', async () => {
     const thread = vandal({ env: { fail: () => Promise.reject(Object.assign(new RangeError('no'), { code: 'E_NO' })) } });
     await assert.rejects(thread.evaluate('env.fail()'), { name: 'RangeError', code: 'E_NO' });

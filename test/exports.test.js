@@ -5,6 +5,7 @@
 
 const assert = require('node:assert/strict');
 const { requestExports } = require('../lib/exports');
+const { COMPUTED_EXPORTS } = require('../lib/rpc/protocol');
 const { spawn, spawnModule } = require('./support/spawn');
 const { tableSizes } = require('./support/tables');
 
@@ -52,6 +53,13 @@ describe("a module's exports", () => {
     assert.deepEqual(await Promise.all([...early, exports.sent, exports.later].map((each) => each())), ['unnamed', 'sent', 'sent', 'later']);
   });
 
+  it('keep their ids if reading one loads the runtime', async () => {
+    const exports = await spawnModule(`
+      const found = { make: () => () => 'made', get loads() { return structuredClone(new DOMException()).name; } };
+      export { found as '${COMPUTED_EXPORTS}' };`).exports;
+    assert.equal(await (await exports.make())(), 'made');
+  });
+
   it("give back the host's own function", async () => {
     const own = () => {};
     assert.equal((await spawnModule('export const { own } = env;', { env: { own } }).exports).own, own);
@@ -59,7 +67,8 @@ describe("a module's exports", () => {
 
   it('may be thousands of functions', async () => {
     const numbers = Array.from({ length: 2000 }, (_, number) => number);
-    const exports = await spawnModule(numbers.map((number) => `export const f${number} = () => ${number};`).join('\n')).exports;
+    const functions = numbers.map((number) => `export function f${number}() { return this.zero + ${number}; }`);
+    const exports = await spawnModule(`export const zero = 0; ${functions.join('\n')}`).exports;
     assert.deepEqual(await Promise.all(numbers.map((number) => exports[`f${number}`]())), numbers);
   });
 

@@ -41,6 +41,9 @@ function withExports(use) {
   });
 }
 
+/** Reading an export may load it. @returns {import('../rpc/stubs').StubTable | undefined} */
+const stubsIfLoaded = () => (isLoaded('guest/host.js') ? require('./host').host.stubs : undefined);
+
 /**
  * Gives functions their ids here, so that a module of nothing else needs no
  * table of stubs until its calls do.
@@ -48,7 +51,6 @@ function withExports(use) {
  * @returns {unknown[]} The first id; then each export's name, its id's offset or -1, and any other value.
  */
 function describeExports(exports) {
-  const stubs = isLoaded('guest/host.js') ? require('./host').host.stubs : undefined;
   const names = keys(exports);
   /** @type {unknown[]} */
   const functions = [];
@@ -61,15 +63,17 @@ function describeExports(exports) {
     const value = exports[names[i]];
     const isFunction = typeof value === 'function';
     let offset = isFunction ? indexOf(functions, value) : -1;
-    if (isFunction && offset < 0 && functions.length < MAX_LISTED && !stubs?.isImported(value)) {
+    if (isFunction && offset < 0 && functions.length < MAX_LISTED && !stubsIfLoaded()?.isImported(value)) {
       offset = functions.length;
       push(functions, value);
     }
-    mayHoldFunctions ||= offset < 0 && (isFunction || typeof value === 'object');
+    mayHoldFunctions ||= typeof value === 'object';
     push(list, names[i]);
     push(list, offset);
-    push(list, offset < 0 ? value : undefined);
+    if (offset >= 0) push(list, undefined);
+    else push(list, isFunction ? new (require('../rpc/references').Placeholder)(value, exports) : value);
   }
+  const stubs = stubsIfLoaded();
   if (stubs) list[0] = stubs.exportAll(functions, exports);
   else main.listed = functions;
   native.serveFunctions(/** @type {number} */ (list[0]), functions);

@@ -5,6 +5,8 @@
 
 const { apply, construct, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys, setPrototypeOf } = Reflect;
 const { bind, call } = Function.prototype;
+const ArrayPrototype = Array.prototype;
+const ObjectPrototype = Object.prototype;
 
 /** Turns a method into a function that takes `this` first. @type {(method: Function) => (...args: any[]) => any} */
 const uncurry = bind.bind(call);
@@ -38,7 +40,8 @@ function define(object, key, value, enumerable = true) {
  * @param {T} item
  */
 function push(list, item) {
-  if (list.length in list) define(list, list.length, item);
+  // A guest may have put a setter, or a proxy, behind the list.
+  if (getPrototypeOf(ArrayPrototype) !== ObjectPrototype || list.length in list) define(list, list.length, item);
   else list[list.length] = item;
 }
 
@@ -91,7 +94,7 @@ module.exports = {
   resolved: Promise.resolve.bind(Promise),
   /** @type {(error: unknown) => Promise<never>} */
   rejected: Promise.reject.bind(Promise),
-  ObjectPrototype: Object.prototype,
+  ObjectPrototype,
   Intl: globalThis.Intl,
   WebAssembly: /** @type {any} */ (globalThis).WebAssembly,
   Map,

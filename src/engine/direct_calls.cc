@@ -8,6 +8,9 @@ namespace {
 // GuestService in lib/rpc/protocol.js.
 enum Service : uint64_t { kCallExport = 0, kExports = 4, kEvaluate = 5 };
 
+// As many as lib/guest/start.js lists.
+constexpr uint32_t kMaxFunctions = 1024;
+
 // Gives how many there are, or -1 if they do not fit.
 int Spread(Local<v8::Context> context,
            const Unpacked& unpacked,
@@ -50,7 +53,7 @@ void DirectCalls::SetExports(Local<v8::Object> exports) {
 
 void DirectCalls::SetFunctions(uint64_t first_id, Local<v8::Array> functions) {
   v8::Isolate* isolate = codec_->isolate();
-  uint32_t length = functions->Length();
+  uint32_t length = gt_min(functions->Length(), kMaxFunctions);
   first_id_ = first_id;
   function_count_ = 0;
   // Without the memory, the runtime serves them.
