@@ -126,3 +126,17 @@ describe('a misspelt limit', () => {
     assert.deepEqual([code, stderr.match(/resourceLimits\.\w+ is ignored/g)], [0, ['resourceLimits.maxMemoryMB is ignored']]);
   });
 });
+
+describe("loading the library's own code", () => {
+  it('is not charged to the guest', async () => {
+    const source = 'void [URL, Request, Response, crypto, TextDecoder, MessageChannel]';
+    // In this process, whose CPU time is the yardstick. The first fills the code cache.
+    const [first, ...threads] = Array.from({ length: 11 }, () => spawn('', { isolation: 'isolate' }));
+    await Promise.all([first.evaluate(source), ...threads.map((thread) => thread.evaluate('0'))]);
+    const charged = () => threads.reduce((sum, thread) => sum + thread.usage().cpuTimeMs, 0);
+    const [chargedBefore, usedBefore] = [charged(), process.cpuUsage()];
+    for (const thread of threads) await thread.evaluate(source);
+    const { user, system } = process.cpuUsage(usedBefore);
+    assert.ok(charged() - chargedBefore < (user + system) / 1000 / 2);
+  });
+});

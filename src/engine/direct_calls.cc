@@ -157,9 +157,12 @@ bool DirectCalls::Answer(const Call& call, Local<Value> result) {
     return Send(call, result);
   bool is_plain =
       answers_objects_ && !result->IsPromise() && !result->IsFunction();
+  v8::Isolate* isolate = codec_->isolate();
+  if (then_.IsEmpty())
+    then_.Reset(isolate, Name(isolate, "then"));
   Local<Value> then;
   if (is_plain && !result.As<v8::Object>()
-                       ->Get(call.context, Name(codec_->isolate(), "then"))
+                       ->Get(call.context, then_.Get(isolate))
                        .ToLocal(&then))
     return false;
   return is_plain && !then->IsFunction()

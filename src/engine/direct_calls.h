@@ -34,6 +34,8 @@ class DirectCalls {
 
   Codec* codec_;
   v8::Global<v8::Object> exports_;
+  v8::Global<v8::String>
+      then_;  // Finding it in the string table misses the cache.
   bool is_namespace_ = false;
   bool answers_objects_ = true;
   // These stay though the host may release their stubs: the module holds them.
