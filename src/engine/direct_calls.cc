@@ -190,11 +190,13 @@ bool DirectCalls::Serve(gt_guest* guest, const gt_frame* frame) {
     caught.SetCaptureMessage(false);
     Local<Value> result;
     bool is_found = FindCallee(&call) && call.callee->IsFunction();
+    // On Node 20, a native that is called from here and lets an inner script's
+    // error pass gives a result all the same, and only `caught` tells.
     if (is_found &&
         call.callee.As<v8::Function>()
             ->Call(call.context, call.receiver, call.count, call.arguments)
             .ToLocal(&result) &&
-        Answer(call, result))
+        !caught.HasCaught() && Answer(call, result))
       return true;
     // Only a termination fails without an error.
     if (caught.HasTerminated() || (is_found && !caught.HasCaught()))
