@@ -7,6 +7,7 @@
 #include "core/invocation.h"
 #include "core/os/process.h"
 #include "core/scheduler.h"
+#include "core/spin.h"
 #include "core/stream.h"
 #include "core/watchdog.h"
 
@@ -258,6 +259,7 @@ void gt_helper_serve(void) {
   gt_watchdog_set_timeouts(kGracePeriod, GT_NEVER);
   gt_os_thread_prefer_latency();
   gt_capacity_fix_ceiling();
+  gt_spin_relay_all();
   if (uv_mutex_init(&service.lock) != 0 ||
       !gt_stream_init(&service.stream, GT_HELPER_SOCKET) || !gt_os_lock_down())
     return;

@@ -76,6 +76,7 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
       gt_channel_withdraw_invocation(&link->endpoint, header.id);
   }
   link->host->answer_is_due = true;
+  link->host->spin.is_relayed = link->outlet.is_remote;
   gt_scheduler_nudge();
   return status;
 }

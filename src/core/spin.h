@@ -10,10 +10,14 @@ typedef struct {
   unsigned hits;    // Spins in a row that found something, up to a bound.
   unsigned misses;  // Recent spins that ended with nothing.
   unsigned skips;   // Chances to pass up before the next try.
+  bool is_relayed;  // A thread that reads a socket will bring the answer.
+  uint64_t yields_from;
 } gt_spin;
 
 // Spinning only helps while the other side has a CPU of its own.
 void gt_spin_configure(unsigned cpus);
+// For a helper process, before it has carriers.
+void gt_spin_relay_all(void);
 
 // Whether `ready` became true in time.
 bool gt_spin_until(gt_spin* spin, bool (*ready)(void*), void* argument);
