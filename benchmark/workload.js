@@ -44,11 +44,13 @@ const functions = {
 
 const declarations = Object.values(functions).join('\n');
 const names = Object.keys(functions);
+const expressionSource = `(() => { ${declarations}\nreturn { ${names} }; })()`;
 
 module.exports = {
   functions,
   names,
-  moduleSource: `${declarations}\nexport { ${names} };`,
+  // The same closure for all: V8 recurses more slowly through an exported binding.
+  moduleSource: `export const { ${names} } = ${expressionSource};`,
   /** Its value is an object of the functions. */
-  expressionSource: `(() => { ${declarations}\nreturn { ${names} }; })()`,
+  expressionSource,
 };
