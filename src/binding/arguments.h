@@ -8,10 +8,14 @@ namespace gt {
 
 using Info = Napi::CallbackInfo;
 
-inline double NumberAt(const Info& info, size_t index) {
+inline double NumberOrZero(napi_env env, napi_value value) {
   double number = 0;
-  napi_get_value_double(info.Env(), info[index], &number);
+  napi_get_value_double(env, value, &number);
   return number;
+}
+
+inline double NumberAt(const Info& info, size_t index) {
+  return NumberOrZero(info.Env(), info[index]);
 }
 
 // The hot paths spare themselves node-addon-api's copy of the arguments.
@@ -31,9 +35,7 @@ class HotArguments {
 
   napi_value operator[](size_t index) const { return values_[index]; }
   double Number(size_t index) const {
-    double number = 0;
-    napi_get_value_double(env_, values_[index], &number);
-    return number;
+    return NumberOrZero(env_, values_[index]);
   }
 
  private:
