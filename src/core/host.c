@@ -46,7 +46,6 @@ static void unlock_and_wake(gt_link* link) {
   host->awake = true;
   if (is_asleep)
     host->wakers++;
-  atomic_store_explicit(&link->has_inbox, true, memory_order_relaxed);
   atomic_store_explicit(&host->has_ready, true, memory_order_relaxed);
   uv_mutex_unlock(&host->lock);
   if (is_asleep) {
@@ -62,8 +61,6 @@ static void update_readiness(gt_link* link) {
   gt_list_remove(&link->in_ready);
   if (link->held.head || link->inbox.head)
     gt_list_append(&host->ready, &link->in_ready);
-  atomic_store_explicit(&link->has_inbox, link->inbox.head != NULL,
-                        memory_order_relaxed);
   atomic_store_explicit(&host->has_ready, !gt_list_empty(&host->ready),
                         memory_order_relaxed);
 }
@@ -182,7 +179,10 @@ static void drain(uv_async_t* handle) {
 
 void gt_host_keep_loop_alive(gt_host* host, bool alive) {
   host->keeps_loop_alive = alive;
-  hold_loop(host, alive || host->own_link->has_inbox);
+  uv_mutex_lock(&host->lock);
+  bool has_own_mail = host->own_link->inbox.head != NULL;
+  uv_mutex_unlock(&host->lock);
+  hold_loop(host, alive || has_own_mail);
 }
 
 gt_host* gt_host_new(uv_loop_t* loop, gt_host_deliver deliver, void* context) {

@@ -50,7 +50,6 @@ struct gt_link {
   gt_frame* stopped;    // These two are made in advance, so that they always
   gt_frame* exit;       // get through.
   bool exited;
-  GT_ATOMIC(bool) has_inbox;
 };
 
 gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued);
