@@ -47,9 +47,7 @@ static void mark(gt_carrier* carrier, gt_isolate* isolate) {
              carrier->task.isolate ? carrier->task.growth : 0);
   gt_guest* guest = carrier->task.guest;
   if (guest)
-    guest->cpu_when_abandoned =
-        guest->cpu_used + gt_saturating_sub(gt_carrier_read_meter(carrier),
-                                            carrier->task.started_cpu);
+    guest->cpu_when_abandoned = gt_carrier_read_guest_cpu(carrier);
 }
 
 void gt_abandon_task(gt_carrier* carrier,

@@ -78,6 +78,12 @@ uint64_t gt_carrier_read_meter(const gt_carrier* carrier) {
                         gt_os_thread_cpu_time(&carrier->thread));
 }
 
+uint64_t gt_carrier_read_guest_cpu(const gt_carrier* carrier) {
+  return carrier->task.guest->cpu_used +
+         gt_saturating_sub(gt_carrier_read_meter(carrier),
+                           carrier->task.started_cpu);
+}
+
 void gt_carrier_poke(gt_carrier* carrier) {
   uint64_t cpu = gt_max(gt_os_thread_cpu_time(&carrier->thread), 1);
   uint64_t first = carrier->poked_cpu;

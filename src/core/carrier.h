@@ -116,6 +116,8 @@ uint64_t gt_carrier_exact_cpu(gt_carrier* self, uint64_t now);
 
 // Under the carrier's lock, during a task.
 uint64_t gt_carrier_read_meter(const gt_carrier* carrier);
+// All that the task's guest has used, this task included.
+uint64_t gt_carrier_read_guest_cpu(const gt_carrier* carrier);
 void gt_carrier_poke(gt_carrier* carrier);
 // Where async modules may start, it only asks for an interrupt to do that.
 void gt_carrier_terminate(gt_carrier* carrier);

@@ -235,9 +235,7 @@ uint64_t gt_guest_cpu_time(gt_guest* guest) {
   uv_mutex_unlock(&guest->isolate->lock);
   if (!lock_task(carrier, guest))
     return gt_max(guest->cpu_used, guest->cpu_when_abandoned);
-  uint64_t time =
-      guest->cpu_used + gt_saturating_sub(gt_carrier_read_meter(carrier),
-                                          carrier->task.started_cpu);
+  uint64_t time = gt_carrier_read_guest_cpu(carrier);
   uv_mutex_unlock(&carrier->lock);
   return time;
 }
