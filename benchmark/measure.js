@@ -99,7 +99,13 @@ const entrantsOf = (contenders, shared) => contenders.map((contender) => ({ cont
 const variantsOf = (variants) =>
   Object.entries(variants).map(([label, variant]) => ({ contender: 'green-threads', label, ...variant }));
 
+const ON_V8_SNAPSHOT = { flags: ['--no-node-snapshot'] };
+/** An aside for the scenarios that run on V8's snapshot. */
+const GUEST_WITH_ENV = {
+  contender: 'green-threads', label: 'green-threads, with a function in env', params: { options: { withEnv: true } }, aside: true, ...ON_V8_SNAPSHOT,
+};
+
 module.exports = {
-  MB, THROUGHPUT, allowedCpus, check, cpuMicros, drive, driveWhile, entrantsOf, median, percentile,
-  settledMemory, startMany, throughput, variantsOf, warmThroughput,
+  GUEST_WITH_ENV, MB, ON_V8_SNAPSHOT, THROUGHPUT, allowedCpus, check, cpuMicros, drive, driveWhile, entrantsOf,
+  median, percentile, settledMemory, startMany, throughput, variantsOf, warmThroughput,
 };

@@ -2,14 +2,12 @@
 // What guests cost while they do nothing.
 
 const { setTimeout: sleep } = require('node:timers/promises');
-const { MB, check, cpuMicros, drive, entrantsOf, settledMemory, startMany } = require('../measure');
+const { GUEST_WITH_ENV, MB, ON_V8_SNAPSHOT, check, cpuMicros, drive, entrantsOf, settledMemory, startMany } = require('../measure');
 
 const IDLE = {
   memory: { unit: 'MB each', better: 'lower' },
   cpu: { unit: 'CPU ms a second, all together', better: 'lower' },
 };
-
-const flags = ['--no-node-snapshot'];
 
 async function idle(contender, { size, options }) {
   // Costs that are paid once stay out of the figure.
@@ -50,9 +48,9 @@ module.exports = [
     title: 'Idle module guests, with --no-node-snapshot',
     metrics: IDLE,
     entrants: [
-      ...entrantsOf(['green-threads', 'isolated-vm'], { flags }),
-      { contender: 'bare', flags, aside: true },
-      { contender: 'green-threads', label: 'green-threads, with a function in env', flags, params: { options: { withEnv: true } }, aside: true },
+      ...entrantsOf(['green-threads', 'isolated-vm'], ON_V8_SNAPSHOT),
+      { contender: 'bare', aside: true, ...ON_V8_SNAPSHOT },
+      GUEST_WITH_ENV,
     ],
     run: idle,
   },

@@ -2,9 +2,7 @@
 // From nothing to a guest whose exports can be called.
 
 const { availableParallelism } = require('node:os');
-const { THROUGHPUT, check, drive, entrantsOf, throughput } = require('../measure');
-
-const flags = ['--no-node-snapshot'];
+const { GUEST_WITH_ENV, ON_V8_SNAPSHOT, THROUGHPUT, check, drive, entrantsOf, throughput } = require('../measure');
 
 async function start(contender, { size, warm, options }) {
   const count = size(200);
@@ -29,8 +27,8 @@ module.exports = [
     name: 'start-cold-v8',
     title: 'Cold starts, with --no-node-snapshot',
     entrants: [
-      ...entrantsOf(['green-threads', 'isolated-vm'], { flags }),
-      { contender: 'green-threads', label: 'green-threads, with a function in env', flags, params: { options: { withEnv: true } }, aside: true },
+      ...entrantsOf(['green-threads', 'isolated-vm'], ON_V8_SNAPSHOT),
+      GUEST_WITH_ENV,
     ],
   },
   {
