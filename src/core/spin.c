@@ -37,6 +37,15 @@ static uint64_t let_relay_run(gt_spin* spin) {
   return after;
 }
 
+static bool look_briefly(bool (*ready)(void*), void* argument) {
+  for (int i = 0; i < 8; i++) {
+    gt_os_pause();
+    if (ready(argument))
+      return true;
+  }
+  return false;
+}
+
 bool gt_spin_until(gt_spin* spin, bool (*ready)(void*), void* argument) {
   if (ready(argument))
     return true;
@@ -47,16 +56,17 @@ bool gt_spin_until(gt_spin* spin, bool (*ready)(void*), void* argument) {
     return false;
   }
   uint64_t deadline = uv_hrtime() + kSpinTime + spin->hits * kCredit;
-  do {
-    for (int i = 0; i < 8; i++) {
-      gt_os_pause();
-      if (ready(argument)) {
-        spin->hits += spin->hits < MAX_HITS;
-        spin->misses = 0;
-        return true;
-      }
-    }
-  } while (let_relay_run(spin) < deadline);
+  bool is_ready = look_briefly(ready, argument);
+  // A look follows even the last yield, which may be what brings the answer.
+  for (bool is_in_time = true; is_in_time && !is_ready;) {
+    is_in_time = let_relay_run(spin) < deadline;
+    is_ready = look_briefly(ready, argument);
+  }
+  if (is_ready) {
+    spin->hits += spin->hits < MAX_HITS;
+    spin->misses = 0;
+    return true;
+  }
   spin->hits = 0;
   if (spin->misses < MAX_MISSES)
     spin->misses++;
