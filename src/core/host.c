@@ -154,6 +154,18 @@ static void hold_loop(gt_host* host, bool hold) {
   (hold ? uv_ref : uv_unref)((uv_handle_t*)&host->wake);
 }
 
+static bool has_own_mail(gt_host* host) {
+  uv_mutex_lock(&host->lock);
+  bool has_mail = !gt_list_empty(&host->own_link->in_ready);
+  uv_mutex_unlock(&host->lock);
+  return has_mail;
+}
+
+// Its own ports and channels may have mail when no guest holds the loop.
+static void update_hold(gt_host* host) {
+  hold_loop(host, host->keeps_loop_alive || has_own_mail(host));
+}
+
 static void drain(uv_async_t* handle) {
   gt_host* host = GT_CONTAINER_OF(handle, gt_host, wake);
   uint64_t deadline = uv_hrtime() + kBatchTime;
@@ -171,18 +183,13 @@ static void drain(uv_async_t* handle) {
   host->awake = !gt_list_empty(&host->ready);
   if (host->awake)
     uv_async_send(&host->wake);
-  // Its own ports and channels may have mail when no guest holds the loop.
-  bool has_own_mail = !gt_list_empty(&host->own_link->in_ready);
   uv_mutex_unlock(&host->lock);
-  hold_loop(host, host->keeps_loop_alive || has_own_mail);
+  update_hold(host);
 }
 
 void gt_host_keep_loop_alive(gt_host* host, bool alive) {
   host->keeps_loop_alive = alive;
-  uv_mutex_lock(&host->lock);
-  bool has_own_mail = host->own_link->inbox.head != NULL;
-  uv_mutex_unlock(&host->lock);
-  hold_loop(host, alive || has_own_mail);
+  update_hold(host);
 }
 
 gt_host* gt_host_new(uv_loop_t* loop, gt_host_deliver deliver, void* context) {
