@@ -8,14 +8,14 @@ const { Connection } = require('./connection');
 const { publish } = require('./diagnostics');
 const { requestExports } = require('./exports');
 const { Fetcher, toRequest } = require('./fetch');
-const { readCallOptions, readThreadOptions } = require('./options');
+const { readCallOptions, readPostOptions, readThreadOptions } = require('./options');
 const { reportStall } = require('./policies');
 const { invalidType, statusError, threadError } = require('./rpc/errors');
-const { Outgoing, sendData, toTransferList } = require('./rpc/outgoing');
+const { Outgoing, sendData } = require('./rpc/outgoing');
 const { substitute } = require('./rpc/peer');
 const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status } = require('./rpc/protocol');
 const { isSource, sourceText } = require('./source-text');
-const { number, ofType, optional, optionsObject } = require('./validate');
+const { knownOptions, number, ofType, optional, optionsObject } = require('./validate');
 require('./transfer');
 
 let lastLinkId = 0;
@@ -192,7 +192,7 @@ class GreenThread extends EventEmitter {
    * @param {unknown} options
    */
   #call(service, args, options) {
-    const settings = readCallOptions(options);
+    const settings = readCallOptions(options, service === GuestService.EVALUATE ? 'evaluate' : 'call');
     const refusal = this.#closingError();
     return refusal ? Promise.reject(refusal) : this.#connection.call(0, service, args, settings);
   }
@@ -203,7 +203,7 @@ class GreenThread extends EventEmitter {
    * @param {unknown} options
    */
   #callSync(service, args, options) {
-    const settings = readCallOptions(options);
+    const settings = readCallOptions(options, service === GuestService.EVALUATE ? 'evaluate' : 'call');
     const refusal = this.#closingError();
     if (refusal) throw refusal;
     return this.#connection.callSync(service, args, settings);
@@ -223,7 +223,7 @@ class GreenThread extends EventEmitter {
    * @param {unknown} [transfer]
    */
   postMessage(value, transfer) {
-    const list = toTransferList(transfer);
+    const list = readPostOptions(transfer);
     if (this.#closing || this.#exitCode !== undefined) return;
     const status = sendData(this.#link, Kind.MESSAGE, 0, 0, 0, value, list);
     if (status !== Status.OK) throw statusError(status);
@@ -269,7 +269,7 @@ class GreenThread extends EventEmitter {
    */
   fetch(input, options) {
     const request = toRequest(input);
-    const settings = readCallOptions(options);
+    const settings = readCallOptions(options, 'fetch');
     const refusal = this.#closingError();
     return refusal ? Promise.reject(refusal) : (this.#fetcher ??= new Fetcher(this.#connection)).fetch(request, settings);
   }
@@ -290,7 +290,7 @@ class GreenThread extends EventEmitter {
 
   /** @param {unknown} [options] */
   close(options) {
-    const { timeoutMs = 5000 } = optionsObject('options', options);
+    const { timeoutMs = 5000 } = knownOptions('options', options, 'close');
     number('options.timeoutMs', timeoutMs);
     if (!this.#closing && this.#exitCode === undefined) {
       this.#closing = true;

@@ -5,7 +5,7 @@ const { takeHelper } = require('./helpers');
 const { readLimits } = require('./resource-limits');
 const { invalidType, invalidValue } = require('./rpc/errors');
 const { Status } = require('./rpc/protocol');
-const { optionsObject } = require('./validate');
+const { knownOptions } = require('./validate');
 
 /** @typedef {import('./resource-limits').Limits} Limits */
 /** @typedef {import('./binding').Link | number} Spawned A link, or else a Status. */
@@ -52,7 +52,7 @@ function sharing(spawn, shared, makePlace) {
 class SharedIsolate {
   /** @param {unknown} [options] */
   constructor(options) {
-    const limits = readLimits(optionsObject('options', options).resourceLimits);
+    const limits = readLimits(knownOptions('options', options, 'sharedTier').resourceLimits);
     const spawn = sharing(binding.spawn, limits, () => binding.newSharedIsolate(...limits.memory, undefined));
     tierOf.set(this, { spawn, sharedIsolate: this });
   }
@@ -61,7 +61,7 @@ class SharedIsolate {
 class SharedProcess {
   /** @param {unknown} [options] */
   constructor(options) {
-    const limits = readLimits(optionsObject('options', options).resourceLimits);
+    const limits = readLimits(knownOptions('options', options, 'sharedTier').resourceLimits);
     tierOf.set(this, { spawn: sharing(binding.spawnInHelper, limits, (isRetry) => takeHelper(limits.memory[0], isRetry)) });
   }
 }

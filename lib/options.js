@@ -9,16 +9,16 @@ const { readLimits } = require('./resource-limits');
 const { invalidType } = require('./rpc/errors');
 const { toTransferList } = require('./rpc/outgoing');
 const { SourceMaps } = require('./source-maps');
-const { number, ofType, oneOf, optional, optionsObject } = require('./validate');
+const { knownOptions, number, ofType, oneOf, optional } = require('./validate');
 
 /** @param {unknown} value */
 function readThreadOptions(value) {
-  const options = optionsObject('options', value);
+  const options = knownOptions('options', value, 'thread');
   const { type = 'script', broadcastScopes = [] } = options;
   const isModule = oneOf('options.type', type, ['script', 'module']) === 'module';
   const given = options.filename instanceof URL ? options.filename.href : optional('options.filename', options.filename, 'string');
   if (!Array.isArray(broadcastScopes)) throw invalidType('options.broadcastScopes', 'an array of strings', broadcastScopes);
-  const codeGeneration = optionsObject('options.codeGeneration', options.codeGeneration);
+  const codeGeneration = knownOptions('options.codeGeneration', options.codeGeneration, 'codeGeneration');
   const sourceMaps = new SourceMaps();
   const limits = readLimits(options.resourceLimits);
   return {
@@ -41,11 +41,12 @@ function readThreadOptions(value) {
 
 /**
  * @param {unknown} value
+ * @param {'call' | 'evaluate' | 'fetch'} kind
  * @returns {import('./caller').CallOptions}
  */
-function readCallOptions(value) {
+function readCallOptions(value, kind) {
   if (value === undefined) return NO_OPTIONS;
-  const { timeoutMs = 0, maxCpuTimeMs = 0, signal, transfer } = optionsObject('options', value);
+  const { timeoutMs = 0, maxCpuTimeMs = 0, signal, transfer } = knownOptions('options', value, kind);
   if (signal !== undefined && !(signal instanceof AbortSignal)) throw invalidType('options.signal', 'an AbortSignal', signal);
   return {
     timeoutMs: timeoutMs === Infinity ? 0 : number('options.timeoutMs', timeoutMs),
@@ -55,4 +56,10 @@ function readCallOptions(value) {
   };
 }
 
-module.exports = { readCallOptions, readThreadOptions };
+/** @param {unknown} value A transfer list, or options that hold one. */
+function readPostOptions(value) {
+  if (typeof value === 'object' && value !== null && !(Symbol.iterator in value)) knownOptions('options', value, 'postMessage');
+  return toTransferList(value);
+}
+
+module.exports = { readCallOptions, readPostOptions, readThreadOptions };

@@ -3,14 +3,14 @@
 const binding = require('./binding');
 const { Reason } = require('./rpc/protocol');
 const { ensureStarted } = require('./runtime');
-const { number, oneOf, optional, optionsObject } = require('./validate');
+const { knownOptions, number, oneOf, optional } = require('./validate');
 
 /** @type {Function | undefined} */
 let onstall;
 
 /** @param {unknown} [options] */
 function setUnresponsiveTimeouts(options) {
-  const { gracePeriodMs = 1000, abortTimeoutMs = Infinity } = optionsObject('options', options);
+  const { gracePeriodMs = 1000, abortTimeoutMs = Infinity } = knownOptions('options', options, 'unresponsive');
   number('options.gracePeriodMs', gracePeriodMs);
   number('options.abortTimeoutMs', abortTimeoutMs);
   ensureStarted();
@@ -19,7 +19,7 @@ function setUnresponsiveTimeouts(options) {
 
 /** @param {unknown} [options] */
 function setStallPolicy(options) {
-  const policy = optionsObject('options', options);
+  const policy = knownOptions('options', options, 'stallPolicy');
   const { timeoutMs = 0, extraThreads = 0, fallbackAction = 'terminate' } = policy;
   number('options.timeoutMs', timeoutMs);
   number('options.extraThreads', extraThreads, { max: 1024, integer: true });

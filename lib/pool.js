@@ -5,7 +5,7 @@ const { readIsolateGroup } = require('./isolate-group');
 const { whenReady } = require('./readiness');
 const { readLimits } = require('./resource-limits');
 const { ensureStarted, holdLoop } = require('./runtime');
-const { number, oneOf, optionsObject } = require('./validate');
+const { knownOptions, number, oneOf } = require('./validate');
 
 /** @param {Promise<void>} promise */
 function holdingLoop(promise) {
@@ -20,7 +20,7 @@ function holdingLoop(promise) {
  */
 function setWarmPoolSize(size, options) {
   number('size', size, { max: 1024, integer: true });
-  const { resourceLimits, isolateGroup, isolation = 'isolate' } = optionsObject('options', options);
+  const { resourceLimits, isolateGroup, isolation = 'isolate' } = knownOptions('options', options, 'warmPool');
   const { memory } = readLimits(resourceLimits);
   const group = readIsolateGroup(isolateGroup);
   const keepsHelpers = oneOf('options.isolation', isolation, ['isolate', 'process']) === 'process';

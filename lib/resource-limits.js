@@ -1,25 +1,7 @@
 'use strict';
-const { warn } = require('./runtime');
-const { number, optionsObject } = require('./validate');
+const { knownOptions, number } = require('./validate');
 
 const MB = 2 ** 20;
-const NAMES = ['maxTaskCpuTimeMs', 'maxCpuTimeMs', 'maxMemoryMb', 'maxOldGenerationSizeMb', 'maxYoungGenerationSizeMb', 'maxQueuedMb'];
-const MAX_WARNINGS = 32;
-
-/** @type {Set<string>} */
-const warnedOf = new Set();
-
-/**
- * A misspelt limit is no limit. It is no error, so that one object can serve a Worker too.
- * @param {object} limits
- */
-function warnOfUnknownKeys(limits) {
-  for (const key of Object.keys(limits)) {
-    if (NAMES.includes(key) || warnedOf.has(key) || warnedOf.size >= MAX_WARNINGS) continue;
-    warnedOf.add(key);
-    warn(`resourceLimits.${key} is ignored. The limits are ${NAMES.join(', ')}.`);
-  }
-}
 
 /**
  * Sizes are in bytes, and 0 sets no limit.
@@ -35,8 +17,7 @@ function warnOfUnknownKeys(limits) {
  * @returns {Limits}
  */
 function readLimits(value) {
-  const limits = optionsObject('options.resourceLimits', value);
-  warnOfUnknownKeys(limits);
+  const limits = knownOptions('options.resourceLimits', value, 'resourceLimits');
   /** @type {(name: string, fallback?: number) => number} */
   const read = (name, fallback = 0) => {
     const limit = limits[name] === undefined ? fallback : number(`options.resourceLimits.${name}`, limits[name]);

@@ -1,4 +1,5 @@
 'use strict';
+const { OPTIONS, refuseUnknown } = require('./option-names');
 const { invalidType, invalidValue, outOfRange } = require('./rpc/errors');
 
 /**
@@ -10,6 +11,18 @@ function optionsObject(name, value) {
   if (value === undefined) return {};
   if (typeof value !== 'object' || value === null || Array.isArray(value)) throw invalidType(name, 'an object', value);
   return value;
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ * @param {keyof typeof OPTIONS} kind
+ * @returns {Record<string, any>} Empty for undefined.
+ */
+function knownOptions(name, value, kind) {
+  const options = optionsObject(name, value);
+  refuseUnknown(name, options, OPTIONS[kind]);
+  return options;
 }
 
 /**
@@ -52,4 +65,4 @@ function oneOf(name, value, choices) {
   return found;
 }
 
-module.exports = { number, ofType, oneOf, optional, optionsObject };
+module.exports = { knownOptions, number, ofType, oneOf, optional, optionsObject };

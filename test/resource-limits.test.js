@@ -1,7 +1,7 @@
 'use strict';
 
 const assert = require('node:assert/strict');
-const { resultOfChild, runChild } = require('./support/child');
+const { resultOfChild } = require('./support/child');
 const { outcome, sleep } = require('./support/events');
 const { evaluate, spawn } = require('./support/spawn');
 
@@ -115,15 +115,6 @@ describe('memory limits', () => {
   it('give back the room of buffers that are garbage', async () => {
     const source = 'let total = 0; for (let i = 0; i < 50; i++) total += new ArrayBuffer(2 ** 22).byteLength; total';
     assert.equal(await evaluate(source, { resourceLimits }), 50 * 2 ** 22);
-  });
-});
-
-describe('a misspelt limit', () => {
-  it('is named in one warning', async () => {
-    const { code, stderr } = await runChild(({ GreenThread }) => {
-      for (let i = 0; i < 2; i++) new GreenThread('close()', { resourceLimits: { maxMemoryMB: 8, maxCpuTimeMs: 5000 } });
-    });
-    assert.deepEqual([code, stderr.match(/resourceLimits\.\w+ is ignored/g)], [0, ['resourceLimits.maxMemoryMB is ignored']]);
   });
 });
 

@@ -7,7 +7,7 @@ const { isBuiltin } = require('node:module');
 const path = require('node:path');
 const { fileURLToPath, pathToFileURL } = require('node:url');
 const { coded, invalidType, invalidValue } = require('../rpc/errors');
-const { ofType, optionsObject } = require('../validate');
+const { knownOptions, ofType } = require('../validate');
 const { AllowList, packageNameOf } = require('./allow-list');
 const { formatOf, isModuleFile } = require('./format');
 const { Manifests } = require('./manifests');
@@ -111,7 +111,7 @@ function readPath(name, value) {
 
 /** @param {unknown} options */
 function packages(options) {
-  const { root, allow } = optionsObject('options', options);
+  const { root, allow } = knownOptions('options', options, 'packages');
   const folder = readPath('options.root', root);
   if (allow !== undefined && !Array.isArray(allow)) throw invalidType('options.allow', 'an array of package names', allow);
   const names = allow && Array.from(allow, (name, i) => ofType(`options.allow[${i}]`, name, 'string'));

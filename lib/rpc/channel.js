@@ -1,7 +1,7 @@
 'use strict';
 // Channel and select(), over src/core/channel.h.
-const { Promise, SafeMap, asyncIteratorSymbol, isArray, isSafeInteger, push, rejected, resolved } = require('./intrinsics');
-const { abortError, interrupted, invalidType, invalidValue, outOfRange, statusError, threadError } = require('./errors');
+const { Promise, SafeMap, asyncIteratorSymbol, isArray, isSafeInteger, keys, push, rejected, resolved } = require('./intrinsics');
+const { abortError, interrupted, invalidType, invalidValue, outOfRange, statusError, threadError, unknownOption } = require('./errors');
 const { handleCollector, newHandle, request } = require('./handles');
 const { sendData, toTransferList } = require('./outgoing');
 const { Flag, Kind, Limit, RefType, Status } = require('./protocol');
@@ -30,10 +30,19 @@ let arriving = 0;
 /** @type {(value: unknown) => number} 0 for anything but a Channel. */
 let handleOf;
 
-/** @param {any} options */
-function signalOf(options) {
+/**
+ * @param {any} options
+ * @param {boolean} [takesTransfer]
+ */
+function signalOf(options, takesTransfer = false) {
   if (options === undefined) return undefined;
   if (typeof options !== 'object' || options === null) throw invalidType('options', 'an object', options);
+  const names = keys(options);
+  for (let i = 0; i < names.length; i++) {
+    if (names[i] === 'signal' || (takesTransfer && names[i] === 'transfer')) continue;
+    const cure = `Remove it, or use ${takesTransfer ? '"transfer" or ' : ''}"signal", which can be an AbortSignal.timeout()`;
+    throw unknownOption(`options.${names[i]}`, cure);
+  }
   const { signal } = options;
   if (signal !== undefined && !realm.signals().isSignal(signal)) throw invalidType('options.signal', 'an AbortSignal', signal);
   return signal;
@@ -132,7 +141,7 @@ class Channel extends Branded {
    * @param {{ signal?: unknown, transfer?: unknown[] }} [options]
    */
   put(value, options = undefined) {
-    const signal = signalOf(options);
+    const signal = signalOf(options, true);
     return begin([{ channel: this, puts: true, value, transfer: toTransferList(options) }], 'put', signal);
   }
 

@@ -40,6 +40,9 @@ const invalidType = argumentError('ERR_INVALID_ARG_TYPE', TypeError);
 const invalidValue = argumentError('ERR_INVALID_ARG_VALUE', TypeError);
 const outOfRange = argumentError('ERR_OUT_OF_RANGE', RangeError);
 
+/** @type {(name: string, cure: string) => Error} */
+const unknownOption = (name, cure) => coded('ERR_INVALID_ARG_VALUE', `"${name}" is not an option. ${cure}`, TypeError);
+
 /** @param {string} message */
 const cloneError = (message) => realm.newDOMException(message, 'DataCloneError');
 
@@ -89,4 +92,5 @@ module.exports = {
   statusError,
   threadError,
   tooMany,
+  unknownOption,
 };
