@@ -56,13 +56,14 @@ const OPTIONS = {
 const subjectOf = (name) => name.replace(/^max|limits?|m[sb]$|[_-]/g, '');
 
 /**
+ * From 0 to 2.
  * @param {string} a
  * @param {string} b
  */
 function unlikeness(a, b) {
   const { distance } = require('fastest-levenshtein');
-  /** Letters that are only missing count half, since people shorten names. @type {(x: string, y: string) => number} */
-  const share = (x, y) => (distance(x, y) - Math.abs(x.length - y.length) / 2) / Math.max(x.length, y.length, 1);
+  /** Letters that are only missing count less, since people shorten names. @type {(x: string, y: string) => number} */
+  const share = (x, y) => (distance(x, y) - Math.abs(x.length - y.length) / 4) / Math.max(x.length, y.length, 1);
   [a, b] = [a.toLowerCase(), b.toLowerCase()];
   return share(a, b) + share(subjectOf(a), subjectOf(b));
 }
@@ -72,7 +73,10 @@ function unlikeness(a, b) {
  * @param {OptionSet} own Wins a tie.
  */
 function cureFor(key, own) {
-  const candidates = [own, ...Object.values(OPTIONS)].flatMap((set) => set.names.map((name) => ({ set, name, score: unlikeness(key, name) })));
+  const candidates = [own, ...Object.values(OPTIONS)]
+    .flatMap((set) => set.names.map((name) => ({ set, name, score: unlikeness(key, name) })))
+    // A faint likeness is no reason to send someone to another function.
+    .filter(({ set, score }) => set === own || score < 0.95);
   const { set, name } = candidates.reduce((best, next) => (next.score < best.score ? next : best));
   if (set === own) return `Remove it, or use the nearest one, "${name}"`;
   return `${name === key ? 'It' : `The nearest one, "${name}",`} goes in ${set.place}. The options here are ${own.names.join(', ')}`;

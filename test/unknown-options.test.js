@@ -55,6 +55,7 @@ describe('an unknown option', () => {
     ['evaluateSync', 'file', 'filename'],
     ['fetch', 'abortSignal', 'signal'],
     ['close', 'timeout', 'timeoutMs'],
+    ['close', 'force', 'timeoutMs'],
     ['postMessage', 'transferList', 'transfer'],
     ['setWarmPoolSize', 'resourcelimits', 'resourceLimits'],
     ['setStallPolicy', 'onStall', 'onstall'],
