@@ -3,6 +3,7 @@ const assert = require('node:assert/strict');
 const fc = require('fast-check');
 const { GreenThread } = require('..');
 const { resultOfChild, runChild } = require('./support/child');
+require('./support/seed');
 
 const PRELUDE = `
   const many = (count, make) => Array.from({ length: count }, make);
@@ -65,6 +66,14 @@ describe('a value that is small as a clone and huge in the host', function () {
   }
 });
 
+/** Makes invalid dates equal, which they are not to the assert of older Nodes. Changes `value`. */
+function comparable(value) {
+  if (value instanceof Date && Number.isNaN(value.getTime())) Object.assign(value, { wasInvalid: true }).setTime(0);
+  else if (value instanceof Map || value instanceof Set) [...value].forEach(comparable);
+  else if (typeof value === 'object' && value !== null) Object.values(value).forEach(comparable);
+  return value;
+}
+
 describe('weighing a clone', () => {
   let guest;
   before(() => (guest = new GreenThread('function echo(value) { return value; }')));
@@ -75,8 +84,8 @@ describe('weighing a clone', () => {
       withBigInt: true, withBoxedValues: true, withDate: true, withMap: true, withSet: true,
       withSparseArray: true, withTypedArray: true, withUnicodeString: true,
     });
-    const isEchoed = async (value) => assert.deepEqual(await guest.call('echo', [[value]]), structuredClone([value]));
-    await fc.assert(fc.asyncProperty(anything, isEchoed), { numRuns: 500 });
+    const isEchoed = async (value) => assert.deepEqual(comparable(await guest.call('echo', [[value]])), comparable(structuredClone([value])));
+    await fc.assert(fc.asyncProperty(anything, isEchoed), { numRuns: 500, examples: [[new Map([[new Date(NaN), [new Date(NaN)]]])]] });
   });
 
   it('knows every other kind of value', async () => {

@@ -7,8 +7,6 @@ const { nextMessage } = require('./support/events');
 const { ECHO } = require('./support/guest-source');
 const { skipOn, spawn, spawnModule } = require('./support/spawn');
 
-const seed = Number(process.env.GREEN_THREADS_TEST_SEED ?? 20_240_229);
-
 const leaf = fc.oneof(
   fc.constantFrom(undefined, null, true, -0, NaN, '', '\ud800', /a.b/giu),
   fc.double(),
@@ -69,7 +67,7 @@ describe('values arrive as structuredClone gives them', function () {
       const property = fc.asyncProperty(fc.oneof(leaf, tree, graph), async (value) => {
         assert.deepEqual(await roundTrip(value), structuredClone(value));
       });
-      await fc.assert(property, { seed, numRuns: 300 });
+      await fc.assert(property, { numRuns: 300 });
     });
   }
 });
@@ -139,7 +137,7 @@ describe('a channel whose receivers are terminated at random', function () {
       const counts = await countDeliveries(chosen, stopBetweenTasks);
       assert.deepEqual(counts, Array(counts.length).fill(1));
     });
-    await fc.assert(property, { seed, numRuns: 25 });
+    await fc.assert(property, { numRuns: 25 });
   });
 
   it('repeats nothing when stopped anywhere, and loses only what was being handled', async () => {
@@ -149,6 +147,6 @@ describe('a channel whose receivers are terminated at random', function () {
       assert.ok(counts.every((count) => count <= 1));
       assert.ok(counts.filter((count) => count === 0).length <= 3 * chosen.steps.length);
     });
-    await fc.assert(property, { seed, numRuns: 25 });
+    await fc.assert(property, { numRuns: 25 });
   });
 });

@@ -1,15 +1,15 @@
 'use strict';
 const assert = require('node:assert/strict');
 const { resultOfChild, runNode } = require('./support/child');
+const { seed } = require('./support/seed');
 
 const lifeCycles = Number(process.env.SOAK_LIFE_CYCLES ?? 300);
-const seed = process.env.SOAK_SEED ?? '1';
 
 describe('a soak from two hosts', () => {
   it(`leaves nothing behind after ${lifeCycles} random life cycles`, async function () {
     const timeoutMs = 120_000 + 100 * lifeCycles;
     this.timeout(timeoutMs + 5000);
-    const args = ['--expose-gc', require.resolve('./fixtures/soak.js'), `${lifeCycles}`, seed];
+    const args = ['--expose-gc', require.resolve('./fixtures/soak.js'), `${lifeCycles}`, `${seed}`];
     const { stdout, ...ending } = await runNode(args, { timeoutMs });
     assert.deepEqual(ending, { code: 0, signal: null, stderr: '' });
     const last = JSON.parse(stdout.trim().split('\n').at(-1));

@@ -6,6 +6,7 @@
 const assert = require('node:assert/strict');
 const { GreenThread, SharedIsolate } = require('../..');
 const { hostTableSizes } = require('./tables');
+require('./seed');
 
 const isolation = process.env.GREEN_THREADS_TEST_ISOLATION;
 const spawned = new Set();

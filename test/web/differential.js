@@ -1,12 +1,12 @@
 'use strict';
 
 // Runs one function here and in a guest, with the same seeded choices, and
-// expects the same results. WEB_SEED picks another run; WEB_ROUNDS multiplies its length.
+// expects the same results. SEED picks another run; WEB_ROUNDS multiplies its length.
 
 const assert = require('node:assert/strict');
 const { GreenThread } = require('../..');
+const { seed: FIRST_SEED } = require('../support/seed');
 
-const FIRST_SEED = Number(process.env.WEB_SEED ?? 1);
 const ROUNDS = Number(process.env.WEB_ROUNDS ?? 1);
 
 // Like a scenario, this is sent as text, so it can use nothing outside itself.
