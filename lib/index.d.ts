@@ -185,7 +185,10 @@ export class GreenThread<Exports extends object = Record<string, any>, Env = unk
   extends EventEmitter<GreenThreadEvents> {
   constructor(source: Source, options?: GreenThreadOptions<Env>);
 
-  /** A module guest from a file. Unless hooks are given, it can import what is under the file's folder. */
+  /**
+   * A module guest from a file. With no hooks it can import what is under its folder only if it is that
+   * folder's entry point, and the host's program is not there. Pass `packages({ root })` for more.
+   */
   static fromFile<Exports extends object = Record<string, any>, Env = unknown>(
     path: string | URL, options?: Omit<GreenThreadOptions<Env>, 'type'>): GreenThread<Exports, Env>;
 

@@ -27,8 +27,8 @@ describe('GreenThread.fromFile()', () => {
   });
 
   it('gives the named exports of a CommonJS file', async () => {
-    const folder = makeFolder({ 'plugin.js': 'exports.twice = (n) => n * require("./two.json")', 'two.json': '2' });
-    assert.equal(await (await spawnFile(path.join(folder, 'plugin.js')).exports).twice(4), 8);
+    const folder = makeFolder({ 'index.js': 'exports.twice = (n) => n * require("./two.json")', 'two.json': '2' });
+    assert.equal(await (await spawnFile(path.join(folder, 'index.js')).exports).twice(4), 8);
   });
 
   it("gives all of a CommonJS file's module.exports, whatever its form", async () => {

@@ -2,6 +2,7 @@
 
 const assert = require('node:assert/strict');
 const path = require('node:path');
+const { packages } = require('..');
 const { nextMessage, rejection } = require('./support/events');
 const { makeFolder } = require('./support/folder');
 const { spawn, spawnFile, spawnModule } = require('./support/spawn');
@@ -44,7 +45,7 @@ describe('source as people save it', () => {
         await spawn().evaluate(save(`${BODY}größe;`)),
         await defaultOf(spawnModule(module)),
         await defaultOf(spawnModule('export { default } from "/é.js"', { modules: { '/é.js': module } })),
-        ...(await defaultOf(spawnFile(path.join(folder, 'mes modules', 'ma#in 100%.mjs')))),
+        ...(await defaultOf(spawnFile(path.join(folder, 'mes modules', 'ma#in 100%.mjs'), packages({ root: folder })))),
       ];
       assert.deepEqual(results, Array(6).fill(VALUE));
     });

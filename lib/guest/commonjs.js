@@ -4,7 +4,7 @@
 // lexer found.
 const { coded } = require('../rpc/errors');
 const {
-  SafeMap, apply, decodeURIComponent, errorClasses, getOwnPropertyDescriptor, global, lastIndexOfText, promiseThen, push, resolved,
+  SafeMap, apply, decodeURIComponent, errorClasses, getOwnPropertyDescriptor, global, indexOfText, lastIndexOfText, promiseThen, push, resolved,
   sliceText, toJson,
 } = require('../rpc/intrinsics');
 const { callGuest } = require('./uncaught');
@@ -69,6 +69,15 @@ function filenameOf(url) {
 }
 
 /**
+ * What follows the name in "Cannot find module 'name': reason", if anything does.
+ * @param {string} message
+ */
+function reasonIn(message) {
+  const at = indexOfText(message, "': ");
+  return at < 0 ? '' : sliceText(message, at + 1);
+}
+
+/**
  * @param {unknown} specifier
  * @param {string} referrer
  */
@@ -79,7 +88,7 @@ function findRequired(specifier, referrer) {
   } catch (error) {
     const code = /** @type {any} */ (error)?.code;
     if (code !== 'ERR_MODULE_NOT_FOUND' && code !== 'ERR_UNSUPPORTED_ESM_URL_SCHEME') throw error;
-    const why = code === 'ERR_MODULE_NOT_FOUND' ? '' : ': a green thread has no Node.js modules';
+    const why = code === 'ERR_MODULE_NOT_FOUND' ? reasonIn(`${/** @type {any} */ (error).message}`) : ': a green thread has no Node.js modules';
     // Packages test for this code around optional dependencies.
     throw coded('MODULE_NOT_FOUND', `Cannot find module '${specifier}' required by ${referrer}${why}`);
   }

@@ -9,7 +9,7 @@ const { fileURLToPath, pathToFileURL } = require('node:url');
 const { coded, invalidType, invalidValue } = require('../rpc/errors');
 const { knownOptions, ofType } = require('../validate');
 const { AllowList, packageNameOf } = require('./allow-list');
-const { formatOf, isModuleFile } = require('./format');
+const { extensionOf, formatOf, isModuleFile } = require('./format');
 const { Manifests } = require('./manifests');
 const { PROCESS_SOURCE, PROCESS_URL, withNodeEnv } = require('./node-env');
 const { createResolver } = require('./resolver');
@@ -26,6 +26,9 @@ function pathOf(url) {
     return undefined;
   }
 }
+
+/** @param {string} specifier */
+const builtinUrl = (specifier) => specifier.replace(/^(node:)?/, 'node:');
 
 /** @param {string} what */
 function notAllowed(what) {
@@ -56,6 +59,17 @@ function createHooks(rootPath, allow) {
   }
 
   /**
+   * Tools keep settings and credentials in files such as `.env.json` and `.docker/config.json`.
+   * Code in a dot-folder is served, since builds go there, and so is all of a published package.
+   * @param {string} file
+   */
+  function isHidden(file) {
+    if (!root.holds(file) || (root.packageFolderOf(file) ?? file) !== file) return false;
+    const names = path.relative(root.path, file).split(path.sep);
+    return (extensionOf(file) === '.json' ? names : names.slice(-1)).some((name) => name.startsWith('.'));
+  }
+
+  /**
    * @param {string} specifier
    * @param {{ referrer: string, kind?: 'import' | 'require' }} context
    */
@@ -64,8 +78,8 @@ function createHooks(rootPath, allow) {
     const refused = allowList?.admitsImport(specifier, folder) === false;
     const found = refused ? undefined : resolvers[kind](folder, specifier);
     if (found === false) return { url: EMPTY_URL };
-    if (found !== undefined) return { url: pathToFileURL(found).href };
-    if (isBuiltin(specifier)) return { url: specifier.replace(/^(node:)?/, 'node:') };
+    if (found !== undefined && !isHidden(found)) return { url: pathToFileURL(found).href };
+    if (isBuiltin(specifier)) return { url: builtinUrl(specifier) };
     if (refused) throw notAllowed(`'${packageNameOf(specifier)}', which ${referrer} asks for,`);
     return undefined;
   }
@@ -86,9 +100,12 @@ function createHooks(rootPath, allow) {
   function load(url) {
     if (url === PROCESS_URL) return { source: PROCESS_SOURCE };
     const asked = pathOf(url);
+    if (asked && isHidden(asked)) {
+      throw coded('ERR_MODULE_NOT_FOUND', `Cannot find module '${url}': hidden files are not served. Rename it, or pass it in options.modules`);
+    }
     const file = url === EMPTY_URL ? false : asked && fileBehind(asked);
     if (file === false) return { source: '', format: /** @type {const} */ ('commonjs') };
-    if (!file || !isModuleFile(file)) return undefined;
+    if (!file || !isModuleFile(file) || isHidden(file)) return undefined;
     if (allowList?.admitsFile(file) === false) throw notAllowed(`The package of ${url}`);
     const source = root.readText(file);
     if (source === undefined) return undefined;
@@ -119,4 +136,4 @@ function packages(options) {
   return createHooks(folder, names);
 }
 
-module.exports = { packages, readPath };
+module.exports = { builtinUrl, packages, readPath };

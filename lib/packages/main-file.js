@@ -3,12 +3,15 @@
 // GreenThread.fromFile(): the constructor's arguments for a file.
 
 const { readFileSync, realpathSync } = require('node:fs');
+const { isBuiltin } = require('node:module');
 const { dirname } = require('node:path');
 const { pathToFileURL } = require('node:url');
+const { coded } = require('../rpc/errors');
 const { COMPUTED_EXPORTS } = require('../rpc/protocol');
 const { sourceText } = require('../source-text');
 const { extensionOf, formatOf, usesCommonJs } = require('./format');
-const { packages, readPath } = require('./index');
+const { builtinUrl, packages, readPath } = require('./index');
+const { whyFolderIsShared } = require('./own-folder');
 
 /**
  * The main module is always an ES module, so one is made to import a CommonJS file. It reads the
@@ -23,6 +26,34 @@ for (const [name, value] of all === Object(all) ? Object.entries(all) : []) {
 export { found as '${COMPUTED_EXPORTS}' };`;
 
 /**
+ * Hooks that never look at the disk, so no answer tells whether a file exists.
+ * @param {string} url
+ * @param {string} source
+ * @param {string} reason
+ */
+function onlyFile(url, source, reason) {
+  /** @param {string} asked */
+  function refuse(asked) {
+    const cure = 'To serve a folder, pass packages({ root }) in its options';
+    throw coded('ERR_MODULE_NOT_FOUND', `Cannot find module '${asked}': fromFile() serves only ${url}, since ${reason}. ${cure}`);
+  }
+  return {
+    resolve: (/** @type {string} */ specifier) => (isBuiltin(specifier) ? { url: builtinUrl(specifier) } : refuse(specifier)),
+    load: (/** @type {string} */ asked) => (asked === url ? { source } : refuse(asked)),
+  };
+}
+
+/**
+ * @param {string} file
+ * @param {string} url
+ * @param {string} source
+ */
+function defaultHooks(file, url, source) {
+  const reason = whyFolderIsShared(file);
+  return reason ? onlyFile(url, source, reason) : packages({ root: dirname(file) });
+}
+
+/**
  * @param {unknown} path
  * @param {Record<string, any>} options
  */
@@ -31,7 +62,7 @@ function readMainFile(path, options) {
   const url = pathToFileURL(file).href;
   const source = sourceText(readFileSync(file), file);
   const hasHooks = options.resolve !== undefined || options.load !== undefined;
-  const base = { ...options, ...(!hasHooks && packages({ root: dirname(file) })), type: 'module' };
+  const base = { ...options, ...(!hasHooks && defaultHooks(file, url, source)), type: 'module' };
   const isCommonJs = extensionOf(file) === '.cjs' || (usesCommonJs(source) && formatOf(file, source, undefined) === 'commonjs');
   if (!isCommonJs) return { source, options: { ...base, filename: options.filename ?? url } };
 

@@ -40,6 +40,11 @@ class RootFolder {
     return contains(this.path, real) ? real : undefined;
   }
 
+  /** @param {string} real */
+  holds(real) {
+    return contains(this.path, real);
+  }
+
   /** @param {string} file */
   stat(file) {
     const real = this.locate(file);
