@@ -3,6 +3,7 @@
 #include <openssl/ec.h>
 #include <openssl/rsa.h>
 
+#include "web/ed25519.h"
 #include "web/key.h"
 
 enum {
@@ -121,7 +122,8 @@ int gt_web_verify(const gt_service_call* call) {
   if (EVP_PKEY_get_base_id(key) == EVP_PKEY_ED25519) {
     EVP_MD_CTX* state = begin_ed25519(key, message, false);
     if (state) {
-      result = EVP_DigestVerify(state, signature.data, signature.size,
+      result = !gt_ed25519_is_weak(key, signature) &&
+               EVP_DigestVerify(state, signature.data, signature.size,
                                 message.data, message.size) == 1;
     }
     EVP_MD_CTX_free(state);

@@ -1,0 +1,54 @@
+#include "web/ed25519.h"
+
+#include <string.h>
+
+enum { POINT_SIZE = 32, LAST = POINT_SIZE - 1, SIGN_BIT = 0x80 };
+
+// A point is written as its y, little-endian, with the sign of x in the top
+// bit. These are the y of the eight points of small order, for p = 2^255 - 19.
+static const uint8_t small_order_y[][POINT_SIZE] = {
+    // Order 4.
+    {0},
+    // Order 1.
+    {1},
+    // Order 2: p - 1.
+    {0xec, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff,
+     0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff,
+     0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f},
+    // Order 8.
+    {0x26, 0xe8, 0x95, 0x8f, 0xc2, 0xb2, 0x27, 0xb0, 0x45, 0xc3, 0xf4,
+     0x89, 0xf2, 0xef, 0x98, 0xf0, 0xd5, 0xdf, 0xac, 0x05, 0xd3, 0xc6,
+     0x33, 0x39, 0xb1, 0x38, 0x02, 0x88, 0x6d, 0x53, 0xfc, 0x05},
+    {0xc7, 0x17, 0x6a, 0x70, 0x3d, 0x4d, 0xd8, 0x4f, 0xba, 0x3c, 0x0b,
+     0x76, 0x0d, 0x10, 0x67, 0x0f, 0x2a, 0x20, 0x53, 0xfa, 0x2c, 0x39,
+     0xcc, 0xc6, 0x4e, 0xc7, 0xfd, 0x77, 0x92, 0xac, 0x03, 0x7a},
+};
+
+// Whether y is p or more. RFC 8032 forbids that, but OpenSSL reduces it, which
+// gives 0 and 1 a second spelling.
+static bool is_unreduced(const uint8_t y[POINT_SIZE]) {
+  for (int i = 1; i < LAST; i++) {
+    if (y[i] != 0xff)
+      return false;
+  }
+  return y[LAST] == 0x7f && y[0] >= 0xed;
+}
+
+static bool is_weak_point(const uint8_t point[POINT_SIZE]) {
+  uint8_t y[POINT_SIZE];
+  memcpy(y, point, POINT_SIZE);
+  y[LAST] &= (uint8_t)~SIGN_BIT;
+  for (size_t i = 0; i < sizeof small_order_y / POINT_SIZE; i++) {
+    if (memcmp(y, small_order_y[i], POINT_SIZE) == 0)
+      return true;
+  }
+  return is_unreduced(y);
+}
+
+bool gt_ed25519_is_weak(const EVP_PKEY* key, gt_span signature) {
+  uint8_t point[POINT_SIZE];
+  size_t size = sizeof point;
+  return EVP_PKEY_get_raw_public_key(key, point, &size) != 1 ||
+         signature.size != 2 * (size_t)POINT_SIZE || is_weak_point(point) ||
+         is_weak_point(signature.data);
+}
