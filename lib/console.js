@@ -2,7 +2,7 @@
 // Where a guest's console output goes.
 const { Console } = require('node:console');
 const { Writable } = require('node:stream');
-const { format, inspect } = require('node:util');
+const { format, inspect, types } = require('node:util');
 const { printable } = require('./printable');
 const methods = require('./rpc/console-methods');
 const { invalidType } = require('./rpc/errors');
@@ -98,7 +98,9 @@ class GuestConsole {
   #print(name, values) {
     const target = this.#target ?? console;
     const indent = '  '.repeat(Math.min(this.#groupDepth, MAX_GROUP_DEPTH));
-    (target[name] ?? target.log)?.apply(target, indent ? [indent + format(...values).replaceAll('\n', `\n${indent}`)] : values);
+    const written = (target[name] ?? target.log)?.apply(target, indent ? [indent + format(...values).replaceAll('\n', `\n${indent}`)] : values);
+    // An async method fails later, and an unhandled rejection would end the host.
+    if (types.isPromise(written)) written.catch((cause) => this.#warnOnce(cause));
   }
 
   /**
@@ -140,9 +142,14 @@ class GuestConsole {
     try {
       if (this.#target !== false) write();
     } catch (cause) {
-      if (!this.#hasWarned) warn("A green thread's console output could not be written", { cause });
-      this.#hasWarned = true;
+      this.#warnOnce(cause);
     }
+  }
+
+  /** @param {unknown} cause */
+  #warnOnce(cause) {
+    if (!this.#hasWarned) warn("A green thread's console output could not be written", { cause });
+    this.#hasWarned = true;
   }
 
   /**
@@ -153,7 +160,9 @@ class GuestConsole {
   write(method, sketches, sourceMaps) {
     if (!methods[method] || !Array.isArray(sketches)) return;
     const mapStack = (/** @type {string} */ stack) => sourceMaps.apply(stack);
-    this.#guard(() => this.#run(methods[method], require('./look-alike').lookAlikes(sketches.slice(0, MAX_ARGUMENTS), mapStack), mapStack));
+    const shown = sketches.slice(0, MAX_ARGUMENTS);
+    if (sketches.length > shown.length) shown.push(`... ${sketches.length - shown.length} more arguments`);
+    this.#guard(() => this.#run(methods[method], require('./look-alike').lookAlikes(shown, mapStack), mapStack));
   }
 
   /** @param {number} count */

@@ -89,6 +89,17 @@ describe("a guest's console", () => {
     assert.deepEqual(silent, { code: 0, signal: null, stdout: '', stderr: '' });
   });
 
+  it('says how many arguments it left out', async () => {
+    assert.match((await printedBy('console.log(...Array(1030).keys(), {})')).out, / 1023 \.\.\. 7 more arguments\n$/);
+  });
+
+  it('survives an async method that fails on what the guest logs', async () => {
+    const { code, stderr } = await runChild(({ GreenThread }) => {
+      new GreenThread('console.log(1n); console.log(2n); close()', { console: { log: async (value) => JSON.stringify(value) } });
+    });
+    assert.deepEqual([code, stderr.match(/GreenThreadWarning/g)?.length], [0, 1]);
+  });
+
   it('warns once, and does not throw in the host, if output cannot be written', async () => {
     const { code, stdout, stderr } = await runChild(({ GreenThread }) => {
       new GreenThread('console.log("%j", 1n); console.log("%j", 1n); console.log("on"); close()', { console });
