@@ -21,6 +21,7 @@ function optionsObject(name, value) {
  */
 function knownOptions(name, value, kind) {
   const options = optionsObject(name, value);
+  if (options instanceof AbortSignal) throw invalidType(name, 'an object such as { signal }, and not the signal itself', value);
   refuseUnknown(name, options, OPTIONS[kind]);
   return options;
 }

@@ -2,7 +2,7 @@
 
 const assert = require('node:assert/strict');
 const path = require('node:path');
-const { packages } = require('..');
+const { GreenThread, packages } = require('..');
 const { root, runNode } = require('./support/child');
 const { rejection } = require('./support/events');
 const { makeFolder } = require('./support/folder');
@@ -67,6 +67,12 @@ describe('fromFile() with no hooks', () => {
   it('names the cure to require() too', async () => {
     const folder = makeFolder({ 'plugin.cjs': 'exports.read = () => require("./beside.json")', 'beside.json': '1' });
     await assert.rejects(spawnFile(path.join(folder, 'plugin.cjs')).call('read'), { ...REFUSED, code: 'MODULE_NOT_FOUND' });
+  });
+
+  it('keeps options that are inherited', async () => {
+    const file = path.join(makeFolder({ 'plugin.mjs': 'export default globalThis.env' }), 'plugin.mjs');
+    const thread = GreenThread.fromFile(file, Object.create({ env: 'inherited' }));
+    assert.equal((await thread.exports.finally(() => thread.terminate())).default, 'inherited');
   });
 
   it('gives a lone file options.modules, or the folder if asked', async () => {

@@ -93,6 +93,13 @@ describe('an unknown option', () => {
     assert.match(refusal(() => takers.call({ timeout: undefined })), /timeoutMs/);
   });
 
+  it('may be a signal in place of the options', async () => {
+    for (const taker of ['call', 'fetch', 'put', 'take', 'select']) {
+      assert.throws(() => takers[taker](AbortSignal.abort()), { code: 'ERR_INVALID_ARG_TYPE', message: /\{ signal \}/ }, taker);
+    }
+    await assert.rejects(evaluate('new Channel(1).put(1, AbortSignal.abort())'), { code: 'ERR_INVALID_ARG_TYPE' });
+  });
+
   it('leaves the guest as it was', async () => {
     const thread = spawn('var runs = 0');
     refusal(() => thread.evaluate('runs++', { timeout: 1 }));

@@ -62,12 +62,14 @@ function readMainFile(path, options) {
   const url = pathToFileURL(file).href;
   const source = sourceText(readFileSync(file), file);
   const hasHooks = options.resolve !== undefined || options.load !== undefined;
-  const base = { ...options, ...(!hasHooks && defaultHooks(file, url, source)), type: 'module' };
+  const hooks = hasHooks ? undefined : defaultHooks(file, url, source);
+  // Options may be inherited, limits among them, and a spread alone would drop those.
+  const optionsWith = (/** @type {object} */ own) => ({ __proto__: options, ...options, ...hooks, type: 'module', ...own });
   const isCommonJs = extensionOf(file) === '.cjs' || (usesCommonJs(source) && formatOf(file, source, undefined) === 'commonjs');
-  if (!isCommonJs) return { source, options: { ...base, filename: options.filename ?? url } };
+  if (!isCommonJs) return { source, options: optionsWith({ filename: options.filename ?? url }) };
 
   const modules = { ...options.modules, [url]: { source, format: 'commonjs' } };
-  return { source: importerOf(url), options: { ...base, filename: `${url}?main`, modules } };
+  return { source: importerOf(url), options: optionsWith({ filename: `${url}?main`, modules }) };
 }
 
 module.exports = { readMainFile };

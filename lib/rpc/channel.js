@@ -38,6 +38,9 @@ function signalOf(options, takesTransfer = false) {
   if (options === undefined) return undefined;
   if (typeof options !== 'object' || options === null) throw invalidType('options', 'an object', options);
   const names = keys(options);
+  if (names.length === 0 && realm.signals().isSignal(options)) {
+    throw invalidType('options', 'an object such as { signal }, and not the signal itself', options);
+  }
   for (let i = 0; i < names.length; i++) {
     if (names[i] === 'signal' || (takesTransfer && names[i] === 'transfer')) continue;
     const cure = `Remove it, or use ${takesTransfer ? '"transfer" or ' : ''}"signal", which can be an AbortSignal.timeout()`;
