@@ -46,9 +46,8 @@ export type Transferable = ArrayBuffer | MessagePort;
 
 // ---- Options
 
-/** 0, the default, sets no limit. */
 export interface MemoryLimits {
-  /** The heap and buffers together. */
+  /** The heap and buffers together. 512 by default, or more beside large generations; `Infinity` or 0 sets no limit. */
   maxMemoryMb?: number;
   maxOldGenerationSizeMb?: number;
   maxYoungGenerationSizeMb?: number;

@@ -62,7 +62,7 @@ class SharedProcess {
   /** @param {unknown} [options] */
   constructor(options) {
     const limits = readLimits(knownOptions('options', options, 'sharedTier').resourceLimits);
-    tierOf.set(this, { spawn: sharing(binding.spawnInHelper, limits, (isRetry) => takeHelper(limits.memory[0], isRetry)) });
+    tierOf.set(this, { spawn: sharing(binding.spawnInHelper, limits, (isRetry) => takeHelper(limits.helperMemory, isRetry)) });
   }
 }
 
@@ -95,7 +95,7 @@ function readIsolation({ isolation = 'isolate', isolateGroup = 'default' }, limi
     throw (typeof isolation === 'string' ? invalidValue : invalidType)('options.isolation', wanted, isolation);
   }
   if (isolateGroup !== 'default') throw invalidValue('options.isolateGroup', "'default' with this isolation", isolateGroup);
-  if (tier.sharedIsolate && limits.memory.some(Boolean)) {
+  if (tier.sharedIsolate && limits.setsMemory) {
     throw invalidValue('options.resourceLimits', "free of memory limits, which are the SharedIsolate's to set", 'a memory limit');
   }
   return tier;

@@ -2,6 +2,9 @@
 const { knownOptions, number } = require('./validate');
 
 const MB = 2 ** 20;
+const DEFAULT_MEMORY = 512 * MB;
+/** What the default leaves for buffers beside generations that were given a size. */
+const LEAST_OFF_HEAP = 256 * MB;
 
 /**
  * Sizes are in bytes, and 0 sets no limit.
@@ -9,6 +12,8 @@ const MB = 2 ** 20;
  * @property {number} taskCpuMs
  * @property {number} cpuMs
  * @property {[number, number, number]} memory In all, and for the old and young generations.
+ * @property {boolean} setsMemory Some memory limit was asked for.
+ * @property {number} helperMemory `maxMemoryMb` with no default, for a helper that many guests share.
  * @property {number} queued
  */
 
@@ -25,10 +30,14 @@ function readLimits(value) {
   };
   /** @type {typeof read} */
   const bytes = (name, fallback) => Math.ceil(Math.min(read(name, fallback), MB) * MB);
+  const [asked, old, young] = [bytes('maxMemoryMb'), bytes('maxOldGenerationSizeMb'), bytes('maxYoungGenerationSizeMb')];
+  const total = limits.maxMemoryMb === undefined ? Math.max(DEFAULT_MEMORY, old + young + LEAST_OFF_HEAP) : asked;
   return {
     taskCpuMs: read('maxTaskCpuTimeMs'),
     cpuMs: read('maxCpuTimeMs'),
-    memory: [bytes('maxMemoryMb'), bytes('maxOldGenerationSizeMb'), bytes('maxYoungGenerationSizeMb')],
+    memory: [total, old, young],
+    setsMemory: asked + old + young > 0,
+    helperMemory: asked,
     queued: bytes('maxQueuedMb', 64) || Number.MAX_SAFE_INTEGER,
   };
 }

@@ -8,7 +8,7 @@ const GUEST_ERRORS = {
   [Reason.UNCAUGHT]: ['UNCAUGHT', 'The green thread threw a value that could not be read'],
   [Reason.CPU_LIMIT]: ['CPU_LIMIT', 'The green thread used up its CPU time (maxCpuTimeMs)'],
   [Reason.TASK_CPU_LIMIT]: ['CPU_LIMIT', 'A task of the green thread used up its CPU time (maxTaskCpuTimeMs)'],
-  [Reason.OUT_OF_MEMORY]: ['OUT_OF_MEMORY', 'The green thread ran out of memory'],
+  [Reason.OUT_OF_MEMORY]: ['OUT_OF_MEMORY', 'The green thread ran out of memory. If it needs more, raise resourceLimits.maxMemoryMb, which is 512 by default'],
   [Reason.STALLED]: ['STALLED', 'The green thread was terminated for stalling the pool'],
   [Reason.CRASHED]: ['CRASHED', 'The isolate or process that the green thread ran in was lost'],
   [Reason.INTERRUPTED]: ['INTERRUPTED', 'A call was cancelled while it evaluated a module, which the green thread cannot survive'],

@@ -40,10 +40,9 @@ function lazyNatives(makeNative) {
  * @param {(name: string) => Function | undefined} makeNative
  * @param {boolean} warm There is time to load what start-up may need.
  * @param {boolean} shared It shares its isolate with other guests.
- * @param {number} memoryLimit In bytes, or 0.
  * @returns {(name: string) => Function} Finds a hook of src/engine/codec.h.
  */
-module.exports = function boot(makeNative, warm, shared, memoryLimit) {
+module.exports = function boot(makeNative, warm, shared) {
   const native = lazyNatives(makeNative);
   /** @type {Record<string, any>} */
   const loaded = { __proto__: null, 'guest/native.js': native };
@@ -64,5 +63,5 @@ module.exports = function boot(makeNative, warm, shared, memoryLimit) {
     return (loaded[name] = module.exports);
   }
 
-  return load('guest/main.js')(warm, shared, memoryLimit);
+  return load('guest/main.js')(warm, shared);
 };

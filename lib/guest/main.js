@@ -44,9 +44,8 @@ const findHook = (name) => firstHooks[name] ?? (name === 'evaluate' ? native.run
 /**
  * @param {boolean} warm
  * @param {boolean} shared
- * @param {number} memoryLimit
  */
-module.exports = function main(warm, shared, memoryLimit) {
+module.exports = function main(warm, shared) {
   define(global, 'onmessage', null);
   define(global, 'postMessage', postMessage, false);
   define(global, 'close', close, false);
@@ -55,10 +54,8 @@ module.exports = function main(warm, shared, memoryLimit) {
   // Not standard, and Node removes it too.
   delete (/** @type {any} */ (global).Intl?.v8BreakIterator);
   guardLazily('WebAssembly', './guards/wasm');
-  if (memoryLimit) {
-    require('./guards/buffers');
-    guardLazily('Intl', './guards/intl');
-  }
+  guardLazily('Intl', './guards/intl');
+  require('./guards/buffers');
   apply(native.defineLazyGlobals, undefined, keys(lazyGlobals));
   // The runtime's frames count against V8's limit of ten, though they are not shown.
   Error.stackTraceLimit = 20;

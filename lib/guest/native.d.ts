@@ -38,7 +38,7 @@ export function web(checkpoint: () => void): object;
 /** Tells proxies, promises by state, weak collections and boxed values from other objects. */
 export function peek(value: object): [kind: string, contents: unknown];
 export function typeOf(value: object): string;
-// These four exist only under a memory limit. The first two throw a RangeError if there is no room.
+// For the guards. The first two throw a RangeError if there is no room.
 /** Before a buffer grows by this much. */
 export function makeRoom(bytes: number): void;
 /** Charges for an object until it is collected. Buffers, Wasm memories and modules need no `cost`. */

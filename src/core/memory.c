@@ -41,7 +41,7 @@ gt_memory_limits gt_memory_heap_plan(gt_memory_limits limits,
   if (limits.total) {
     if (!plan.old_generation || plan.old_generation > limits.total)
       plan.old_generation = limits.total;
-    if (!plan.young_generation)
+    if (!plan.young_generation && limits.total < GT_ROOMY_LIMIT)
       plan.young_generation = gt_min(limits.total / 8, kMaxYoungGeneration);
   }
   plan.old_generation = plan.old_generation

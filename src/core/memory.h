@@ -6,6 +6,10 @@
 
 #include "core/base.h"
 
+// From this limit on, a guest has room for V8's own young generation, and for
+// the garbage that it holds.
+#define GT_ROOMY_LIMIT (512 * GT_MB)
+
 // In bytes; 0 sets no limit.
 typedef struct {
   size_t total;

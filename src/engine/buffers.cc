@@ -52,7 +52,9 @@ struct BufferOrigin {
 
 namespace {
 
-constexpr char kNoRoom[] = "The ArrayBuffer is too large for this green thread";
+constexpr char kNoRoom[] =
+    "The ArrayBuffer is too large for this green thread "
+    "(resourceLimits.maxMemoryMb)";
 
 using OriginPtr = std::shared_ptr<BufferOrigin>;
 

@@ -167,12 +167,14 @@ MaybeLocal<Value> Codec::Read(const gt_frame* frame,
     *references = revived;
   }
   if (memory_ && !gt_memory_could_hold(memory_, value_size)) {
-    ThrowRangeError(isolate_, "The value is too large for this green thread");
+    ThrowRangeError(isolate_,
+                    "The value is too large for this green thread "
+                    "(resourceLimits.maxMemoryMb)");
     return {};
   }
   // Such an object leads to its constructor, past the global whose first use
   // installs the guards.
-  if (memory_ && memory_->limit && MayHoldWasm(frame) &&
+  if (memory_ && MayHoldWasm(frame) &&
       Call(Hook::kLazyGlobal, {Name(isolate_, "WebAssembly")}).IsEmpty())
     return {};
   Reader reader(isolate_, frame, 0, value_size, *references);

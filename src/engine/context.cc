@@ -105,10 +105,8 @@ bool Boot(gt_engine_context* self, bool warm) {
                                    v8::Undefined(isolate), module};
   Local<Value> boot_arguments[] = {
       make_native, v8::Boolean::New(isolate, warm),
-      v8::Boolean::New(isolate, self->engine->shared),
-      FromId(isolate, self->engine->memory->limit)};
-  if (self->engine->memory->limit)
-    GuardCompilation(isolate, context);
+      v8::Boolean::New(isolate, self->engine->shared)};
+  GuardCompilation(isolate, context);
   Local<v8::Function> file;
   Local<Value> boot;
   Local<Value> find_hook;
@@ -117,7 +115,7 @@ bool Boot(gt_engine_context* self, bool warm) {
          module->Get(context, Name(isolate, "exports")).ToLocal(&boot) &&
          boot->IsFunction() &&
          boot.As<v8::Function>()
-             ->Call(context, module, 4, boot_arguments)
+             ->Call(context, module, 3, boot_arguments)
              .ToLocal(&find_hook) &&
          self->codec.SetHookFinder(find_hook);
 }

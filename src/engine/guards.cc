@@ -14,7 +14,8 @@ bool RequireRoom(gt_engine* engine, size_t bytes) {
   if (gt_memory_has_room(engine->memory, bytes))
     return true;
   ThrowRangeError(engine->isolate,
-                  "Allocation failed: it would pass the memory limit");
+                  "Allocation failed: it would pass the memory limit "
+                  "(resourceLimits.maxMemoryMb)");
   return false;
 }
 

@@ -279,7 +279,7 @@ void MakeNative(const Arguments& args) {
   v8::FunctionCallback callback = FindCoreNative(name);
   if (!callback)
     callback = FindModuleNative(name);
-  if (!callback && EngineOf(isolate)->memory->limit)
+  if (!callback)
     callback = FindGuardNative(name);
   MaybeLocal<v8::Function> made;
   if (callback)

@@ -17,7 +17,7 @@ const sharedIsolate = new SharedIsolate();
 /** Memory limits are a SharedIsolate's, so a guest that has some gets one to itself. */
 function inSharedIsolate(options) {
   const limits = options?.resourceLimits;
-  if (!MEMORY_LIMITS.some((name) => limits?.[name])) return { isolation: sharedIsolate, ...options };
+  if (!MEMORY_LIMITS.some((name) => limits?.[name] !== undefined)) return { isolation: sharedIsolate, ...options };
   const rest = Object.entries(limits).filter(([name]) => !MEMORY_LIMITS.includes(name));
   return { isolation: new SharedIsolate({ resourceLimits: limits }), ...options, resourceLimits: Object.fromEntries(rest) };
 }

@@ -1,21 +1,46 @@
 'use strict';
 // Resizable and growable buffers take their pages straight from the system.
-const { apply, global, lookupGetter } = require('../../rpc/intrinsics');
+// Every guest runs this file as it starts, so the charging is loaded on first use.
+const { apply, construct, define, defineProperty, getOwnPropertyDescriptor, global, lookupGetter, ownKeys } = require('../../rpc/intrinsics');
 const native = require('../native');
-const { argument, guardConstructor, guardMethod } = require('./wrap');
+const { argument, guardMethod, replace } = require('./wrap');
 
 /** @param {unknown} buffer */
 const hold = (buffer) => (native.holdingOf(buffer) ? require('./holdings').hold(buffer) : buffer);
 
 /**
+ * Not a proxy, as other guards are: through one, `instanceof` and `isView` take six times as long.
+ * A bound function is inlined, and prints as native code too.
  * @param {'ArrayBuffer' | 'SharedArrayBuffer'} name
- * @param {string} growing The name of the method that makes one larger.
  */
-function guardBuffers(name, growing) {
-  const { prototype } = global[name];
+function guardClass(name) {
+  /** @type {any} */
+  const Original = global[name];
+  /** @type {(length: unknown, options: unknown) => unknown} */
+  const Guard = function (length, options) {
+    if (!new.target) return Original();
+    if (new.target === Guard && options === undefined) return new Original(length);
+    return hold(construct(Original, [length, options], new.target === Guard ? Original : new.target));
+  };
+  Guard.prototype = Original.prototype;
+  replace(Guard, 'name', name);
+  const bound = Guard.bind(undefined);
+  for (const key of ownKeys(Original)) defineProperty(bound, key, /** @type {PropertyDescriptor} */ (getOwnPropertyDescriptor(Original, key)));
+  // Its new name made it a hash table. V8 turns a prototype back into a fast object when it lists its keys.
+  for (const key in { __proto__: bound }) void key;
+  replace(Original.prototype, 'constructor', bound);
+  // V8 takes a global that has been overwritten for a variable, and inlines nothing of it.
+  delete (/** @type {any} */ (global)[name]);
+  define(global, name, bound, false);
+}
+
+/**
+ * @param {object} prototype
+ * @param {string} growing The name of the method that makes a buffer larger.
+ */
+function guardGrowth(prototype, growing) {
   const sizeOf = lookupGetter(prototype, 'byteLength');
   const maximumOf = lookupGetter(prototype, 'maxByteLength');
-  guardConstructor(global, name, (make, args) => (args.length > 1 ? hold(make()) : make()));
   guardMethod(prototype, growing, (original, buffer, args) => {
     if (native.holdingOf(buffer) !== buffer || !buffer) return apply(original, buffer, args);
     hold(buffer);
@@ -26,6 +51,8 @@ function guardBuffers(name, growing) {
   });
 }
 
-guardBuffers('ArrayBuffer', 'resize');
-guardBuffers('SharedArrayBuffer', 'grow');
+guardClass('ArrayBuffer');
+guardClass('SharedArrayBuffer');
+guardGrowth(ArrayBuffer.prototype, 'resize');
+guardGrowth(SharedArrayBuffer.prototype, 'grow');
 guardMethod(ArrayBuffer.prototype, 'transfer', (original, buffer, args) => hold(apply(original, buffer, args)));

@@ -53,7 +53,7 @@ function guardMemory() {
   });
 }
 
-if (/** @type {unknown} */ (native.hold)) guardMemory();
+guardMemory();
 
 const { Instance, Module } = WebAssembly;
 const importsOf = Module.imports;

@@ -49,4 +49,4 @@ function guardConstructor(owner, name, create, call) {
  */
 const argument = (args, index) => (index < args.length ? args[index] : undefined);
 
-module.exports = { argument, guardConstructor, guardMethod };
+module.exports = { argument, guardConstructor, guardMethod, replace };
