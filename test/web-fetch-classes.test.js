@@ -74,13 +74,15 @@ describe('the classes of Fetch in a guest', () => {
           () => from.blob().then(async (blob) => [blob.type, await blob.arrayBuffer()]),
           () => from.body && new Response(from.body).arrayBuffer(),
         )();
+      // Node pipes a body that moves to another request, so its lock goes at some later moment if it is empty.
+      let hasMoved = false;
       for (let step = 0; step < 3; step++) {
         const action = pick(
           () => read(message),
           () => read(message.clone()),
-          () => message.body?.locked,
+          () => hasMoved || message.body?.locked,
           () => message.headers.set('x', 'changed'),
-          () => message instanceof Request && describe(new Request(message, maybe({ method: 'PATCH' }))),
+          () => (hasMoved = message instanceof Request) && describe(new Request(message, maybe({ method: 'PATCH' }))),
         );
         await note(`${action}`, action);
         await note('state', () => describe(message));
