@@ -322,7 +322,10 @@ export interface StallPolicy {
   onstall?(event: StallEvent): void;
 }
 
-/** With no argument, turns the policy off, as it is at first. */
+/**
+ * A policy bounds the threads that long tasks keep to 128, and says what happens when all are taken.
+ * With no argument, turns the policy off, as it is at first: every guest may then keep a thread.
+ */
 export function setStallPolicy(policy?: StallPolicy): void;
 
 // Without this, the helper types above would be exported too.

@@ -99,6 +99,40 @@ describe('a guest that is terminated as V8 starts an async module', function () 
   });
 });
 
+/** More guests than a stall policy has threads for are all in one task, which ends only once the others have answered. */
+async function askPastCrowd({ GreenThread, SharedProcess, sync, terminateAll }, { task, inHelper }) {
+  const isolation = inHelper ? new SharedProcess() : 'isolate';
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  const env = { sleep: sync(() => released) };
+  const start = () => new GreenThread(`function hold() { postMessage(0); ${task} }`, { env, isolation });
+  const old = start();
+  const crowd = Array.from({ length: 150 }, start);
+  await Promise.all([old, ...crowd].map((guest) => guest.evaluate('0')));
+  const entered = crowd.map((guest) => require('node:events').once(guest, 'message'));
+  const results = crowd.map((guest) => guest.call('hold').catch((error) => error.code));
+  await Promise.all(entered);
+  const answers = [await old.evaluate('6 * 7'), await start().evaluate('6 * 7')];
+  const ended = crowd.filter((guest) => guest.exitCode !== undefined).length;
+  release('woken');
+  const outcomes = task.includes('sleep') ? [...new Set(await Promise.all(results))] : [];
+  await terminateAll();
+  return { answers, ended, outcomes };
+}
+
+describe('a quiet guest, old or new, answers', function () {
+  this.timeout(90_000);
+  const CROWDS = { spin: ['for (;;);', []], 'sleep in a sync() function': ['return env.sleep()', ['woken']] };
+  for (const [name, [task, outcomes]] of Object.entries(CROWDS)) {
+    for (const inHelper of process.platform === 'linux' ? [false, true] : [false]) {
+      it(`while 150 others ${name}${inHelper ? ' in its helper' : ''}`, async () => {
+        const result = await resultOfChild(askPastCrowd, { input: { task, inHelper }, env, timeoutMs: 80_000 });
+        assert.deepEqual(result, { answers: [42, 42], ended: 0, outcomes });
+      });
+    }
+  }
+});
+
 /** Fills the slot and all 128 spare threads with spinners, then asks one more guest a question. */
 async function stallPool({ GreenThread, setStallPolicy, stats, terminateAll }, { policy, reaction }) {
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -118,7 +152,7 @@ async function stallPool({ GreenThread, setStallPolicy, stats, terminateAll }, {
   setStallPolicy(policy ? { ...policy, onstall: reaction && listener('onstall') } : undefined);
   let answer;
   quiet.evaluate('6 * 7').then((value) => (answer = value), () => {});
-  const goesOnStalling = !policy || policy.fallbackAction === 'none' || reaction === 'extend';
+  const goesOnStalling = policy?.fallbackAction === 'none' || reaction === 'extend';
   while (goesOnStalling ? reaction && !log.length : !answer) await sleep(5);
   if (goesOnStalling) await sleep(100 + 2 * (policy?.timeoutMs ?? 0));
   const outcome = { answer, log: [...new Set(log)] };
@@ -130,7 +164,7 @@ describe('setStallPolicy, with every thread taken', function () {
   this.timeout(90_000);
   const STALLED = 'ERR_GREEN_THREAD_STALLED';
   const CASES = {
-    'is off by default': [{}, { log: [] }],
+    'is off by default': [{}, { answer: 42, log: [] }],
     'adds threads first': [{ policy: { timeoutMs: 20, extraThreads: 1 } }, { answer: 42, log: [] }],
     'terminates a guest when nobody listens': [{ policy: { timeoutMs: 20 } }, { answer: 42, log: [STALLED] }],
     "prefers the guest's listeners to onstall": [

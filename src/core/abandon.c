@@ -129,7 +129,7 @@ uint64_t gt_abandon_check_abort(uint64_t now, uint64_t timeout) {
   uint64_t next = GT_NEVER;
   if (timeout == GT_NEVER)
     return next;
-  GT_EACH_CARRIER (carrier) {
+  GT_EACH_AWAKE_CARRIER (carrier) {
     uv_mutex_lock(&carrier->lock);
     if (carrier->abandoned && carrier->task.isolate)
       next = gt_min(next,

@@ -1,11 +1,15 @@
 #include "core/capacity.h"
 
+#include "core/carrier.h"
 #include "core/os/os.h"
 #include "core/run_queue.h"
 
-// A little over what an idle isolate takes on any supported version of V8.
+// Enough for an idle isolate on any supported version of V8, and its carrier.
 static const uint64_t kMappingsEach = 20;
 static const uint64_t kAddressSpaceEach = 850 * GT_MB;
+
+// Any isolate may come to hold a carrier: a stack, and the guard page under it.
+static const uint64_t kCarrierMappings = 2;
 
 // Counting mappings takes milliseconds once there are many.
 static const uint64_t kRecountInterval = 250 * GT_MS;
@@ -17,13 +21,19 @@ static uint64_t allowance;  // Isolates to admit before counting again.
 static uint64_t counted_at;
 static bool freed_since_count;
 
-static uint64_t count_room(size_t unbuilt) {
+static uint64_t count_room(size_t built, size_t unbuilt) {
+  // Read first: a carrier that starts meanwhile is then counted twice, and not
+  // missed.
+  uint64_t carriers_to_come = gt_saturating_sub(built, gt_carrier_count());
   uint64_t limit;
-  uint64_t mappings = gt_os_spare_mappings(&limit);
-  // An eighth stays free for the heaps that exist, and for the host.
-  uint64_t by_mappings = gt_saturating_sub(mappings, limit / 8) / kMappingsEach;
-  uint64_t by_space =
-      gt_saturating_sub(gt_os_spare_address_space() / kAddressSpaceEach, 1);
+  uint64_t mappings = gt_saturating_sub(gt_os_spare_mappings(&limit),
+                                        carriers_to_come * kCarrierMappings);
+  uint64_t space = gt_saturating_sub(gt_os_spare_address_space(),
+                                     carriers_to_come * GT_CARRIER_STACK_SIZE);
+  // A tenth stays free for the heaps that exist, and for the host.
+  uint64_t by_mappings =
+      gt_saturating_sub(mappings, limit / 10) / kMappingsEach;
+  uint64_t by_space = gt_saturating_sub(space / kAddressSpaceEach, 1);
   return gt_saturating_sub(gt_min(by_mappings, by_space), unbuilt);
 }
 
@@ -45,8 +55,9 @@ bool gt_capacity_admit(const gt_registry_stats* stats, size_t unbuilt) {
     uint64_t now = uv_hrtime();
     if (!freed_since_count && now - counted_at < kRecountInterval)
       return false;
+    uint64_t room = count_room(stats->isolates - unbuilt, unbuilt);
     // Heaps grow meanwhile, so only part of the room is handed out unchecked.
-    allowance = gt_min((count_room(unbuilt) + 3) / 4, 512);
+    allowance = gt_min((room + 3) / 4, 512);
     counted_at = allowance ? 0 : now;
     freed_since_count = false;
     if (!allowance)
@@ -57,7 +68,7 @@ bool gt_capacity_admit(const gt_registry_stats* stats, size_t unbuilt) {
 }
 
 void gt_capacity_fix_ceiling(void) {
-  ceiling = gt_min(ceiling, count_room(0));
+  ceiling = gt_min(ceiling, count_room(0, 0));
 }
 
 void gt_capacity_note_freed(void) {

@@ -7,28 +7,67 @@
 
 static const uint64_t kAnchorLife = 250 * GT_US;
 
-static _Atomic(gt_carrier*) records;
+enum { WORD_BITS = 64 };
+
+// Written under the scheduler's lock.
+static gt_carrier* records[GT_MAX_CARRIERS];
+static atomic_uint record_count;  // Publishes each record.
+static _Atomic(uint64_t) awake[GT_MAX_CARRIERS / WORD_BITS];  // A bit each.
+static atomic_uint thread_count;
+static gt_list unused = GT_LIST_INIT(unused);
+
 static _Thread_local gt_carrier* current;
 
-gt_carrier* gt_carrier_first(void) {
-  return records;
+gt_carrier* gt_carrier_at(unsigned index) {
+  return index < record_count ? records[index] : NULL;
+}
+
+gt_carrier* gt_carrier_awake_from(unsigned index) {
+  for (unsigned count = record_count; index < count;) {
+    uint64_t rest = awake[index / WORD_BITS] >> index % WORD_BITS;
+    if (rest & 1)
+      return records[index];
+    index += rest ? 1 : WORD_BITS - index % WORD_BITS;
+  }
+  return NULL;
+}
+
+unsigned gt_carrier_count(void) {
+  return thread_count;
 }
 
 gt_carrier* gt_carrier_current(void) {
   return current;
 }
 
-static gt_carrier* find_record(void) {
-  GT_EACH_CARRIER (carrier) {
-    if (carrier->state == GT_CARRIER_UNUSED)
-      return carrier;
+void gt_carrier_set_state(gt_carrier* carrier, gt_carrier_state state) {
+  _Atomic(uint64_t)* word = &awake[carrier->index / WORD_BITS];
+  uint64_t bit = (uint64_t)1 << carrier->index % WORD_BITS;
+  if (state == GT_CARRIER_ACTIVE || state == GT_CARRIER_ABANDONED)
+    *word |= bit;
+  else
+    *word &= ~bit;
+  carrier->state = state;
+  if (state == GT_CARRIER_UNUSED) {
+    gt_list_prepend(&unused, &carrier->in_idle);
+    thread_count--;
   }
+}
+
+static gt_carrier* take_record(void) {
+  gt_list* node = gt_list_shift(&unused);
+  if (node)
+    return GT_CONTAINER_OF(node, gt_carrier, in_idle);
+  if (record_count == GT_MAX_CARRIERS)
+    return NULL;
   gt_carrier* carrier = calloc(1, sizeof *carrier);
   if (carrier && uv_mutex_init(&carrier->lock) == 0) {
     if (uv_cond_init(&carrier->wake) == 0) {
-      gt_list_init(&carrier->waiting);
-      carrier->next_record = records;
-      records = carrier;
+      gt_list_init(&carrier->in_idle);
+      gt_line_place_init(&carrier->in_preempted);
+      carrier->index = record_count;
+      records[carrier->index] = carrier;
+      record_count++;
       return carrier;
     }
     uv_mutex_destroy(&carrier->lock);
@@ -49,15 +88,18 @@ static void carrier_main(void* argument) {
 }
 
 gt_carrier* gt_carrier_spawn(void) {
-  gt_carrier* carrier = find_record();
+  gt_carrier* carrier = take_record();
   if (!carrier)
     return NULL;
   uv_thread_t thread;
   uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE,
                                  GT_CARRIER_STACK_SIZE};
-  if (uv_thread_create_ex(&thread, &options, carrier_main, carrier) != 0)
+  if (uv_thread_create_ex(&thread, &options, carrier_main, carrier) != 0) {
+    gt_list_prepend(&unused, &carrier->in_idle);
     return NULL;
-  carrier->state = GT_CARRIER_ACTIVE;
+  }
+  thread_count++;
+  gt_carrier_set_state(carrier, GT_CARRIER_ACTIVE);
   return carrier;
 }
 

@@ -4,7 +4,7 @@
 #define GT_CORE_CARRIER_H_
 
 #include "core/engine.h"
-#include "core/list.h"
+#include "core/line.h"
 #include "core/os/os.h"
 #include "core/spin.h"
 
@@ -12,6 +12,9 @@
 // frames.
 #define GT_CARRIER_STACK_SIZE (8 * GT_MB)
 #define GT_GUEST_STACK_SIZE (984 * (size_t)1024)
+
+// Twice the most isolates, which leaves room for idle carriers.
+#define GT_MAX_CARRIERS 32768
 
 // What others may know of the running task. CPU figures are readings of the
 // carrier's CPU clock; those of budgets, as gt_metered_cpu() gives it.
@@ -57,15 +60,16 @@ typedef enum {
 } gt_carrier_state;
 
 struct gt_carrier {
-  gt_carrier* next_record;  // Set once.
-  gt_os_thread thread;      // Set before its first task.
+  unsigned index;       // Set once.
+  gt_os_thread thread;  // Set before its first task.
 
   // Written under the scheduler's lock.
   GT_ATOMIC(gt_carrier_state) state;
   GT_ATOMIC(bool) has_slot;
   GT_ATOMIC(uint64_t) protection;  // CPU time before quick work may preempt it.
   uv_cond_t wake;
-  gt_list waiting;  // Among the idle or the preempted.
+  gt_list in_idle;  // Or among the unused records.
+  gt_line_place in_preempted;
   bool roused;
   bool searching;        // Counted as a searcher; its own while it is active.
   gt_isolate* assigned;  // For the carrier that is kept for hurried work.
@@ -89,6 +93,7 @@ struct gt_carrier {
   // The thread's own.
   gt_isolate* isolate;    // For the length of a turn.
   uintptr_t last_served;  // The address of the last turn's isolate.
+  uint64_t arrived_at;    // Of the work of this turn, as in line.h.
   uint64_t slice_started_cpu;
   uint64_t slice_used;  // Before it last gave way to quick work.
   uint64_t anchor_at;
@@ -96,18 +101,29 @@ struct gt_carrier {
   gt_spin spin;
 };
 
-// NOLINTBEGIN(bugprone-macro-parentheses): it declares a name.
-#define GT_EACH_CARRIER(carrier)                          \
-  for (gt_carrier* carrier = gt_carrier_first(); carrier; \
-       (carrier) = (carrier)->next_record)
+// Neither takes a lock. The *awake* carriers are the active and the abandoned:
+// a walk of those touches none of the thousands that may be asleep.
+// NOLINTBEGIN(bugprone-macro-parentheses): they declare a name.
+#define GT_EACH_CARRIER(carrier)                        \
+  for (gt_carrier* carrier = gt_carrier_at(0); carrier; \
+       (carrier) = gt_carrier_at((carrier)->index + 1))
+#define GT_EACH_AWAKE_CARRIER(carrier)                          \
+  for (gt_carrier* carrier = gt_carrier_awake_from(0); carrier; \
+       (carrier) = gt_carrier_awake_from((carrier)->index + 1))
 // NOLINTEND(bugprone-macro-parentheses)
 
-gt_carrier* gt_carrier_first(void);
+// NULL past the last.
+gt_carrier* gt_carrier_at(unsigned index);
+gt_carrier* gt_carrier_awake_from(unsigned index);
+// How many have a thread.
+unsigned gt_carrier_count(void);
 // This thread's, or NULL.
 gt_carrier* gt_carrier_current(void);
 
 // Under the scheduler's lock: starts a thread in gt_scheduler_work().
 gt_carrier* gt_carrier_spawn(void);
+// Under the scheduler's lock.
+void gt_carrier_set_state(gt_carrier* carrier, gt_carrier_state state);
 
 // Its own CPU clock. Reading that is a system call, so the wall clock stands in
 // for it up to a quarter of a millisecond after the last reading.

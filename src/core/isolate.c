@@ -19,7 +19,7 @@ gt_status gt_isolate_new(const gt_isolate_config* config, gt_isolate** out) {
   if (config->group)
     gt_resource_retain(config->group);
   gt_list_init(&isolate->in_registry);
-  gt_list_init(&isolate->in_heavy_lane);
+  gt_line_place_init(&isolate->in_line);
   gt_list_init(&isolate->in_warm_pool);
   gt_list_init(&isolate->guests);
   gt_list_init(&isolate->ready_guests);

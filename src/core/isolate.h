@@ -22,8 +22,9 @@ struct gt_isolate {
   gt_memory* memory;
   GT_ATOMIC(bool) broken;  // It takes no more guests.
   gt_list in_registry;     // Under the registry's lock.
-  gt_list in_heavy_lane;   // Under the scheduler's.
+  gt_line_place in_line;   // Under the scheduler's.
   gt_list in_warm_pool;    // Under the warm pool's.
+  unsigned heavy_turns;    // In a row. It belongs to whoever sets `queued`.
 
   uv_mutex_t lock;
   gt_isolate_state state;

@@ -74,7 +74,7 @@ bool gt_runtime_is_at_rest(void) {
   gt_scheduler_read(&before);
   bool at_rest = hosts == 1 && !remote_guests && !gt_timers_total() &&
                  !gt_scheduler_is_busy();
-  GT_EACH_CARRIER (carrier) {
+  GT_EACH_AWAKE_CARRIER (carrier) {
     at_rest &= carrier->state != GT_CARRIER_ACTIVE;
   }
   gt_scheduler_read(&after);

@@ -9,6 +9,7 @@
 //
 // Quick work goes first. The other two take turns, and get a protected slice
 // whenever quick work has kept them out for a while, so nothing starves.
+// Within each of those two, see line.h.
 //
 // Waking: a submitter publishes its work, then wakes a carrier only if a slot
 // is free and nobody is searching. A searcher stops being one, then looks at
@@ -26,6 +27,7 @@
 #include "core/carrier.h"
 #include "core/hatch.h"
 
+// How many carriers may work beyond the slots, once spares are bounded.
 #ifndef GT_SPARE_CARRIERS
 #define GT_SPARE_CARRIERS 128
 #endif
@@ -45,7 +47,9 @@ typedef struct {
 
 bool gt_scheduler_init(unsigned slots);
 void gt_scheduler_read(gt_scheduler_stats* stats);
-// Raises the cap on carriers.
+// At first every isolate may have a carrier, as far as the system allows.
+void gt_scheduler_bound_spares(bool bounded);
+// Raises that bound.
 void gt_scheduler_set_extra_carriers(unsigned count);
 
 // Takes a reference to the isolate. It never calls into the engine.

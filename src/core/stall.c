@@ -23,6 +23,7 @@ void gt_stall_set_policy(gt_stall_policy next) {
   uv_mutex_lock(&lock);
   policy = next;
   enabled = next.timeout != 0;
+  gt_scheduler_bound_spares(enabled);
   uv_mutex_unlock(&lock);
 }
 

@@ -49,7 +49,7 @@ void gt_watchdog_set_timeouts(uint64_t grace_period, uint64_t abort_timeout) {
 static uint64_t make_round(uint64_t now, int* idle_rounds) {
   uint64_t next = now + kRoundInterval;
   bool busy = atomic_exchange(&watchdog.saw_work, false);
-  GT_EACH_CARRIER (carrier) {
+  GT_EACH_AWAKE_CARRIER (carrier) {
     if (carrier->state != GT_CARRIER_ACTIVE)
       continue;
     busy = true;

@@ -115,5 +115,13 @@ TEST(finds_the_tightest_cgroup_quota) {
   CHECK(gt_os_cpu_quota(root) == 0);
   write_file("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
   CHECK(gt_os_cpu_quota(root) == 0.5);
+
+  write_file("proc/self/cgroup", "0::/pods/web\n");
+  write_file("sys/fs/cgroup/pods/web/pids.max", "max\n");
+  write_file("sys/fs/cgroup/pods/pids.max", "50\n");
+  CHECK_EQ(gt_os_thread_limit(root), 50);
+  write_file("proc/self/cgroup", "4:pids:/docker/1\n");
+  write_file("sys/fs/cgroup/pids/pids.max", "40\n");
+  CHECK_EQ(gt_os_thread_limit(root), 40);
   CHECK(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
 }

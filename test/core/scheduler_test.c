@@ -113,10 +113,88 @@ TEST(a_synchronous_call_gives_up_its_slot) {
 
 // Returns the first, which has run longest.
 static party* spin_on_every_carrier(int count) {
+  gt_scheduler_bound_spares(true);
   party* first = spinning_guest(&rounds[0]);
   for (int i = 1; i < count; i++)
     spinning_guest(&rounds[i]);
   return first;
+}
+
+enum { CROWD = 5 * GT_SPARE_CARRIERS };
+
+TEST(every_spinner_gets_a_carrier_and_a_share) {
+  static atomic_ullong turns[CROWD];
+  host_begin(1);
+  party* quiet = live_guest();
+  party* guests[CROWD];
+  for (int i = 0; i < CROWD; i++)
+    guests[i] = live_guest();
+  for (int i = 0; i < CROWD; i++)
+    post(guests[i], spin, (uintptr_t)&turns[i]);
+  for (int lap = 0; lap < 2; lap++) {
+    expect_quiet(quiet);
+    live_guest();
+    uint64_t before[CROWD];
+    for (int i = 0; i < CROWD; i++)
+      before[i] = turns[i];
+    for (int i = 0; i < CROWD; i++)
+      EVENTUALLY(turns[i] > before[i]);
+  }
+  host_end();
+}
+
+TEST(every_synchronous_call_may_block) {
+  host_begin(1);
+  party* guests[CROWD];
+  for (int i = 0; i < CROWD; i++) {
+    post(guests[i] = live_guest(), ask_host, 0);
+    expect(guests[i], GT_FRAME_CALL);
+  }
+  EVENTUALLY(pool_stats().blocked == CROWD);
+  live_guest();
+  for (int i = 0; i < CROWD; i++) {
+    answer_sync_call(guests[i], 1000 + i);
+    CHECK_EQ(expect_number(guests[i]), 1000 + i);
+  }
+  host_end();
+}
+
+// The linker sends the core's calls here.
+int start_thread(uv_thread_t*,
+                 const uv_thread_options_t*,
+                 uv_thread_cb,
+                 void*) __asm__("__wrap_uv_thread_create_ex");
+int really_start_thread(uv_thread_t*,
+                        const uv_thread_options_t*,
+                        uv_thread_cb,
+                        void*) __asm__("__real_uv_thread_create_ex");
+
+static atomic_bool refuses_threads;
+
+int start_thread(uv_thread_t* thread,
+                 const uv_thread_options_t* options,
+                 uv_thread_cb body,
+                 void* argument) {
+  return refuses_threads ? UV_EAGAIN
+                         : really_start_thread(thread, options, body, argument);
+}
+
+TEST(work_waits_while_the_system_refuses_threads) {
+  host_begin(1);
+  party* late = live_guest();
+  spinning_guest(&rounds[0]);
+  spinning_guest(&rounds[1]);
+  EVENTUALLY(pool_stats().carriers == 2);
+  refuses_threads = true;
+  post(late, echo, 1);
+  EVENTUALLY(pool_stats().starved);
+  for (int i = 0; i < 2; i++) {
+    uint64_t before = rounds[i];
+    EVENTUALLY(rounds[i] > before);
+  }
+  refuses_threads = false;
+  CHECK_EQ(expect_number(late), 1);
+  host_end();
 }
 
 TEST(a_synchronous_call_is_refused_at_the_cap) {

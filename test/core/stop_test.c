@@ -153,6 +153,7 @@ static void start_interval(gt_engine_context* self, const gt_frame* frame) {
 
 TEST(shutdown_disposes_of_everything_with_every_carrier_busy) {
   host_begin(1);
+  gt_scheduler_bound_spares(true);
   live_guest();
   party* ticking = live_guest();
   post(ticking, start_interval, 1);

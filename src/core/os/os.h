@@ -44,6 +44,9 @@ void gt_os_unpin_heirs(void);
 // How many CPUs' worth of time the process may use; 0 for no limit. `root` is
 // put before /proc and /sys.
 double gt_os_cpu_quota(const char* root);
+// The tightest limit on the number of threads, which other processes may count
+// against too. GT_NEVER for none.
+uint64_t gt_os_thread_limit(const char* root);
 
 // ---- footprint.c
 
