@@ -8,6 +8,7 @@ const { loadBinary } = require('./binary');
 /**
  * @typedef {object} Binding
  * @property {new () => object} Brand
+ * @property {(value: object) => string} typeOf
  * @property {boolean} supportsGroups
  * @property {() => { problem?: string, processCpus: number, ownCpus: number }} place
  * @property {() => void} unpinHeirs

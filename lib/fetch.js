@@ -132,7 +132,7 @@ class Fetcher {
     if (signal.aborted) return Promise.reject(abortError(signal.reason));
     const id = ++this.#lastId;
     const body = usableBody(request);
-    const chunks = body ? new ChunkReader(body) : undefined;
+    const chunks = body ? new ChunkReader(body, true) : undefined;
     chunks?.lock();
 
     // Through the request: its signal follows another only while the request lives.
@@ -169,7 +169,7 @@ class Fetcher {
    */
   #abort(id, reason, options) {
     const limits = { ...options, signal: undefined, transfer: undefined };
-    this.#connection.call(0, GuestService.ABORT_FETCH, [id, packThrown(reason)], limits).catch(() => {});
+    this.#connection.call(0, GuestService.ABORT_FETCH, [id, packThrown(reason, this.#connection.exposeError)], limits).catch(() => {});
   }
 }
 

@@ -12,7 +12,6 @@ const { readCallOptions, readPostOptions, readThreadOptions } = require('./optio
 const { reportStall } = require('./policies');
 const { invalidType, statusError, threadError } = require('./rpc/errors');
 const { Outgoing, sendData } = require('./rpc/outgoing');
-const { substitute } = require('./rpc/peer');
 const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status } = require('./rpc/protocol');
 const { isSource, sourceText } = require('./source-text');
 const { knownOptions, number, ofType, optional, optionsObject } = require('./validate');
@@ -111,12 +110,13 @@ class GreenThread extends EventEmitter {
       mapStack: (stack) => this.#sourceMaps.apply(stack),
     });
     this.#connection.isolate = settings.tier.sharedIsolate ?? this.#connection;
+    this.#connection.exposeError = settings.exposeError;
     threadOf.set(this.#connection, this);
     try {
       for (const name of settings.scopes) this.#topics.push(Topic.acquire(name));
       const hasEnv = env !== undefined;
       const startup = {
-        source, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env: substitute(env, true), strings, wasm, topics: this.#topics,
+        source, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
       };
       const status = new Outgoing(this.#connection).send(link, Kind.START, Flag.UNBOUNDED, 0, 0, 0, 0, startup);
       if (status !== Status.OK) throw statusError(status);
@@ -225,7 +225,7 @@ class GreenThread extends EventEmitter {
   postMessage(value, transfer) {
     const list = readPostOptions(transfer);
     if (this.#closing || this.#exitCode !== undefined) return;
-    const status = sendData(this.#link, Kind.MESSAGE, 0, 0, 0, value, list);
+    const status = sendData(this.#link, Kind.MESSAGE, 0, 0, 0, value, list, this.#connection.exposeError);
     if (status !== Status.OK) throw statusError(status);
   }
 

@@ -39,8 +39,9 @@ export type Remote<T> =
   0 extends 1 & T ? any
     : T extends AnyFunction | RpcTarget ? Stub<T>
       : T extends KeepsClass ? T
-        : T extends object ? { [Key in keyof T]: Remote<T[Key]> }
-          : T;
+        : T extends { toJSON(): infer Json } ? (Json extends object ? { [Key in keyof Json]: Remote<Json[Key]> } : Json)
+          : T extends object ? { [Key in keyof T]: Remote<T[Key]> }
+            : T;
 
 export type Transferable = ArrayBuffer | MessagePort;
 
@@ -108,6 +109,11 @@ export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> 
   filename?: string | URL;
   /** The guest's `env` global. Functions and `RpcTarget`s become stubs; the rest is cloned. */
   env?: Env;
+  /**
+   * Gives what the guest gets, whole, in place of an error of the host's. By default, and for
+   * `undefined`, that is its class, name, message, and fields that are strings, numbers or booleans.
+   */
+  exposeError?: (error: any) => unknown;
   /** Where the guest lives. Default `'isolate'`. */
   isolation?: 'isolate' | 'process' | SharedIsolate | SharedProcess;
   /** Sources by URL or absolute path. */

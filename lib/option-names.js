@@ -23,6 +23,7 @@ const OPTIONS = {
       'type',
       'filename',
       'env',
+      'exposeError',
       'modules',
       'resolve',
       'load',

@@ -26,6 +26,7 @@ function readThreadOptions(value) {
     /** @type {string} */
     filename: isModule ? (given === undefined ? 'file:///green-thread.js' : toUrl('options.filename', given)) : (given ?? 'green-thread.js'),
     env: options.env,
+    exposeError: optional('options.exposeError', options.exposeError, 'function'),
     limits,
     sourceMaps,
     services: moduleServices(options, sourceMaps),

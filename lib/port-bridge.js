@@ -11,6 +11,7 @@ const { Flag, Kind, RefType } = require('./rpc/protocol');
 const realm = require('./rpc/realm');
 const { kinds } = require('./rpc/references');
 const { ownHandlers } = require('./runtime');
+const { checkFitForNode, postUnreadable } = require('./unreadable');
 
 /** Node's ports have no bound. So much may wait in those that nobody reads yet. */
 const MAX_UNREAD_BYTES = 32 * 2 ** 20;
@@ -29,6 +30,8 @@ let unreadBytes = 0;
 
 /** What Node has received is this thread's alone, so every port in it moves on. */
 class Relayed extends Outgoing {
+  isRelayed = true;
+
   /** @param {object} object */
   claim(object) {
     if (object instanceof MessagePort && !this.has(object)) claimPort(object, this);
@@ -57,6 +60,9 @@ function relay(kind, handle, value, ports = []) {
 
 /** @type {(kind: number, handle: number) => void} */
 const relayError = (kind, handle) => void realm.send(realm.ownLink, kind, Flag.UNBOUNDED | Flag.REJECTED, 0, handle, 0, 0);
+
+/** @param {MessagePort} port */
+const isActive = (port) => !inspect(port, { depth: 0 }).includes('active: false');
 
 class Bridge {
   #handle;
@@ -110,10 +116,11 @@ class Bridge {
   receive(flags, value, references, bytes) {
     try {
       if (flags & Flag.UNREADABLE) throw value;
+      checkFitForNode(references);
       this.#inner.postMessage(value, /** @type {MessagePort[]} */ (references?.filter((each) => each instanceof MessagePort)));
     } catch (error) {
-      // It holds something of ours, such as a Channel.
-      /** @type {any} */ (this.#outer)?.emit('messageerror', error);
+      if (this.#outer && isActive(this.#outer)) /** @type {any} */ (this.#outer).emit('messageerror', error);
+      else postUnreadable(this.#inner);
     }
     if (this.#unread === undefined) return;
     this.#unread += bytes;
@@ -150,7 +157,7 @@ class Bridge {
  * @param {Outgoing} outgoing
  */
 function claimPort(port, outgoing) {
-  if (transferred.has(port) || inspect(port, { depth: 0 }).includes('active: false')) {
+  if (transferred.has(port) || !isActive(port)) {
     throw cloneError('A MessagePort in the transfer list is closed, or has been transferred');
   }
   const bridge = bridgeOf.get(port)?.isOpen ? bridgeOf.get(port) : undefined;

@@ -4,7 +4,6 @@ const { addAbortListener } = require('node:events');
 const { types } = require('node:util');
 const threads = require('node:worker_threads');
 const binding = require('./binding');
-const { censor } = require('./host-errors');
 const { RefType } = require('./rpc/protocol');
 const realm = require('./rpc/realm');
 const { isWebValue } = require('./web-values');
@@ -28,36 +27,44 @@ const signalTools = {
   abort: (signal, reason) => controllers.get(signal)?.abort(reason),
 };
 
+/** @type {((object: object) => void) | undefined} */
+const markAsUncloneable = /** @type {any} */ (threads).markAsUncloneable;
+
 /**
- * Small Buffers share one ArrayBuffer, and a clone of a view copies all of its
- * buffer: here, whatever else the host has had in a Buffer.
- * @param {ArrayBufferView} view
+ * Since version 22, Node's own ports would clone a branded object as its own data, such as a
+ * Channel as an empty object.
  */
-function isPooled(view) {
-  if (!Buffer.isBuffer(view) || !(view.buffer instanceof ArrayBuffer) || view.length === view.buffer.byteLength) return false;
-  return /** @type {any} */ (threads).isMarkedAsUntransferable?.(view.buffer) ?? view.buffer.byteLength === Buffer.poolSize;
+function Brand() {
+  const object = Reflect.construct(binding.Brand, [], /** @type {Function} */ (new.target));
+  markAsUncloneable?.(object);
+  return object;
 }
 
-realm.Brand = binding.Brand;
+realm.Brand = /** @type {any} */ (Brand);
 realm.send = binding.send;
-realm.clone = (value) => structuredClone(require('./rpc/substitute').substitute(value, false));
 realm.newDOMException = (message, name) => new DOMException(message, name);
 realm.isDOMException = (value) => value instanceof DOMException;
 realm.isUnbranded = (value) => value instanceof AbortSignal || value instanceof DOMException || isWebValue(value);
-realm.censor = censor;
+realm.trimStack = (stack) => stack;
+realm.adoptBuffer = () => {};
 realm.signals = () => signalTools;
 realm.loadKind = () => {};
 
 realm.typeOf = (value) => {
+  if (ArrayBuffer.isView(value)) return 'bytes';
   if (types.isProxy(value)) return 'proxy';
   if (Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype) return 'other';
   if (value instanceof DOMException) return 'other';
-  if (types.isNativeError(value)) return 'error';
-  if (types.isMap(value)) return 'map';
-  if (types.isSet(value)) return 'set';
-  if (ArrayBuffer.isView(value)) return isPooled(value) ? 'pooled' : 'leaf';
-  return types.isStringObject(value) ? 'leaf' : 'other';
+  const type = binding.typeOf(value);
+  return type === 'leaf' && types.isArrayBuffer(value) ? 'bytes' : type;
 };
+
+const { fieldsOfStandIn, standInFor } = require('./host-errors');
+realm.prepare = require('./host-values').prepare;
+realm.standInFor = standInFor;
+realm.fieldsOfStandIn = fieldsOfStandIn;
+// What a stand-in holds has been vetted already.
+realm.clone = (value) => value;
 
 require('./rpc/references').kinds[RefType.DOM_EXCEPTION] = {
   claim: (value) => (value instanceof DOMException ? { describe: () => [RefType.DOM_EXCEPTION, value.message, value.name] } : undefined),

@@ -6,11 +6,12 @@ const binding = require('./binding');
 const { defineGuestSources } = require('./guest-sources');
 const { hasNoSnapshot } = require('./node-snapshot');
 const { ownCpus, processCpus } = require('./placement');
-const { withoutStacks } = require('./host-errors');
 require('./realm');
 const { cloneError, threadError } = require('./rpc/errors');
+const { applyNotes } = require('./rpc/notes');
 const { claim, describe, revive } = require('./rpc/outgoing');
 const realm = require('./rpc/realm');
+const { refuseValue } = require('./rpc/refusals');
 const { applyV8Workarounds } = require('./v8-workarounds');
 
 /** @typedef {(kind: number, flags: number, id: number, target: number, detail: number, invocation: number, value: any, references: object[] | undefined) => void} FrameHandler */
@@ -52,7 +53,8 @@ const hooks = {
   claim,
   describe,
   cloneError,
-  withoutStacks,
+  applyNotes,
+  refuseValue,
   /** @type {(descriptions: unknown, handles: number[], linkId: number) => object[]} */
   revive: (descriptions, handles, linkId) => revive(descriptions, handles, connections.get(linkId)),
 };

@@ -43,7 +43,7 @@ function usableBody({ body, bodyUsed }) {
  */
 function claimBody(message, peer) {
   const body = usableBody(message);
-  return body ? claimStream(body, peer) : undefined;
+  return body ? claimStream(body, peer, true) : undefined;
 }
 
 /**

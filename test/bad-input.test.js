@@ -62,7 +62,7 @@ describe('a small Buffer', () => {
       }),
       fail: () => Promise.reject(Object.assign(new Error(), { body: small() })),
     };
-    const thread = spawn('onmessage = ({ data }) => { globalThis.message = data.get(1); }', { env });
+    const thread = spawn('onmessage = ({ data }) => { globalThis.message = data.get(1); }', { env, exposeError: (error) => error });
     thread.postMessage(new Map([[1, small()]]));
     const sizes = await thread.evaluate(`(async () => [
       message, env.direct, (await env.result()).lazy, await env.fail().catch((error) => error.body),

@@ -86,7 +86,7 @@ describe("a host's error, in a guest,", () => {
   const routes = {
     thrown: [() => Promise.reject(made()), 'env.get().catch(show)'],
     'thrown by a sync() function': [sync(() => { throw made(); }), 'try { env.get(); } catch (error) { show(error); }'],
-    'a property of one that is thrown': [() => Promise.reject(Object.assign(new Error(), { inner: made() })), 'env.get().catch((e) => show(e.inner))'],
+    'the cause of one that is thrown': [() => Promise.reject(new Error('', { cause: made() })), 'env.get().catch((e) => show(e.cause))'],
     'inside a thrown object': [() => Promise.reject({ error: made() }), 'env.get().catch((e) => show(e.error))'],
     returned: [made, 'env.get().then(show)'],
     'deep in a result': [() => [new Map([[1, new Set([new Holder()])]])], 'env.get().then(([map]) => show([...map.get(1)][0].error))'],

@@ -42,7 +42,8 @@ for (const [route, arrive] of Object.entries(routes)) {
       assert.equal(Object.getPrototypeOf(error), RangeError.prototype);
       assert.deepEqual(
         [error.name, error.message, error.code, error.status, error.used],
-        ['QuotaError', 'full', 'E_QUOTA', 429, new Map([['a', 1]])],
+        // A host's error keeps its objects to itself.
+        ['QuotaError', 'full', 'E_QUOTA', 429, route.startsWith('the host') ? undefined : new Map([['a', 1]])],
       );
       // A guest is told nothing of the host's files.
       assert.match(error.stack, route.startsWith('the host') ? /^QuotaError: full\n {4}at async .*errors\.test\.js:\d+:\d+\)$/ : /at origin /);

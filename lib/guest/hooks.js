@@ -16,6 +16,14 @@ module.exports = {
   },
   revive: (/** @type {unknown} */ descriptions, /** @type {number[]} */ handles) => require('../rpc/outgoing').revive(descriptions, handles, host()),
   cloneError: (/** @type {string} */ message) => require('../rpc/errors').cloneError(message),
+  /** @type {typeof import('../rpc/refusals').refuseValue} */
+  refuseValue: (message, root, place, unclaimed) => require('../rpc/refusals').refuseValue(message, root, place, unclaimed),
+  get applyNotes() {
+    return require('../rpc/notes').applyNotes;
+  },
+  get substitute() {
+    return require('../rpc/substitute').substitute;
+  },
   statusError: (/** @type {number} */ status) => require('../rpc/errors').statusError(status),
   uncaught: (/** @type {unknown} */ error) => require('./uncaught').reportUncaught(error),
   /** @type {typeof import('./modules').importDynamically} */

@@ -16,12 +16,16 @@ const realm = {
   clone: (value) => require('./structured-clone').clone(value),
   newDOMException: (message, name) => new (require('./dom-exception').DOMException)(message, name),
   // The guest may have its own prepareStackTrace.
-  censor: (record) => void (record.stack = withoutRuntimeFrames(/** @type {string} */ (record.stack))),
+  trimStack: withoutRuntimeFrames,
+  standInFor: (value) => value,
+  fieldsOfStandIn: () => [],
+  adoptBuffer: (view, isSure) => require('./buffers').adoptBuffer(view, isSure),
   signals: () => require('./abort').signalTools,
   // The files that define these replace them: until then no such object exists.
   isDOMException: () => false,
   claimTransfer: () => false,
   isUnbranded: undefined,
+  prepare: undefined,
 
   loadKind(type) {
     if (type === RefType.SIGNAL) require('./abort');

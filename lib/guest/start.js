@@ -67,7 +67,7 @@ function describeExports(exports) {
       offset = functions.length;
       push(functions, value);
     }
-    mayHoldFunctions ||= typeof value === 'object';
+    mayHoldFunctions ||= typeof value === 'object' || typeof value === 'symbol';
     push(list, names[i]);
     push(list, offset);
     if (offset >= 0) push(list, undefined);
@@ -77,7 +77,7 @@ function describeExports(exports) {
   if (stubs) list[0] = stubs.exportAll(functions, exports);
   else main.listed = functions;
   native.serveFunctions(/** @type {number} */ (list[0]), functions);
-  return mayHoldFunctions ? /** @type {unknown[]} */ (require('../rpc/substitute').substitute(list, true)) : list;
+  return mayHoldFunctions ? require('../rpc/substitute').substituteExports(list) : list;
 }
 
 const listExports = () => withExports(describeExports);

@@ -74,6 +74,7 @@ module.exports = {
   arrayFrom: Array.from,
   isSafeInteger: Number.isSafeInteger,
   keys: Object.keys,
+  values: Object.values,
   now: Date.now,
   parseJson: JSON.parse,
   toJson: JSON.stringify,

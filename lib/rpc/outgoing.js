@@ -1,20 +1,13 @@
 'use strict';
 // One value on its way out. Nothing is exported or given away until the value
 // has been serialized, and all of that is undone if the send then fails.
-const { SafeMap, getOwnPropertyDescriptor, isArray, iteratorSymbol, keys, push, toStringTagSymbol } = require('./intrinsics');
+const { SafeMap, getOwnPropertyDescriptor, isArray, iteratorSymbol, keys, push } = require('./intrinsics');
 const { cloneError, invalidType } = require('./errors');
-const { Flag, Status } = require('./protocol');
+const { Flag, Kind, Place, Status } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder, kinds } = require('./references');
 
 /** @typedef {import('./references').Claim} Claim */
-
-/** @param {any} value */
-function unclaimed(value) {
-  const tag = value[toStringTagSymbol];
-  const what = typeof tag === 'string' ? `#<${tag}>` : 'An object';
-  return cloneError(`${what} could not be cloned. Stubs, signals, requests, responses and readable streams cross only in calls`);
-}
 
 class Outgoing {
   /** @type {Claim[]} */
@@ -26,11 +19,20 @@ class Outgoing {
   #references = [];
   /** @type {unknown[] | undefined} */
   buffers = undefined;
+  /** The value came through one of Node's ports, which makes a Uint8Array of a Buffer. */
+  isRelayed = false;
+  /** See notes.js. */
+  hasNotes = false;
   peer;
+  exposeError;
 
-  /** @param {import('./peer').Peer | undefined} peer Only with one can it carry stubs and signals. */
-  constructor(peer) {
+  /**
+   * @param {import('./peer').Peer | undefined} peer Only with one can it carry stubs and signals.
+   * @param {import('./realm').ExposeError} [exposeError]
+   */
+  constructor(peer, exposeError = peer?.exposeError) {
     this.peer = peer;
+    this.exposeError = exposeError;
   }
 
   /**
@@ -66,7 +68,7 @@ class Outgoing {
   }
 
   /**
-   * For the serializer: the index of a branded object's description.
+   * For the serializer: the index of a branded object's description, if it can go this way.
    * @param {object} object
    */
   claim(object) {
@@ -77,8 +79,7 @@ class Outgoing {
     let claim = this.peer?.claim(value, container);
     const types = claim ? [] : keys(kinds);
     for (let i = 0; !claim && i < types.length; i++) claim = kinds[+types[i]].claim?.(value, this);
-    if (!claim) throw unclaimed(value);
-    return this.add(value, claim);
+    return claim && this.add(value, claim);
   }
 
   /** For the serializer. */
@@ -107,6 +108,10 @@ class Outgoing {
   send(link, kind, flags, id, target, detail, invocation, value, cpuMs) {
     let status = Status.BAD_FRAME;
     try {
+      if (realm.prepare && typeof value === 'object' && value !== null) {
+        value = realm.prepare(value, kind === Kind.CALL && !target && !detail ? Place.NAMED_CALL : kind, this);
+      }
+      if (this.hasNotes) flags |= Flag.HAS_NOTES;
       if (this.#claims.length) flags |= Flag.HAS_REFS;
       return (status = realm.send(link, kind, flags, id, target, detail, invocation, value, this, this.buffers, cpuMs));
     } finally {
@@ -140,18 +145,6 @@ function toTransferList(transfer) {
   return list;
 }
 
-/** @type {typeof import('./substitute').substitute | undefined} */
-let substitute;
-
-/**
- * On a host, a value may hold things that V8 would clone wrongly.
- * @param {unknown} value
- */
-function forSerializer(value) {
-  if (typeof value !== 'object' || value === null || !realm.isUnbranded) return value;
-  return (substitute ??= require('./substitute').substitute)(value, false);
-}
-
 /**
  * Sends a value that carries no stubs.
  * @param {any} link
@@ -161,12 +154,13 @@ function forSerializer(value) {
  * @param {number} target
  * @param {unknown} value
  * @param {unknown[]} [transfer]
+ * @param {import('./realm').ExposeError} [exposeError]
  * @returns {number} A Status.
  */
-function sendData(link, kind, flags, id, target, value, transfer) {
-  const outgoing = new Outgoing(undefined);
+function sendData(link, kind, flags, id, target, value, transfer, exposeError = undefined) {
+  const outgoing = new Outgoing(undefined, exposeError);
   if (transfer) outgoing.transfer(transfer);
-  return outgoing.send(link, kind, flags, id, target, 0, 0, forSerializer(value));
+  return outgoing.send(link, kind, flags, id, target, 0, 0, value);
 }
 
 /**
@@ -195,4 +189,4 @@ function revive(descriptions, handles, peer) {
 const claim = (/** @type {Outgoing} */ outgoing, /** @type {object} */ object) => outgoing.claim(object);
 const describe = (/** @type {Outgoing} */ outgoing) => outgoing.describe();
 
-module.exports = { Outgoing, claim, describe, forSerializer, revive, sendData, toTransferList };
+module.exports = { Outgoing, claim, describe, revive, sendData, toTransferList };

@@ -2,16 +2,14 @@
 // One end of a connection: makes calls, and serves the other end's.
 const { Promise, SafeMap, apply, isArray, promiseThen, resolved } = require('./intrinsics');
 const { cloneError, statusError } = require('./errors');
-const { Outgoing, forSerializer } = require('./outgoing');
+const { Outgoing } = require('./outgoing');
 const { Flag, Kind, Status } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder } = require('./references');
 const { StubTable } = require('./stubs');
 
-// A guest loads these only when it needs them.
+// A guest loads this only when it needs it.
 const thrown = () => require('./thrown');
-/** @type {(value: unknown, withFunctions: boolean) => unknown} */
-const substitute = (value, withFunctions) => require('./substitute').substitute(value, withFunctions);
 
 /**
  * @typedef {object} PendingCall
@@ -34,7 +32,7 @@ const isPrimitive = (value) => value === null || (typeof value !== 'object' && t
 
 /** @param {unknown} value */
 function byReference(value) {
-  return typeof value === 'function' ? new Placeholder(value) : forSerializer(value);
+  return typeof value === 'function' ? new Placeholder(value) : value;
 }
 
 /** @param {any} value */
@@ -46,6 +44,8 @@ class Peer {
   /** @type {Map<number, PendingCall>} */
   calls = new SafeMap();
   canBlock = false;
+  /** Only a host has one. @type {import('./realm').ExposeError | undefined} */
+  exposeError = undefined;
   /** @type {import('./signals').SignalTable | undefined} */
   #signals;
   #services;
@@ -175,7 +175,7 @@ class Peer {
    */
   sendThrown(kind, flags, id, target, invocation, error) {
     const { abridge, packThrown } = thrown();
-    const record = packThrown(error);
+    const record = packThrown(error, this.exposeError);
     /** @param {unknown} value */
     const send = (value) => new Outgoing(undefined).send(this.link, kind, flags | Flag.FORCED, id, target, 0, invocation, value);
     try {
@@ -208,7 +208,7 @@ class Peer {
       const sent = (flags & Flag.SYNC) | Flag.FORCED;
       const status = isPrimitive(value)
         ? realm.send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, value)
-        : new Outgoing(isData ? undefined : this).send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, isData ? value : byReference(value));
+        : new Outgoing(isData ? undefined : this, this.exposeError).send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, isData ? value : byReference(value));
       if (status !== Status.OK && status !== Status.CLOSED) throw statusError(status);
     } catch (error) {
       this.refuse(id, flags, invocation, error);
@@ -269,4 +269,4 @@ class Peer {
   }
 }
 
-module.exports = { Peer, isThenable, substitute };
+module.exports = { Peer, isThenable };

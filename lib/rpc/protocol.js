@@ -51,6 +51,7 @@ const Flag = {
   UNREADABLE: 1 << 9,
   UNBOUNDED: 1 << 10,
   CANCELLABLE: 1 << 11,
+  HAS_NOTES: 1 << 20,
 };
 
 const Status = { OK: 0, NO_MEMORY: 1, QUEUE_FULL: 2, CAPACITY: 3, CLOSED: 4, BAD_FRAME: 5, TOO_MANY: 6, SHARED_MEMORY: 7 };
@@ -72,6 +73,15 @@ const Reason = {
 /** What a reference's description starts with. */
 const RefType = { FUNCTION: 0, TARGET: 1, HOME: 2, SIGNAL: 3, PORT: 4, CHANNEL: 5, TOPIC: 6, DOM_EXCEPTION: 7, NOTHING: 8, STREAM: 9, REQUEST: 10, RESPONSE: 11 };
 
+/**
+ * Where a value is going, if its frame's Kind does not say it all. The first argument of a named
+ * call is the name. Mirrored in src/engine/packer.cc.
+ */
+const Place = { NAMED_CALL: 64, EXPORTS: 65 };
+
+/** What lib/rpc/notes.js may say of an object, besides its fields. */
+const Note = { BUFFER: 0, MAYBE_BUFFER: 1, AGGREGATE: 2 };
+
 /** Mirrored in src/engine/direct_calls.cc. */
 const GuestService = { CALL_EXPORT: 0, FETCH: 1, ABORT_FETCH: 2, TABLE_SIZES: 3, EXPORTS: 4, EVALUATE: 5 };
 const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2 };
@@ -91,7 +101,7 @@ const Limit = {
   CONSOLE_VALUES: 100000,
   CONSOLE_ITEMS: 10000,
   CONSOLE_DEPTH: 64,
-  /** A stream's larger byte chunks cross in pieces. */
+  /** A body's larger chunks cross in pieces. */
   CHUNK_BYTES: 65536,
   /** Of a request or response from a guest. */
   HEADERS: 1024,
@@ -101,4 +111,4 @@ const Limit = {
 /** A main module's export of this name stands for all its exports. */
 const COMPUTED_EXPORTS = 'green-threads:exports';
 
-module.exports = { COMPUTED_EXPORTS, Kind, Flag, Status, Reason, RefType, GuestService, HostService, Limit };
+module.exports = { COMPUTED_EXPORTS, Kind, Flag, Note, Place, Status, Reason, RefType, GuestService, HostService, Limit };

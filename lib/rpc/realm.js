@@ -8,16 +8,24 @@
  * @property {(link: any, kind: number, flags: number, id: number, target: number, detail: number,
  *   invocation: number, value?: unknown, outgoing?: object, buffers?: unknown[], cpuMs?: number) => number} send
  * @property {any} ownLink Where requests for ports and channels go.
- * @property {(value: object) => string} typeOf 'proxy', 'error', 'map', 'set', 'pooled', 'leaf' or 'other'.
- * @property {(value: unknown) => unknown} clone
+ * @property {(value: object) => string} typeOf 'proxy', 'error', 'map', 'set', 'uncloneable', 'other', or one of these:
+ *   'leaf' is cloned whole, as a Date is; 'bytes' is such a buffer or view of a host's; 'opaque' is boxed, of Wasm's, or branded.
+ * @property {(value: unknown) => unknown} clone For a part of a thrown value.
+ * @property {((value: object, place: number, outgoing: import('./outgoing').Outgoing) => unknown) | undefined} prepare
+ *   Gives what to serialize in a value's place.
+ * @property {(value: unknown, exposeError: ExposeError | undefined) => unknown} standInFor Gives what to pack in a thrown value's place.
+ * @property {(standIn: object) => string[]} fieldsOfStandIn Only on a host.
+ * @property {(view: object, isSure: boolean) => void} adoptBuffer Told of each Uint8Array that was a host's Buffer, or may have been.
  * @property {(message: string, name: string) => Error} newDOMException
  * @property {(value: object) => boolean} isDOMException
- * @property {(record: import('./thrown').Thrown, error: object) => void} censor Takes out what the other side must not see.
+ * @property {(stack: string) => string} trimStack Takes out the frames that the other side must not see.
  * @property {((value: object) => boolean) | undefined} isUnbranded Finds references that are not branded.
  * @property {(item: any, outgoing: import('./outgoing').Outgoing) => boolean} claimTransfer
  * @property {(type: number) => void} loadKind Makes sure that a RefType is registered.
  * @property {() => SignalTools} signals
  */
+
+/** @typedef {(error: any) => unknown} ExposeError */
 
 /**
  * @typedef {object} SignalTools

@@ -3,6 +3,7 @@
 // aborts or is collected, since only then can it be sure that nothing follows.
 const { SafeMap, SafeWeakMap, WeakRef, deref, isSafeInteger, newRegistry } = require('./intrinsics');
 const { cloneError, tooMany } = require('./errors');
+const { Outgoing } = require('./outgoing');
 const { Flag, Kind, Limit, RefType } = require('./protocol');
 const realm = require('./realm');
 const { kinds } = require('./references');
@@ -46,12 +47,23 @@ class SignalTable {
     let added;
     return {
       describe: () => {
-        if (tools.isAborted(signal)) return [RefType.SIGNAL, 0, packThrown(tools.reasonOf(signal))];
+        if (tools.isAborted(signal)) return this.#describeAborted(tools.reasonOf(signal));
         const entry = this.#entryOf.get(signal) ?? (added = this.#follow(signal));
         return [RefType.SIGNAL, entry.id];
       },
       undo: () => added && this.#drop(added),
     };
+  }
+
+  /**
+   * A description is serialized as it is, so it carries its own notes.
+   * @param {unknown} reason
+   */
+  #describeAborted(reason) {
+    const record = packThrown(reason, this.#peer.exposeError);
+    const outgoing = new Outgoing(undefined);
+    const prepared = /** @type {any} */ (realm.prepare?.(record, Kind.ABORT, outgoing));
+    return outgoing.hasNotes ? [RefType.SIGNAL, 0, prepared[0], prepared[1]] : [RefType.SIGNAL, 0, record];
   }
 
   /** The listener must not hold the signal, so it is made out of that one's sight. @param {number} id */
@@ -124,6 +136,7 @@ kinds[RefType.SIGNAL] = {
   revive(description, { peer }) {
     if (!peer || !isSafeInteger(description[1])) throw cloneError('A reference is malformed');
     if (description[1]) return peer.signals.receive(description[1]);
+    if (description.length > 3) require('./notes').applyNotes(description[3]);
     const signal = realm.signals().create();
     realm.signals().abort(signal, unpackThrown(description[2]));
     return signal;

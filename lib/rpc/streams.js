@@ -27,14 +27,19 @@ class ChunkReader {
   #stream;
   /** @type {import('node:stream/web').ReadableStreamDefaultReader | undefined} */
   #reader;
-  /** What is left of a large chunk. @type {Uint8Array | undefined} */
+  #isBody;
+  /** What is left of a body's large chunk. @type {Uint8Array | undefined} */
   #rest;
   #busy = false;
   #cancelled = false;
 
-  /** @param {Stream} stream */
-  constructor(stream) {
+  /**
+   * @param {Stream} stream
+   * @param {boolean} isBody Only then do the bounds of its chunks mean nothing.
+   */
+  constructor(stream, isBody) {
     this.#stream = stream;
+    this.#isBody = isBody;
   }
 
   lock() {
@@ -51,10 +56,11 @@ class ChunkReader {
     if (this.#cancelled) throw invalidState('The stream was cancelled before its end');
     if (done) return [];
     if (!(value instanceof Uint8Array)) return [value];
-    this.#rest = value.length > Limit.CHUNK_BYTES ? value.subarray(Limit.CHUNK_BYTES) : undefined;
-    // A view is cloned with its whole buffer, which in Node holds other people's data.
-    const isWhole = !this.#rest && value.length === value.buffer.byteLength && value.buffer instanceof ArrayBuffer;
-    return [isWhole ? value : new Uint8Array(value.subarray(0, Limit.CHUNK_BYTES))];
+    const length = this.#isBody && value.length > Limit.CHUNK_BYTES ? Limit.CHUNK_BYTES : value.length;
+    this.#rest = length < value.length ? value.subarray(length) : undefined;
+    // A guest's view would be cloned with its whole buffer. Buffer's own slice() copies nothing.
+    const isWhole = length === value.buffer.byteLength && value.buffer instanceof ArrayBuffer;
+    return [isWhole ? value : Uint8Array.prototype.slice.call(value, 0, length)];
   }
 
   /**
@@ -89,9 +95,10 @@ function lend(chunks) {
  * @param {typeof import('node:stream/web').ReadableStream} Readable
  * @param {Pull} pull A stub.
  * @param {boolean} isBody
+ * @param {import('./realm').ExposeError} [exposeError]
  * @returns {Stream}
  */
-function borrow(Readable, pull, isBody) {
+function borrow(Readable, pull, isBody, exposeError = undefined) {
   const release = () => /** @type {any} */ (pull)[disposeSymbol]();
   let cancelled = false;
   return new Readable(
@@ -117,7 +124,7 @@ function borrow(Readable, pull, isBody) {
       cancel(reason) {
         cancelled = true;
         // The other side may never answer, and a caller that cancels wants to be done.
-        pull(packThrown(reason)).catch(ignore);
+        pull(packThrown(reason, exposeError)).catch(ignore);
         release();
       },
     },
@@ -128,11 +135,12 @@ function borrow(Readable, pull, isBody) {
 /**
  * @param {Stream} stream
  * @param {import('./peer').Peer} peer
+ * @param {boolean} isBody
  * @returns {Required<Claim>} Its description is that of a Pull.
  */
-function claimStream(stream, peer) {
+function claimStream(stream, peer, isBody) {
   if (stream.locked) throw invalidState('A stream that is locked cannot be sent');
-  const chunks = new ChunkReader(stream);
+  const chunks = new ChunkReader(stream, isBody);
   const claim = /** @type {Required<Claim>} */ (peer.claim(lend(chunks), undefined));
   return {
     describe: claim.describe,
@@ -151,7 +159,7 @@ function claimStream(stream, peer) {
 function reviveStream(Readable, description, incoming, isBody) {
   if (!isArray(description)) throw cloneError('A reference is malformed');
   const pull = kinds[RefType.FUNCTION].revive([RefType.FUNCTION, description[1]], incoming);
-  return borrow(Readable, /** @type {Pull} */ (pull), isBody);
+  return borrow(Readable, /** @type {Pull} */ (pull), isBody, incoming.peer?.exposeError);
 }
 
 /**
@@ -160,7 +168,7 @@ function reviveStream(Readable, description, incoming, isBody) {
  */
 function defineStreamKind(isStream, streamClass) {
   kinds[RefType.STREAM] = {
-    claim: (value, { peer }) => (peer && isStream(value) ? compound(RefType.STREAM, undefined, [claimStream(value, peer)]) : undefined),
+    claim: (value, { peer }) => (peer && isStream(value) ? compound(RefType.STREAM, undefined, [claimStream(value, peer, false)]) : undefined),
     revive: (description, incoming) => reviveStream(streamClass(), description[2], incoming, false),
   };
 }

@@ -281,4 +281,7 @@ kinds[RefType.HOME] = /** @type {any} */ ({
     tableFor(description, incoming).exported(description[1]).value,
 });
 
-module.exports = { StubTable, releaseHooks, syncFunctions };
+/** @param {object} value */
+const isByReference = (value) => importOf.has(value) || isRpcTarget(value);
+
+module.exports = { StubTable, isByReference, releaseHooks, syncFunctions };

@@ -1,94 +1,198 @@
 'use strict';
-// Puts placeholders where V8's serializer would not ask: for functions, and for
-// objects such as Node's AbortSignal that cannot be branded. Also takes
-// the host's Buffers out of their pool. The caller's value is never changed, and
-// no getter runs here.
+// Makes a value fit for V8's serializer, which would refuse some of its parts, garble others,
+// and give away too much of a host's. A survey finds those parts. Only if there are any is the
+// value copied, with something else in their places. The caller's value is never changed.
 const {
-  Map, ObjectPrototype, SafeMap, Set, define, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, isArray, keys,
-  lookupGetter, mapForEach, mapSet, setAdd, setForEach,
+  Map, ObjectPrototype, SafeMap, Set, apply, define, defineProperty, getPrototypeOf, isArray, keys, lookupGetter,
+  mapForEach, mapSet, setAdd, setForEach, values,
 } = require('./intrinsics');
+const { Kind, Place } = require('./protocol');
 const realm = require('./realm');
-const { Branded, Placeholder, isRpcTarget } = require('./references');
+const { Placeholder } = require('./references');
 
-/** Stands for what a getter will give, which may be anything. */
-const UNREAD = {};
+const classes = () => require('./classes');
 
 // Most values are small trees, which need no record of what has been seen.
 const UNTRACKED_OBJECTS = 128;
 
 /**
- * 'plain', 'array', 'map', 'set' and 'instance' are looked into.
- * @param {object} value
+ * What a host does about the parts that only it must guard: lib/host-values.js.
+ * @typedef {object} Guard
+ * @property {(buffer: any) => void} meetBytes Takes a view, or an ArrayBuffer.
+ * @property {() => Map<object, object> | undefined} cutViews Gives a copy of each view met so far that needs one, if any does.
+ * @property {(error: object) => unknown} standInFor
+ * @property {(standIn: any, remember: (copy: any) => any, inner: (item: unknown) => unknown) => object} copyError
+ * @property {(value: object) => unknown} replaceReference
+ * @property {() => void} expectMore A getter will be read while the value is serialized.
  */
-function shapeOf(value) {
-  const type = realm.typeOf(value);
-  if (type !== 'other') return type;
-  if (isArray(value)) return 'array';
-  const prototype = getPrototypeOf(value);
-  if (prototype === ObjectPrototype || prototype === null) return 'plain';
-  if (realm.isUnbranded?.(value)) return 'reference';
-  return isRpcTarget(value) || prototype === Placeholder.prototype || prototype === Branded.prototype ? 'leaf' : 'instance';
-}
 
-/**
- * @param {any} value
- * @param {string} shape
- * @param {(item: unknown) => void} visit
- */
-function forEachItem(value, shape, visit) {
-  if (shape === 'map') {
-    mapForEach(value, (/** @type {unknown} */ item, /** @type {unknown} */ key) => (visit(key), visit(item)));
-  } else if (shape === 'set') {
-    setForEach(value, (/** @type {unknown} */ item) => visit(item));
-  } else if (shape === 'array' && value.length <= 65536) {
-    for (let i = 0; i < value.length; i++) if (!lookupGetter(value, i)) visit(value[i]);
-  } else if (shape === 'plain' || shape === 'array' || shape === 'instance') {
-    const names = keys(value);
-    for (let i = 0; i < names.length; i++) {
-      if (!lookupGetter(value, names[i])) visit(value[names[i]]);
-      else if (shape === 'plain') visit(UNREAD);
-    }
-  }
-}
-
-/**
- * @param {unknown} root
- * @param {boolean} withFunctions
- * @param {boolean} withErrors
- */
-function needsPlaceholders(root, withFunctions, withErrors) {
-  let found = false;
-  let count = 0;
+class Substitution {
+  /** @type {Map<unknown, unknown> | undefined} */
+  #copies;
+  /** What crosses for an error, or for an instance with toJSON. @type {Map<unknown, unknown> | undefined} */
+  #replacements;
+  /** @type {Map<object, object> | undefined} */
+  #cuts;
+  /** @type {Map<unknown, import('./classes').ClassTraits> | undefined} */
+  #traits;
   /** @type {Map<unknown, boolean> | undefined} */
-  let seen;
+  #seen;
+  #count = 0;
+  #needsCopy = false;
+  #root;
+  #place;
+  #guard;
+  #takesFunctions;
+  /** Messages are structured clones, which know nothing of classes. */
+  #mindsClasses;
+
+  /**
+   * @param {unknown} root
+   * @param {number} place
+   * @param {Guard | undefined} guard
+   */
+  constructor(root, place, guard) {
+    this.#root = root;
+    this.#place = place;
+    this.#guard = guard;
+    this.#takesFunctions = place === Kind.START || place === Place.EXPORTS;
+    this.#mindsClasses = this.#takesFunctions || place === Kind.CALL || place === Kind.RESULT || place === Place.NAMED_CALL;
+  }
+
+  run() {
+    const root = /** @type {any} */ (this.#root);
+    // Arguments are known to be a plain list.
+    if (this.#place === Kind.CALL || this.#place === Place.NAMED_CALL) this.#surveyAll(root);
+    else this.#survey(root);
+    this.#cutViews();
+    return this.#needsCopy ? this.#copyOf(root, undefined, this.#takesFunctions) : root;
+  }
+
+  #cutViews() {
+    this.#cuts = this.#guard?.cutViews();
+    if (this.#cuts) this.#needsCopy = true;
+  }
+
+  /**
+   * 'plain', 'array', 'map', 'set' and 'instance' are looked into.
+   * @param {object} value
+   */
+  #shapeOf(value) {
+    const type = realm.typeOf(value);
+    if (type !== 'other' && type !== 'opaque') return type;
+    if (isArray(value)) return 'array';
+    const prototype = getPrototypeOf(value);
+    if (type === 'other' && (prototype === ObjectPrototype || prototype === null)) return 'plain';
+    if (realm.isUnbranded?.(value)) return 'reference';
+    if (type === 'opaque') return type;
+    const { isPlain, isError } = this.#traitsOf(value);
+    return isPlain ? 'plain' : isError && this.#guard ? 'error' : 'instance';
+  }
+
+  /** @param {object} value */
+  #traitsOf(value) {
+    const prototype = getPrototypeOf(value);
+    let traits = (this.#traits ??= new SafeMap()).get(prototype);
+    if (!traits) this.#traits.set(prototype, (traits = classes().traitsOf(prototype)));
+    return traits;
+  }
+
   /** @param {any} value */
-  const visit = (value) => {
-    if (found || typeof value !== 'object' || value === null) {
-      found ||= withFunctions && typeof value === 'function';
+  #survey(value) {
+    if (typeof value !== 'object' || value === null) {
+      if (typeof value === 'function' && this.#takesFunctions) this.#needsCopy = true;
       return;
     }
-    if (++count > UNTRACKED_OBJECTS) {
-      if ((seen ??= new SafeMap()).has(value)) return;
-      seen.set(value, true);
+    if (++this.#count > UNTRACKED_OBJECTS) {
+      if ((this.#seen ??= new SafeMap()).has(value)) return;
+      this.#seen.set(value, true);
     }
-    const shape = shapeOf(value);
-    if (shape === 'reference' || shape === 'pooled' || value === UNREAD || (withErrors && shape === 'error')) found = true;
-    else forEachItem(value, shape, visit);
-  };
-  visit(root);
-  return found;
-}
+    const shape = this.#shapeOf(value);
+    if (shape === 'plain') this.#surveyFields(value);
+    // This list has the array's other properties too, which V8 also copies.
+    else if (shape === 'array') this.#surveyAll(values(value));
+    else if (shape === 'instance') this.#surveyInstance(value);
+    else if (shape === 'map' || shape === 'set') this.#surveyCollection(value, shape === 'map');
+    else if (shape === 'bytes') this.#guard?.meetBytes(value);
+    else if (shape === 'error' && this.#guard) this.#surveyError(value, this.#guard);
+    else if (shape === 'reference') this.#needsCopy = true;
+  }
 
-/**
- * @param {unknown} root
- * @param {boolean} withFunctions Also for functions at any depth of plain objects and arrays.
- * @param {(error: any) => object} [replaceError] Gives a stand-in for each error. Its `cause` is filled in here.
- * @returns {unknown}
- */
-function substitute(root, withFunctions, replaceError = undefined) {
-  const withErrors = replaceError !== undefined;
-  if (!needsPlaceholders(root, withFunctions, withErrors)) return root;
-  const copies = new SafeMap();
+  /** @param {unknown[]} items */
+  #surveyAll(items) {
+    for (let i = 0; i < items.length; i++) {
+      const item = items[i];
+      if (typeof item === 'object' || typeof item === 'function') this.#survey(item);
+    }
+  }
+
+  /** @param {any} object */
+  #surveyFields(object, names = /** @type {string[]} */ (keys(object))) {
+    for (let i = 0; i < names.length; i++) {
+      if (lookupGetter(object, names[i])) this.#needsCopy = true;
+      else this.#survey(object[names[i]]);
+    }
+  }
+
+  /**
+   * @param {object} collection
+   * @param {boolean} isMap
+   */
+  #surveyCollection(collection, isMap) {
+    (isMap ? mapForEach : setForEach)(collection, (/** @type {unknown} */ item, /** @type {unknown} */ key) => {
+      if (isMap) this.#survey(key);
+      this.#survey(item);
+    });
+  }
+
+  /**
+   * @param {object} value
+   * @param {unknown} replacement
+   */
+  #replace(value, replacement) {
+    (this.#replacements ??= new SafeMap()).set(value, replacement);
+    this.#needsCopy = true;
+  }
+
+  /**
+   * @param {object} error
+   * @param {Guard} guard
+   */
+  #surveyError(error, guard) {
+    if (this.#replacements?.has(error)) return;
+    const standIn = guard.standInFor(error);
+    this.#replace(error, standIn);
+    if (standIn === error) this.#surveyFields(error, realm.fieldsOfStandIn(error));
+    else this.#survey(standIn);
+  }
+
+  /** @param {any} value */
+  #surveyInstance(value) {
+    if (this.#replacements?.has(value)) return;
+    const toJSON = this.#mindsClasses ? value.toJSON : undefined;
+    if (typeof toJSON !== 'function') {
+      if (this.#mindsClasses) this.#checkClass(value);
+      return this.#surveyFields(value);
+    }
+    const json = apply(toJSON, value, []);
+    this.#replace(value, json);
+    // As in JSON, what toJSON gives is not asked for its own.
+    if (this.#isInstance(json)) this.#surveyFields(json);
+    else this.#survey(json);
+  }
+
+  /** @param {unknown} value */
+  #isInstance(value) {
+    return typeof value === 'object' && value !== null && this.#shapeOf(value) === 'instance';
+  }
+
+  /** @param {object} value */
+  #checkClass(value) {
+    const { hasGetters, hasMethods } = this.#traitsOf(value);
+    let lost = hasGetters ? 'getters' : hasMethods && this.#place === Kind.START ? 'methods' : undefined;
+    if (!lost && classes().hidesAllState(value)) lost = 'private state';
+    if (lost) throw require('./refusals').refuseInstance(this.#root, this.#place, value, lost, this.#replacements);
+  }
 
   /**
    * @param {any} value
@@ -96,23 +200,40 @@ function substitute(root, withFunctions, replaceError = undefined) {
    * @param {boolean} takesFunctions
    * @returns {unknown}
    */
-  function copyOf(value, container, takesFunctions) {
+  #copyOf(value, container, takesFunctions) {
     if (typeof value === 'function') return takesFunctions ? new Placeholder(value, container) : value;
     if (typeof value !== 'object' || value === null) return value;
+    const copies = (this.#copies ??= new SafeMap());
     if (copies.has(value)) return copies.get(value);
-    const shape = shapeOf(value);
     /** @type {(copy: any) => any} */
     const remember = (copy) => (copies.set(value, copy), copy);
-    /** @type {(item: unknown) => unknown} */
-    const inner = (item) => copyOf(item, value, takesFunctions && (shape === 'plain' || shape === 'array'));
+    if (!this.#replacements?.has(value)) return this.#copyParts(value, remember, takesFunctions);
+    const replacement = this.#replacements.get(value);
+    if (typeof replacement !== 'object' || replacement === null) return replacement;
+    if (copies.has(replacement) && !this.#isInstance(replacement)) return copies.get(replacement);
+    // A replacement may hold the original, so both have their copy before it is filled.
+    const rememberBoth = (/** @type {unknown} */ copy) => (this.#isInstance(replacement) || copies.set(replacement, copy), remember(copy));
+    return this.#copyParts(replacement, rememberBoth, false);
+  }
 
-    if (shape === 'reference') return remember(new Placeholder(value));
-    if (shape === 'pooled') return remember(new Uint8Array(value));
-    if (shape === 'error' && replaceError) {
-      const copy = remember(replaceError(value));
-      const cause = getOwnPropertyDescriptor(value, 'cause');
-      if (cause) define(copy, 'cause', inner(cause.value), false);
-      return copy;
+  /**
+   * @param {any} value
+   * @param {(copy: any) => any} remember
+   * @param {boolean} takesFunctions
+   */
+  #copyParts(value, remember, takesFunctions) {
+    const shape = this.#shapeOf(value);
+    // The root of a start-up message is the runtime's, and no function's `this`.
+    const container = value === this.#root && this.#place === Kind.START ? undefined : value;
+    /** @type {(item: unknown) => unknown} */
+    const inner = (item) => this.#copyOf(item, container, takesFunctions && (shape === 'plain' || shape === 'array'));
+
+    if (shape === 'reference') return remember(this.#guard ? this.#guard.replaceReference(value) : new Placeholder(value));
+    if (shape === 'bytes') return remember(this.#cuts?.get(value) ?? value);
+    if (shape === 'error' && this.#guard) {
+      // A toJSON() may have put it there since the survey.
+      this.#surveyError(value, this.#guard);
+      return this.#replacements?.get(value) === value ? this.#guard.copyError(value, remember, inner) : remember(inner(value));
     }
     if (shape === 'map' || shape === 'set') {
       const copy = remember(shape === 'map' ? new Map() : new Set());
@@ -120,22 +241,57 @@ function substitute(root, withFunctions, replaceError = undefined) {
       else mapForEach(value, (/** @type {unknown} */ item, /** @type {unknown} */ key) => mapSet(copy, inner(key), inner(item)));
       return copy;
     }
-    // An instance may be something that only V8 knows how to clone, or to refuse.
-    if (shape !== 'plain' && shape !== 'array' && !(shape === 'instance' && needsPlaceholders(value, false, withErrors))) return value;
-    const copy = remember(shape === 'array' ? [] : {});
-    if (shape === 'array') copy.length = value.length;
+    if (shape !== 'plain' && shape !== 'array' && shape !== 'instance') return value;
     const names = keys(value);
+    // Such an instance may be something that only V8 knows how to clone, or to refuse.
+    if (shape === 'instance' && names.length === 0) return value;
+    const copy = remember(shape === 'array' ? [] : {});
     for (let i = 0; i < names.length; i++) {
-      const key = names[i];
-      if (lookupGetter(value, key)) {
-        defineProperty(copy, key, /** @type {any} */ ({ __proto__: null, enumerable: true, get: () => inner(value[key]) }));
-      } else {
-        define(copy, key, inner(value[key]));
-      }
+      if (lookupGetter(value, names[i])) this.#deferGetter(value, copy, names[i], inner);
+      else define(copy, names[i], inner(value[names[i]]));
     }
+    if (shape === 'array') copy.length = value.length;
     return copy;
   }
-  return copyOf(root, undefined, withFunctions);
+
+  /**
+   * A getter runs once, when the serializer comes to it, as it would in any clone.
+   * @param {any} value
+   * @param {object} copy
+   * @param {string} key
+   * @param {(item: unknown) => unknown} inner
+   */
+  #deferGetter(value, copy, key, inner) {
+    this.#guard?.expectMore();
+    const get = () => {
+      const item = value[key];
+      // So that a refusal can find its path.
+      define(copy, key, item);
+      this.#root = this.#copies?.get(this.#root) ?? this.#root;
+      this.#survey(item);
+      this.#cutViews();
+      const itemCopy = inner(item);
+      define(copy, key, itemCopy);
+      return itemCopy;
+    };
+    defineProperty(copy, key, /** @type {any} */ ({ __proto__: null, enumerable: true, configurable: true, get }));
+  }
 }
 
-module.exports = { substitute };
+/**
+ * @param {unknown} root
+ * @param {number} place The Kind of its frame, or a Place.
+ * @param {Guard} [guard]
+ * @returns {unknown}
+ */
+const substitute = (root, place, guard = undefined) => new Substitution(root, place, guard).run();
+
+/** @param {unknown[]} list As lib/guest/start.js makes it. */
+function substituteExports(list) {
+  const copy = /** @type {unknown[]} */ (substitute(list, Place.EXPORTS));
+  // It is sent as any result is. This is not cloned, and lets a refusal name the export.
+  define(copy, 'listsExports', true, false);
+  return copy;
+}
+
+module.exports = { substitute, substituteExports };

@@ -57,49 +57,61 @@ function errorTypeOf(value) {
 }
 
 /**
+ * Visits its data properties, own or inherited, but for the name, the message and the stack.
  * @param {object} error
- * @param {Thrown} record
- * @param {(value: unknown) => Thrown} pack
+ * @param {(key: string, value: unknown, enumerable: boolean) => void} visit
  */
-function packProperties(error, record, pack) {
+function forEachField(error, visit) {
   const seen = { __proto__: null, name: true, message: true, stack: true, constructor: true };
-  /** @type {unknown[]} */
-  const properties = (record.properties = []);
+  let count = 0;
   let holder = error;
   for (let depth = 0; holder && holder !== ObjectPrototype && depth < MAX_PROTOTYPES; depth++) {
     const names = ownKeys(holder);
-    for (let i = 0; i < names.length && properties.length < MAX_PROPERTIES * 3; i++) {
+    for (let i = 0; i < names.length && count < MAX_PROPERTIES; i++) {
       const key = names[i];
       if (typeof key !== 'string' || key in seen) continue;
       define(seen, key, true);
       const found = getOwnPropertyDescriptor(holder, key);
-      if (!found || !getOwnPropertyDescriptor(found, 'value')) continue;
-      const { value, enumerable } = found;
-      if (key === 'cause') {
-        record.cause = pack(value);
-      } else if (key === 'errors' && isArray(value)) {
-        record.errors = [];
-        for (let k = 0; k < value.length && k < MAX_NESTED_ERRORS; k++) push(record.errors, pack(value[k]));
-      } else if (typeof value !== 'function') {
-        attempt(() => {
-          const copy = realm.clone(value);
-          push(properties, key);
-          push(properties, copy);
-          push(properties, enumerable);
-        });
-      }
+      if (!found || !getOwnPropertyDescriptor(found, 'value') || (typeof found.value === 'function' && key !== 'cause')) continue;
+      count++;
+      visit(key, found.value, found.enumerable === true);
     }
-    holder = record.type === 'DOMException' ? ObjectPrototype : /** @type {object} */ (getPrototypeOf(holder));
+    holder = realm.isDOMException(error) ? ObjectPrototype : /** @type {object} */ (getPrototypeOf(holder));
   }
 }
 
 /**
- * Never throws. The result holds only data.
+ * @param {object} error
+ * @param {Thrown} record
+ * @param {(value: unknown) => Thrown} packInner
+ */
+function packProperties(error, record, packInner) {
+  /** @type {unknown[]} */
+  const properties = (record.properties = []);
+  forEachField(error, (key, value, enumerable) => {
+    if (key === 'cause') {
+      record.cause = packInner(value);
+    } else if (key === 'errors' && isArray(value)) {
+      record.errors = [];
+      for (let k = 0; k < value.length && k < MAX_NESTED_ERRORS; k++) push(record.errors, packInner(value[k]));
+    } else {
+      attempt(() => {
+        const copy = realm.clone(value);
+        push(properties, key);
+        push(properties, copy);
+        push(properties, enumerable);
+      });
+    }
+  });
+}
+
+/**
  * @param {any} value
- * @param {Map<unknown, Thrown>} [packed]
+ * @param {Map<unknown, Thrown>} packed
+ * @param {number} depth
  * @returns {Thrown}
  */
-function packThrown(value, packed = new SafeMap(), depth = 0) {
+function pack(value, packed, depth) {
   const known = packed.get(value);
   if (known) return known;
   const type = depth < MAX_DEPTH ? errorTypeOf(value) : undefined;
@@ -117,11 +129,17 @@ function packThrown(value, packed = new SafeMap(), depth = 0) {
   const name = (record.name = toText(attempt(() => value.name) ?? type));
   const message = (record.message = toText(attempt(() => value.message) ?? ''));
   const stack = attempt(() => value.stack);
-  record.stack = typeof stack === 'string' ? stack : `${name}: ${message}`;
-  attempt(() => packProperties(value, record, (inner) => packThrown(inner, packed, depth + 1)));
-  realm.censor(record, value);
+  record.stack = realm.trimStack(typeof stack === 'string' ? stack : `${name}: ${message}`);
+  attempt(() => packProperties(value, record, (inner) => pack(inner, packed, depth + 1)));
   return record;
 }
+
+/**
+ * Never throws. The result holds only data.
+ * @param {unknown} value
+ * @param {import('./realm').ExposeError} [exposeError]
+ */
+const packThrown = (value, exposeError = undefined) => pack(realm.standInFor(value, exposeError), new SafeMap(), 0);
 
 /**
  * What is left of a record that could not be sent: a few kilobytes at most.
@@ -213,4 +231,4 @@ function unpackThrown(record, mapStack = undefined, unpacked = new SafeMap(), de
   return error;
 }
 
-module.exports = { abridge, errorTypeOf, packThrown, toText, unpackThrown };
+module.exports = { MAX_DEPTH, MAX_NESTED_ERRORS, abridge, attempt, errorTypeOf, forEachField, newError, packThrown, toText, unpackThrown };

@@ -184,6 +184,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["send"] = HotFunction(env, Send);
   exports["takeResult"] = HotFunction(env, TakeResult);
   exports["Brand"] = HostEngine::NewBrand();
+  exports["typeOf"] = HostEngine::NewTypeOf();
   exports["supportsGroups"] = HostEngine::SupportsGroups();
   exports["place"] = Napi::Function::New<Place>(env);
   exports["unpinHeirs"] = Napi::Function::New<UnpinHeirs>(env);

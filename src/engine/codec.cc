@@ -6,10 +6,10 @@ namespace gt {
 namespace {
 
 constexpr const char* kHookNames[] = {
-    "dispatch",      "claim",       "describe",   "revive",       "cloneError",
-    "withoutStacks", "start",       "uncaught",   "importModule", "lazyGlobal",
-    "nothing",       "listExports", "evaluate",   "newOutgoing",  "conclude",
-    "settle",        "refuse",      "statusError"};
+    "dispatch",     "claim",      "describe",   "revive",      "cloneError",
+    "refuseValue",  "applyNotes", "substitute", "start",       "uncaught",
+    "importModule", "lazyGlobal", "nothing",    "listExports", "evaluate",
+    "newOutgoing",  "conclude",   "settle",     "refuse",      "statusError"};
 static_assert(std::size(kHookNames) == static_cast<size_t>(Hook::kCount));
 
 class Reader final : public v8::ValueDeserializer::Delegate {
@@ -101,6 +101,11 @@ bool MayHoldWasm(const gt_frame* frame) {
   return false;
 }
 
+bool HasNotes(const gt_frame* frame, size_t value_size) {
+  return value_size > 3 && frame->data[2] == kNotesMark &&
+         frame->data[3] == 'A';
+}
+
 MaybeLocal<v8::String> ReadText(v8::Isolate* isolate, const gt_frame* frame) {
   // V8 takes an int, and would search for the end of a text of length -1.
   if (frame->size > static_cast<size_t>(v8::String::kMaxLength))
@@ -188,7 +193,30 @@ MaybeLocal<Value> Codec::Read(const gt_frame* frame,
       return {};
     reader->TransferArrayBuffer(count++, buffer);
   }
-  return reader.Read(context);
+  Local<Value> value;
+  if (!reader.Read(context).ToLocal(&value))
+    return {};
+  return HasNotes(frame, value_size) ? ApplyNotes(value) : value;
+}
+
+MaybeLocal<Value> Codec::ApplyNotes(Local<Value> pair) {
+  Local<v8::Context> context = isolate_->GetCurrentContext();
+  Local<Value> notes;
+  if (!pair->IsArray() ||
+      !pair.As<v8::Array>()->Get(context, 1).ToLocal(&notes) ||
+      !notes->IsArray())
+    return {};
+  if (notes.As<v8::Array>()->Length() &&
+      Call(Hook::kApplyNotes, {notes}).IsEmpty())
+    return {};
+  return pair.As<v8::Array>()->Get(context, 0);
+}
+
+Local<Value> Codec::ObjectPrototype() {
+  if (object_prototype_.IsEmpty())
+    object_prototype_.Reset(isolate_,
+                            compat::PrototypeOf(v8::Object::New(isolate_)));
+  return object_prototype_.Get(isolate_);
 }
 
 bool Codec::Unpack(const gt_frame* frame,

@@ -22,8 +22,10 @@ enum class Hook {
   kDescribe,
   kRevive,
   kCloneError,
-  kWithoutStacks,  // Asked only of hosts.
+  kRefuseValue,
+  kApplyNotes,
   // Guests only.
+  kSubstitute,
   kStart,
   kUncaught,
   kImportModule,
@@ -41,6 +43,11 @@ enum class Hook {
 };
 
 constexpr int kDispatchArgumentCount = 9;
+
+// A clone of `[value, notes]` (lib/rpc/notes.js) has this byte after its
+// header. V8 skips it as padding, and writes one there only before a string.
+// It is no flag, since ports and channels give a frame a new header.
+constexpr uint8_t kNotesMark = 0;
 
 MaybeLocal<v8::Function> NewBrand(v8::Isolate* isolate);
 
@@ -75,6 +82,9 @@ class Codec {
   bool Dispatch(const Unpacked& unpacked);
   bool Dispatch(const gt_frame* frame, uint64_t link_id);
 
+  // That of plain objects, in the current context.
+  Local<Value> ObjectPrototype();
+
   v8::Isolate* isolate() const { return isolate_; }
   gt_memory* memory() const { return memory_; }
 
@@ -82,10 +92,12 @@ class Codec {
   MaybeLocal<Value> Read(const gt_frame* frame,
                          uint64_t link_id,
                          Local<Value>* references);
+  MaybeLocal<Value> ApplyNotes(Local<Value> pair);
 
   v8::Isolate* isolate_;
   gt_memory* memory_;
   v8::Global<v8::Function> finder_;
+  v8::Global<Value> object_prototype_;
   v8::Global<v8::Function> hooks_[static_cast<int>(Hook::kCount)];
 };
 
@@ -103,6 +115,8 @@ class Packer {
 
   // For a caller with no Outgoing: has one made if a reference is met.
   void MakeOutgoingOnDemand(bool is_data) { is_data_ = is_data; }
+  // For a value that has been through lib/rpc/substitute.js, if it had to.
+  void SkipInstanceCheck() { is_checked_ = true; }
   // Tells that one, if any, how the send went. False if that threw.
   bool Conclude(bool was_sent);
 
@@ -111,19 +125,27 @@ class Packer {
 
   Local<Value> Outgoing() const;
   MaybeLocal<Value> Claim(Local<v8::Object> object);
-  bool Write(Local<Value> value);
-  bool WriteWithoutHostStacks(Local<Value> value);
+  Local<Value> Place() const;
+  bool Write(Local<Value> value, bool has_notes);
+  bool MayHoldInstances(Local<Value> value) const;
+  bool WriteValue(Local<Value> value);
   bool ListBuffers(Local<Value> list);
   bool AttachBuffers();
   bool PackWithCopy(Local<Value> value, Local<v8::ArrayBuffer> buffer);
   bool WriteReferences();
   void ThrowCloneError(Local<v8::String> message);
+  void Refuse(Local<Value> message, Local<Value> unclaimed);
 
   Codec* codec_;
   gt_frame* frame_;
   size_t max_size_;
   gt_status status_ = GT_OK;
   bool has_references_ = false;
+  bool has_notes_ = false;
+  bool is_checked_ = false;
+  bool stops_at_instances_ = false;
+  bool met_instance_ = false;
+  Local<Value> root_;  // The value, without its notes.
   std::optional<bool> is_data_;
   Local<Value> outgoing_;
   // The serializer's handle scopes end before a handle made in them is used.

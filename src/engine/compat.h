@@ -143,6 +143,17 @@ constexpr bool kCountsWasmMemories = !GT_V8_AT_LEAST(14, 0);
 // Whether V8 fails a check if it starts an async module while being terminated.
 constexpr bool kAsyncModulesAreFragile = !GT_V8_AT_LEAST(13, 6);
 
+// Whether the serializer can ask its delegate about every ordinary object.
+#define GT_SERIALIZER_ASKS_ABOUT_OBJECTS GT_V8_AT_LEAST(12, 0)
+
+inline v8::Local<v8::Value> PrototypeOf(v8::Local<v8::Object> object) {
+#if GT_V8_AT_LEAST(13, 6)
+  return object->GetPrototypeV2();
+#else
+  return object->GetPrototype();
+#endif
+}
+
 constexpr int kEmbedderSlot = 1;
 
 inline void SetEmbedderPointer(v8::Local<v8::Context> context, void* pointer) {

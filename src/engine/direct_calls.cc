@@ -121,6 +121,8 @@ bool DirectCalls::Send(const Call& call, Local<Value> result) {
   FramePtr frame(gt_frame_new(GT_FRAME_RESULT, call.header.id));
   Packer packer(codec_, frame.get(), call.guest->outlet->max_frame_size);
   packer.MakeOutgoingOnDemand(call.gives_data());
+  if (!call.header.target && call.header.detail == kExports)
+    packer.SkipInstanceCheck();
   gt_status status = GT_NO_MEMORY;
   Local<Value> error;
   if (frame) {

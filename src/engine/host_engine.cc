@@ -5,6 +5,7 @@
 #include "engine/codec.h"
 #include "engine/isolate.h"
 #include "engine/snapshot.h"
+#include "engine/value_types.h"
 
 namespace gt {
 namespace {
@@ -44,6 +45,11 @@ std::unique_ptr<HostEngine> HostEngine::New(napi_value find_hook) {
 napi_value HostEngine::NewBrand() {
   return ToNapi(
       gt::NewBrand(v8::Isolate::GetCurrent()).FromMaybe(Local<v8::Function>()));
+}
+
+napi_value HostEngine::NewTypeOf() {
+  return ToNapi(NewFunction(v8::Isolate::GetCurrent(), TypeOf)
+                    .FromMaybe(Local<v8::Function>()));
 }
 
 void HostEngine::AtExit(void (*callback)(void*), void* argument) {

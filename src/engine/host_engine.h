@@ -19,6 +19,7 @@ class HostEngine {
   ~HostEngine();
 
   static napi_value NewBrand();
+  static napi_value NewTypeOf();
   // Runs when the environment ends, by process.exit() too.
   static void AtExit(void (*callback)(void*), void* argument);
   static void AssumeNoSnapshot();

@@ -4,6 +4,7 @@
 #include "engine/context.h"
 #include "engine/guards.h"
 #include "engine/modules.h"
+#include "engine/value_types.h"
 #include "engine/web.h"
 
 namespace gt {
@@ -197,25 +198,6 @@ void AllowCodeGeneration(const Arguments& args) {
         static_cast<gt_engine_context*>(compat::GetEmbedderPointer(context));
     return self && self->allows_wasm;
   });
-}
-
-// Without running a proxy's traps, or any other code of the guest's.
-void TypeOf(const Arguments& args) {
-  Local<Value> value = args[0];
-  const char* type = "other";
-  if (value->IsProxy())
-    type = "proxy";
-  else if (value->IsNativeError())
-    type = "error";
-  else if (value->IsMap())
-    type = "map";
-  else if (value->IsSet())
-    type = "set";
-  else if (value->IsArrayBufferView() || value->IsArrayBuffer() ||
-           value->IsSharedArrayBuffer() || value->IsDate() ||
-           value->IsRegExp() || value->IsStringObject())
-    type = "leaf";
-  args.GetReturnValue().Set(Name(args.GetIsolate(), type));
 }
 
 // For the console: what only V8 can tell of an object, as a kind and contents.

@@ -1,5 +1,4 @@
 #include <cstring>
-#include <string_view>
 
 #include "engine/codec.h"
 #include "engine/flat.h"
@@ -9,21 +8,8 @@ namespace {
 
 constexpr size_t kMaxAttachments = 65536;
 
-// Whether some string in the clone, of either width, has a stack's frame.
-bool MayHoldStack(const gt_frame* frame) {
-  using std::string_view_literals::operator""sv;
-  std::string_view rest(reinterpret_cast<const char*>(frame->data),
-                        frame->size);
-  for (size_t at; (at = rest.find('\n')) != std::string_view::npos;) {
-    rest.remove_prefix(at + 1);
-    for (auto text : {"    at "sv, "\0 \0 \0 \0 \0a\0t\0 "sv}) {
-      if (!rest.empty() && rest[0] == text[0] &&
-          rest.substr(0, text.size()) == text)
-        return true;
-    }
-  }
-  return false;
-}
+// Place.NAMED_CALL in lib/rpc/protocol.js.
+constexpr int kNamedCall = 64;
 
 Local<v8::ArrayBuffer> BufferOf(Local<Value> value) {
   if (value->IsArrayBufferView())
@@ -91,8 +77,27 @@ class Packer::Writer final : public v8::ValueSerializer::Delegate {
   void FreeBufferMemory(void*) override {}
 
   void ThrowDataCloneError(Local<v8::String> message) override {
-    packer_->ThrowCloneError(message);
+    packer_->Refuse(message, v8::Undefined(packer_->codec_->isolate()));
   }
+
+#if GT_SERIALIZER_ASKS_ABOUT_OBJECTS
+  bool HasCustomHostObject(v8::Isolate*) override {
+    return packer_->stops_at_instances_;
+  }
+
+  v8::Maybe<bool> IsHostObject(v8::Isolate* isolate,
+                               Local<v8::Object> object) override {
+    if (object->InternalFieldCount())
+      return v8::Just(true);
+    Local<Value> prototype = compat::PrototypeOf(object);
+    if (prototype == packer_->codec_->ObjectPrototype() || prototype->IsNull())
+      return v8::Just(false);
+    // Only an exception stops the serializer. WriteValue() catches this one.
+    packer_->met_instance_ = true;
+    isolate->ThrowException(v8::Null(isolate));
+    return v8::Nothing<bool>();
+  }
+#endif
 
   v8::Maybe<bool> WriteHostObject(v8::Isolate* isolate,
                                   Local<v8::Object> object) override {
@@ -100,7 +105,12 @@ class Packer::Writer final : public v8::ValueSerializer::Delegate {
     Local<Value> error;
     {
       v8::TryCatch caught(isolate);
-      if (!packer_->Claim(object).ToLocal(&index)) {
+      bool is_claimed = packer_->Claim(object).ToLocal(&index);
+      if (is_claimed && index->IsUndefined()) {
+        packer_->Refuse(v8::String::Empty(isolate), object);
+        is_claimed = false;
+      }
+      if (!is_claimed) {
         failed_ = true;
         if (!caught.HasCaught() || caught.HasTerminated())
           return v8::Nothing<bool>();
@@ -154,6 +164,26 @@ void Packer::ThrowCloneError(Local<v8::String> message) {
     codec_->isolate()->ThrowException(error);
 }
 
+Local<Value> Packer::Place() const {
+  const gt_frame_header& header = frame_->header;
+  bool is_named =
+      header.kind == GT_FRAME_CALL && !header.target && !header.detail;
+  return FromId(codec_->isolate(),
+                is_named ? kNamedCall : static_cast<int>(header.kind));
+}
+
+void Packer::Refuse(Local<Value> message, Local<Value> unclaimed) {
+  Local<Value> error;
+  // V8 reports a frame that may grow no further this way too.
+  if (status_ != GT_OK)
+    error = v8::Null(codec_->isolate());
+  else if (!codec_
+                ->Call(Hook::kRefuseValue, {message, root_, Place(), unclaimed})
+                .ToLocal(&error))
+    return;
+  codec_->isolate()->ThrowException(error);
+}
+
 Local<Value> Packer::Outgoing() const {
   return own_outgoing_.IsEmpty() ? outgoing_
                                  : own_outgoing_.Get(codec_->isolate());
@@ -181,13 +211,15 @@ bool Packer::Conclude(bool was_sent) {
               .IsEmpty();
 }
 
-bool Packer::Write(Local<Value> value) {
+bool Packer::Write(Local<Value> value, bool has_notes) {
   v8::Isolate* isolate = codec_->isolate();
   Writer writer(this);
   uint32_t id = 0;
   for (auto& buffer : buffers_)
     writer->TransferArrayBuffer(id++, buffer.first.Get(isolate));
   writer->WriteHeader();
+  if (has_notes)
+    writer->WriteRawBytes(&kNotesMark, 1);
   if (writer->WriteValue(isolate->GetCurrentContext(), value).IsNothing() ||
       writer.failed())
     return false;
@@ -195,21 +227,34 @@ bool Packer::Write(Local<Value> value) {
   return true;
 }
 
-// V8 clones an error with its stack, and asks nobody. Walking every value to
-// look for errors would cost more than cloning it, so the clone is searched.
-bool Packer::WriteWithoutHostStacks(Local<Value> value) {
-  if (!Write(value))
-    return false;
-  if (codec_->memory() || !value->IsObject() || value->IsArrayBuffer() ||
-      value->IsArrayBufferView() || !MayHoldStack(frame_))
-    return true;
-  Local<Value> copy;
-  if (!codec_->Call(Hook::kWithoutStacks, {value}).ToLocal(&copy))
-    return false;
-  if (copy == value)
-    return true;
-  frame_->size = 0;
-  return Write(copy);
+// A host walks every value before it comes here. A guest is spared that.
+bool Packer::MayHoldInstances(Local<Value> value) const {
+  const gt_frame_header& header = frame_->header;
+  return codec_->memory() && !is_checked_ && value->IsObject() &&
+         BufferOf(value).IsEmpty() && !(header.flags & GT_FLAG_REJECTED) &&
+         (header.kind == GT_FRAME_CALL || header.kind == GT_FRAME_RESULT);
+}
+
+// V8 would clone an instance of a class as its own data. Few values hold one,
+// so where V8 can tell, JavaScript is asked only once one has been met.
+bool Packer::WriteValue(Local<Value> value) {
+  if (!MayHoldInstances(value))
+    return Write(value, has_notes_);
+#if GT_SERIALIZER_ASKS_ABOUT_OBJECTS
+  {
+    v8::TryCatch caught(codec_->isolate());
+    stops_at_instances_ = true;
+    bool written = Write(value, false);
+    stops_at_instances_ = false;
+    if (!met_instance_ || caught.HasTerminated()) {
+      if (caught.HasCaught())
+        caught.ReThrow();
+      return written;
+    }
+  }
+#endif
+  return codec_->Call(Hook::kSubstitute, {value, Place()}).ToLocal(&root_) &&
+         Write(root_, false);
 }
 
 bool Packer::ListBuffers(Local<Value> list) {
@@ -260,7 +305,7 @@ bool Packer::AttachBuffers() {
 bool Packer::PackWithCopy(Local<Value> value, Local<v8::ArrayBuffer> buffer) {
   buffers_.emplace_back();
   buffers_.back().first.Reset(codec_->isolate(), buffer);
-  bool written = Write(value);
+  bool written = Write(value, has_notes_);
   buffers_.clear();
   if (!written)
     return false;
@@ -284,7 +329,7 @@ bool Packer::WriteReferences() {
     return false;
   Local<v8::Array> list = result.As<v8::Array>();
   size_t value_size = frame_->size;
-  if (!list->Get(context, 0).ToLocal(&item) || !Write(item))
+  if (!list->Get(context, 0).ToLocal(&item) || !Write(item, false))
     return false;
   frame_->refs_size = frame_->size - value_size;
   for (uint32_t i = 1; i < list->Length() && status_ == GT_OK; i++) {
@@ -300,19 +345,28 @@ v8::Maybe<gt_status> Packer::Pack(Local<Value> value,
                                   Local<Value> outgoing,
                                   Local<Value> buffers) {
   v8::Isolate* isolate = codec_->isolate();
+  has_notes_ = frame_->header.flags & GT_FLAG_HAS_NOTES;
+  frame_->header.flags &= ~static_cast<uint32_t>(GT_FLAG_HAS_NOTES);
   bool is_bare =
       buffers->IsUndefined() && !(frame_->header.flags & GT_FLAG_HAS_REFS);
-  if (is_bare && (value->IsUndefined() || WriteFlat(isolate, value, frame_)))
+  if (is_bare && !has_notes_ &&
+      (value->IsUndefined() || WriteFlat(isolate, value, frame_)))
     return v8::Just(GT_OK);
 
   outgoing_ = outgoing;
   v8::TryCatch caught(isolate);
+  root_ = value;
+  if (has_notes_ &&
+      (!value->IsArray() || !value.As<v8::Array>()
+                                 ->Get(isolate->GetCurrentContext(), 0)
+                                 .ToLocal(&root_)))
+    return v8::Just(GT_BAD_FRAME);
   Local<v8::ArrayBuffer> lone;
   if (is_bare)
-    lone = LoneLargeBuffer(isolate, frame_->header.kind, value);
+    lone = LoneLargeBuffer(isolate, frame_->header.kind, root_);
   bool packed = !lone.IsEmpty() && lone->ByteLength() <= max_size_
                     ? PackWithCopy(value, lone)
-                    : ListBuffers(buffers) && WriteWithoutHostStacks(value) &&
+                    : ListBuffers(buffers) && WriteValue(value) &&
                           AttachBuffers() && WriteReferences();
   if (packed)
     return v8::Just(GT_OK);

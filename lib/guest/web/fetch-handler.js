@@ -49,7 +49,7 @@ class Exchange {
    * @param {import('node:stream/web').ReadableStream} stream
    */
   async send(head, stream) {
-    const chunks = new (require('../../rpc/streams').ChunkReader)(stream);
+    const chunks = new (require('../../rpc/streams').ChunkReader)(stream, true);
     chunks.lock();
     this.#chunks = chunks;
     try {

@@ -31,7 +31,7 @@ function claimBody(body, peer) {
   if (!body) return undefined;
   const content = /** @type {any} */ (wholeContent(body));
   if (content !== undefined) return { describe: () => content, commit: () => body.markUsed() };
-  const claim = require('../../rpc/streams').claimStream(body.stream, peer);
+  const claim = require('../../rpc/streams').claimStream(body.stream, peer, true);
   return {
     ...claim,
     commit() {

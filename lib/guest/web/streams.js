@@ -2,6 +2,7 @@
 
 // The Streams standard is web-streams-polyfill's. This is all that knows its insides.
 
+const { Kind } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
 const { defineStreamKind } = require('../../rpc/streams');
 
@@ -38,6 +39,8 @@ function streamOfBytes(bytes) {
 }
 
 realm.isUnbranded = (value) => value instanceof streams.ReadableStream;
+// A console line is a sketch, which holds no stream.
+realm.prepare = (value, place) => (place === Kind.CONSOLE ? value : require('../../rpc/substitute').substitute(value, place));
 require('../native').leaveObjectsToRuntime();
 defineStreamKind(realm.isUnbranded, () => streams.ReadableStream);
 

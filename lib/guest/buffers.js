@@ -1,0 +1,91 @@
+'use strict';
+// A guest has no Buffer class. A host's Buffer stays a Uint8Array there, whose toString() decodes
+// as Buffer's does, so that it never gives a list of numbers to code that asked for text.
+const { coded } = require('../rpc/errors');
+const { apply, define, errorClasses, getPrototypeOf, setPrototypeOf } = require('../rpc/intrinsics');
+
+/** @typedef {(bytes: Uint8Array) => string} Decoder */
+
+const services = () => require('./web/services');
+
+/** @type {Decoder} */
+function toHex(bytes) {
+  const digits = new Uint8Array(bytes.length * 2);
+  for (let i = 0; i < digits.length; i++) {
+    const nibble = i % 2 ? bytes[i >>> 1] & 15 : bytes[i >>> 1] >> 4;
+    digits[i] = nibble + (nibble < 10 ? 0x30 : 0x57);
+  }
+  return services().readLatin1(digits);
+}
+
+/** @type {Decoder} */
+const toUtf8 = (bytes) => require('./web/utf8').decodeUtf8(bytes);
+/** @type {Decoder} */
+const toLatin1 = (bytes) => services().readLatin1(new Uint8Array(bytes));
+/** @type {Decoder} */
+const toUtf16 = (bytes) => services().readUtf16(new Uint16Array(new Uint8Array(bytes).buffer, 0, bytes.length >>> 1));
+/** @type {Decoder} */
+const toBase64 = (bytes) => require('./web/base64').encodeBase64(bytes);
+
+/** @type {Record<string, Decoder>} */
+const DECODERS = {
+  __proto__: /** @type {any} */ (null),
+  'utf8': toUtf8,
+  'utf-8': toUtf8,
+  'hex': toHex,
+  'base64': toBase64,
+  'base64url': (bytes) => toBase64(bytes).replaceAll('=', '').replaceAll('+', '-').replaceAll('/', '_'),
+  'latin1': toLatin1,
+  'binary': toLatin1,
+  'ascii': (bytes) => toLatin1(bytes.map((byte) => byte & 0x7f)),
+  'utf16le': toUtf16,
+  'utf-16le': toUtf16,
+  'ucs2': toUtf16,
+  'ucs-2': toUtf16,
+};
+
+/**
+ * It has no `constructor` of its own, so that stays Uint8Array.
+ * @param {any} parent Uint8Array's prototype.
+ * @param {boolean} isSure Otherwise it may never have been a Buffer, and decodes only when given an encoding.
+ */
+function newPrototype(parent, isSure) {
+  const prototype = { __proto__: parent };
+  /** @type {(view: Uint8Array) => Uint8Array} */
+  const adopt = (view) => (setPrototypeOf(view, prototype), view);
+  const methods = {
+    /** @this {Uint8Array} @param {unknown} [encoding] */
+    toString(encoding = undefined, start = 0, end = Infinity) {
+      if (encoding === undefined && !isSure) return apply(parent.toString, this, []);
+      const decode = DECODERS[encoding === undefined ? 'utf8' : `${encoding}`.toLowerCase()];
+      if (!decode) throw coded('ERR_UNKNOWN_ENCODING', `Unknown encoding: ${encoding}`, errorClasses.TypeError);
+      return decode(apply(parent.subarray, this, [start > 0 ? start : 0, end > 0 ? end : 0]));
+    },
+    /** @param {unknown[]} range */
+    subarray(...range) {
+      return adopt(apply(parent.subarray, this, range));
+    },
+    /** @param {unknown[]} range */
+    slice(...range) {
+      return adopt(apply(parent.slice, this, range));
+    },
+  };
+  define(prototype, 'toString', methods.toString, false);
+  define(prototype, 'subarray', methods.subarray, false);
+  define(prototype, 'slice', methods.slice, false);
+  return prototype;
+}
+
+/** @type {{ sure: object, unsure: object } | undefined} */
+let prototypes;
+
+/**
+ * @param {object} view A Uint8Array that has just been deserialized.
+ * @param {boolean} isSure
+ */
+function adoptBuffer(view, isSure) {
+  prototypes ??= { sure: newPrototype(getPrototypeOf(view), true), unsure: newPrototype(getPrototypeOf(view), false) };
+  setPrototypeOf(view, isSure ? prototypes.sure : prototypes.unsure);
+}
+
+module.exports = { adoptBuffer };
