@@ -60,7 +60,7 @@ const importsOf = Module.imports;
 
 /** @param {any} value */
 function isModule(value) {
-  if (native.typeOf(value) !== 'other') return false;
+  if (native.typeOf(value) !== 'opaque') return false;
   try {
     return !!importsOf(value);
   } catch {
