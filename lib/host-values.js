@@ -12,7 +12,7 @@ const { cutViews } = require('./views');
 const errors = () => require('./host-errors');
 
 class ViewGuard {
-  /** @type {Set<ArrayBufferView> | undefined} */
+  /** @type {ArrayBufferView[] | undefined} */
   #views;
   /** @type {Set<unknown> | undefined} */
   #sentWhole;
@@ -26,8 +26,8 @@ class ViewGuard {
 
   /** @param {any} value */
   meetBytes(value) {
-    if (ArrayBuffer.isView(value)) (this.#views ??= new Set()).add(value);
-    else (this.#sentWhole ??= new Set()).add(value);
+    if (!ArrayBuffer.isView(value)) (this.#sentWhole ??= new Set()).add(value);
+    else if (!this.#cuts?.has(value)) (this.#views ??= []).push(value);
   }
 
   cutViews() {

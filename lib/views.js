@@ -3,21 +3,38 @@
 // Buffer. So views are first copied to new buffers, which hold nothing else.
 const { types } = require('node:util');
 const threads = require('node:worker_threads');
+const { getPrototypeOf, lookupGetter, uncurry } = require('./rpc/intrinsics');
 
 /** Views keep their offsets, in a buffer of the same length, unless that takes more zeros than this. */
 const MAX_ZEROS = 2 ** 20;
-
-const TypedArrayPrototype = Object.getPrototypeOf(Uint8Array.prototype);
 
 /** @typedef {{ view: any, start: number, end: number, Class: any }} Span */
 /** @typedef {{ start: number, end: number, spans: Span[] }} Run */
 
 /**
- * What V8 will go by, whatever the view's class or own properties say.
- * @param {ArrayBufferView} view
- * @param {string | symbol} key
+ * Reads what V8 will go by, whatever a view's class or own properties say.
+ * @param {object} prototype
  */
-const real = (view, key) => Reflect.get(types.isDataView(view) ? DataView.prototype : TypedArrayPrototype, key, view);
+function readersOf(prototype) {
+  const [buffer, start, size, className] = ['buffer', 'byteOffset', 'byteLength', Symbol.toStringTag].map((key) => lookupGetter(prototype, key));
+  return { buffer: uncurry(buffer), start: uncurry(start), size: uncurry(size), className: className ? uncurry(className) : () => 'DataView' };
+}
+
+const typedArray = readersOf(/** @type {object} */ (getPrototypeOf(Uint8Array.prototype)));
+const dataView = readersOf(DataView.prototype);
+
+/** @param {ArrayBufferView} view */
+const readersFor = (view) => (typedArray.className(view) ? typedArray : dataView);
+
+/**
+ * One of no bytes may be detached, which is V8's to refuse.
+ * @param {ArrayBufferView} view
+ */
+function isWhole(view) {
+  const read = readersFor(view);
+  const { byteLength } = read.buffer(view);
+  return byteLength === 0 || read.size(view) === byteLength;
+}
 
 /** @param {Span} span */
 const elementSize = ({ Class }) => Class.BYTES_PER_ELEMENT ?? 1;
@@ -83,19 +100,21 @@ function cutBuffer(buffer, spans, cuts) {
 }
 
 /**
- * @param {Iterable<ArrayBufferView>} views
+ * @param {ArrayBufferView[]} views
  * @param {Set<unknown> | undefined} sentWhole Buffers that cross themselves.
  * @returns {Map<object, object> | undefined} A copy of each view that would bring bytes which none of them covers.
  */
 function cutViews(views, sentWhole) {
+  if (views.every(isWhole)) return undefined;
   /** @type {Map<ArrayBuffer, Span[]>} */
   const spansOf = new Map();
   for (const view of views) {
-    const buffer = real(view, 'buffer');
-    // A copy would no longer be shared. A buffer of no bytes may be detached, which is V8's to refuse.
-    if (types.isSharedArrayBuffer(buffer) || buffer.byteLength === 0 || sentWhole?.has(buffer)) continue;
-    const start = real(view, 'byteOffset');
-    const span = { view, start, end: start + real(view, 'byteLength'), Class: Reflect.get(globalThis, real(view, Symbol.toStringTag)) };
+    const read = readersFor(view);
+    const buffer = read.buffer(view);
+    // A copy of a shared buffer would no longer be shared.
+    if (buffer.byteLength === 0 || sentWhole?.has(buffer) || types.isSharedArrayBuffer(buffer)) continue;
+    const start = read.start(view);
+    const span = { view, start, end: start + read.size(view), Class: Reflect.get(globalThis, read.className(view)) };
     if (!spansOf.get(buffer)?.push(span)) spansOf.set(buffer, [span]);
   }
   const cuts = new Map();

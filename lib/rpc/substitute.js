@@ -4,7 +4,7 @@
 // value copied, with something else in their places. The caller's value is never changed.
 const {
   Map, ObjectPrototype, SafeMap, Set, apply, define, defineProperty, getPrototypeOf, isArray, keys, lookupGetter,
-  mapForEach, mapSet, setAdd, setForEach, values,
+  mapForEach, mapSet, push, setAdd, setForEach, values,
 } = require('./intrinsics');
 const { Kind, Place } = require('./protocol');
 const realm = require('./realm');
@@ -62,10 +62,16 @@ class Substitution {
   run() {
     const root = /** @type {any} */ (this.#root);
     // Arguments are known to be a plain list.
-    if (this.#place === Kind.CALL || this.#place === Place.NAMED_CALL) this.#surveyAll(root);
+    const isList = this.#place === Kind.CALL || this.#place === Place.NAMED_CALL;
+    if (isList) this.#surveyAll(root);
     else this.#survey(root);
     this.#cutViews();
-    return this.#needsCopy ? this.#copyOf(root, undefined, this.#takesFunctions) : root;
+    if (!this.#needsCopy) return root;
+    if (!isList) return this.#copyOf(root, undefined, this.#takesFunctions);
+    /** @type {unknown[]} */
+    const list = (this.#root = []);
+    for (let i = 0; i < root.length; i++) push(list, this.#copyOf(root[i], undefined, false));
+    return list;
   }
 
   #cutViews() {
@@ -203,6 +209,8 @@ class Substitution {
   #copyOf(value, container, takesFunctions) {
     if (typeof value === 'function') return takesFunctions ? new Placeholder(value, container) : value;
     if (typeof value !== 'object' || value === null) return value;
+    const cut = this.#cuts?.get(value);
+    if (cut) return cut;
     const copies = (this.#copies ??= new SafeMap());
     if (copies.has(value)) return copies.get(value);
     /** @type {(copy: any) => any} */
@@ -247,8 +255,12 @@ class Substitution {
     if (shape === 'instance' && names.length === 0) return value;
     const copy = remember(shape === 'array' ? [] : {});
     for (let i = 0; i < names.length; i++) {
-      if (lookupGetter(value, names[i])) this.#deferGetter(value, copy, names[i], inner);
-      else define(copy, names[i], inner(value[names[i]]));
+      const key = names[i];
+      if (lookupGetter(value, key)) this.#deferGetter(value, copy, key, inner);
+      // Assigning is many times faster than defining, and as safe where no prototype has the key.
+      else if (shape === 'array' && key === `${copy.length}`) push(copy, inner(value[key]));
+      else if (shape !== 'array' && !(key in copy)) copy[key] = inner(value[key]);
+      else define(copy, key, inner(value[key]));
     }
     if (shape === 'array') copy.length = value.length;
     return copy;
