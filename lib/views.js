@@ -7,6 +7,8 @@ const { getPrototypeOf, lookupGetter, uncurry } = require('./rpc/intrinsics');
 
 /** Views keep their offsets, in a buffer of the same length, unless that takes more zeros than this. */
 const MAX_ZEROS = 2 ** 20;
+/** Node.js 26 makes its pool longer by this much. */
+const POOL_ALIGNMENT = 64;
 
 /** @typedef {{ view: any, start: number, end: number, Class: any }} Span */
 /** @typedef {{ start: number, end: number, spans: Span[] }} Run */
@@ -43,7 +45,10 @@ const elementSize = ({ Class }) => Class.BYTES_PER_ELEMENT ?? 1;
  * Node.js 20 does not say, and the copy that one of its ports makes has no mark.
  * @param {ArrayBuffer} buffer
  */
-const mayBePool = (buffer) => buffer.byteLength === Buffer.poolSize || /** @type {any} */ (threads).isMarkedAsUntransferable?.(buffer);
+function mayBePool(buffer) {
+  const spare = buffer.byteLength - Buffer.poolSize;
+  return (spare >= 0 && spare <= POOL_ALIGNMENT) || /** @type {any} */ (threads).isMarkedAsUntransferable?.(buffer);
+}
 
 /**
  * Groups the spans that overlap.
