@@ -26,6 +26,8 @@ const { loadBinary } = require('./binary');
  * @property {() => never} serveHost
  * @property {import('./rpc/realm').Realm['send']} send
  * @property {(link: Link, id: number, otherwise: unknown) => unknown} takeResult
+ * @property {(link: Link, id: number, flags: number, timeoutMs: number) => number} setDeadline
+ * @property {<T>(fn: () => T) => T} callWithoutContext
  * @property {(link: Link, timeoutMs: number) => number} wait
  * @property {(link: Link, reason: number) => void} stop
  * @property {(link: Link, ms: number) => void} postponeStall

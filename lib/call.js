@@ -1,22 +1,15 @@
 'use strict';
-// One call from the host to a guest: its async context, its deadline and its signal.
+// One call from the host to a guest: its async context and its signal.
 const { AsyncResource } = require('node:async_hooks');
 const { rejectAtCallSite } = require('./call-site');
 const { abortError } = require('./rpc/errors');
 const realm = require('./rpc/realm');
 
-const LONGEST_TIMER = 2 ** 31 - 1;
-
-/** @type {Set<Call>} */
-const timedCalls = new Set();
 /**
  * Many calls may share a signal, and Node warns of many listeners.
  * @type {WeakMap<AbortSignal, { calls: Set<Call>, onAbort: () => void }>}
  */
 const watches = new WeakMap();
-
-/** @param {Call} call */
-const onTimer = (call) => call.checkDeadline();
 
 class Call extends AsyncResource {
   id;
@@ -26,12 +19,9 @@ class Call extends AsyncResource {
   state = 'pending';
   /** @type {unknown} */
   outcome;
+  timeoutMs = 0;
   #caller;
   #resolve;
-  #timeoutMs = 0;
-  #deadline = Infinity;
-  /** @type {NodeJS.Timeout | undefined} */
-  #timer;
   /** @type {AbortSignal | undefined} */
   #signal;
 
@@ -67,36 +57,9 @@ class Call extends AsyncResource {
     // This object outlives the call, and must not keep its result alive.
     this.#resolve = undefined;
     this.state = state;
-    if (this.#timer) this.#stopTimer();
     if (this.#signal) this.#stopListening(this.#signal);
     this.#caller.onSettled(this);
     return resolve;
-  }
-
-  /** @param {number} timeoutMs */
-  startTimer(timeoutMs) {
-    this.#timeoutMs = timeoutMs;
-    this.#deadline = performance.now() + timeoutMs;
-    timedCalls.add(this);
-    this.#setTimer(timeoutMs);
-  }
-
-  /** @param {number} ms */
-  #setTimer(ms) {
-    this.#timer = setTimeout(onTimer, Math.min(Math.ceil(ms), LONGEST_TIMER), this).unref();
-  }
-
-  #stopTimer() {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    timedCalls.delete(this);
-  }
-
-  /** Timers may ring early, and cannot be set far enough ahead for every deadline. */
-  checkDeadline() {
-    const left = this.#deadline - performance.now();
-    if (left > 0) this.#setTimer(left);
-    else this.#caller.timeOut(this.id, this.#timeoutMs);
   }
 
   /** @param {AbortSignal} signal */
@@ -117,16 +80,6 @@ class Call extends AsyncResource {
     if (!watch?.calls.delete(this) || watch.calls.size) return;
     watches.delete(signal);
     realm.signals().unlisten(signal, watch.onAbort);
-  }
-
-  static get hasDeadlines() {
-    return timedCalls.size > 0;
-  }
-
-  /** Does the timers' work while the event loop is blocked. */
-  static enforceDeadlines() {
-    const now = performance.now();
-    for (const call of timedCalls) if (call.#deadline <= now) call.#caller.timeOut(call.id, call.#timeoutMs);
   }
 }
 

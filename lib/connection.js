@@ -6,10 +6,10 @@ const { Call } = require('./call');
 const { Caller } = require('./caller');
 const { unwatchDebt, watchDebt } = require('./debts');
 const { tooMany } = require('./rpc/errors');
-const { Flag, Kind, Limit, Reason } = require('./rpc/protocol');
+const { Flag, Kind, Limit, Reason, TOP_LEVEL } = require('./rpc/protocol');
 const { unpackThrown } = require('./rpc/thrown');
 const { connections } = require('./runtime');
-const { callStopError, deadlockError, guestStopError, isLimit } = require('./stop-errors');
+const { callStopError, deadlockError, guestStopError, isLimit, leftoverStopError } = require('./stop-errors');
 
 /** @typedef {import('./rpc/peer').Peer} Peer */
 
@@ -21,6 +21,7 @@ const { callStopError, deadlockError, guestStopError, isLimit } = require('./sto
  * @property {(count: number) => void} droppedOutput
  * @property {(runningMs: number) => void} stall
  * @property {(scope: 'call' | 'thread', error: unknown) => void} limit
+ * @property {(error: Error) => void} leftoverStopped Code that a call left running passed that call's budget.
  * @property {(reason: number, abandoned: boolean) => void} stopped
  * @property {(code: number) => void} exit
  * @property {(stack: string) => string} mapStack
@@ -39,7 +40,7 @@ class Connection extends Caller {
    * @param {Listener} listener
    */
   constructor(id, link, services, listener) {
-    super(link, services, (error) => listener.limit('call', error));
+    super(link, services);
     this.#id = id;
     this.#listener = listener;
     connections.set(id, this);
@@ -71,7 +72,7 @@ class Connection extends Caller {
    */
   #incurDebt(id, invocation) {
     this.#serving++;
-    if (!invocation) return undefined;
+    if (!invocation || invocation === TOP_LEVEL) return undefined;
     const writeOff = () => {
       this.#serving--;
       if (!this.exited) binding.send(this.link, Kind.RESULT, Flag.FORCED | Flag.CANCELLED, id, 0, 0, invocation);
@@ -116,6 +117,7 @@ class Connection extends Caller {
   }
 
   /**
+   * The event loop calls this in no async context.
    * @param {number} kind
    * @param {number} flags
    * @param {number} id
@@ -130,35 +132,56 @@ class Connection extends Caller {
       case Kind.RESULT:
         return this.onResult(id, flags, value);
       case Kind.MESSAGE:
-        return this.context.runInAsyncScope(listener.message, listener, flags, value);
+        return listener.message(flags, value);
       case Kind.CALL:
-        return this.contextOf(invocation).runInAsyncScope(this.onCall, this, id, flags, target, detail, invocation, value);
+        return this.contexts.of(invocation).runInAsyncScope(this.onCall, this, id, flags, target, detail, invocation, value);
       case Kind.RELEASE:
         return this.stubs.unexport(target, detail);
       case Kind.ABORT:
         return this.signals.onAbort(target, flags, value);
       case Kind.CONSOLE:
-        if (id) listener.droppedOutput(id);
-        return this.contextOf(invocation).runInAsyncScope(listener.console, listener, detail, value);
+        if (id) this.contexts.of(0).runInAsyncScope(listener.droppedOutput, listener, id);
+        return this.contexts.of(invocation).runInAsyncScope(listener.console, listener, detail, value);
+      case Kind.WORK_LEFT:
+        return this.contexts.noteWork(id, detail !== 0);
       case Kind.CANCELLED:
-        return this.onCancelled(id, this.calls.has(id) && callStopError(detail, this.#mapWhere(value)), isLimit(detail));
+        return this.contexts.of(id).runInAsyncScope(this.#onCallStopped, this, id, flags, detail, value);
       case Kind.UNCAUGHT:
         this.failure ??= { error: flags & Flag.UNREADABLE ? value : this.receiveThrown(value) };
         return undefined;
       case Kind.STALL:
-        return this.context.runInAsyncScope(listener.stall, listener, detail / 1000);
+        return listener.stall(detail / 1000);
       case Kind.STOPPED:
         this.#noteStop(detail, value);
         // A blocked caller gets a copy ahead of what is still queued.
         if (flags & Flag.SYNC) return undefined;
         if (id) listener.droppedOutput(id);
-        if (isLimit(detail)) this.context.runInAsyncScope(listener.limit, listener, 'thread', this.failure?.error);
-        return this.context.runInAsyncScope(listener.stopped, listener, detail, (flags & Flag.ABANDONED) !== 0);
+        if (isLimit(detail)) listener.limit('thread', this.failure?.error);
+        return listener.stopped(detail, (flags & Flag.ABANDONED) !== 0);
       case Kind.EXIT:
         return this.#onExit(detail);
       default:
         return undefined;
     }
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} flags
+   * @param {number} reason
+   * @param {unknown} where
+   */
+  #onCallStopped(id, flags, reason, where) {
+    const call = this.calls.get(id);
+    let error;
+    if (call instanceof Call) {
+      error = callStopError(reason, this.#mapWhere(where), call.timeoutMs);
+    } else if (flags & Flag.ANSWERED && reason === Reason.CPU_LIMIT) {
+      error = leftoverStopError(this.#mapWhere(where));
+    }
+    this.onCancelled(id, error);
+    if (error && isLimit(reason)) this.#listener.limit('call', error);
+    if (error && !call) this.#listener.leftoverStopped(error);
   }
 
   /** @param {unknown} where */
@@ -185,7 +208,7 @@ class Connection extends Caller {
     this.clearTables();
     wake(this);
     this.rejectCallsAtExit();
-    this.context.runInAsyncScope(this.#listener.exit, this.#listener, reason === Reason.CLOSED ? 0 : 1);
+    this.#listener.exit(reason === Reason.CLOSED ? 0 : 1);
   }
 }
 

@@ -55,7 +55,7 @@ function requestExports(connection, onSettled) {
         reject(connection.exited && connection.failure ? connection.failure.error : exportsError(error));
       },
     };
-    connection.startCall(0, GuestService.EXPORTS, [], pending, Flag.FORCED);
+    connection.startCall(0, GuestService.EXPORTS, [], pending, Flag.FORCED | Flag.BACKGROUND);
   });
 }
 

@@ -1,5 +1,6 @@
 'use strict';
 const { EventEmitter } = require('node:events');
+const { setImmediate } = require('node:timers');
 const { inspect } = require('node:util');
 const binding = require('./binding');
 const { connections, ensureStarted, holdLoop, warn } = require('./runtime');
@@ -10,9 +11,10 @@ const { requestExports } = require('./exports');
 const { Fetcher, toRequest } = require('./fetch');
 const { readCallOptions, readPostOptions, readThreadOptions } = require('./options');
 const { reportStall } = require('./policies');
+const { receivers } = require('./port-bridge');
 const { invalidType, statusError, threadError } = require('./rpc/errors');
 const { Outgoing, sendData } = require('./rpc/outgoing');
-const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status } = require('./rpc/protocol');
+const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status, TOP_LEVEL } = require('./rpc/protocol');
 const { isSource, sourceText } = require('./source-text');
 const { knownOptions, number, ofType, optional, optionsObject } = require('./validate');
 require('./transfer');
@@ -105,6 +107,7 @@ class GreenThread extends EventEmitter {
       droppedOutput: (count) => settings.console.noteDropped(count),
       stall: (runningMs) => reportStall(this, link, runningMs),
       limit: (scope, error) => publish('limit', { thread: this, filename, scope, error }),
+      leftoverStopped: (error) => this.#report(error, 'had code stopped'),
       stopped: (_, abandoned) => this.#onStopped(abandoned),
       exit: (code) => this.#onExit(code),
       mapStack: (stack) => this.#sourceMaps.apply(stack),
@@ -118,7 +121,7 @@ class GreenThread extends EventEmitter {
       const startup = {
         source, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
       };
-      const status = new Outgoing(this.#connection).send(link, Kind.START, Flag.UNBOUNDED, 0, 0, 0, 0, startup);
+      const status = new Outgoing(this.#connection).send(link, Kind.START, Flag.UNBOUNDED, 0, 0, 0, TOP_LEVEL, startup);
       if (status !== Status.OK) throw statusError(status);
     } catch (error) {
       binding.stop(link, Reason.TERMINATED);
@@ -154,13 +157,18 @@ class GreenThread extends EventEmitter {
     }
     if (!failure) return;
     const unwatched = this.#exportsPending && !this.#exportsWanted ? 1 : 0;
-    if (this.listenerCount('error') > 0) {
-      this.emit('error', failure.error);
-    } else if (!failureWasSeen && calls.size === unwatched) {
-      const { error } = failure;
-      const text = error instanceof Error ? error.stack : inspect(error);
-      warn(`The green thread ${this.#filename} failed, with no 'error' listener: ${text}`, { cause: error });
-    }
+    const isKnown = failureWasSeen || calls.size > unwatched;
+    if (!isKnown || this.listenerCount('error') > 0) this.#report(failure.error, 'failed');
+  }
+
+  /**
+   * @param {unknown} error
+   * @param {string} what Happened to the guest.
+   */
+  #report(error, what) {
+    if (this.listenerCount('error') > 0) return void this.emit('error', error);
+    const text = error instanceof Error ? error.stack : inspect(error);
+    return warn(`The green thread ${this.#filename} ${what}, with no 'error' listener: ${text}`, { cause: error });
   }
 
   /** @param {number} code */
@@ -294,7 +302,10 @@ class GreenThread extends EventEmitter {
     number('options.timeoutMs', timeoutMs);
     if (!this.#closing && this.#exitCode === undefined) {
       this.#closing = true;
-      binding.send(this.#link, Kind.CLOSE, Flag.FORCED, 0, 0, 0, 0);
+      const send = () => binding.send(this.#link, Kind.CLOSE, Flag.FORCED, 0, Math.min(timeoutMs, 2 ** 40), 0, 0);
+      // What was posted on Node's ports must go first, and a whole turn of the event loop relays it.
+      if (receivers.size) setImmediate(setImmediate, send);
+      else send();
       if (timeoutMs < 2 ** 31) this.#closeTimer = setTimeout(() => this.terminate(), timeoutMs).unref();
     }
     return this.#whenExited();

@@ -47,10 +47,10 @@ function readThreadOptions(value) {
  */
 function readCallOptions(value, kind) {
   if (value === undefined) return NO_OPTIONS;
-  const { timeoutMs = 0, maxCpuTimeMs = 0, signal, transfer } = knownOptions('options', value, kind);
+  const { timeoutMs, maxCpuTimeMs = 0, signal, transfer } = knownOptions('options', value, kind);
   if (signal !== undefined && !(signal instanceof AbortSignal)) throw invalidType('options.signal', 'an AbortSignal', signal);
   return {
-    timeoutMs: timeoutMs === Infinity ? 0 : number('options.timeoutMs', timeoutMs),
+    timeoutMs: timeoutMs === undefined ? undefined : timeoutMs === Infinity ? 0 : number('options.timeoutMs', timeoutMs),
     cpuMs: maxCpuTimeMs === Infinity ? 0 : number('options.maxCpuTimeMs', maxCpuTimeMs),
     signal,
     transfer: transfer === undefined ? undefined : toTransferList({ transfer }),

@@ -38,20 +38,29 @@ function guestStopError(reason, where) {
 /**
  * @param {number} reason
  * @param {unknown} where
+ * @param {number} timeoutMs The call's.
  */
-function callStopError(reason, where) {
-  return reason === Reason.CPU_LIMIT
-    ? locate(threadError('CPU_LIMIT', 'The call used up its CPU time (maxCpuTimeMs)'), where)
-    : locate(threadError('INTERRUPTED', 'The call was interrupted when another was stopped'), undefined);
+function callStopError(reason, where, timeoutMs) {
+  switch (reason) {
+    case Reason.TIMEOUT:
+      return threadError('TIMEOUT', `The call took longer than ${timeoutMs} ms. The option timeoutMs sets that limit`);
+    case Reason.CPU_LIMIT:
+      return locate(threadError('CPU_LIMIT', 'The call used up its CPU time (maxCpuTimeMs)'), where);
+    case Reason.ORPHANED:
+      return locate(threadError('INTERRUPTED', 'The call awaits a promise that a cancelled call seems to have left pending. Start a new green thread'), undefined);
+    default:
+      return locate(threadError('INTERRUPTED', 'The call was interrupted when another was stopped'), undefined);
+  }
 }
 
-/** @param {number} ms */
-const timeoutError = (ms) => threadError('TIMEOUT', `The call took longer than ${ms} ms`);
+/** @param {unknown} where */
+const leftoverStopError = (where) =>
+  locate(threadError('CPU_LIMIT', "A task that a call left running used up that call's CPU time (maxCpuTimeMs), and the call's timers were cleared"), where);
 
 /** @param {string} why */
 const deadlockError = (why) => threadError('WOULD_DEADLOCK', `The call would never return: ${why}`);
 
 /** @param {number} reason */
-const isLimit = (reason) => [Reason.CPU_LIMIT, Reason.TASK_CPU_LIMIT, Reason.OUT_OF_MEMORY, Reason.STALLED].includes(reason);
+const isLimit = (reason) => [Reason.TIMEOUT, Reason.CPU_LIMIT, Reason.TASK_CPU_LIMIT, Reason.OUT_OF_MEMORY, Reason.STALLED].includes(reason);
 
-module.exports = { callStopError, deadlockError, guestStopError, isLimit, timeoutError };
+module.exports = { callStopError, deadlockError, guestStopError, isLimit, leftoverStopError };

@@ -4,7 +4,7 @@ const { SafeMap, WeakRef, deref, isArray, isSafeInteger, iteratorSymbol, arrayFr
 const realm = require('../rpc/realm');
 const { Event, EventTarget, defineHandler, dispatch, targetState } = require('./events');
 const { expose, illegalConstructor } = require('./interface');
-const { setTimeout } = require('./timers');
+const { setBackgroundTimeout } = require('./timers');
 require('../rpc/signals');
 
 const INTERNAL = {};
@@ -115,7 +115,7 @@ class AbortSignal extends EventTarget {
     if (typeof delay !== 'number') throw invalidType('delay', 'a number', delay);
     if (!isSafeInteger(delay) || delay < 0) throw outOfRange('delay', 'an integer, 0 or more', delay);
     const signal = new AbortSignal(INTERNAL);
-    setTimeout(() => abort(signal, realm.newDOMException('The operation was aborted due to timeout', 'TimeoutError')), delay);
+    setBackgroundTimeout(() => abort(signal, realm.newDOMException('The operation was aborted due to timeout', 'TimeoutError')), delay);
     return signal;
   }
 

@@ -1,23 +1,35 @@
 'use strict';
 // Routes the frames that reach a guest, but for the calls that the engine serves itself.
-const { apply, global } = require('../rpc/intrinsics');
 const { Flag, Kind } = require('../rpc/protocol');
+const { callHandler, hasHandler } = require('./handlers');
 const { isLoaded } = require('./loader');
 const native = require('./native');
+const { main } = require('./start');
 
 const host = () => require('./host').host;
 
+const waitsForHost = () =>
+  (isLoaded('guest/host.js') && host().calls.size + host().stubs.lentStreams > 0) ||
+  (isLoaded('rpc/channel.js') && require('../rpc/channel').hasWaitingPuts());
+
 /**
- * @param {string} name
- * @param {unknown[]} args
+ * @param {unknown} data
+ * @param {object[] | undefined} references
  */
-function callHandler(name, args) {
-  const handler = /** @type {any} */ (global)[name];
-  if (typeof handler === 'function') apply(handler, global, args);
+function onMessage(data, references) {
+  const event = { data, ports: references && isLoaded('guest/ports.js') ? require('./ports').portsAmong(references) : [] };
+  if (main.exports || hasHandler('onmessage')) callHandler('onmessage', [event]);
+  else require('./early-mail').holdMessage(event);
 }
 
-const waitsForHost = () =>
-  (isLoaded('guest/host.js') && host().calls.size > 0) || (isLoaded('rpc/channel.js') && require('../rpc/channel').hasWaitingPuts());
+function onClose() {
+  if (main.exports || hasHandler('onclose')) callHandler('onclose', []);
+  else require('./early-mail').holdClose();
+}
+
+function onIdle() {
+  if (!waitsForHost() && !(isLoaded('guest/early-mail.js') && require('./early-mail').release())) native.close();
+}
 
 /**
  * @param {number} kind
@@ -36,9 +48,7 @@ function dispatch(kind, flags, id, target, detail, invocation, value, references
   switch (kind) {
     case Kind.MESSAGE:
       if (flags & Flag.UNREADABLE) throw value;
-      return callHandler('onmessage', [
-        { data: value, ports: references && isLoaded('guest/ports.js') ? require('./ports').portsAmong(references) : [] },
-      ]);
+      return onMessage(value, references);
     case Kind.CALL:
       return flags & Flag.CANCELLED ? undefined : host().onCall(id, flags, target, detail, invocation, value);
     case Kind.RESULT:
@@ -61,9 +71,11 @@ function dispatch(kind, flags, id, target, detail, invocation, value, references
       // One that could be read goes straight to start.js.
       throw value;
     case Kind.CLOSE:
-      return callHandler('onclose', []);
+      return onClose();
     case Kind.IDLE:
-      return waitsForHost() ? undefined : native.close();
+      return onIdle();
+    case Kind.WORK_LOST:
+      return require('./orphans').noteLoss();
     default:
       return undefined;
   }

@@ -3,7 +3,7 @@
 // answer is kept, failures too, so the host is asked each question once.
 const { coded, tooMany } = require('../rpc/errors');
 const { Promise, SafeMap, errorClasses, keys, parseJson, promiseThen, push } = require('../rpc/intrinsics');
-const { HostService, Limit } = require('../rpc/protocol');
+const { HostService, Limit, MailHold, TOP_LEVEL } = require('../rpc/protocol');
 const { compile, compileAndList, evaluateLinked, modules, newModule } = require('./module-table');
 const native = require('./native');
 
@@ -48,6 +48,7 @@ const unasked = [[], []];
 let jobs = [];
 /** The open questions that the current step has met. @type {Question[]} */
 let unanswered = [];
+let isFetchingMain = false;
 
 /** @param {Loaded} loaded */
 function addModule({ url, source, format, outline }) {
@@ -287,7 +288,7 @@ function advance(current = takeJobs()) {
     step(current[i]);
   }
   // Other imports may need the same answers, so no cancellation may stop them.
-  native.swapInvocation(0);
+  native.swapInvocation(isFetchingMain ? TOP_LEVEL : 0);
   sendQuestions();
   native.swapInvocation(outer);
 }
@@ -304,12 +305,14 @@ function takeJobs() {
  * @param {(error: unknown) => void} onError
  */
 function fetchAndRun(root, onDone, onError) {
-  native.setLoading(true);
+  isFetchingMain = true;
+  native.holdMail(MailHold.ALL_BUT_ANSWERS);
   const onFetched = () => {
-    native.setLoading(false);
+    isFetchingMain = false;
+    native.holdMail(MailHold.NOTHING);
     evaluate(root, onDone, onError);
   };
-  advance([{ root, invocation: 0, awaits: undefined, onFetched, onError }]);
+  advance([{ root, invocation: TOP_LEVEL, awaits: undefined, onFetched, onError }]);
 }
 
 const settled = new Promise((resolve) => resolve(undefined));

@@ -14,12 +14,19 @@ export const echo: Send;
 /** Sleeps until a synchronous call has a result, and dispatches it. Gives a Status. */
 export function awaitResult(): number;
 /** Gives the timer's id, or 0 if there are too many. */
-export function startTimer(ms: number, repeats: boolean): number;
+export function startTimer(ms: number, kind: number): number;
 export function clearTimer(id: number): void;
 export function close(): void;
 /** Ends the guest after an uncaught error. */
 export function fail(): void;
-export function setLoading(loading: boolean): void;
+/** Takes a MailHold. */
+export function holdMail(hold: number): void;
+/** From now on, for each promise: with the one that it waits for, if any. */
+export function onPromiseMade(listener: (promise: object, parent: object | undefined) => void): void;
+/** Whether a call from the host is neither answered nor cancelled. */
+export function isOpen(invocation: number): boolean;
+/** Cancels such a call, unless it waits for a timer, the host or a channel. */
+export function interruptIfIdle(invocation: number): void;
 export function isCancelled(): boolean;
 export function swapInvocation(id: number): number;
 /** These three are for src/engine/direct_calls.h. What calls by name are looked up in. */

@@ -16,8 +16,14 @@ const main = {
   /** Exported before there was a table of stubs, whose first ids they have. @type {unknown[] | undefined} */
   listed: undefined,
 };
-/** @type {(() => void)[]} */
+/** Each gives true if the rest must wait until it calls runWaiting(). @type {(() => boolean | void)[]} */
 const whenLoaded = [];
+let nextWaiting = 0;
+
+function runWaiting() {
+  while (nextWaiting < whenLoaded.length) if (whenLoaded[nextWaiting++]()) return;
+  whenLoaded.length = nextWaiting = 0;
+}
 
 /**
  * @template T
@@ -85,8 +91,7 @@ const listExports = () => withExports(describeExports);
 /** @param {any} exports */
 function onLoaded(exports) {
   native.serveExports((main.exports = exports));
-  for (let i = 0; i < whenLoaded.length; i++) whenLoaded[i]();
-  whenLoaded.length = 0;
+  runWaiting();
 }
 
 /**
@@ -116,4 +121,4 @@ function start({ source, filename, isModule, computedExports, hasEnv, env, strin
   }
 }
 
-module.exports = { listExports, main, start, withExports };
+module.exports = { listExports, main, runWaiting, start, whenLoaded, withExports };

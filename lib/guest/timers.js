@@ -1,13 +1,13 @@
 'use strict';
 const { invalidType, tooMany } = require('../rpc/errors');
 const { SafeMap, define, global, promiseThen, resolved } = require('../rpc/intrinsics');
-const { Flag } = require('../rpc/protocol');
+const { Flag, TimerKind } = require('../rpc/protocol');
 const { callGuest } = require('./uncaught');
 const native = require('./native');
 
 const LONGEST_DELAY = 2 ** 31 - 1;
 
-/** @type {Map<number, { callback: Function, args: unknown[] }>} */
+/** @type {Map<number, { callback: Function, args: unknown[], kind: number }>} */
 const timers = new SafeMap();
 
 // With no constructor, then() never asks a replaced Promise[Symbol.species].
@@ -23,21 +23,30 @@ function checkCallback(callback) {
  * @param {Function} callback
  * @param {any} delay
  * @param {unknown[]} args
- * @param {boolean} repeats
+ * @param {number} kind A TimerKind.
  */
-function startTimer(callback, delay, args, repeats) {
+function startTimer(callback, delay, args, kind) {
   checkCallback(callback);
   const ms = +delay;
-  const id = native.startTimer(ms >= 1 ? (ms < LONGEST_DELAY ? ms : LONGEST_DELAY) : 1, repeats);
+  const id = native.startTimer(ms >= 1 ? (ms < LONGEST_DELAY ? ms : LONGEST_DELAY) : 1, kind);
   if (!id) throw tooMany('timers');
-  timers.set(id, { callback, args });
+  timers.set(id, { callback, args, kind });
   return id;
 }
 
 /** @type {(callback: Function, delay?: number, ...args: unknown[]) => number} */
-const setTimeout = (callback, delay = 0, ...args) => startTimer(callback, delay, args, false);
+const setTimeout = (callback, delay = 0, ...args) => startTimer(callback, delay, args, TimerKind.ONCE);
 /** @type {(callback: Function, delay?: number, ...args: unknown[]) => number} */
-const setInterval = (callback, delay = 0, ...args) => startTimer(callback, delay, args, true);
+const setInterval = (callback, delay = 0, ...args) => startTimer(callback, delay, args, TimerKind.REPEATING);
+/** One that close() does not wait for. @type {(callback: Function, delay: number) => number} */
+const setBackgroundTimeout = (callback, delay) => startTimer(callback, delay, [], TimerKind.BACKGROUND);
+
+/** Whether any timer is a step of some work, as an interval seldom is. */
+function hasTimeouts() {
+  let found = false;
+  timers.forEach(({ kind }) => (found ||= kind === TimerKind.ONCE));
+  return found;
+}
 
 /** @param {any} id */
 function clearTimeout(id) {
@@ -65,4 +74,4 @@ function onTimer(id, flags) {
   return flags & Flag.CANCELLED ? undefined : callGuest(timer.callback, global, timer.args);
 }
 
-module.exports = { clearInterval, clearTimeout, onTimer, queueMicrotask, setInterval, setTimeout };
+module.exports = { clearInterval, clearTimeout, hasTimeouts, onTimer, queueMicrotask, setBackgroundTimeout, setInterval, setTimeout };

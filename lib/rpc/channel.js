@@ -61,6 +61,12 @@ function endWait(id) {
   return wait;
 }
 
+/** @param {number} id Of a wait that never began. */
+function forget(id) {
+  endWait(id);
+  request(Kind.CHANNEL_WITHDRAW, id, 0);
+}
+
 /** @param {number} id */
 const withdrawer = (id) => () => request(Kind.CHANNEL_WITHDRAW, id, 0);
 
@@ -68,9 +74,10 @@ const withdrawer = (id) => () => request(Kind.CHANNEL_WITHDRAW, id, 0);
  * @param {Case[]} cases
  * @param {Wait['form']} form
  * @param {any} signal
+ * @param {number} [flags]
  * @returns {Promise<any>}
  */
-function begin(cases, form, signal) {
+function begin(cases, form, signal, flags = 0) {
   if (signal && realm.signals().isAborted(signal)) return rejected(abortError(realm.signals().reasonOf(signal)));
   return new Promise((resolve, reject) => {
     const id = ++lastWaitId;
@@ -86,12 +93,13 @@ function begin(cases, form, signal) {
       for (let i = 0; i < cases.length; i++) {
         const { channel, puts, value, transfer } = cases[i];
         const kind = puts ? Kind.CHANNEL_PUT : Kind.CHANNEL_TAKE;
-        const status = sendData(realm.ownLink, kind, i + 1 < cases.length ? Flag.MORE : 0, id, handleOf(channel), value, transfer);
+        const status = sendData(realm.ownLink, kind, i + 1 < cases.length ? Flag.MORE : flags, id, handleOf(channel), value, transfer);
+        // The guest is about to end, as it may while any take waits. The value stays for another.
+        if (status === Status.CLOSING) return forget(id);
         if (status !== Status.OK) throw statusError(status);
       }
     } catch (error) {
-      endWait(id);
-      request(Kind.CHANNEL_WITHDRAW, id, 0);
+      forget(id);
       throw error;
     }
     // The core decides a race between the signal and a value, so neither is lost.
@@ -122,8 +130,8 @@ function onChannelDone(id, flags, index, value) {
   }
 }
 
-/** @type {(channel: Channel, signal: unknown) => Promise<any>} */
-const take = (channel, signal) => begin([{ channel, puts: false, value: undefined, transfer: undefined }], 'take', signal);
+/** @type {(channel: Channel, signal: unknown, flags?: number) => Promise<any>} */
+const take = (channel, signal, flags) => begin([{ channel, puts: false, value: undefined, transfer: undefined }], 'take', signal, flags);
 
 class Channel extends Branded {
   #handle = arriving;
@@ -159,7 +167,7 @@ class Channel extends Branded {
 
   [asyncIteratorSymbol]() {
     return {
-      next: () => take(this, undefined),
+      next: () => take(this, undefined, Flag.ITERATES),
       return: (/** @type {unknown} */ value) => resolved({ done: true, value }),
       [asyncIteratorSymbol]() {
         return this;
@@ -210,4 +218,4 @@ kinds[RefType.CHANNEL] = {
   },
 };
 
-module.exports = { Channel, hasWaitingPuts: () => waitingPuts > 0, onChannelDone, select };
+module.exports = { Channel, hasWaitingPuts: () => waitingPuts > 0, hasWaits: () => waits.size > 0, onChannelDone, select };

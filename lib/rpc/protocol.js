@@ -10,7 +10,7 @@ const Kind = {
   RELEASE: 3, // target: an export; detail: how many times it was received
   ABORT: 4, // target: a signal
   START: 5,
-  CLOSE: 6,
+  CLOSE: 6, // target: its timeout in ms
   CANCEL: 7, // id
   CONSOLE: 8, // detail: a method; on arrival, id: how many were dropped
   UNCAUGHT: 9,
@@ -18,24 +18,26 @@ const Kind = {
   STOPPED: 11, // detail: a Reason; id: as for CONSOLE
   EXIT: 12, // detail: a Reason
   STALL: 13, // detail: microseconds
-  TIMER: 14, // id
-  IDLE: 15,
-  POOL_READY: 16, // id; detail: a Status
-  HANDLE_DROP: 17, // target
-  PORT_PAIR: 18, // id, target: the new handles
-  PORT_START: 19, // target; detail: 0 to pause, 1 to start, 2 to close once it is empty
-  PORT_POST: 20, // target
-  PORT_UNREAD: 21, // target
-  TOPIC_NEW: 22, // id: the new handle
-  TOPIC_JOIN: 23, // id: the new handle; target: the topic
-  CHANNEL_NEW: 24, // id: the new handle; detail: capacity
-  CHANNEL_CLOSE: 25, // target
-  CHANNEL_PUT: 26, // id: the wait; target
-  CHANNEL_TAKE: 27, // id: the wait; target
-  CHANNEL_WITHDRAW: 28, // id: the wait
-  PORT_MESSAGE: 30, // target; detail: bytes
-  PORT_CLOSED: 31, // target
-  CHANNEL_DONE: 32, // id: the wait; detail: the case
+  WORK_LEFT: 14, // id; detail: 1 while the call has work, then 0
+  WORK_LOST: 15,
+  TIMER: 17, // id
+  IDLE: 18,
+  POOL_READY: 19, // id; detail: a Status
+  HANDLE_DROP: 20, // target
+  PORT_PAIR: 21, // id, target: the new handles
+  PORT_START: 22, // target; detail: 0 to pause, 1 to start, 2 to close once it is empty
+  PORT_POST: 23, // target
+  PORT_UNREAD: 24, // target
+  TOPIC_NEW: 25, // id: the new handle
+  TOPIC_JOIN: 26, // id: the new handle; target: the topic
+  CHANNEL_NEW: 27, // id: the new handle; detail: capacity
+  CHANNEL_CLOSE: 28, // target
+  CHANNEL_PUT: 29, // id: the wait; target
+  CHANNEL_TAKE: 30, // id: the wait; target
+  CHANNEL_WITHDRAW: 31, // id: the wait
+  PORT_MESSAGE: 33, // target; detail: bytes
+  PORT_CLOSED: 34, // target
+  CHANNEL_DONE: 35, // id: the wait; detail: the case
   ECHO: 63, // never leaves a guest
 };
 
@@ -50,11 +52,13 @@ const Flag = {
   HAS_REFS: 1 << 8,
   UNREADABLE: 1 << 9,
   UNBOUNDED: 1 << 10,
-  CANCELLABLE: 1 << 11,
+  ANSWERED: 1 << 11,
+  ITERATES: 1 << 12,
+  BACKGROUND: 1 << 14,
   HAS_NOTES: 1 << 20,
 };
 
-const Status = { OK: 0, NO_MEMORY: 1, QUEUE_FULL: 2, CAPACITY: 3, CLOSED: 4, BAD_FRAME: 5, TOO_MANY: 6, SHARED_MEMORY: 7 };
+const Status = { OK: 0, NO_MEMORY: 1, QUEUE_FULL: 2, CAPACITY: 3, CLOSED: 4, BAD_FRAME: 5, TOO_MANY: 6, SHARED_MEMORY: 7, CLOSING: 8 };
 
 const Reason = {
   CLOSED: 1,
@@ -67,7 +71,9 @@ const Reason = {
   CRASHED: 8,
   CANCELLED: 9,
   INTERRUPTED: 10,
-  CAPACITY: 11,
+  TIMEOUT: 11,
+  ORPHANED: 12,
+  CAPACITY: 13,
 };
 
 /** What a reference's description starts with. */
@@ -84,6 +90,10 @@ const Note = { BUFFER: 0, MAYBE_BUFFER: 1, AGGREGATE: 2 };
 
 /** Mirrored in src/engine/direct_calls.cc. */
 const GuestService = { CALL_EXPORT: 0, FETCH: 1, ABORT_FETCH: 2, TABLE_SIZES: 3, EXPORTS: 4, EVALUATE: 5 };
+/** gt_mail_hold in src/core/guest.h. */
+const MailHold = { NOTHING: 0, MESSAGES: 1, ALL_BUT_ANSWERS: 2 };
+/** gt_timer_kind in src/core/timer.h. */
+const TimerKind = { ONCE: 0, REPEATING: 1, BACKGROUND: 2 };
 const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2 };
 
 const Limit = {
@@ -111,4 +121,7 @@ const Limit = {
 /** A main module's export of this name stands for all its exports. */
 const COMPUTED_EXPORTS = 'green-threads:exports';
 
-module.exports = { COMPUTED_EXPORTS, Kind, Flag, Note, Place, Status, Reason, RefType, GuestService, HostService, Limit };
+/** The invocation under which a guest's main source runs. */
+const TOP_LEVEL = 2 ** 53 - 1;
+
+module.exports = { COMPUTED_EXPORTS, TOP_LEVEL, Kind, Flag, Note, Place, Status, Reason, RefType, GuestService, HostService, Limit, MailHold, TimerKind };

@@ -80,6 +80,8 @@ class StubTable {
   #lastId = 0;
   #exportWeight = 0;
   #importWeight = 0;
+  /** How many streams the other side may still read. */
+  lentStreams = 0;
   #peer;
 
   /** @param {Peer} peer */
@@ -148,6 +150,7 @@ class StubTable {
       entry = { id: ++this.#lastId, value, container, methods, count: 0 };
       this.#exports.set(entry.id, entry);
       if (isFirst) this.#exportOf.set(value, entry);
+      if (releaseHooks.has(/** @type {object} */ (value))) this.lentStreams++;
     }
     entry.count++;
     return entry;
@@ -175,6 +178,7 @@ class StubTable {
     this.#exports.delete(id);
     if (this.#exportOf.get(entry.value) === entry) this.#exportOf.delete(entry.value);
     this.#exportWeight -= weightOf(entry.methods);
+    if (releaseHooks.has(entry.value)) this.lentStreams--;
     releaseHooks.get(entry.value)?.();
   }
 

@@ -100,6 +100,22 @@ napi_value TakeResult(napi_env env, napi_callback_info info) {
   return result ? engine->Read(result.get()) : args[kOtherwise];
 }
 
+napi_value SetDeadline(napi_env env, napi_callback_info info) {
+  enum { kLink, kId, kFlags, kTimeoutMs, kCount };
+  HotArguments<kCount> args(env, info);
+  gt_status status = gt_deadline_set(
+      Unwrap<gt_link>(env, args[kLink]), ToId(args.Number(kId)),
+      ToId(args.Number(kFlags)), MillisecondsToTime(args.Number(kTimeoutMs)));
+  napi_value result = nullptr;
+  napi_create_int32(env, status, &result);
+  return result;
+}
+
+Napi::Value CallWithoutContext(const Info& info) {
+  return info[0].As<Napi::Function>().MakeCallback(
+      Napi::Object::New(info.Env()), {});
+}
+
 Napi::Value Wait(const Info& info) {
   gt_link* link = LinkOf(info);
   gt_frame* frame;
@@ -183,6 +199,8 @@ Napi::Value NewGroup(const Info& info) {
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["send"] = HotFunction(env, Send);
   exports["takeResult"] = HotFunction(env, TakeResult);
+  exports["setDeadline"] = HotFunction(env, SetDeadline);
+  exports["callWithoutContext"] = Napi::Function::New<CallWithoutContext>(env);
   exports["Brand"] = HostEngine::NewBrand();
   exports["typeOf"] = HostEngine::NewTypeOf();
   exports["supportsGroups"] = HostEngine::SupportsGroups();

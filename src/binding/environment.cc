@@ -20,9 +20,7 @@ Environment* Environment::Start(Napi::Env env,
   if (!self || napi_get_uv_event_loop(env, &loop) != napi_ok)
     return nullptr;
   self->engine_ = HostEngine::New(find_hook);
-  if (!self->engine_ ||
-      napi_async_init(env, find_hook, Napi::String::New(env, "GreenThreads"),
-                      &self->async_context_) != napi_ok)
+  if (!self->engine_)
     return nullptr;
   self->host_ = gt_host_new(loop, Deliver, self.get());
   if (!self->host_)
@@ -39,6 +37,8 @@ Environment* Environment::Start(Napi::Env env,
 }
 
 // Through a callback scope, so that ticks and microtasks run after each frame.
+// The scope has no async context. Its receiver stands in for one, and is new so
+// that no store can stay on it from one frame to the next.
 bool Environment::Deliver(void* data, gt_link* from, gt_frame* frame) {
   auto* self = static_cast<Environment*>(data);
   Napi::HandleScope scope(self->env_);
@@ -46,8 +46,8 @@ bool Environment::Deliver(void* data, gt_link* from, gt_frame* frame) {
   if (!self->engine_->Unpack(frame, from->id, arguments))
     return false;
   napi_value dispatch = self->dispatch_.Value();
-  if (napi_make_callback(self->env_, self->async_context_, dispatch, dispatch,
-                         HostEngine::kDispatchArguments, arguments,
+  if (napi_make_callback(self->env_, nullptr, Napi::Object::New(self->env_),
+                         dispatch, HostEngine::kDispatchArguments, arguments,
                          nullptr) == napi_ok)
     return true;
   bool threw = false;
@@ -67,7 +67,6 @@ void Environment::CleanUp(napi_async_cleanup_hook_handle, void* data) {
   auto* self = static_cast<Environment*>(data);
   self->dispatch_.Reset();
   self->engine_.reset();
-  napi_async_destroy(self->env_, self->async_context_);
   gt_host_close(std::exchange(self->host_, nullptr), [](void* closed) {
     napi_remove_async_cleanup_hook(static_cast<Environment*>(closed)->cleanup_);
     static_cast<Environment*>(closed)->Release();

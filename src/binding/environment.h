@@ -32,7 +32,6 @@ class Environment {
   gt_host* host_ = nullptr;  // NULL once it is closing.
   std::unique_ptr<HostEngine> engine_;
   Napi::FunctionReference dispatch_;
-  napi_async_context async_context_ = nullptr;
   napi_async_cleanup_hook_handle cleanup_ = nullptr;
   bool is_main_thread_ = false;
   int exit_code_ = 0;

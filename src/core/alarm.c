@@ -87,7 +87,12 @@ uint64_t gt_alarms_ring(uint64_t now) {
     if (first->due > now || rung == MAX_BATCH)
       return first->due;
     gt_alarm_cancel(first);
+    bool unlocks = first->rings_unlocked;
+    if (unlocks)
+      gt_alarms_unlock();
     first->ring(first);
+    if (unlocks)
+      gt_alarms_lock();
   }
   return GT_NEVER;
 }

@@ -1,7 +1,8 @@
 // Every deadline of the process, in one heap that the watchdog serves.
 //
 // All but gt_alarms_init() need the alarm lock. An alarm rings under that
-// lock, so once it is cancelled it is neither ringing nor going to.
+// lock, so once it is cancelled it is neither ringing nor going to. One that
+// `rings_unlocked` may still be about to ring when it cannot be cancelled.
 #ifndef GT_CORE_ALARM_H_
 #define GT_CORE_ALARM_H_
 
@@ -13,6 +14,7 @@ typedef struct gt_alarm {
   uint64_t sequence;  // Equal deadlines ring in the order that they were set.
   size_t position;    // In the heap, from 1.
   void (*ring)(struct gt_alarm* alarm);
+  bool rings_unlocked;
 } gt_alarm;
 
 bool gt_alarms_init(void);

@@ -51,6 +51,7 @@ typedef enum {
   GT_BAD_FRAME,
   GT_TOO_MANY,
   GT_SHARED_MEMORY,
+  GT_CLOSING,  // A guest that is closing may take no more from this channel.
 } gt_status;
 
 // Why a guest or an invocation was stopped. Mirrored in lib/rpc/protocol.js.
@@ -66,6 +67,9 @@ typedef enum {
   GT_STOP_CRASHED,
   GT_STOP_CANCELLED,
   GT_STOP_INTERRUPTED,
+  GT_STOP_TIMEOUT,
+  GT_STOP_ORPHANED,  // The call awaits a promise that nothing is left to
+                     // settle.
   GT_STOP_CAPACITY,  // Its helper had no room for it.
 } gt_stop_reason;
 

@@ -327,6 +327,13 @@ static gt_status add_case(gt_endpoint* endpoint,
   return GT_OK;
 }
 
+static bool is_closed(channel* self) {
+  uv_mutex_lock(&self->lock);
+  bool closed = self->closed;
+  uv_mutex_unlock(&self->lock);
+  return closed;
+}
+
 gt_status gt_channel_select(gt_endpoint* endpoint,
                             gt_frame* frame,
                             gt_frame** reply) {
@@ -334,6 +341,10 @@ gt_status gt_channel_select(gt_endpoint* endpoint,
       gt_endpoint_find(endpoint, frame->header.target, GT_RESOURCE_CHANNEL));
   if (!target)
     return GT_BAD_FRAME;
+  if ((frame->header.flags & GT_FLAG_IF_CLOSED) && !is_closed(target)) {
+    gt_resource_release(&target->resource);
+    return GT_CLOSING;
+  }
   wait_case* added = calloc(1, sizeof *added);
   gt_status status = added
                          ? gt_endpoint_export(endpoint, frame, endpoint->quota)

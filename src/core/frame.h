@@ -27,6 +27,9 @@ typedef enum {
   GT_FRAME_STOPPED,
   GT_FRAME_EXIT,
   GT_FRAME_STALL,
+  GT_FRAME_WORK_LEFT,
+  GT_FRAME_WORK_LOST,
+  GT_FRAME_BACKLOG,
   GT_FRAME_TIMER,
   GT_FRAME_IDLE,
   GT_FRAME_POOL_READY,
@@ -51,19 +54,22 @@ typedef enum {
 } gt_frame_kind;
 
 enum {
-  GT_FLAG_REJECTED = 1 << 0,      // The value is a thrown one.
-  GT_FLAG_SYNC = 1 << 1,          // The caller's thread waits for the result.
-  GT_FLAG_FORCED = 1 << 2,        // May pass the quota, if it is small.
-  GT_FLAG_CANCELLED = 1 << 3,     // Deliver it only so that it can be undone.
-  GT_FLAG_MORE = 1 << 4,          // Another case of this select follows.
-  GT_FLAG_CLOSED = 1 << 5,        // The channel is closed.
-  GT_FLAG_ABANDONED = 1 << 6,     // The guest's isolate could not be stopped.
-  GT_FLAG_TEXT = 1 << 7,          // The bytes are UTF-8 text, not a clone.
-  GT_FLAG_HAS_REFS = 1 << 8,      // Ask for references even if none was met.
-  GT_FLAG_UNREADABLE = 1 << 9,    // The value is the error met in decoding.
-  GT_FLAG_UNBOUNDED = 1 << 10,    // Hosts only: pass the quota at any size.
-  GT_FLAG_CANCELLABLE = 1 << 11,  // The call has a deadline or a signal.
-  GT_FLAG_HAS_NOTES = 1 << 20,    // Only for the packer: see lib/rpc/notes.js.
+  GT_FLAG_REJECTED = 1 << 0,     // The value is a thrown one.
+  GT_FLAG_SYNC = 1 << 1,         // The caller's thread waits for the result.
+  GT_FLAG_FORCED = 1 << 2,       // May pass the quota, if it is small.
+  GT_FLAG_CANCELLED = 1 << 3,    // Deliver it only so that it can be undone.
+  GT_FLAG_MORE = 1 << 4,         // Another case of this select follows.
+  GT_FLAG_CLOSED = 1 << 5,       // The channel is closed.
+  GT_FLAG_ABANDONED = 1 << 6,    // The guest's isolate could not be stopped.
+  GT_FLAG_TEXT = 1 << 7,         // The bytes are UTF-8 text, not a clone.
+  GT_FLAG_HAS_REFS = 1 << 8,     // Ask for references even if none was met.
+  GT_FLAG_UNREADABLE = 1 << 9,   // The value is the error met in decoding.
+  GT_FLAG_UNBOUNDED = 1 << 10,   // Hosts only: pass the quota at any size.
+  GT_FLAG_ANSWERED = 1 << 11,    // The cancelled call had given its result.
+  GT_FLAG_ITERATES = 1 << 12,    // The take is a step of `for await`.
+  GT_FLAG_IF_CLOSED = 1 << 13,   // Take only if nobody can add to the channel.
+  GT_FLAG_BACKGROUND = 1 << 14,  // A call that close() does not wait for.
+  GT_FLAG_HAS_NOTES = 1 << 20,   // Only for the packer: see lib/rpc/notes.js.
 };
 
 typedef struct {
@@ -85,6 +91,7 @@ struct gt_frame {
   gt_frame* next;
   gt_frame_header header;
   uint64_t cpu_limit;  // Of a call; 0 for none.
+  uint64_t posted_at;  // Of a message in a port's queue.
 
   uint8_t* data;     // The value's clone, then that of its references.
   size_t size;       // Of both.

@@ -19,6 +19,8 @@ gt_guest* gt_guest_new(gt_isolate* isolate,
   guest->cpu_limits = limits;
   gt_list_init(&guest->in_ready);
   gt_list_init(&guest->past_invocations);
+  gt_list_init(&guest->spent_invocations);
+  gt_list_init(&guest->dormant_timers);
   uv_mutex_lock(&isolate->lock);
   gt_list_prepend(&isolate->guests, &guest->in_isolate);
   uv_mutex_unlock(&isolate->lock);
@@ -44,16 +46,19 @@ static void let_go_of_outlet(gt_guest* guest) {
     guest->outlet->methods->release(guest->outlet);
 }
 
-void gt_guest_notify_host(gt_guest* guest, gt_frame* frame) {
+bool gt_guest_notify_host(gt_guest* guest, gt_frame* frame) {
   unsigned holds = guest->outlet_holds;
   while (holds && !atomic_compare_exchange_weak(&guest->outlet_holds, &holds,
                                                 holds + 1)) {
   }
   gt_frame* reply = NULL;
-  if (!holds || guest->outlet->methods->send(guest->outlet, frame, &reply))
+  bool is_sent = holds && guest->outlet->methods->send(guest->outlet, frame,
+                                                       &reply) == GT_OK;
+  if (!is_sent)
     gt_frame_free(frame);
   if (holds)
     let_go_of_outlet(guest);
+  return is_sent;
 }
 
 void gt_guest_mark_ready(gt_guest* guest) {
@@ -78,18 +83,23 @@ bool gt_guest_enqueue(gt_guest* guest, gt_frame* frame) {
   return true;
 }
 
+static bool is_held(gt_mail_hold hold, gt_frame_kind kind) {
+  if (hold == GT_HOLD_ALL_BUT_ANSWERS)
+    return kind != GT_FRAME_RESULT && kind != GT_FRAME_TIMER;
+  return hold == GT_HOLD_MESSAGES && kind == GT_FRAME_MESSAGE;
+}
+
 gt_frame* gt_guest_next_frame(gt_guest* guest) {
   gt_frame* frame;
-  while ((frame = gt_frame_queue_shift(&guest->mailbox)) && guest->loading &&
-         frame->header.kind != GT_FRAME_RESULT &&
-         frame->header.kind != GT_FRAME_TIMER)
+  while ((frame = gt_frame_queue_shift(&guest->mailbox)) &&
+         is_held(guest->hold, frame->header.kind))
     gt_frame_queue_push(&guest->held, frame);
   return frame;
 }
 
-void gt_guest_set_loading(gt_guest* guest, bool loading) {
+void gt_guest_hold_mail(gt_guest* guest, gt_mail_hold hold) {
   uv_mutex_lock(&guest->isolate->lock);
-  guest->loading = loading;
+  guest->hold = hold;
   gt_frame_queue_move(&guest->held, &guest->mailbox);
   gt_frame_queue_move(&guest->mailbox, &guest->held);
   if (guest->mailbox.head)
@@ -139,8 +149,22 @@ static void interrupt_for_cancel(gt_guest* guest,
   gt_scheduler_rouse(carrier);
 }
 
+static void count_backlog(gt_guest* guest, bool must_sleep) {
+  guest->backlogs += must_sleep ? 1 : -1;
+  uv_mutex_lock(&guest->isolate->lock);
+  gt_carrier* carrier = carrier_of(guest);
+  uv_mutex_unlock(&guest->isolate->lock);
+  if (carrier && !must_sleep)
+    gt_scheduler_rouse(carrier);
+}
+
 void gt_guest_post(gt_guest* guest, gt_frame* frame) {
   gt_frame_header header = frame->header;
+  if (header.kind == GT_FRAME_BACKLOG) {
+    gt_frame_free(frame);
+    count_backlog(guest, header.detail);
+    return;
+  }
   bool is_cancel = header.kind == GT_FRAME_CANCEL;
   if (!is_cancel && gt_hatch_put(&guest->hatch, frame))
     return;
@@ -245,8 +269,10 @@ bool gt_guest_is_waiting(gt_guest* guest, bool* blocked) {
   uv_mutex_lock(&isolate->lock);
   gt_guest* running = isolate->running;
   // In this order: a carrier is active again before it takes its answer.
-  *blocked = running && !running->stop && !running->has_cancels &&
-             !running->sync_result &&
+  *blocked = running && !running->stop &&
+             (running->sleeps_for_room
+                  ? running->backlogs > 0
+                  : !running->sync_result && !running->has_cancels) &&
              isolate->carrier->state == GT_CARRIER_BLOCKED;
   bool idle = isolate->state == GT_ISOLATE_IDLE && !guest->timer_count &&
               !isolate->expects_job;

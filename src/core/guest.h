@@ -47,7 +47,23 @@ typedef struct {
   bool evaluates_module;
   bool aborted;  // Stopped for an invocation's sake; the guest lives on.
   bool lost_microtasks;
+  bool is_tick;  // It was entered for a timer.
 } gt_task;
+
+// Which frames wait in `held` while the main module starts.
+typedef enum {
+  GT_HOLD_NOTHING,
+  GT_HOLD_MESSAGES,
+  GT_HOLD_ALL_BUT_ANSWERS,  // Timers count as answers.
+} gt_mail_hold;
+
+// The main source's own run, which is the invocation GT_TOP_LEVEL. It lasts
+// until the source has finished and the host has answered its calls.
+typedef struct {
+  size_t answers_due;
+  bool has_finished;
+  bool is_over;
+} gt_top_level;
 
 struct gt_guest {
   GT_ATOMIC(size_t) refs;
@@ -62,7 +78,9 @@ struct gt_guest {
   GT_ATOMIC(uint64_t) cpu_used;    // By tasks that have ended.
   GT_ATOMIC(uint64_t) cpu_when_abandoned;  // With the task that never ended.
   GT_ATOMIC(uint64_t) tasks;
-  GT_ATOMIC(size_t) timer_count;
+  GT_ATOMIC(size_t) timer_count;  // Dormant ones (timer.h) are left out.
+  GT_ATOMIC(int) backlogs;        // Above 0 while it must sleep. See backlog.h.
+  GT_ATOMIC(bool) sleeps_for_room;
   GT_ATOMIC(bool) has_cancels;
   // The engine may be about to start a module that awaits, and fails a check if
   // a termination is pending then. Set by the owner before it reads `stop`.
@@ -79,7 +97,7 @@ struct gt_guest {
   gt_frame_queue cancels;  // Read ahead of the mailbox, in interrupts too.
   gt_frame_queue held;     // What came while its main module was loading.
   uint64_t awaited_call;   // Whose answer goes to `sync_result`. Owner writes.
-  bool loading;
+  gt_mail_hold hold;
   bool announced;
 
   // The isolate's owner's.
@@ -87,14 +105,24 @@ struct gt_guest {
   gt_task task;
   gt_table timers;
   uint64_t last_timer_id;
-  uint64_t excused;  // CPU time, in all its tasks. See loading.h.
+  size_t background_timer_count;
+  gt_list dormant_timers;  // Oldest first.
+  size_t dormant_timer_count;
+  size_t overdue_timer_count;  // Of those.
+  uint64_t excused;            // CPU time, in all its tasks. See loading.h.
   gt_table invocations;
   gt_list past_invocations;
   size_t past_invocation_count;
   size_t open_invocations;
+  size_t open_with_work;
+  size_t open_in_background;
+  gt_list spent_invocations;  // Their last work may have ended in this task.
   uint64_t last_invocation_id;
   bool limits_invocations;  // Some call of its has had a limit of its own.
-  bool closing;             // The host asked; it ends once it is idle.
+  bool lost_work;  // Since its runtime was last told, promises may be orphans.
+  gt_top_level top_level;
+  uint64_t closing_since;  // When the host asked; it ends once it is idle.
+  uint64_t takes_until;    // While it is closing.
   bool close_after_task;
   char* where;  // Its stack when it ran out of CPU.
 };
@@ -114,8 +142,8 @@ void gt_guest_stop(gt_guest* guest, gt_stop_reason reason);
 // The same, but leaves running code for an interrupt to locate and end.
 void gt_guest_stop_softly(gt_guest* guest, gt_stop_reason reason);
 void gt_guest_announce_exit(gt_guest* guest, bool abandoned);
-// Takes a frame of the core's, for the host.
-void gt_guest_notify_host(gt_guest* guest, gt_frame* frame);
+// Takes a frame of the core's, for the host. False if it could not be queued.
+bool gt_guest_notify_host(gt_guest* guest, gt_frame* frame);
 // Including the task in progress.
 uint64_t gt_guest_cpu_time(gt_guest* guest);
 // Whether it has nothing to run and no timer, or cannot run until a host
@@ -132,8 +160,7 @@ gt_frame* gt_guest_next_frame(gt_guest* guest);
 
 // ---- By the isolate's owner.
 
-// Holds back, or lets through, all but answers and timers.
-void gt_guest_set_loading(gt_guest* guest, bool loading);
+void gt_guest_hold_mail(gt_guest* guest, gt_mail_hold hold);
 // Names the synchronous call that it is about to wait for, or 0. The answer to
 // one that it has stopped waiting for takes the mailbox, like any other.
 void gt_guest_set_awaited_call(gt_guest* guest, uint64_t id);

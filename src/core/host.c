@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "core/backlog.h"
+#include "core/deadline.h"
+
 // The event loop gets its turn at least this often.
 static const uint64_t kBatchTime = GT_MS;
 // How often a blocked host asks whether it waits in vain.
@@ -107,6 +110,7 @@ void gt_host_add_link(gt_link* link) {
 }
 
 void gt_host_remove_link(gt_link* link) {
+  gt_deadlines_clear(link);
   uv_mutex_lock(&link->host->lock);
   bool was_listed = !gt_list_empty(&link->in_host);
   gt_list_remove(&link->in_host);
@@ -116,10 +120,14 @@ void gt_host_remove_link(gt_link* link) {
 }
 
 static gt_frame* accept_frame(gt_link* link, gt_frame* frame) {
-  if (frame->header.kind == GT_FRAME_CONSOLE ||
-      frame->header.kind == GT_FRAME_STOPPED)
+  gt_frame_kind kind = frame->header.kind;
+  if (kind == GT_FRAME_CONSOLE || kind == GT_FRAME_STOPPED)
     frame->header.id = atomic_exchange(&link->dropped_output, 0);
-  return gt_endpoint_accept(&link->host->own_link->endpoint, frame);
+  if (kind == GT_FRAME_RESULT || kind == GT_FRAME_CANCELLED)
+    gt_deadline_clear(link, frame->header.id);
+  frame = gt_endpoint_accept(&link->host->own_link->endpoint, frame);
+  gt_backlog_note_read(link);
+  return frame;
 }
 
 // False if there was none, or the environment is ending.
@@ -135,6 +143,7 @@ static bool deliver_next(gt_host* host) {
   update_readiness(link);
   uv_mutex_unlock(&host->lock);
 
+  gt_backlog_take_back_room(link);
   frame = accept_frame(link, frame);
   if (!frame)
     return true;
@@ -262,6 +271,7 @@ void gt_host_close(gt_host* host, void (*on_closed)(void* context)) {
 static bool cannot_wait(const gt_frame_header* header) {
   return (header->flags & GT_FLAG_SYNC) || header->kind == GT_FRAME_CALL ||
          header->kind == GT_FRAME_CONSOLE ||
+         header->kind == GT_FRAME_WORK_LEFT ||
          header->kind == GT_FRAME_UNCAUGHT || header->kind == GT_FRAME_STOPPED;
 }
 
@@ -309,6 +319,15 @@ gt_frame* gt_host_take_result(gt_link* link, uint64_t id) {
   return result ? accept_frame(link, result) : NULL;
 }
 
+// Whether that woke any guest. Only this thread changes the list.
+static bool lend_room_to_all(gt_host* host) {
+  bool woke = false;
+  GT_LIST_EACH (node, &host->links) {
+    woke |= gt_backlog_lend_room(GT_CONTAINER_OF(node, gt_link, in_host));
+  }
+  return woke;
+}
+
 gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
   gt_host* host = link->host;
   uint64_t now = uv_hrtime();
@@ -345,6 +364,7 @@ gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
     // The inbox is read once more, for what was sent just before it came to
     // rest.
     is_stuck = link->transport->is_stuck(
-        link->guest, gt_endpoint_is_listening(&link->endpoint));
+                   link->guest, gt_endpoint_is_listening(&link->endpoint)) &&
+               !lend_room_to_all(host);
   }
 }

@@ -30,6 +30,8 @@ void gt_invocation_release(gt_guest* guest, gt_invocation* invocation) {
 }
 
 void gt_invocation_remember(gt_guest* guest, gt_invocation* invocation) {
+  if (invocation->budget == GT_NEVER && !invocation->cancelled)
+    return;
   if (gt_list_empty(&invocation->in_past)) {
     gt_invocation_retain(invocation);
     guest->past_invocation_count++;
@@ -43,22 +45,6 @@ void gt_invocation_remember(gt_guest* guest, gt_invocation* invocation) {
   gt_invocation_release(guest, GT_CONTAINER_OF(oldest, gt_invocation, in_past));
 }
 
-void gt_invocation_expect_frame(gt_guest* guest, uint64_t id) {
-  gt_invocation* invocation = gt_invocation_find(guest, id);
-  if (invocation && invocation->limited)
-    gt_invocation_retain(invocation)->frames_due++;
-}
-
-void gt_invocation_receive_frame(gt_guest* guest, uint64_t id) {
-  gt_invocation* invocation = gt_invocation_find(guest, id);
-  if (!invocation || !invocation->frames_due)
-    return;
-  invocation->frames_due--;
-  if (!invocation->open)
-    gt_invocation_remember(guest, invocation);
-  gt_invocation_release(guest, invocation);
-}
-
 // Its one reference lasts until its call has arrived and is over.
 static gt_invocation* find_or_add(gt_guest* guest, uint64_t id) {
   gt_invocation* invocation = gt_table_get(&guest->invocations, id);
@@ -70,10 +56,92 @@ static gt_invocation* find_or_add(gt_guest* guest, uint64_t id) {
     gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
     return NULL;
   }
-  *invocation = (gt_invocation){.id = id, .cpu_left = GT_NEVER, .refs = 1};
+  *invocation = (gt_invocation){
+      .id = id, .budget = GT_NEVER, .cpu_left = GT_NEVER, .refs = 1};
   gt_list_init(&invocation->timers);
   gt_list_init(&invocation->in_past);
+  gt_list_init(&invocation->in_spent);
   return invocation;
+}
+
+// A guest can start and finish work for ever, so the news of a start may pass
+// the quota only once for each call, with `force`.
+static void tell_host_of_work(gt_guest* guest,
+                              gt_invocation* invocation,
+                              bool force) {
+  bool has_work = invocation->work != 0;
+  if (invocation->host_knows_of_work == has_work)
+    return;
+  gt_frame* notice = gt_frame_new(GT_FRAME_WORK_LEFT, invocation->id);
+  if (!notice) {
+    gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
+    return;
+  }
+  notice->header.detail = has_work;
+  notice->header.flags = force ? GT_FLAG_FORCED : 0;
+  if (gt_guest_notify_host(guest, notice))
+    invocation->host_knows_of_work = has_work;
+}
+
+gt_invocation* gt_invocation_add_work(gt_guest* guest, uint64_t id) {
+  if (!id || id > guest->last_invocation_id)
+    return NULL;
+  gt_invocation* invocation = gt_invocation_find(guest, id);
+  if (invocation)
+    gt_invocation_retain(invocation);
+  else if ((invocation = find_or_add(guest, id)))
+    invocation->answered = true;
+  else
+    return NULL;
+  if (invocation->work++ == 0 && invocation->open)
+    guest->open_with_work++;
+  if (!invocation->open)
+    tell_host_of_work(guest, invocation, false);
+  return invocation;
+}
+
+void gt_invocation_finish_work(gt_guest* guest, gt_invocation* invocation) {
+  if (!invocation || !invocation->work)
+    return;
+  if (--invocation->work == 0 && invocation->open)
+    guest->open_with_work--;
+  // The task that follows may well start more.
+  if (!invocation->open && gt_list_empty(&invocation->in_spent))
+    gt_list_append(&guest->spent_invocations, &invocation->in_spent);
+  else
+    gt_invocation_release(guest, invocation);
+}
+
+void gt_invocations_end_task(gt_guest* guest) {
+  for (gt_list* node; (node = gt_list_shift(&guest->spent_invocations));) {
+    gt_invocation* invocation = GT_CONTAINER_OF(node, gt_invocation, in_spent);
+    if (!invocation->work)
+      tell_host_of_work(guest, invocation, true);
+    gt_invocation_remember(guest, invocation);
+    gt_invocation_release(guest, invocation);
+  }
+}
+
+bool gt_invocations_wait_for_others(const gt_guest* guest) {
+  return guest->open_invocations >
+         guest->open_with_work + guest->open_in_background;
+}
+
+uint64_t gt_invocation_cpu_left(const gt_guest* guest,
+                                gt_invocation* invocation) {
+  if (invocation->answered && invocation->budget_task != guest->tasks) {
+    invocation->budget_task = guest->tasks;
+    invocation->cpu_left = invocation->budget;
+  }
+  return invocation->cpu_left;
+}
+
+void gt_invocation_charge(const gt_guest* guest,
+                          gt_invocation* invocation,
+                          uint64_t used) {
+  if (invocation->budget != GT_NEVER)
+    invocation->cpu_left =
+        gt_saturating_sub(gt_invocation_cpu_left(guest, invocation), used);
 }
 
 bool gt_invocation_open(gt_guest* guest, gt_frame* call) {
@@ -90,23 +158,33 @@ bool gt_invocation_open(gt_guest* guest, gt_frame* call) {
   }
   invocation->open = true;
   invocation->flags = call->header.flags;
-  invocation->limited =
-      call->cpu_limit || (call->header.flags & GT_FLAG_CANCELLABLE);
-  if (call->cpu_limit)
-    invocation->cpu_left = call->cpu_limit;
-  guest->limits_invocations |= invocation->limited;
+  if (call->cpu_limit) {
+    invocation->budget = invocation->cpu_left = call->cpu_limit;
+    guest->limits_invocations = true;
+  }
   guest->open_invocations++;
+  guest->open_in_background += (invocation->flags & GT_FLAG_BACKGROUND) != 0;
   return true;
 }
 
-void gt_invocation_close(gt_guest* guest, gt_invocation* invocation) {
+static void close_call(gt_guest* guest, gt_invocation* invocation) {
   if (!invocation->open)
     return;
   invocation->open = false;
   guest->open_invocations--;
-  if (invocation->limited)
-    gt_invocation_remember(guest, invocation);
+  guest->open_in_background -= (invocation->flags & GT_FLAG_BACKGROUND) != 0;
+  if (invocation->work)
+    guest->open_with_work--;
+  tell_host_of_work(guest, invocation, true);
+  gt_invocation_remember(guest, invocation);
   gt_invocation_release(guest, invocation);
+}
+
+void gt_invocation_answer(gt_guest* guest, gt_invocation* invocation) {
+  invocation->answered = true;
+  invocation->budget_task = guest->tasks;
+  invocation->cpu_left = invocation->budget;
+  close_call(guest, invocation);
 }
 
 static gt_frame* new_notice(const gt_invocation* invocation,
@@ -115,7 +193,9 @@ static gt_frame* new_notice(const gt_invocation* invocation,
   if (!notice)
     return NULL;
   notice->header.detail = reason;
-  notice->header.flags = invocation->flags & GT_FLAG_SYNC;
+  notice->header.flags = invocation->answered
+                             ? GT_FLAG_ANSWERED
+                             : invocation->flags & GT_FLAG_SYNC;
   return notice;
 }
 
@@ -125,15 +205,14 @@ void gt_invocation_cancel(gt_guest* guest,
                           const char* where) {
   if (invocation->cancelled)
     return;
-  invocation->cancelled = true;
-  invocation->limited = true;
+  invocation->cancelled = reason;
   guest->limits_invocations = true;
+  gt_invocation_remember(guest, invocation);
   gt_timers_cancel(&invocation->timers);
 
   gt_frame* to_guest = new_notice(invocation, reason);
   gt_frame* to_host = new_notice(invocation, reason);
-  gt_invocation_expect_frame(guest, invocation->id);
-  gt_invocation_close(guest, invocation);
+  close_call(guest, invocation);
   if (!to_guest || !to_host)
     gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
   // Without the text, the notice still says what matters.
@@ -157,15 +236,19 @@ void gt_invocations_take_cancels(gt_guest* guest) {
 
   for (gt_frame* frame = cancels.head; frame; frame = frame->next) {
     uint64_t id = frame->header.id;
+    bool is_timeout = frame->header.detail == GT_STOP_TIMEOUT;
+    gt_stop_reason reason = is_timeout ? GT_STOP_TIMEOUT : GT_STOP_CANCELLED;
     // The host numbers its calls in the order that it sends them.
     bool is_queued = id > guest->last_invocation_id;
     gt_invocation* invocation =
         is_queued ? find_or_add(guest, id) : gt_invocation_find(guest, id);
     if (invocation && is_queued)
-      invocation->cancelled = true;
-    else if (invocation)
-      gt_invocation_cancel(guest, invocation, GT_STOP_CANCELLED, NULL);
+      invocation->cancelled = reason;
+    // A deadline may ring after the answer, which the host has yet to read.
+    else if (invocation && !(is_timeout && invocation->answered))
+      gt_invocation_cancel(guest, invocation, reason, NULL);
   }
+  guest->limits_invocations = true;
   gt_frame_queue_free(&cancels);
 }
 
@@ -193,4 +276,5 @@ void gt_invocations_interrupt(gt_guest* guest) {
 void gt_invocations_free(gt_guest* guest) {
   gt_table_clear(&guest->invocations, free);
   gt_list_init(&guest->past_invocations);
+  gt_list_init(&guest->spent_invocations);
 }

@@ -2,10 +2,15 @@
 
 #include <stdlib.h>
 
+#include "core/backlog.h"
 #include "core/channel.h"
 #include "core/clone_weight.h"
+#include "core/deadline.h"
 #include "core/host.h"
 #include "core/scheduler.h"
+
+// Frames that may pass a quota are few, unless a helper lies about them.
+static const size_t kMaxOverdraft = 256 * GT_MB;
 
 static gt_link* link_of(gt_outlet* outlet) {
   return GT_CONTAINER_OF(outlet, gt_link, outlet);
@@ -21,6 +26,8 @@ static void free_parts(gt_link* link) {
   gt_frame_free(link->exit);
   gt_quota_release(link->to_guest);
   gt_quota_release(link->from_guest);
+  gt_quota_release(link->results);
+  gt_quota_release(link->output);
   free(link);
 }
 
@@ -55,6 +62,13 @@ void gt_link_post_to_endpoint(gt_link* link, gt_frame* frame) {
     gt_link_post_to_host(link, frame);
 }
 
+void gt_link_cancel(gt_link* link, gt_frame* order) {
+  uint64_t call = order->header.id;
+  link->transport->post(link->guest, order);
+  // Second, so that the guest knows why these waits fail.
+  gt_channel_withdraw_invocation(&link->endpoint, call);
+}
+
 gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
   gt_endpoint* own = &link->host->own_link->endpoint;
   gt_status status = GT_OK;
@@ -69,11 +83,14 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
     status = gt_endpoint_export(own, frame, link->to_guest);
     if (status != GT_OK)
       return status;
-    gt_frame_header header = frame->header;
-    link->transport->post(link->guest, frame);
-    // Second, so that the guest knows why these waits fail.
-    if (header.kind == GT_FRAME_CANCEL)
-      gt_channel_withdraw_invocation(&link->endpoint, header.id);
+    if (frame->header.kind == GT_FRAME_CLOSE)
+      frame->header.detail = uv_hrtime();
+    if (frame->header.kind == GT_FRAME_CANCEL) {
+      gt_deadline_clear(link, frame->header.id);
+      gt_link_cancel(link, frame);
+    } else {
+      link->transport->post(link->guest, frame);
+    }
   }
   link->host->answer_is_due = true;
   link->host->spin.is_relayed = link->outlet.is_remote;
@@ -83,14 +100,37 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
 
 void gt_link_read_usage(gt_link* link, gt_usage* usage) {
   link->transport->read_usage(link->guest, usage);
-  usage->queued =
-      gt_quota_used(link->to_guest) + gt_quota_used(link->from_guest);
+  usage->queued = gt_quota_used(link->to_guest) +
+                  gt_quota_used(link->from_guest) +
+                  gt_quota_used(link->results) + gt_quota_used(link->output);
+}
+
+size_t gt_link_room(const gt_link* link) {
+  size_t most =
+      gt_max(gt_quota_used(link->results), gt_quota_used(link->output));
+  return gt_saturating_sub(link->from_guest->limit,
+                           gt_max(gt_quota_used(link->from_guest), most));
+}
+
+bool gt_link_is_overdrawn(const gt_link* link) {
+  size_t most =
+      gt_max(gt_quota_used(link->from_guest), gt_quota_used(link->output));
+  return most > link->from_guest->limit + kMaxOverdraft ||
+         gt_quota_used(link->results) >
+             gt_backlog_ceiling(link) + kMaxOverdraft;
 }
 
 static bool may_come_from_guest(const gt_link* link, gt_frame_kind kind) {
   return kind <= GT_FRAME_ABORT || kind == GT_FRAME_CONSOLE ||
          kind == GT_FRAME_UNCAUGHT || kind == GT_FRAME_CANCELLED ||
+         kind == GT_FRAME_WORK_LEFT ||
          (kind == GT_FRAME_STALL && !link->outlet.is_remote);
+}
+
+static gt_quota* quota_for(const gt_link* link, gt_frame_kind kind) {
+  if (kind == GT_FRAME_RESULT || kind == GT_FRAME_WORK_LEFT)
+    return link->results;
+  return kind == GT_FRAME_CONSOLE ? link->output : link->from_guest;
 }
 
 static gt_status send_from_guest(gt_outlet* outlet,
@@ -116,8 +156,14 @@ static gt_status send_from_guest(gt_outlet* outlet,
                      header->kind == GT_FRAME_UNCAUGHT;
   if (must_arrive && frame->size + frame->weight <= 64 * (size_t)1024)
     header->flags |= GT_FLAG_UNBOUNDED;
-  gt_status status =
-      gt_endpoint_export(&link->endpoint, frame, link->from_guest);
+  gt_quota* quota = quota_for(link, header->kind);
+  gt_status status = gt_endpoint_export(&link->endpoint, frame, quota);
+  bool overflows = status == GT_QUEUE_FULL && header->kind == GT_FRAME_RESULT &&
+                   gt_backlog_admits(link, frame);
+  if (overflows) {
+    header->flags |= GT_FLAG_UNBOUNDED;
+    status = gt_endpoint_export(&link->endpoint, frame, quota);
+  }
   if (status == GT_QUEUE_FULL && header->kind == GT_FRAME_CONSOLE)
     link->dropped_output++;
   if (status != GT_OK)
@@ -125,6 +171,8 @@ static gt_status send_from_guest(gt_outlet* outlet,
   if (header->kind == GT_FRAME_CANCELLED)
     gt_channel_withdraw_invocation(&link->endpoint, header->id);
   gt_link_post_to_host(link, frame);
+  if (overflows)
+    gt_backlog_note_queued(link);
   return GT_OK;
 }
 
@@ -166,9 +214,12 @@ gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued) {
     return NULL;
   link->to_guest = gt_quota_new(max_queued);
   link->from_guest = gt_quota_new(max_queued);
+  link->results = gt_quota_new(max_queued);
+  link->output = gt_quota_new(max_queued);
   link->stopped = gt_frame_new(GT_FRAME_STOPPED, 0);
   link->exit = gt_frame_new(GT_FRAME_EXIT, 0);
-  if (!link->to_guest || !link->from_guest || !link->stopped || !link->exit ||
+  if (!link->to_guest || !link->from_guest || !link->results || !link->output ||
+      !link->stopped || !link->exit ||
       !gt_endpoint_init(&link->endpoint, link, link->from_guest)) {
     free_parts(link);
     return NULL;

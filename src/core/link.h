@@ -37,7 +37,13 @@ struct gt_link {
   gt_outlet outlet;
   gt_endpoint endpoint;
   gt_quota* to_guest;
-  gt_quota* from_guest;
+  // From the guest. Each has the whole limit, so that none crowds another out.
+  gt_quota* from_guest;  // Messages, calls, and values on ports and channels.
+  gt_quota* results;
+  gt_quota* output;
+  GT_ATOMIC(bool) has_backlog;  // These two are backlog.h's.
+  GT_ATOMIC(bool) has_lent_room;
+  gt_table deadlines;  // By call. The host's thread's.
   GT_ATOMIC(uint64_t) dropped_output;
   gt_hatch
       hatch;  // Before the inbox, for the result that a blocked host awaits.
@@ -64,5 +70,12 @@ void gt_link_read_usage(gt_link* link, gt_usage* usage);
 void gt_link_post_to_host(gt_link* link, gt_frame* frame);
 void gt_link_post_to_endpoint(gt_link* link, gt_frame* frame);
 void gt_link_discard(gt_link* link, gt_frame* frame);
+// Passes on a GT_FRAME_CANCEL, and ends that call's waits on channels.
+void gt_link_cancel(gt_link* link, gt_frame* order);
+
+// From any thread. How many bytes the guest may send, of whatever kind.
+size_t gt_link_room(const gt_link* link);
+// Whether more waits than an honest guest could have sent.
+bool gt_link_is_overdrawn(const gt_link* link);
 
 #endif  // GT_CORE_LINK_H_

@@ -33,6 +33,8 @@ static void ring_and_unlock(gt_port_couple* couple, gt_port* port) {
       (port->queue.head ? port->started
                         : port->hung_up && !port->told_closed)) {
     bell = port->bell;
+    bell->header.detail =
+        port->queue.head ? port->queue.head->posted_at : GT_NEVER;
     port->bell = NULL;
     owner = gt_link_retain(port->owner);
   }
@@ -158,6 +160,7 @@ gt_status gt_port_start(gt_endpoint* endpoint,
 }
 
 void gt_port_enqueue(gt_port* port, gt_frame* message) {
+  message->posted_at = uv_hrtime();
   uv_mutex_lock(&port->couple->lock);
   gt_frame_queue_push(&port->queue, gt_cycles_enter(&port->resource, message));
   ring_and_unlock(port->couple, port);
@@ -178,6 +181,7 @@ static void pass_on(gt_port* port, gt_frame* frame) {
   frame->header =
       (gt_frame_header){.kind = GT_FRAME_PORT_MESSAGE,
                         .flags = frame->header.flags & GT_FLAG_REJECTED};
+  frame->posted_at = uv_hrtime();
   uv_mutex_lock(&port->couple->lock);
   gt_port* to = is_unread ? port : port->peer;
   if (to && carries(frame, to))

@@ -10,8 +10,6 @@
 // The helper gives a guest a grace period of its own, well within this.
 static const uint64_t kStopTimeout = 1500 * GT_MS;
 
-static const size_t kMaxOverdraft = 256 * GT_MB;
-
 enum { MAX_WHERE = 2048, MAX_UNCOUNTED_KEPT = 1 << 20 };
 
 typedef struct {
@@ -211,12 +209,10 @@ static void end(remote* guest, gt_stop_reason reason, const char* where) {
 }
 
 static void answer(remote* guest, gt_status status, const gt_frame* frame) {
-  const gt_quota* quota = guest->link->from_guest;
   send_to(guest,
-          (gt_envelope){.op = GT_WIRE_ANSWER,
-                        .down = {.status = status,
-                                 .credit = gt_saturating_sub(
-                                     quota->limit, gt_quota_used(quota))}},
+          (gt_envelope){
+              .op = GT_WIRE_ANSWER,
+              .down = {.status = status, .credit = gt_link_room(guest->link)}},
           frame);
 }
 
@@ -285,10 +281,6 @@ static void take_report(remote* guest, const gt_envelope* envelope) {
   guest->activity_seen = envelope->up.subject;
 }
 
-static bool is_overdrawn(const gt_quota* quota) {
-  return gt_saturating_sub(gt_quota_used(quota), quota->limit) > kMaxOverdraft;
-}
-
 bool gt_remote_handle(gt_helper* helper,
                       const gt_envelope* envelope,
                       gt_frame* frame) {
@@ -298,8 +290,7 @@ bool gt_remote_handle(gt_helper* helper,
     take_report(guest, envelope);
   uv_mutex_unlock(&helper->lock);
 
-  // Frames that may pass the quota are few, unless the helper lies about them.
-  if (guest && is_overdrawn(guest->link->from_guest))
+  if (guest && gt_link_is_overdrawn(guest->link))
     guest = NULL;
 
   if (guest && frame && envelope->op == GT_WIRE_FRAME)

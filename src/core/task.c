@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/channel.h"
+#include "core/closing.h"
 #include "core/invocation.h"
 #include "core/scheduler.h"
 #include "core/timer.h"
@@ -40,11 +41,14 @@ static void check_cpu(gt_guest* guest, uint64_t used_before, uint64_t used) {
     gt_guest_stop(guest, GT_STOP_TASK_CPU_LIMIT);
 }
 
-static uint64_t overdue_at(const gt_invocation* invocation, uint64_t cpu) {
+static uint64_t overdue_at(const gt_guest* guest,
+                           gt_invocation* invocation,
+                           uint64_t cpu) {
   if (!invocation)
     return GT_NEVER;
   return invocation->cancelled ? cpu
-                               : gt_saturating_add(cpu, invocation->cpu_left);
+                               : gt_saturating_add(cpu, gt_invocation_cpu_left(
+                                                            guest, invocation));
 }
 
 static void begin(gt_carrier* self, gt_guest* guest, uint64_t invocation) {
@@ -68,7 +72,8 @@ static void begin(gt_carrier* self, gt_guest* guest, uint64_t invocation) {
     view.limit_cpu = gt_saturating_add(cpu, cpu_budget(guest));
     view.sampled = guest->limits_invocations;
     if (view.sampled)
-      view.overdue_cpu = overdue_at(gt_invocation_find(guest, invocation), cpu);
+      view.overdue_cpu =
+          overdue_at(guest, gt_invocation_find(guest, invocation), cpu);
   }
   uv_mutex_lock(&self->lock);
   view.generation = self->task.generation + 1;
@@ -84,8 +89,8 @@ static gt_invocation* charge(gt_guest* guest, uint64_t owner, uint64_t cpu) {
   uint64_t used = gt_saturating_sub(cpu, guest->task.sampled_cpu);
   guest->task.sampled_cpu = cpu;
   gt_invocation* invocation = gt_invocation_find(guest, owner);
-  if (invocation && invocation->cpu_left != GT_NEVER)
-    invocation->cpu_left = gt_saturating_sub(invocation->cpu_left, used);
+  if (invocation)
+    gt_invocation_charge(guest, invocation, used);
   return invocation;
 }
 
@@ -125,9 +130,13 @@ static uint64_t end(gt_carrier* self, gt_guest* guest) {
     gt_invocations_interrupt(guest);
   if (guest->limits_invocations) {
     gt_invocation* owner = charge(guest, self->task.owner, cpu);
-    if (owner && owner->cpu_left == 0)
+    if (owner && owner->open && owner->cpu_left == 0)
       gt_invocation_cancel(guest, owner, GT_STOP_CPU_LIMIT, NULL);
   }
+  gt_invocations_end_task(guest);
+  gt_timers_end_task(guest);
+  gt_top_level* top = &guest->top_level;
+  top->is_over = top->has_finished && !top->answers_due;
   check_cpu(guest, used_before, used);
   if (guest->tasks++ % TASKS_PER_MEASUREMENT == 0 || used > 100 * GT_US)
     check_memory(self->isolate);
@@ -146,19 +155,25 @@ static void run_microtasks(gt_guest* guest) {
 
 // Only the guest's own runtime knows whether it still waits for the host.
 static void offer_to_close(gt_guest* guest) {
-  if (!guest->closing || guest->open_invocations || guest->timer_count ||
-      gt_task_is_ending(guest))
-    return;
-  uv_mutex_lock(&guest->isolate->lock);
-  bool has_mail = false;
-  // Open ports do not count.
-  for (gt_frame* frame = guest->mailbox.head; frame && !has_mail;
-       frame = frame->next)
-    has_mail = frame->header.kind != GT_FRAME_PORT_BELL;
-  uv_mutex_unlock(&guest->isolate->lock);
-  gt_frame idle = {.header.kind = GT_FRAME_IDLE};
-  if (!has_mail)
-    gt_engine_deliver(guest->context, &idle);
+  if (!gt_task_is_ending(guest) && gt_closing_is_due(guest))
+    gt_engine_deliver(guest->context,
+                      &(gt_frame){.header.kind = GT_FRAME_IDLE});
+}
+
+// For a call to the host or a wait on channels, whose answer will be a frame.
+static void note_question(gt_guest* guest, const gt_frame_header* question) {
+  if (question->invocation == GT_TOP_LEVEL)
+    guest->top_level.answers_due += question->kind == GT_FRAME_CALL;
+  else
+    gt_invocation_add_work(guest, question->invocation);
+}
+
+static void note_answer(gt_guest* guest, const gt_frame_header* answer) {
+  if (answer->invocation == GT_TOP_LEVEL)
+    guest->top_level.answers_due -= answer->kind == GT_FRAME_RESULT;
+  else
+    gt_invocation_finish_work(guest,
+                              gt_invocation_find(guest, answer->invocation));
 }
 
 // Does the core's part for a frame. False if there is nothing to deliver.
@@ -170,22 +185,35 @@ static bool prepare(gt_guest* guest, gt_frame* frame) {
       return gt_timer_begin_tick(guest, frame);
     case GT_FRAME_RESULT:
       if (!(frame->header.flags & GT_FLAG_SYNC))
-        gt_invocation_receive_frame(guest, frame->header.invocation);
+        note_answer(guest, &frame->header);
       return true;
-    case GT_FRAME_CANCELLED:
-      gt_invocation_receive_frame(guest, frame->header.id);
+    case GT_FRAME_CHANNEL_DONE:
+      note_answer(guest, &frame->header);
       return true;
     case GT_FRAME_CLOSE:
-      guest->closing = true;
+      gt_closing_begin(guest, frame);
       return true;
     default:
       return true;
   }
 }
 
-static bool settles_promise(const gt_frame* frame) {
-  return frame->header.kind == GT_FRAME_RESULT ||
-         frame->header.kind == GT_FRAME_CHANNEL_DONE;
+// The timer of a cancelled call fires only for the sake of other calls.
+static bool serves_other_calls(gt_guest* guest, const gt_frame_header* header) {
+  return header->kind == GT_FRAME_RESULT ||
+         header->kind == GT_FRAME_CHANNEL_DONE ||
+         (header->kind == GT_FRAME_TIMER &&
+          !(header->flags & GT_FLAG_CANCELLED) &&
+          gt_invocation_is_cancelled(guest, header->invocation));
+}
+
+// Before any more of the guest's code can await a promise that was orphaned.
+static void report_lost_work(gt_guest* guest) {
+  if (!guest->lost_work)
+    return;
+  gt_engine_deliver(guest->context,
+                    &(gt_frame){.header.kind = GT_FRAME_WORK_LOST});
+  guest->lost_work = guest->task.aborted;
 }
 
 // A task that was cut off early leaves its microtasks behind. They get a task
@@ -207,12 +235,14 @@ uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame) {
   bool has_frame = frame && prepare(guest, frame);
 
   begin(self, guest, has_frame ? frame->header.invocation : 0);
+  report_lost_work(guest);
   // Accepting moves a value's ports and channels to this guest, so from then on
   // the value cannot be given back.
   bool is_too_late = guest->stop;
   if (has_frame && !is_too_late) {
     frame = outlet->methods->accept(outlet, frame);
-    guest->task.is_shared = frame && settles_promise(frame);
+    guest->task.is_shared = frame && serves_other_calls(guest, &frame->header);
+    guest->task.is_tick = frame && frame->header.kind == GT_FRAME_TIMER;
     if (frame)
       gt_engine_deliver(guest->context, frame);
   }
@@ -260,6 +290,8 @@ static void terminate(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
 static void abort_task(gt_guest* guest) {
   guest->task.aborted = true;
   guest->task.lost_microtasks = guest->task.is_shared;
+  // Code that is cut off before its first `await` has handed out no promise.
+  guest->lost_work |= guest->task.is_shared || guest->task.is_tick;
   // V8 cannot go on with a module whose evaluation was cut off.
   if (guest->task.evaluates_module)
     gt_guest_stop(guest, GT_STOP_INTERRUPTED);
@@ -277,8 +309,8 @@ static void sample(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
   gt_invocation* owner = charge(guest, id, cpu);
 
   uv_mutex_lock(&self->lock);
-  uint64_t overdue = overdue_at(owner, cpu);
-  if (self->task.owner == id)
+  uint64_t overdue = overdue_at(guest, owner, cpu);
+  if (self->task.owner == id && owner && owner->cancelled)
     overdue = gt_min(overdue, self->task.overdue_cpu);
   self->task.owner = id;
   self->task.overdue_cpu = overdue;
@@ -339,32 +371,64 @@ void gt_task_interrupted(void) {
     enforce_limits(self, guest);
 }
 
-gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
-  if (guest->stop)
+static bool may_go_on(void* argument) {
+  gt_guest* guest = argument;
+  return guest->backlogs <= 0 || guest->stop;
+}
+
+static bool is_question(gt_frame_kind kind) {
+  return kind == GT_FRAME_CALL || kind == GT_FRAME_CHANNEL_PUT ||
+         kind == GT_FRAME_CHANNEL_TAKE;
+}
+
+static gt_status send_result(gt_guest* guest,
+                             gt_frame* frame,
+                             gt_frame** reply) {
+  gt_invocation* answered = gt_invocation_find(guest, frame->header.id);
+  if (answered && !answered->open)
     return GT_CLOSED;
-  gt_invocation* answered = NULL;
-  if (frame->header.kind == GT_FRAME_RESULT) {
-    answered = gt_invocation_find(guest, frame->header.id);
-    if (answered && !answered->open)
-      return GT_CLOSED;
-  } else if (frame->header.kind == GT_FRAME_CALL ||
-             frame->header.kind == GT_FRAME_CHANNEL_PUT ||
-             frame->header.kind == GT_FRAME_CHANNEL_TAKE) {
-    // A cancelled invocation may unwind, but starts nothing new.
-    gt_invocations_take_cancels(guest);
-    if (gt_invocation_is_cancelled(guest, frame->header.invocation))
-      return GT_CLOSED;
+  gt_status status = guest->outlet->methods->send(guest->outlet, frame, reply);
+  if (status == GT_OK && answered)
+    gt_invocation_answer(guest, answered);
+  // With no thread to stand in, it goes on, and its next result may be refused.
+  if (!may_go_on(guest)) {
+    guest->sleeps_for_room = true;
+    (void)gt_scheduler_block(gt_carrier_current(), may_go_on, guest);
+    guest->sleeps_for_room = false;
   }
+  return status;
+}
+
+static gt_status send_question(gt_guest* guest,
+                               gt_frame* frame,
+                               gt_frame** reply) {
+  // A cancelled invocation may unwind, but starts nothing new.
+  gt_invocations_take_cancels(guest);
+  if (gt_invocation_is_cancelled(guest, frame->header.invocation))
+    return GT_CLOSED;
+  if (frame->header.kind == GT_FRAME_CHANNEL_TAKE &&
+      gt_closing_check_take(guest, frame) != GT_OK)
+    return GT_CLOSING;
   gt_frame_header header = frame->header;
   bool blocks = header.kind == GT_FRAME_CALL && (header.flags & GT_FLAG_SYNC);
   if (blocks)
     gt_guest_set_awaited_call(guest, header.id);
   gt_status status = guest->outlet->methods->send(guest->outlet, frame, reply);
-  if (status == GT_OK && header.kind == GT_FRAME_CALL && !blocks)
-    gt_invocation_expect_frame(guest, header.invocation);
-  if (status == GT_OK && answered)
-    gt_invocation_close(guest, answered);
+  if (status == GT_OK && !blocks && !*reply && !(header.flags & GT_FLAG_MORE))
+    note_question(guest, &header);
   return status;
+}
+
+gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
+  if (guest->stop)
+    return GT_CLOSED;
+  if (frame->header.invocation == GT_TOP_LEVEL && guest->top_level.is_over)
+    frame->header.invocation = 0;
+  if (frame->header.kind == GT_FRAME_RESULT)
+    return send_result(guest, frame, reply);
+  if (is_question(frame->header.kind))
+    return send_question(guest, frame, reply);
+  return guest->outlet->methods->send(guest->outlet, frame, reply);
 }
 
 static bool has_news(void* argument) {

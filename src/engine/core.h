@@ -9,6 +9,7 @@
 extern "C" {
 #include "core/abandon.h"
 #include "core/clone_weight.h"
+#include "core/deadline.h"
 #include "core/engine.h"
 #include "core/estimate.h"
 #include "core/helper_service.h"

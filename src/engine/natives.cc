@@ -87,8 +87,10 @@ void AwaitResult(const Arguments& args, gt_engine_context* self) {
 
 void StartTimer(const Arguments& args, gt_engine_context* self) {
   uint64_t id = 0;
-  gt_timer_start(self->guest, MillisecondsToTime(ToNumber(args[0])),
-                 args[1]->IsTrue(), gt_engine_invocation(self), &id);
+  gt_timer_start(
+      self->guest, MillisecondsToTime(ToNumber(args[0])),
+      static_cast<gt_timer_kind>(gt_min(ToId(args[1]), GT_TIMER_BACKGROUND)),
+      gt_engine_invocation(self), &id);
   args.GetReturnValue().Set(FromId(args.GetIsolate(), id));
 }
 
@@ -105,8 +107,26 @@ void Fail(const Arguments&, gt_engine_context* self) {
   UnwindIfEnding(self);
 }
 
-void SetLoading(const Arguments& args, gt_engine_context* self) {
-  gt_guest_set_loading(self->guest, args[0]->IsTrue());
+void HoldMail(const Arguments& args, gt_engine_context* self) {
+  gt_guest_hold_mail(self->guest, static_cast<gt_mail_hold>(gt_min(
+                                      ToId(args[0]), GT_HOLD_ALL_BUT_ANSWERS)));
+}
+
+void OnPromiseMade(const Arguments& args) {
+  if (args[0]->IsFunction())
+    args.GetIsolate()->GetCurrentContext()->SetPromiseHooks(
+        args[0].As<v8::Function>(), {}, {}, {});
+}
+
+void InterruptIfIdle(const Arguments& args, gt_engine_context* self) {
+  gt_invocation* call = gt_invocation_find(self->guest, ToId(args[0]));
+  if (call && call->open && !call->work)
+    gt_invocation_cancel(self->guest, call, GT_STOP_ORPHANED, nullptr);
+}
+
+void IsOpen(const Arguments& args, gt_engine_context* self) {
+  gt_invocation* call = gt_invocation_find(self->guest, ToId(args[0]));
+  args.GetReturnValue().Set(call && call->open);
 }
 
 void IsCancelled(const Arguments& args, gt_engine_context* self) {
@@ -123,6 +143,7 @@ void SwapInvocation(const Arguments& args, gt_engine_context* self) {
 }
 
 void ServeExports(const Arguments& args, gt_engine_context* self) {
+  self->guest->top_level.has_finished = true;
   if (args[0]->IsObject())
     self->direct_calls.SetExports(args[0].As<v8::Object>());
 }
@@ -236,7 +257,10 @@ v8::FunctionCallback FindCoreNative(std::string_view name) {
                  {"clearTimer", WithGuest<ClearTimer>},
                  {"close", WithGuest<Close>},
                  {"fail", WithGuest<Fail>},
-                 {"setLoading", WithGuest<SetLoading>},
+                 {"holdMail", WithGuest<HoldMail>},
+                 {"onPromiseMade", OnPromiseMade},
+                 {"interruptIfIdle", WithGuest<InterruptIfIdle>},
+                 {"isOpen", WithGuest<IsOpen>},
                  {"isCancelled", WithGuest<IsCancelled>},
                  {"swapInvocation", WithGuest<SwapInvocation>},
                  {"serveExports", WithGuest<ServeExports>},

@@ -199,7 +199,8 @@ static void work_and_rearm(gt_engine_context* self, const gt_frame* frame) {
   work(self, &(gt_frame){.header.detail = GT_MS});
   uint64_t id;
   self->listener = work_and_rearm;
-  CHECK_EQ(gt_timer_start(self->guest, 0, false, self->invocation, &id), GT_OK);
+  CHECK_EQ(gt_timer_start(self->guest, 0, GT_TIMER_ONCE, self->invocation, &id),
+           GT_OK);
 }
 
 TEST(a_call_runs_out_of_cpu_and_the_guest_lives) {
@@ -218,8 +219,8 @@ TEST(a_call_runs_out_of_cpu_and_the_guest_lives) {
 static void wait_an_hour(gt_engine_context* self, const gt_frame* frame) {
   (void)frame;
   uint64_t id;
-  CHECK_EQ(gt_timer_start(self->guest, 3600000 * GT_MS, false, self->invocation,
-                          &id),
+  CHECK_EQ(gt_timer_start(self->guest, 3600000 * GT_MS, GT_TIMER_ONCE,
+                          self->invocation, &id),
            GT_OK);
 }
 

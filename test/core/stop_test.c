@@ -146,7 +146,8 @@ TEST(a_fatal_error_costs_one_guest_and_a_clean_exit) {
 
 static void start_interval(gt_engine_context* self, const gt_frame* frame) {
   uint64_t id;
-  CHECK_EQ(gt_timer_start(self->guest, GT_MS, true, 0, &id), GT_OK);
+  CHECK_EQ(gt_timer_start(self->guest, GT_MS, GT_TIMER_REPEATING, 0, &id),
+           GT_OK);
   script_post_job(self->engine->isolate, spin, 3600000 * GT_MS);
   echo(self, frame);
 }

@@ -28,8 +28,8 @@ static void finish(gt_engine_context* self, const gt_frame* frame) {
 
 static void sleep_briefly(gt_engine_context* self, const gt_frame* frame) {
   uint64_t id;
-  gt_timer_start(self->guest, frame->header.detail, false, self->invocation,
-                 &id);
+  gt_timer_start(self->guest, frame->header.detail, GT_TIMER_ONCE,
+                 self->invocation, &id);
   script_post_job(self->engine->isolate, do_nothing,
                   frame->header.detail % 2 * GT_MS);
 }

@@ -23,7 +23,10 @@ static void keep(party* to, const gt_frame* frame) {
 
 static bool deliver(void* context, gt_link* from, gt_frame* frame) {
   (void)context;
-  keep(from->id ? (party*)from->id : &host.own, frame);
+  if (frame->header.kind == GT_FRAME_WORK_LEFT)
+    ((party*)from->id)->calls_with_work += frame->header.detail ? 1 : -1;
+  else
+    keep(from->id ? (party*)from->id : &host.own, frame);
   return true;
 }
 
@@ -159,7 +162,6 @@ uint64_t call(party* guest,
               uint64_t cpu_limit) {
   gt_frame* frame = script_frame(GT_FRAME_CALL, code, argument);
   frame->header.id = ++guest->last_call;
-  frame->header.flags |= GT_FLAG_CANCELLABLE;
   frame->cpu_limit = cpu_limit;
   send_frame(guest, frame);
   return guest->last_call;

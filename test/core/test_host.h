@@ -15,6 +15,7 @@ typedef struct {
   gt_frame_queue received;
   gt_frame* current;  // The one last returned by next_frame().
   uint64_t last_call;
+  int calls_with_work;  // That have settled, as far as the host was told.
   bool exited;
 } party;
 

@@ -5,7 +5,9 @@
 
 static uint64_t start(gt_engine_context* self, uint64_t delay, bool repeats) {
   uint64_t id = 0;
-  CHECK_EQ(gt_timer_start(self->guest, delay, repeats, 0, &id), GT_OK);
+  CHECK_EQ(gt_timer_start(self->guest, delay,
+                          repeats ? GT_TIMER_REPEATING : GT_TIMER_ONCE, 0, &id),
+           GT_OK);
   return id;
 }
 
@@ -113,7 +115,7 @@ static void start_too_many(gt_engine_context* self, const gt_frame* frame) {
   for (int i = 0; i < GT_MAX_TIMERS; i++)
     start(self, GT_NEVER, false);
   uint64_t id;
-  script_say(self, gt_timer_start(self->guest, 0, false, 0, &id));
+  script_say(self, gt_timer_start(self->guest, 0, GT_TIMER_ONCE, 0, &id));
 }
 
 TEST(timers_are_bounded_and_go_with_their_guest) {

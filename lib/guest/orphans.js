@@ -1,0 +1,109 @@
+'use strict';
+// When a call's code is cut off, or its timers are dropped, the promises that it
+// would have settled are orphans. A later call that awaits one, such as a shared
+// `init ??= load()`, would hang. V8 cannot say which promises those are, so from
+// the first loss on this watches for calls that await a pending promise from
+// before a loss, and rejects them once nothing seems left to settle it.
+const { SafeMap, now, push } = require('../rpc/intrinsics');
+const { isLoaded } = require('./loader');
+const native = require('./native');
+const { hasTimeouts, setBackgroundTimeout } = require('./timers');
+
+const CHECK_MS = 1000;
+/** In a guest that is never at rest. */
+const LONGEST_WAIT_MS = 10_000;
+const MAX_PROMISES_OF_A_CALL = 16;
+
+/** @typedef {{ since: number, awaited: object[] }} Suspect */
+
+/** By invocation. @type {Map<number, Suspect>} */
+const suspects = new SafeMap();
+let losses = 0;
+let isCheckDue = false;
+
+/** Its constructor returns its argument, so that a subclass puts a private field on that. */
+const Identity = /** @type {new (object: object) => {}} */ (/** @type {unknown} */ (function Identity(/** @type {object} */ object) {
+  return object;
+}));
+
+/** Marks a promise as no orphan of the losses so far. A WeakMap would slow every collection. */
+class Young extends Identity {
+  #losses = losses;
+
+  /** @param {object} promise */
+  constructor(promise) {
+    super(promise);
+  }
+
+  /** @param {object} promise */
+  static has(promise) {
+    return #losses in promise && promise.#losses === losses;
+  }
+}
+
+/** @param {object} promise */
+const isPending = (promise) => native.peek(promise)[0] === 'pending';
+
+const isAtRest = () =>
+  !hasTimeouts() &&
+  !(isLoaded('guest/host.js') && require('./host').host.calls.size > 0) &&
+  !(isLoaded('rpc/channel.js') && require('../rpc/channel').hasWaits());
+
+function check() {
+  isCheckDue = false;
+  const patience = isAtRest() ? CHECK_MS / 2 : LONGEST_WAIT_MS;
+  suspects.forEach(({ since, awaited }, invocation) => {
+    let waits = false;
+    for (let i = 0; i < awaited.length; i++) waits ||= isPending(awaited[i]);
+    if (waits && now() - since >= patience) {
+      native.interruptIfIdle(invocation);
+      // What that call had promised is lost with it.
+      if (!native.isOpen(invocation)) losses++;
+    }
+    if (!waits || !native.isOpen(invocation)) suspects.delete(invocation);
+  });
+  if (suspects.size) checkLater();
+}
+
+/** Under no invocation, or the timer would count as that call's work. */
+function checkLater() {
+  if (isCheckDue) return;
+  const outer = native.swapInvocation(0);
+  try {
+    setBackgroundTimeout(check, CHECK_MS);
+    isCheckDue = true;
+  } finally {
+    native.swapInvocation(outer);
+  }
+}
+
+/** @param {object} promise */
+function noteAwaited(promise) {
+  const invocation = native.swapInvocation(0);
+  native.swapInvocation(invocation);
+  if (!native.isOpen(invocation)) return;
+  const suspect = suspects.get(invocation) ?? { since: now(), awaited: [] };
+  if (suspect.awaited.length < MAX_PROMISES_OF_A_CALL) push(suspect.awaited, promise);
+  suspects.set(invocation, suspect);
+  checkLater();
+}
+
+/**
+ * @param {object} promise
+ * @param {object | undefined} parent
+ */
+function onPromise(promise, parent) {
+  try {
+    // One that waits for a possible orphan stays unmarked, as it may be shared in turn.
+    if (parent && !Young.has(parent) && isPending(parent)) noteAwaited(parent);
+    else new Young(promise);
+  } catch {
+    // The guest has no stack or no timer left. An error here would end it.
+  }
+}
+
+function noteLoss() {
+  if (losses++ === 0) native.onPromiseMade(onPromise);
+}
+
+module.exports = { noteLoss };
