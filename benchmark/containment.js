@@ -1,12 +1,16 @@
 'use strict';
 // How soon each runaway guest is gone, and how far the process grows meanwhile.
-// Usage: node benchmark/containment.js [maxCpuTimeMs = 500] [pattern of names]
+// Usage: node benchmark/containment.js [--default-memory] [maxCpuTimeMs = 500] [pattern of names]
 const { spawnSync } = require('node:child_process');
+const { parseArgs } = require('node:util');
 const cases = require('../test/fixtures/runaway-guests.json');
 
 const runner = require.resolve('../test/fixtures/run-runaway.js');
-const limits = { maxMemoryMb: 64, maxCpuTimeMs: Number(process.argv[2] ?? 500) };
-const chosen = cases.filter(({ name }) => new RegExp(process.argv[3] ?? '').test(name));
+const { values, positionals } = parseArgs({ options: { 'default-memory': { type: 'boolean' } }, allowPositionals: true });
+const [cpuMs = 500, pattern = ''] = positionals;
+const limits = { maxMemoryMb: values['default-memory'] ? undefined : 64, maxCpuTimeMs: Number(cpuMs) };
+const allowedMb = 4 * (limits.maxMemoryMb ?? 512);
+const chosen = cases.filter(({ name }) => new RegExp(pattern).test(name));
 
 const reports = [];
 console.log(`Node ${process.version}, ${JSON.stringify(limits)}`);
@@ -32,5 +36,6 @@ for (const { name, source } of chosen) {
 const share = (isGood) => `${reports.filter(isGood).length} of ${chosen.length}`;
 console.log(`host survived:        ${share(() => true)}`);
 console.log(`gone within 2 s:      ${share(({ lateMs }) => lateMs < 2000)}`);
-console.log(`grew less than 256 MB: ${share(({ growthMb }) => growthMb < 256)}`);
+console.log(`grew less than ${allowedMb} MB: ${share(({ growthMb }) => growthMb < allowedMb)}`);
+console.log(`grew at most:         ${Math.max(...reports.map(({ growthMb }) => growthMb)).toFixed(0)} MB`);
 process.exitCode = reports.length === chosen.length ? 0 : 1;

@@ -38,6 +38,7 @@ const { loadBinary } = require('./binary');
  * @property {(code: number) => void} setExitCode
  * @property {(gracePeriodMs: number, abortTimeoutMs: number) => void} setTimeouts
  * @property {(timeoutMs: number, extraThreads: number, terminates: boolean) => void} setStallPolicy
+ * @property {(bytes: number) => void} setTotalMemoryLimit
  * @property {() => object | undefined} newGroup
  */
 

@@ -334,5 +334,11 @@ export interface StallPolicy {
  */
 export function setStallPolicy(policy?: StallPolicy): void;
 
+/**
+ * What all guests may hold together, those in helpers too. Past it the largest ends with `ERR_GREEN_THREAD_OUT_OF_MEMORY`.
+ * By default it is three quarters of the machine's or the cgroup's memory; `Infinity` or 0 sets no limit.
+ */
+export function setTotalMemoryLimit(mb: number): void;
+
 // Without this, the helper types above would be exported too.
 export {};

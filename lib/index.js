@@ -4,7 +4,7 @@ const { sync } = require('./blocking');
 const { GreenThread, terminateAll } = require('./green-thread');
 const { IsolateGroup } = require('./isolate-group');
 const { SharedIsolate, SharedProcess } = require('./isolation');
-const { setStallPolicy, setUnresponsiveTimeouts } = require('./policies');
+const { setStallPolicy, setTotalMemoryLimit, setUnresponsiveTimeouts } = require('./policies');
 const { setWarmPoolSize, stats } = require('./pool');
 const { Channel, onChannelDone, select } = require('./rpc/channel');
 const { Kind } = require('./rpc/protocol');
@@ -30,6 +30,7 @@ module.exports = {
   packages,
   select,
   setStallPolicy,
+  setTotalMemoryLimit,
   setUnresponsiveTimeouts,
   setWarmPoolSize,
   stats,

@@ -1,5 +1,5 @@
 'use strict';
-// The process-wide settings for guests that will not stop, or will not share.
+// The process-wide settings for guests that will not stop, will not share, or hold too much.
 const binding = require('./binding');
 const { Reason } = require('./rpc/protocol');
 const { ensureStarted } = require('./runtime');
@@ -29,6 +29,13 @@ function setStallPolicy(options) {
   binding.setStallPolicy(timeoutMs, extraThreads, fallbackAction === 'terminate');
 }
 
+/** @param {number} mb */
+function setTotalMemoryLimit(mb) {
+  number('mb', mb);
+  ensureStarted();
+  binding.setTotalMemoryLimit(mb === Infinity ? 0 : Math.ceil(Math.min(mb, 2 ** 30) * 2 ** 20));
+}
+
 /**
  * @param {import('node:events').EventEmitter} greenThread
  * @param {import('./binding').Link} link
@@ -47,4 +54,4 @@ function reportStall(greenThread, link, runningMs) {
   else binding.postponeStall(link, 0);
 }
 
-module.exports = { reportStall, setStallPolicy, setUnresponsiveTimeouts };
+module.exports = { reportStall, setStallPolicy, setTotalMemoryLimit, setUnresponsiveTimeouts };

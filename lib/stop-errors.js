@@ -9,6 +9,10 @@ const GUEST_ERRORS = {
   [Reason.CPU_LIMIT]: ['CPU_LIMIT', 'The green thread used up its CPU time (maxCpuTimeMs)'],
   [Reason.TASK_CPU_LIMIT]: ['CPU_LIMIT', 'A task of the green thread used up its CPU time (maxTaskCpuTimeMs)'],
   [Reason.OUT_OF_MEMORY]: ['OUT_OF_MEMORY', 'The green thread ran out of memory. If it needs more, raise resourceLimits.maxMemoryMb, which is 512 by default'],
+  [Reason.TOTAL_MEMORY]: [
+    'OUT_OF_MEMORY',
+    'All green threads together passed the total memory limit, and this one held the most. setTotalMemoryLimit() changes the limit',
+  ],
   [Reason.STALLED]: ['STALLED', 'The green thread was terminated for stalling the pool'],
   [Reason.CRASHED]: ['CRASHED', 'The isolate or process that the green thread ran in was lost'],
   [Reason.INTERRUPTED]: ['INTERRUPTED', 'A call was cancelled while it evaluated a module, which the green thread cannot survive'],
@@ -61,6 +65,7 @@ const leftoverStopError = (where) =>
 const deadlockError = (why) => threadError('WOULD_DEADLOCK', `The call would never return: ${why}`);
 
 /** @param {number} reason */
-const isLimit = (reason) => [Reason.TIMEOUT, Reason.CPU_LIMIT, Reason.TASK_CPU_LIMIT, Reason.OUT_OF_MEMORY, Reason.STALLED].includes(reason);
+const isLimit = (reason) =>
+  [Reason.TIMEOUT, Reason.CPU_LIMIT, Reason.TASK_CPU_LIMIT, Reason.OUT_OF_MEMORY, Reason.TOTAL_MEMORY, Reason.STALLED].includes(reason);
 
 module.exports = { callStopError, deadlockError, guestStopError, isLimit, leftoverStopError };

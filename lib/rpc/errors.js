@@ -66,6 +66,11 @@ function statusError(status) {
   switch (status) {
     case Status.QUEUE_FULL:
       return threadError('QUEUE_FULL', 'The value does not fit within resourceLimits.maxQueuedMb beside those still queued');
+    case Status.EXPANDS:
+      return threadError(
+        'QUEUE_FULL',
+        'The value expands too far, through parts that it repeats or holes in its arrays. Send each part once and refer to it by an id, or raise resourceLimits.maxQueuedMb',
+      );
     case Status.CAPACITY:
       return threadError('CAPACITY', 'The process has no room for another isolate or carrier thread');
     case Status.TOO_MANY:

@@ -179,7 +179,8 @@ class Peer {
     /** @param {unknown} value */
     const send = (value) => new Outgoing(undefined).send(this.link, kind, flags | Flag.FORCED, id, target, 0, invocation, value);
     try {
-      if (send(record) !== Status.QUEUE_FULL) return;
+      const status = send(record);
+      if (status !== Status.QUEUE_FULL && status !== Status.EXPANDS) return;
     } catch {
       // Too deep, or it holds something that only this side can clone.
     }

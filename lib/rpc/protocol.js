@@ -58,7 +58,7 @@ const Flag = {
   HAS_NOTES: 1 << 20,
 };
 
-const Status = { OK: 0, NO_MEMORY: 1, QUEUE_FULL: 2, CAPACITY: 3, CLOSED: 4, BAD_FRAME: 5, TOO_MANY: 6, SHARED_MEMORY: 7, CLOSING: 8 };
+const Status = { OK: 0, NO_MEMORY: 1, QUEUE_FULL: 2, CAPACITY: 3, CLOSED: 4, BAD_FRAME: 5, TOO_MANY: 6, SHARED_MEMORY: 7, CLOSING: 8, EXPANDS: 9 };
 
 const Reason = {
   CLOSED: 1,
@@ -74,6 +74,7 @@ const Reason = {
   TIMEOUT: 11,
   ORPHANED: 12,
   CAPACITY: 13,
+  TOTAL_MEMORY: 14,
 };
 
 /** What a reference's description starts with. */

@@ -190,6 +190,10 @@ void SetStallPolicy(const Info& info) {
                        info[2].ToBoolean()});
 }
 
+void SetTotalMemoryLimit(const Info& info) {
+  gt_total_memory_set_limit(ToId(NumberAt(info, 0)));
+}
+
 Napi::Value NewGroup(const Info& info) {
   gt_resource* group = HostEngine::NewGroup();
   return group ? Wrap<gt_resource, gt_resource_release>(info.Env(), group)
@@ -220,6 +224,8 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["setExitCode"] = Napi::Function::New<SetExitCode>(env);
   exports["setTimeouts"] = Napi::Function::New<SetTimeouts>(env);
   exports["setStallPolicy"] = Napi::Function::New<SetStallPolicy>(env);
+  exports["setTotalMemoryLimit"] =
+      Napi::Function::New<SetTotalMemoryLimit>(env);
   exports["newGroup"] = Napi::Function::New<NewGroup>(env);
   return exports;
 }

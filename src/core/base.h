@@ -52,6 +52,7 @@ typedef enum {
   GT_TOO_MANY,
   GT_SHARED_MEMORY,
   GT_CLOSING,  // A guest that is closing may take no more from this channel.
+  GT_EXPANDS,  // The value repeats its parts too often. See clone_weight.h.
 } gt_status;
 
 // Why a guest or an invocation was stopped. Mirrored in lib/rpc/protocol.js.
@@ -71,6 +72,7 @@ typedef enum {
   GT_STOP_ORPHANED,  // The call awaits a promise that nothing is left to
                      // settle.
   GT_STOP_CAPACITY,  // Its helper had no room for it.
+  GT_STOP_TOTAL_MEMORY,
 } gt_stop_reason;
 
 static inline uint64_t gt_min(uint64_t a, uint64_t b) {

@@ -66,10 +66,11 @@ static bool send_up(member* self,
   gt_envelope envelope = {
       .op = op,
       .guest = self->id,
-      .up = {self->consumed, cpu_time, gt_memory_used(guest->isolate->memory),
-             guest->tasks, subject, state}};
+      .up = {self->consumed, cpu_time, 0, guest->tasks, subject, state}};
   self->reported = envelope.up.consumed;
   uv_mutex_lock(&service.lock);
+  // Read here, so that the last to be sent is the newest.
+  envelope.up.memory = gt_memory_used(guest->isolate->memory);
   bool is_open = !self->exited;
   if (is_open)
     gt_stream_send(&service.stream, &envelope, frame);
@@ -108,11 +109,11 @@ static gt_status send_frame(gt_outlet* outlet,
       gt_saturating_add(outlet->max_frame_size, GT_MB / 2))
     return GT_QUEUE_FULL;
   // The host weighs it again. A frame that it refuses unasked ends the helper.
-  if (!gt_clone_weigh(frame))
-    return GT_BAD_FRAME;
+  gt_status status = gt_clone_weigh(frame, outlet->max_frame_size);
+  if (status != GT_OK)
+    return status;
   uint64_t cost = gt_frame_cost(frame);
   bool is_plain = kind < GT_FRAME_HANDLE_DROP && !frame->attachment_count;
-  gt_status status = GT_OK;
   if (is_plain && cost <= self->credit) {
     self->credit -= cost;
     send_up(self, GT_WIRE_FRAME, 0, 0, frame);
@@ -167,6 +168,24 @@ static void announce(gt_outlet* outlet,
 static const gt_outlet_methods kOutletMethods = {
     send_frame, accept_frame, discard_frame, announce, release_member};
 
+// The caller releases it. NULL if it has exited.
+static member* find_member(uint64_t id) {
+  uv_mutex_lock(&service.lock);
+  member* self = gt_table_get(&service.members, id);
+  if (self)
+    self->holds++;
+  uv_mutex_unlock(&service.lock);
+  return self;
+}
+
+static void relay_memory(uint64_t id, bool is_collected) {
+  member* self = find_member(id);
+  if (!self)
+    return;
+  send_up(self, GT_WIRE_MEMORY, 0, is_collected, NULL);
+  release_member(&self->outlet);
+}
+
 // False ends the process, and its guests hear that it crashed.
 static bool spawn(const gt_envelope* envelope) {
   gt_isolate_config config = {.limits = {envelope->spawn.memory,
@@ -188,6 +207,8 @@ static bool spawn(const gt_envelope* envelope) {
   self->outlet = (gt_outlet){&kOutletMethods, envelope->spawn.max_queued, true};
   self->id = envelope->guest;
   self->holds = 1;
+  isolate->account.relay = relay_memory;
+  isolate->account.relay_id = self->id;
   self->credit = envelope->spawn.max_queued;
   self->guest = gt_guest_new(
       isolate, &self->outlet,
@@ -233,6 +254,8 @@ static void obey(member* self, const gt_envelope* envelope, gt_frame* frame) {
     gt_guest_stop(self->guest, (gt_stop_reason)envelope->down.status);
   if (envelope->op == GT_WIRE_QUERY)
     report(self);
+  if (envelope->op == GT_WIRE_COLLECT)
+    gt_isolate_account_ask(self->guest->isolate);
   gt_frame_free(frame);
 }
 
@@ -240,11 +263,7 @@ static bool handle(void* unused, const gt_envelope* envelope, gt_frame* frame) {
   (void)unused;
   if (envelope->op == GT_WIRE_SPAWN)
     return spawn(envelope);
-  uv_mutex_lock(&service.lock);
-  member* self = gt_table_get(&service.members, envelope->guest);
-  if (self)
-    self->holds++;
-  uv_mutex_unlock(&service.lock);
+  member* self = find_member(envelope->guest);
   if (!self) {
     gt_frame_free(frame);
     return true;

@@ -53,11 +53,12 @@ static verdict judge(gt_carrier* carrier,
   verdict result = {0};
 
   size_t limit = task->isolate->memory->limit;
-  uint64_t ceiling = gt_memory_resident_ceiling(limit);
-  if (limit)
-    measure_growth(carrier, now);
-  if (limit && task->growth > ceiling) {
-    result.stop = GT_STOP_OUT_OF_MEMORY;
+  uint64_t own_ceiling = limit ? gt_memory_resident_ceiling(limit) : GT_NEVER;
+  uint64_t ceiling = gt_min(own_ceiling, gt_total_memory_task_ceiling());
+  measure_growth(carrier, now);
+  if (task->growth > ceiling) {
+    result.stop =
+        ceiling == own_ceiling ? GT_STOP_OUT_OF_MEMORY : GT_STOP_TOTAL_MEMORY;
     // It has been told to stop, and still grows.
     result.abandon = task->growth > ceiling + 32 * GT_MB;
   }
@@ -97,7 +98,7 @@ static verdict judge(gt_carrier* carrier,
 
   bool expired = gt_scheduler_slice_expired(carrier, now);
   // V8 counts some memory only when it is asked, in an interrupt.
-  bool measures = limit && task->footprint_due == now + kFootprintInterval;
+  bool measures = task->footprint_due == now + kFootprintInterval;
   if (expired || task->sampled || measures)
     gt_carrier_poke(carrier);
   uint64_t poked_cpu = carrier->poked_cpu;
@@ -123,7 +124,10 @@ uint64_t gt_inspect(gt_carrier* carrier, uint64_t now, uint64_t grace_period) {
   gt_guest* guest = task->guest ? gt_guest_retain(task->guest) : NULL;
   uv_mutex_unlock(&carrier->lock);
 
-  if (result.stop == GT_STOP_OUT_OF_MEMORY)
+  if (guest)
+    gt_isolate_account_note(isolate);
+  if (result.stop == GT_STOP_OUT_OF_MEMORY ||
+      result.stop == GT_STOP_TOTAL_MEMORY)
     gt_isolate_stop_guests(isolate, result.stop);
   if (result.abandon)
     gt_abandon_task(carrier, generation,

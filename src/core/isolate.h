@@ -7,6 +7,7 @@
 #define GT_CORE_ISOLATE_H_
 
 #include "core/carrier.h"
+#include "core/isolate_account.h"
 #include "core/trim.h"
 
 typedef enum {
@@ -18,6 +19,7 @@ typedef enum {
 
 struct gt_isolate {
   GT_ATOMIC(size_t) refs;
+  gt_isolate_account account;
   gt_isolate_config config;
   gt_memory* memory;
   GT_ATOMIC(bool) broken;  // It takes no more guests.

@@ -143,8 +143,9 @@ static gt_status send_from_guest(gt_outlet* outlet,
   if (outlet->is_remote && (header->flags & GT_FLAG_TEXT) &&
       header->kind != GT_FRAME_CANCELLED)
     return GT_BAD_FRAME;
-  if (!gt_clone_weigh(frame))
-    return GT_BAD_FRAME;
+  gt_status verdict = gt_clone_weigh(frame, outlet->max_frame_size);
+  if (verdict != GT_OK)
+    return verdict;
   if (gt_frame_is_request(frame))
     return gt_endpoint_request(&link->endpoint, frame, reply);
   if (!may_come_from_guest(link, header->kind))

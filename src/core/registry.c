@@ -18,7 +18,7 @@ static struct {
 
 bool gt_registry_init(void) {
   gt_list_init(&registry.isolates);
-  return uv_mutex_init(&registry.lock) == 0 &&
+  return gt_total_memory_init() && uv_mutex_init(&registry.lock) == 0 &&
          uv_cond_init(&registry.shrunk) == 0;
 }
 
@@ -60,6 +60,7 @@ gt_status gt_registry_add(gt_isolate* isolate) {
                    &gt_isolate_retain(isolate)->in_registry);
     registry.stats.isolates++;
     registry.unbuilt++;
+    gt_isolate_account_open(isolate);
   }
   uv_mutex_unlock(&registry.lock);
   return status;
@@ -72,6 +73,7 @@ void gt_registry_note_settled(void) {
 }
 
 void gt_registry_remove(gt_isolate* isolate) {
+  gt_account_close(&isolate->account.account);
   uv_mutex_lock(&registry.lock);
   gt_list_remove(&isolate->in_registry);
   registry.stats.isolates--;

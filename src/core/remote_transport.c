@@ -6,6 +6,7 @@
 #include "core/channel.h"
 #include "core/host.h"
 #include "core/runtime.h"
+#include "core/total_memory.h"
 
 // The helper gives a guest a grace period of its own, well within this.
 static const uint64_t kStopTimeout = 1500 * GT_MS;
@@ -15,6 +16,7 @@ enum { MAX_WHERE = 2048, MAX_UNCOUNTED_KEPT = 1 << 20 };
 typedef struct {
   gt_helper* helper;  // With a reference, for as long as the link lives.
   gt_link* link;  // With a reference, and a use of the helper, until it ends.
+  gt_account account;  // Open until it is told to stop, or ends.
 
   // Under the helper's lock.
   bool ended;
@@ -52,6 +54,7 @@ static void stop(void* record, gt_stop_reason reason) {
   uv_mutex_unlock(&helper->lock);
   if (!is_first)
     return;
+  gt_account_close(&guest->account);
   guest->link->endpoint.deaf = true;
   send_to(guest, (gt_envelope){.op = GT_WIRE_STOP, .down.status = reason},
           NULL);
@@ -144,6 +147,29 @@ static void release(void* record) {
 static const gt_transport kRemoteTransport = {
     post, stop, read_usage, is_stuck, postpone_stall, release};
 
+static remote* owner_of(gt_account* account) {
+  return GT_CONTAINER_OF(account, remote, account);
+}
+
+static void retain_account(gt_account* account) {
+  gt_link_retain(owner_of(account)->link);
+}
+
+static void release_account(gt_account* account) {
+  gt_link_release(owner_of(account)->link);
+}
+
+static void collect_account(gt_account* account) {
+  send_to(owner_of(account), (gt_envelope){.op = GT_WIRE_COLLECT}, NULL);
+}
+
+static void end_account(gt_account* account) {
+  stop(owner_of(account), GT_STOP_TOTAL_MEMORY);
+}
+
+static const gt_account_methods kAccountMethods = {
+    retain_account, release_account, collect_account, end_account};
+
 gt_status gt_remote_transport_connect(gt_link* link,
                                       gt_helper* helper,
                                       gt_memory_limits memory,
@@ -158,6 +184,7 @@ gt_status gt_remote_transport_connect(gt_link* link,
   link->transport = &kRemoteTransport;
   link->outlet.is_remote = true;
   size_t max_queued = link->outlet.max_frame_size;
+  gt_account_open(&guest->account, &kAccountMethods);
 
   uv_mutex_lock(&helper->lock);
   gt_status status = GT_CLOSED;
@@ -171,8 +198,10 @@ gt_status gt_remote_transport_connect(gt_link* link,
         gt_max(helper->max_message, gt_saturating_add(max_queued, GT_MB));
   }
   uv_mutex_unlock(&helper->lock);
-  if (status != GT_OK)
+  if (status != GT_OK) {
+    gt_account_close(&guest->account);
     return status;
+  }
   gt_host_add_link(link);
   gt_runtime_count_remote_guests(1);
   send_to(guest,
@@ -188,6 +217,7 @@ gt_status gt_remote_transport_connect(gt_link* link,
 static void end(remote* guest, gt_stop_reason reason, const char* where) {
   gt_helper* helper = guest->helper;
   gt_link* link = guest->link;
+  gt_account_close(&guest->account);
   uv_mutex_lock(&helper->lock);
   guest->ended = true;
   guest->usage.memory = 0;
@@ -250,7 +280,7 @@ static bool exited(remote* guest,
                    const gt_envelope* envelope,
                    const gt_frame* text) {
   uint64_t reason = envelope->up.subject;
-  if (reason == GT_STOP_NONE || reason > GT_STOP_CAPACITY)
+  if (reason == GT_STOP_NONE || reason > GT_STOP_TOTAL_MEMORY)
     return false;
   char where[MAX_WHERE] = "";
   if (text)
@@ -289,6 +319,10 @@ bool gt_remote_handle(gt_helper* helper,
   if (guest)
     take_report(guest, envelope);
   uv_mutex_unlock(&helper->lock);
+  if (guest && envelope->op == GT_WIRE_MEMORY && envelope->up.state)
+    gt_account_note_collected(&guest->account, envelope->up.memory);
+  else if (guest)
+    gt_account_note(&guest->account, envelope->up.memory);
 
   if (guest && gt_link_is_overdrawn(guest->link))
     guest = NULL;
@@ -305,7 +339,8 @@ bool gt_remote_handle(gt_helper* helper,
   else if (guest && envelope->op == GT_WIRE_EXITED)
     is_valid = exited(guest, envelope, frame);
   else
-    is_valid = guest && envelope->op == GT_WIRE_REPORT;
+    is_valid = guest && (envelope->op == GT_WIRE_REPORT ||
+                         envelope->op == GT_WIRE_MEMORY);
   gt_frame_free(frame);
   return is_valid;
 }

@@ -361,8 +361,8 @@ void gt_task_interrupted(void) {
   self->poked_cpu = 0;
   if (guest && enforce_limits(self, guest))
     return;
-  if (self->isolate->memory->limit)
-    check_memory(self->isolate);
+  check_memory(self->isolate);
+  gt_isolate_account_answer(self);
   if (guest && guest->stop)
     return;
   gt_scheduler_yield(self);

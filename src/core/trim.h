@@ -14,7 +14,8 @@ typedef struct {
 
 // After a guest's task. If the isolate has grown, posts a job with no work.
 void gt_trim_note_task(gt_isolate* isolate);
-// For that job. Returns the CPU time used.
+// For any job with no work, as isolate_account.h posts them too. Returns the
+// CPU time used.
 uint64_t gt_trim_run(gt_carrier* carrier);
 
 #endif  // GT_CORE_TRIM_H_

@@ -49,6 +49,8 @@ static void serve_job(turn* self) {
   uv_mutex_unlock(&isolate->lock);
   self->cpu_used += job ? gt_task_run_job(self->carrier, guest, job)
                         : gt_trim_run(self->carrier);
+  if (guest)
+    gt_isolate_account_note_task(isolate);
   uv_mutex_lock(&isolate->lock);
   isolate->running = NULL;
 }

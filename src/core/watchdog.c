@@ -5,6 +5,7 @@
 #include "core/inspection.h"
 #include "core/scheduler.h"
 #include "core/stall.h"
+#include "core/total_memory.h"
 #include "core/warm_pool.h"
 
 static const uint64_t kRoundInterval = GT_MS;
@@ -100,6 +101,7 @@ static void watchdog_main(void* unused) {
         round_due = make_round(now, &idle_rounds);
       next = gt_min(next, round_due);
     }
+    next = gt_min(next, gt_total_memory_enforce(now));
     sleep_until(
         gt_min(next, gt_abandon_check_abort(now, watchdog.abort_timeout)));
   }

@@ -12,13 +12,15 @@ typedef enum {
   GT_WIRE_SPAWN,
   GT_WIRE_STOP,
   GT_WIRE_ANSWER,
-  GT_WIRE_QUERY,  // Asks for a report.
+  GT_WIRE_QUERY,    // Asks for a report.
+  GT_WIRE_COLLECT,  // Asks for a full collection.
   // From the helper.
   GT_WIRE_READY,
   GT_WIRE_REQUEST,  // A frame whose sender waits for its status.
   GT_WIRE_FETCH,    // Trades a ticket for its frame.
   GT_WIRE_REPORT,
   GT_WIRE_EXITED,
+  GT_WIRE_MEMORY,  // Its size has changed.
   GT_WIRE_OP_COUNT,
 } gt_wire_op;
 
@@ -41,7 +43,7 @@ typedef struct {
     struct {
       uint64_t consumed, cpu_time, memory, tasks;
       uint64_t subject;  // A ticket; a reason; how many frames have come.
-      uint64_t state;    // Refused; abandoned; a gt_wire_activity.
+      uint64_t state;    // Refused; abandoned; collected; a gt_wire_activity.
     } up;
   };
 } gt_envelope;

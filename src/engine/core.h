@@ -28,6 +28,7 @@ extern "C" {
 #include "core/stall.h"
 #include "core/task.h"
 #include "core/timer.h"
+#include "core/total_memory.h"
 #include "core/warm_pool.h"
 #include "core/watchdog.h"
 }

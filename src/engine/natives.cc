@@ -65,7 +65,7 @@ void Echo(const Arguments& args, gt_engine_context* self) {
     return;
   if (status == GT_OK) {
     frame->weight = 0;  // Transferred buffers are this guest's already.
-    if (!gt_clone_weigh(frame.get()) || frame->weight > limit)
+    if (gt_clone_weigh(frame.get(), SIZE_MAX) != GT_OK || frame->weight > limit)
       status = GT_QUEUE_FULL;
   }
   args.GetReturnValue().Set(status);

@@ -1,6 +1,6 @@
 // Compiled by tsc, never run. A line under @ts-expect-error must be refused.
 import {
-  Channel, GreenThread, RpcTarget, select, setStallPolicy, setWarmPoolSize, sync,
+  Channel, GreenThread, RpcTarget, select, setStallPolicy, setTotalMemoryLimit, setWarmPoolSize, sync,
   type Remote,
 } from 'green-threads';
 
@@ -87,6 +87,7 @@ export async function channels(words: Channel<string>, numbers: Channel<number>)
 
 export function processWide() {
   typeOf(setWarmPoolSize(4, { resourceLimits: { maxMemoryMb: 32 } })).is<Promise<void>>();
+  setTotalMemoryLimit(4096);
   setStallPolicy({ timeoutMs: 100, onstall: (stall) => stall.extend(stall.runningMs) });
   // @ts-expect-error
   setStallPolicy({ timeoutMs: 100, fallbackAction: 'kill' });

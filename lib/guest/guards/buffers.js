@@ -17,14 +17,13 @@ function guardClass(name) {
   /** @type {any} */
   const Original = global[name];
   /** @type {(length: unknown, options: unknown) => unknown} */
-  const Guard = function (length, options) {
+  const GuardedBuffer = function (length, options) {
     if (!new.target) return Original();
-    if (new.target === Guard && options === undefined) return new Original(length);
-    return hold(construct(Original, [length, options], new.target === Guard ? Original : new.target));
+    if (new.target === GuardedBuffer && options === undefined) return new Original(length);
+    return hold(construct(Original, [length, options], new.target === GuardedBuffer ? Original : new.target));
   };
-  Guard.prototype = Original.prototype;
-  replace(Guard, 'name', name);
-  const bound = Guard.bind(undefined);
+  GuardedBuffer.prototype = Original.prototype;
+  const bound = GuardedBuffer.bind(undefined);
   for (const key of ownKeys(Original)) defineProperty(bound, key, /** @type {PropertyDescriptor} */ (getOwnPropertyDescriptor(Original, key)));
   // Its new name made it a hash table. V8 turns a prototype back into a fast object when it lists its keys.
   for (const key in { __proto__: bound }) void key;
