@@ -1,6 +1,7 @@
 'use strict';
 const assert = require('node:assert/strict');
 const { SharedIsolate, SharedProcess, setWarmPoolSize, stats } = require('..');
+const { resultOfChild } = require('./support/child');
 const { evaluate, skipOn, spawn } = require('./support/spawn');
 
 /** No page is touched, so these take little real memory. */
@@ -37,6 +38,15 @@ describe('a guest with no memory limit given', function () {
     const outcome = await new Promise((resolve) => thread.on('error', resolve).on('exit', resolve));
     assert.equal(outcome.code, 'ERR_GREEN_THREAD_OUT_OF_MEMORY');
     assert.match(outcome.message, /raise resourceLimits\.maxMemoryMb/);
+  });
+
+  it('is freed when its heap fills up after a buffer was refused', async () => {
+    const abandoned = await resultOfChild(async ({ GreenThread, stats }) => {
+      const source = 'try { new ArrayBuffer(2 ** 30); } catch {} for (const kept = []; ; ) kept.push(new Array(2 ** 17).fill(1));';
+      await require('node:events').once(new GreenThread(source, { resourceLimits: { maxOldGenerationSizeMb: 64 } }), 'error');
+      return stats().abandonedIsolates;
+    });
+    assert.equal(abandoned, 0);
   });
 
   it('keeps the default beside a small old generation', async () => {

@@ -13,6 +13,8 @@ void* Allocator::Charged(size_t size, bool zeroed) {
       gt_memory_refund(memory_, size);
   }
   state_ = data || state_ == kLastTry ? kGranting : kRefused;
+  if (!data)
+    heap_at_refusal_ = memory_->heap;
   return data;
 }
 
@@ -30,7 +32,10 @@ void Allocator::Free(void* data, size_t size) {
 }
 
 bool Allocator::ExplainsHeapLimit() {
-  bool explains = state_ == kRefused;
+  // Not every version of V8 makes that report. If the heap has grown since, the
+  // guest has run on, and this one is true.
+  bool explains =
+      state_ == kRefused && memory_->heap <= heap_at_refusal_ + GT_MB;
   state_ = explains ? kLastTry : kGranting;
   return explains;
 }

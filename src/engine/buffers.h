@@ -25,6 +25,7 @@ class Allocator final : public v8::ArrayBuffer::Allocator {
   void* Charged(size_t size, bool zeroed);
 
   gt_memory* memory_;
+  size_t heap_at_refusal_ = 0;
   enum { kGranting, kRefused, kLastTry } state_ = kGranting;
 };
 
