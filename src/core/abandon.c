@@ -36,6 +36,8 @@ static void write_off(gt_carrier* carrier, gt_isolate* isolate) {
   gt_registry_count_abandoned(1, carrier->leaked_bytes);
   carrier->written_off = true;
   isolate->broken = true;
+  // It can neither collect nor be ended, and has a bound of its own.
+  gt_account_close(&isolate->account.account);
   announce_guests(isolate);
 }
 
