@@ -22,6 +22,7 @@ const { loadBinary } = require('./binary');
  * @property {(node: string, script: string, binary: string, id: number) => object | number} startHelper
  * @property {(helper: object, memoryLimit: number) => void} limitHelper
  * @property {(helper: object) => void} leaveHelper
+ * @property {() => void} ignoreServiceSignals
  * @property {() => boolean} lockDown
  * @property {() => never} serveHost
  * @property {import('./rpc/realm').Realm['send']} send

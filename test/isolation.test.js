@@ -152,6 +152,22 @@ describe('a helper process', function () {
     await until(() => !isRunning(pid));
   });
 
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2']) {
+    it(`leaves ${signal} to its host, as it starts and once it is up`, async () => {
+      const before = childrenOf(process.pid);
+      const own = () => childrenOf(process.pid).filter((pid) => !before.includes(pid) && isRunning(pid));
+      const thread = spawn('let calls = 0; function count() { return ++calls; }', { isolation: 'process' });
+      const first = thread.call('count');
+      await until(() => own().length);
+      process.kill(Number(own()[0]), signal);
+      assert.equal(await first, 1);
+      const [pid] = own();
+      process.kill(Number(pid), signal);
+      await until(() => /^ShdPnd:\t0+$/m.test(read(`/proc/${pid}/status`)));
+      assert.equal(await thread.call('count'), 2);
+    });
+  }
+
   it('holds the host open only while its guest is referenced', async () => {
     const answer = await resultOfChild(async ({ GreenThread }) => {
       const thread = new GreenThread('', { isolation: 'process' });

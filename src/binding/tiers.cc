@@ -81,6 +81,10 @@ void LeaveHelper(const Info& info) {
   HelperAt(info, 0)->Leave();
 }
 
+void IgnoreServiceSignals(const Info&) {
+  gt_os_ignore_service_signals();
+}
+
 Napi::Value LockDown(const Info& info) {
   return Napi::Boolean::New(info.Env(), gt_os_lock_down());
 }
@@ -100,6 +104,8 @@ void AddTierFunctions(Napi::Env env, Napi::Object exports) {
   exports["startHelper"] = Napi::Function::New<StartHelper>(env);
   exports["limitHelper"] = Napi::Function::New<LimitHelper>(env);
   exports["leaveHelper"] = Napi::Function::New<LeaveHelper>(env);
+  exports["ignoreServiceSignals"] =
+      Napi::Function::New<IgnoreServiceSignals>(env);
   exports["lockDown"] = Napi::Function::New<LockDown>(env);
   exports["serveHost"] = Napi::Function::New<ServeHost>(env);
 }

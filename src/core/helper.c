@@ -7,6 +7,7 @@
 #include "core/remote_transport.h"
 
 static const uint64_t kStartTimeout = 60000 * GT_MS;
+static const uint64_t kStartWatch = 10 * GT_MS;
 // Memory is read often while a helper works or grows, and seldom otherwise.
 static const uint64_t kCloseWatch = 5 * GT_MS;
 static const uint64_t kIdleWatch = 100 * GT_MS;
@@ -68,6 +69,7 @@ static bool handle(void* context,
   helper->ready_size = gt_max(gt_os_resident_size(helper->process), 1);
   helper->active_at = uv_hrtime();
   helper->ready_at = helper->active_at;
+  gt_os_close(helper->far_socket);
   tell_requester(helper, GT_OK);
   return true;
 }
@@ -101,6 +103,19 @@ static bool is_within_memory(gt_helper* helper,
          gt_memory_resident_ceiling(limit) + copies;
 }
 
+// Node.js undoes the signal mask and actions that it inherits, so a helper can
+// be ended with its service until our code runs in it. It has read nothing by
+// then, and the far socket is kept open, so another can take its place. False
+// if it has failed for any other reason.
+static bool keep_starting(gt_helper* helper) {
+  gt_os_process_state state = gt_os_read_process(helper->process);
+  if (state != GT_PROCESS_ENDED_WITH_SERVICE)
+    return state == GT_PROCESS_RUNNING;
+  gt_os_end_process(helper->process);
+  helper->process = gt_os_spawn(helper->arguments, helper->far_socket);
+  return helper->process != 0;
+}
+
 // Gives the reason for the guest that is at fault, if one is.
 static gt_stop_reason serve(gt_helper* helper) {
   uint64_t start_due = uv_hrtime() + kStartTimeout;
@@ -114,6 +129,11 @@ static gt_stop_reason serve(gt_helper* helper) {
     if (now >= kill_due)
       break;
     uint64_t due = gt_min(watch.due, kill_due);
+    if (!helper->ready_size) {
+      if (!keep_starting(helper))
+        break;
+      due = now + kStartWatch;
+    }
     if (!gt_stream_pump(&helper->stream,
                         due == GT_NEVER ? due : gt_saturating_sub(due, now),
                         &helper->max_message, handle, helper))
@@ -127,16 +147,16 @@ static void helper_main(void* argument) {
   gt_os_thread self;
   gt_os_thread_begin(&self, "gt-helper-link");
   gt_os_thread_prefer_latency();
-  int process = gt_os_spawn(helper->arguments, helper->far_socket);
-  helper->process = process;
-  gt_os_close(helper->far_socket);
-  gt_stop_reason reason = process ? serve(helper) : GT_STOP_CRASHED;
+  helper->process = gt_os_spawn(helper->arguments, helper->far_socket);
+  gt_stop_reason reason = helper->process ? serve(helper) : GT_STOP_CRASHED;
+  if (!helper->ready_size)
+    gt_os_close(helper->far_socket);
 
   uv_mutex_lock(&helper->lock);
   helper->ended = true;
   uv_mutex_unlock(&helper->lock);
-  if (process)
-    gt_os_end_process(process);
+  if (helper->process)
+    gt_os_end_process(helper->process);
   gt_stream_close(&helper->stream);
   tell_requester(helper, GT_CAPACITY);
   gt_remote_end_all(helper, reason);

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -69,6 +70,8 @@ static void become_helper(char* const* arguments,
     for (int fd = GT_HELPER_SOCKET + 1; fd < descriptors; fd++)
       close(fd);
   }
+  // SIGQUIT may come before it is ignored.
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   // Node.js unblocks its signals as it starts.
   if (ready)
     execve(arguments[0], arguments, (char* const[]){NULL});
@@ -91,6 +94,29 @@ int gt_os_spawn(char* const* arguments, int socket) {
   // NOLINTEND(clang-analyzer-*fork)
   pthread_sigmask(SIG_SETMASK, &previous, NULL);
   return child < 0 ? 0 : child;
+}
+
+static const int kServiceSignals[] = {SIGTERM, SIGINT,  SIGHUP,
+                                      SIGQUIT, SIGUSR1, SIGUSR2};
+enum { SERVICE_SIGNALS = sizeof kServiceSignals / sizeof *kServiceSignals };
+
+void gt_os_ignore_service_signals(void) {
+  for (int i = 0; i < SERVICE_SIGNALS; i++)
+    sigaction(kServiceSignals[i], &(struct sigaction){.sa_handler = SIG_IGN},
+              NULL);
+}
+
+gt_os_process_state gt_os_read_process(int process) {
+  siginfo_t end = {0};
+  if (waitid(P_PID, (id_t)process, &end, WEXITED | WNOHANG | WNOWAIT) != 0)
+    return GT_PROCESS_ENDED;
+  if (!end.si_pid)
+    return GT_PROCESS_RUNNING;
+  for (int i = 0; end.si_code != CLD_EXITED && i < SERVICE_SIGNALS; i++) {
+    if (end.si_status == kServiceSignals[i])
+      return GT_PROCESS_ENDED_WITH_SERVICE;
+  }
+  return GT_PROCESS_ENDED;
 }
 
 void gt_os_end_process(int process) {
@@ -132,6 +158,13 @@ gt_os_readiness gt_os_poll(int socket,
 int gt_os_spawn(char* const* arguments, int socket) {
   (void)arguments, (void)socket;
   return 0;
+}
+
+void gt_os_ignore_service_signals(void) {}
+
+gt_os_process_state gt_os_read_process(int process) {
+  (void)process;
+  return GT_PROCESS_ENDED;
 }
 
 void gt_os_end_process(int process) {

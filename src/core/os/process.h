@@ -28,6 +28,19 @@ gt_os_readiness gt_os_poll(int socket,
 // the calling thread ends. Gives its id, or 0.
 int gt_os_spawn(char* const* arguments, int socket);
 
+// The signals that ask a service to stop or to reload go to each of its
+// processes, and are the host's to act on. A helper calls this as it starts.
+void gt_os_ignore_service_signals(void);
+
+typedef enum {
+  GT_PROCESS_RUNNING,
+  GT_PROCESS_ENDED_WITH_SERVICE,  // By one of those signals.
+  GT_PROCESS_ENDED,
+} gt_os_process_state;
+
+// Does not wait. One that has ended still needs gt_os_end_process().
+gt_os_process_state gt_os_read_process(int process);
+
 // Kills it, and waits until it has gone.
 void gt_os_end_process(int process);
 
