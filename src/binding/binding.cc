@@ -81,9 +81,11 @@ napi_value Send(napi_env env, napi_callback_info info) {
     frame->header.detail = ToId(args.Number(kDetail));
     frame->header.invocation = ToId(args.Number(kInvocation));
     frame->cpu_limit = MillisecondsToTime(args.Number(kCpuMs));
-    if (!Environment::Of(env)->engine()->Send(
-            Unwrap<gt_link>(env, args[kLink]), std::move(frame), args[kValue],
-            args[kOutgoing], args[kBuffers], &status))
+    Environment* environment = Environment::Of(env);
+    environment->CheckRegion();
+    if (!environment->engine()->Send(Unwrap<gt_link>(env, args[kLink]),
+                                     std::move(frame), args[kValue],
+                                     args[kOutgoing], args[kBuffers], &status))
       return nullptr;
   }
   napi_value result = nullptr;

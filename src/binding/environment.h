@@ -19,6 +19,10 @@ class Environment {
   gt_host* host() const { return host_; }
   HostEngine* engine() const { return engine_.get(); }
   void set_exit_code(int code) { exit_code_ = code; }
+  // Before a frame is sent, so that its guest has the zone that the host has.
+  void CheckRegion() const {
+    (is_main_thread_ ? gt_region_check_environment : gt_region_check)();
+  }
 
  private:
   Environment() = default;

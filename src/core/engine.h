@@ -40,6 +40,8 @@ void gt_engine_run_microtasks(gt_engine_context* context);
 
 // Lets code run again after gt_engine_terminate().
 void gt_engine_resume(gt_engine* engine);
+// Drops what the engine has cached of the time zone. In an interrupt too.
+void gt_engine_forget_time_zone(gt_engine* engine);
 // Reports to the isolate's gt_memory, after a full collection if `collect`.
 void gt_engine_measure(gt_engine* engine, bool collect);
 // The invocation that the running code continues, or 0.

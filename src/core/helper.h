@@ -19,6 +19,7 @@ typedef struct gt_helper {
   GT_ATOMIC(uint64_t) active_at;
   GT_ATOMIC(bool) watching_closely;
   GT_ATOMIC(int) process;
+  GT_ATOMIC(uint64_t) region_version;  // One that it has been sent, or 0.
   gt_stream stream;
 
   uv_mutex_t lock;   // A leaf.

@@ -1,11 +1,13 @@
 #include "core/helper_service.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/capacity.h"
 #include "core/clone_weight.h"
 #include "core/invocation.h"
 #include "core/os/process.h"
+#include "core/region.h"
 #include "core/scheduler.h"
 #include "core/spin.h"
 #include "core/stream.h"
@@ -259,10 +261,24 @@ static void obey(member* self, const gt_envelope* envelope, gt_frame* frame) {
   gt_frame_free(frame);
 }
 
+// Takes the frame.
+static bool adopt_region(gt_frame* frame) {
+  gt_region region;
+  bool is_whole = frame && frame->size == sizeof region;
+  if (is_whole) {
+    memcpy(&region, frame->data, sizeof region);
+    gt_region_adopt(&region);
+  }
+  gt_frame_free(frame);
+  return is_whole;
+}
+
 static bool handle(void* unused, const gt_envelope* envelope, gt_frame* frame) {
   (void)unused;
   if (envelope->op == GT_WIRE_SPAWN)
     return spawn(envelope);
+  if (envelope->op == GT_WIRE_REGION)
+    return adopt_region(frame);
   member* self = find_member(envelope->guest);
   if (!self) {
     gt_frame_free(frame);

@@ -50,7 +50,8 @@ struct gt_isolate {
   gt_engine* engine;
   gt_engine_context* warm_context;
   gt_trim trim;
-  bool expects_job;  // The engine works for it on threads of its own.
+  uint64_t region_version;  // That the engine has caught up with.
+  bool expects_job;         // The engine works for it on threads of its own.
 };
 
 // The caller gets one reference and is its first user.

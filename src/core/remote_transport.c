@@ -5,6 +5,7 @@
 
 #include "core/channel.h"
 #include "core/host.h"
+#include "core/region.h"
 #include "core/runtime.h"
 #include "core/total_memory.h"
 
@@ -39,6 +40,17 @@ static void send_to(remote* guest,
                     const gt_frame* frame) {
   envelope.guest = guest->link->id;
   gt_stream_send(&guest->helper->stream, &envelope, frame);
+}
+
+// Two threads may both send it. The helper keeps the later version.
+static void send_region(gt_helper* helper) {
+  if (helper->region_version == gt_region_version())
+    return;
+  gt_region region;
+  gt_region_read(&region);
+  gt_frame frame = {.data = (uint8_t*)&region, .size = sizeof region};
+  gt_stream_send(&helper->stream, &(gt_envelope){.op = GT_WIRE_REGION}, &frame);
+  helper->region_version = region.version;
 }
 
 static void stop(void* record, gt_stop_reason reason) {
@@ -106,6 +118,7 @@ static void post(void* record, gt_frame* frame) {
     gt_link_discard(guest->link, frame);
     return;
   }
+  send_region(helper);
   send_to(guest, envelope, is_kept ? &stand_in : frame);
   if (!is_kept)
     gt_frame_free(frame);

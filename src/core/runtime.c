@@ -3,6 +3,7 @@
 #include "core/abandon.h"
 #include "core/alarm.h"
 #include "core/cycles.h"
+#include "core/region.h"
 #include "core/registry.h"
 #include "core/scheduler.h"
 #include "core/sources.h"
@@ -32,7 +33,7 @@ static bool start(unsigned slots, unsigned cpus) {
   gt_abandon_init();
   return gt_alarms_init() && gt_registry_init() && gt_scheduler_init(slots) &&
          gt_stall_init() && gt_warm_pool_init(slots) && gt_sources_init() &&
-         gt_cycles_init() && gt_watchdog_start();
+         gt_cycles_init() && gt_region_init() && gt_watchdog_start();
 }
 
 bool gt_runtime_start(unsigned slots, unsigned cpus) {
@@ -62,6 +63,11 @@ bool gt_runtime_remove_host(bool process_exits) {
   }
   uv_mutex_unlock(&lock);
   return is_clean;
+}
+
+bool gt_runtime_prepare_exit(void) {
+  gt_runtime_add_host();
+  return gt_runtime_remove_host(true);
 }
 
 void gt_runtime_count_remote_guests(int change) {

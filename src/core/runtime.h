@@ -13,6 +13,9 @@ bool gt_runtime_start(unsigned slots, unsigned cpus);
 void gt_runtime_add_host(void);
 bool gt_runtime_remove_host(bool process_exits);
 
+// The same as the process exits, for a main thread that is no host.
+bool gt_runtime_prepare_exit(void);
+
 // Guests in helper processes, whose doings this one cannot see.
 void gt_runtime_count_remote_guests(int change);
 

@@ -5,6 +5,7 @@
 #include "core/channel.h"
 #include "core/closing.h"
 #include "core/invocation.h"
+#include "core/region.h"
 #include "core/scheduler.h"
 #include "core/timer.h"
 
@@ -51,6 +52,14 @@ static uint64_t overdue_at(const gt_guest* guest,
                                                             guest, invocation));
 }
 
+static void catch_up_with_region(gt_isolate* isolate) {
+  uint64_t version = gt_region_version();
+  if (isolate->region_version == version)
+    return;
+  isolate->region_version = version;
+  gt_engine_forget_time_zone(isolate->engine);
+}
+
 static void begin(gt_carrier* self, gt_guest* guest, uint64_t invocation) {
   uint64_t now = uv_hrtime();
   uint64_t cpu = gt_carrier_cpu(self, now);
@@ -82,6 +91,8 @@ static void begin(gt_carrier* self, gt_guest* guest, uint64_t invocation) {
   if (guest && guest->has_cancels)
     self->task.sampled = true;
   uv_mutex_unlock(&self->lock);
+  // Last, so that a later change finds a task to interrupt.
+  catch_up_with_region(self->isolate);
 }
 
 // Charges the time since the last sample, and returns to whom.
@@ -366,6 +377,7 @@ void gt_task_interrupted(void) {
   if (guest && guest->stop)
     return;
   gt_scheduler_yield(self);
+  catch_up_with_region(self->isolate);
   // It may have been roused for a stop or a cancellation.
   if (guest && (guest->stop || guest->has_cancels))
     enforce_limits(self, guest);
@@ -395,6 +407,7 @@ static gt_status send_result(gt_guest* guest,
     guest->sleeps_for_room = true;
     (void)gt_scheduler_block(gt_carrier_current(), may_go_on, guest);
     guest->sleeps_for_room = false;
+    catch_up_with_region(guest->isolate);
   }
   return status;
 }
@@ -450,6 +463,7 @@ gt_status gt_task_await_result(gt_guest* guest, gt_frame** result) {
     if (enforce_limits(self, guest))
       return GT_CLOSED;
   }
+  catch_up_with_region(self->isolate);
   *result = guest->outlet->methods->accept(guest->outlet, *result);
   return *result ? GT_OK : GT_NO_MEMORY;
 }

@@ -3,6 +3,7 @@
 #include "core/abandon.h"
 #include "core/alarm.h"
 #include "core/inspection.h"
+#include "core/region.h"
 #include "core/scheduler.h"
 #include "core/stall.h"
 #include "core/total_memory.h"
@@ -70,6 +71,21 @@ static uint64_t make_round(uint64_t now, int* idle_rounds) {
   return next;
 }
 
+// Has running tasks catch up with a new time zone. The others do as they go on.
+static void watch_region(uint64_t* version) {
+  gt_region_check();
+  uint64_t latest = gt_region_version();
+  if (*version == latest)
+    return;
+  *version = latest;
+  GT_EACH_AWAKE_CARRIER (carrier) {
+    uv_mutex_lock(&carrier->lock);
+    if (carrier->task.isolate && !carrier->abandoned)
+      gt_engine_interrupt(carrier->task.engine);
+    uv_mutex_unlock(&carrier->lock);
+  }
+}
+
 static void sleep_until(uint64_t time) {
   uv_mutex_lock(&watchdog.lock);
   watchdog.wake_at = gt_min(watchdog.wake_at, time);
@@ -90,7 +106,9 @@ static void watchdog_main(void* unused) {
   gt_os_thread_begin(&self, "gt-watchdog");
   gt_os_thread_prefer_latency();
   int idle_rounds = 0;
+  uint64_t region_version = gt_region_version();
   for (uint64_t round_due = 0;;) {
+    watch_region(&region_version);
     gt_alarms_lock();
     uint64_t next = gt_alarms_ring(uv_hrtime());
     gt_alarms_unlock();

@@ -21,6 +21,8 @@ typedef enum {
   GT_WIRE_REPORT,
   GT_WIRE_EXITED,
   GT_WIRE_MEMORY,  // Its size has changed.
+  // From the host, for no one guest. Its frame holds a gt_region.
+  GT_WIRE_REGION,
   GT_WIRE_OP_COUNT,
 } gt_wire_op;
 

@@ -20,6 +20,7 @@ extern "C" {
 #include "core/local_transport.h"
 #include "core/os/process.h"
 #include "core/placement.h"
+#include "core/region.h"
 #include "core/registry.h"
 #include "core/remote_transport.h"
 #include "core/runtime.h"

@@ -166,6 +166,12 @@ void gt_engine_resume(gt_engine* engine) {
   engine->isolate->CancelTerminateExecution();
 }
 
+void gt_engine_forget_time_zone(gt_engine* engine) {
+  v8::HandleScope scope(engine->isolate);
+  engine->isolate->DateTimeConfigurationChangeNotification(
+      v8::Isolate::TimeZoneDetection::kSkip);
+}
+
 void gt_engine_measure(gt_engine* engine, bool collect) {
   if (collect)
     engine->isolate->LowMemoryNotification();

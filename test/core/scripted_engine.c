@@ -122,6 +122,10 @@ void gt_engine_resume(gt_engine* engine) {
   SWAP(engine->terminated, false);
 }
 
+void gt_engine_forget_time_zone(gt_engine* engine) {
+  (void)engine;
+}
+
 void gt_engine_measure(gt_engine* engine, bool collect) {
   if (collect)
     engine->garbage = 0;

@@ -48,6 +48,20 @@ double gt_os_cpu_quota(const char* root);
 // against too. GT_NEVER for none.
 uint64_t gt_os_thread_limit(const char* root);
 
+// ---- environment.c
+
+typedef enum { GT_UNCHANGED, GT_CHANGED, GT_CANNOT_TELL } gt_os_change;
+
+// Whether a variable has been set or unset since the last call. For one thread:
+// the one that sets them.
+gt_os_change gt_os_watch_environment(void);
+
+// ---- main_thread.c
+
+// Gives what `ask` returns in a signal handler on the main thread, or NULL
+// where that cannot be done. For one thread at a time.
+void* gt_os_ask_main_thread(void* (*ask)(void));
+
 // ---- footprint.c
 
 // A reading of how memory has been touched, in bytes.
