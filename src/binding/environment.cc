@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "engine/main_exit.h"
+
 namespace gt {
 
 Environment* Environment::Of(napi_env env) {
@@ -33,6 +35,7 @@ Environment* Environment::Start(Napi::Env env,
   napi_set_instance_data(env, self.get(), nullptr, nullptr);
   napi_add_async_cleanup_hook(env, CleanUp, self.get(), &self->cleanup_);
   HostEngine::AtExit(AtExit, self.get());
+  GuardExit(is_main_thread);
   return self.release();
 }
 
