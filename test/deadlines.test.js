@@ -4,7 +4,7 @@
 const assert = require('node:assert/strict');
 const { Channel } = require('..');
 const { resultOfChild } = require('./support/child');
-const { coded, collect, messages, nextMessage, rejection, sleep, until } = require('./support/events');
+const { coded, collect, nextMessage, rejection, sleep, until } = require('./support/events');
 const { spawn } = require('./support/spawn');
 
 const TOOLS = `
@@ -66,10 +66,9 @@ describe('a synchronous call with no timeoutMs', function () {
 
 describe('what a call leaves running', () => {
   it('has the whole budget in each task', async () => {
-    const thread = spawn(`${TOOLS} function start() { let ticks = 0; setInterval(() => { burn(20); postMessage(++ticks); }, 1); }`);
-    const ticks = messages(thread, 12);
+    const thread = spawn(`${TOOLS} function start() { setInterval(burn, 1, 20); }`);
     await thread.call('start', [], { maxCpuTimeMs: 100 });
-    assert.equal((await ticks).at(-1), 12);
+    await until(() => thread.usage().cpuTimeMs > 300);
   });
 
   for (const [where, code] of Object.entries({ timer: 'setTimeout(spin, 1)', reaction: 'env.wait().then(spin)' })) {
