@@ -11,6 +11,9 @@ const { TOP_LEVEL } = require('./rpc/protocol');
 /** The core cannot see a promise that will wake a call's code, so a few calls are kept in any case. */
 const RECENT_CALLS = 64;
 
+/** Each holds what its request put in a store, and a guest chooses how long its work lasts. */
+const MAX_WORKING_CALLS = 10_000;
+
 const newResource = () => new AsyncResource('GreenThread');
 /** @type {AsyncResource | undefined} */
 let empty;
@@ -44,8 +47,9 @@ class CallContexts {
   noteWork(id, hasWork) {
     const call = this.#find(id);
     if (!call) return;
-    if (hasWork) (this.#working ??= new Map()).set(id, call);
-    else if (this.#working?.delete(id)) this.noteSettled(call);
+    const working = (this.#working ??= new Map());
+    if (hasWork && working.size < MAX_WORKING_CALLS) working.set(id, call);
+    else if (!hasWork && working.delete(id)) this.noteSettled(call);
   }
 
   /** @param {number} id */

@@ -122,10 +122,10 @@ describe("mail that comes during a module's top-level await", () => {
   }
 
   it('waits for its handlers, and comes before later calls and the close', async () => {
-    const thread = start(`await env.wait();
-      const seen = [];
-      onmessage = ({ data }) => seen.push(data);
+    const thread = start(`const seen = [];
       globalThis.onclose = () => postMessage(seen);
+      await env.wait();
+      onmessage = ({ data }) => seen.push(data);
       export const count = () => seen.length;`);
     const count = thread.call('count');
     thread.close();

@@ -35,6 +35,26 @@ describe('a deadline, while the host is busy', () => {
     assert.equal(thread.callSync('run', [1100], { timeoutMs: 1000 }), 'answer');
   });
 
+  it("spares the channel waits of a call that was answered in time", async () => {
+    const thread = spawn('function start(jobs) { jobs.take().then(({ value }) => postMessage(value)); }');
+    await thread.call('start', [new Channel()]);
+    const jobs = new Channel(1);
+    const started = thread.call('start', [jobs], { timeoutMs: 1000 });
+    stayBusy(() => true, 1100);
+    const job = nextMessage(thread);
+    await Promise.all([started, jobs.put('job')]);
+    assert.equal(await job, 'job');
+  });
+
+  it("is not held up by the guest's flood of messages", async () => {
+    const thread = spawn('function flood() { for (let i = 0; i < 5000; i++) postMessage(i); for (;;) Math.random(); }');
+    let read = 0;
+    thread.on('message', () => read++);
+    const stopped = rejection(thread.call('flood', [], { timeoutMs: 1000 }));
+    stayBusy(() => true, 1300);
+    assert.deepEqual([(await stopped).code, read], [coded('TIMEOUT').code, 0]);
+  });
+
   it('stops a call that was not', async () => {
     const thread = spawn('function spin() { for (;;) Math.random(); } function put(channel) { return channel.put(1); }');
     await thread.evaluate('0');
@@ -108,17 +128,18 @@ describe('a promise that a cancelled call shares', () => {
     await first;
     return { thread, other };
   }
-  const SLEEPER = 'async function load() { postMessage(0); await delay(200); await delay(1); return "loaded"; }';
+  const SLEEPER = 'async function load() { postMessage(0); await delay(200); burn(30); await delay(1); return "loaded"; }';
 
   it('is settled by its timers for a call that was waiting already', async () => {
     const { other } = await cancelFirstUse(SLEEPER, (thread) => thread.call('use'));
     assert.equal(await other, 'loaded');
   });
 
-  it('is settled for a call that comes after they were due, and not before', async () => {
+  it('is settled for a call that comes after they were due, and not for one that waits for something else', async () => {
     const { thread } = await cancelFirstUse('var fired; function load() { postMessage(0); return delay(300).then(() => (fired = "loaded")); }');
+    thread.evaluate('new Promise(() => {})').catch(() => {});
     assert.equal(await thread.evaluate('delay(400).then(() => fired)'), undefined);
-    assert.equal(await thread.call('use'), 'loaded');
+    assert.equal(thread.callSync('use'), 'loaded');
   });
 
   const LOST = {
@@ -140,10 +161,10 @@ describe('a promise that a cancelled call shares', () => {
   it('does not let a loop over timers run on for ever', async () => {
     const load = 'var turns = 0; async function load() { postMessage(0); for (;; turns++) await delay(1); }';
     const { thread } = await cancelFirstUse(load);
-    thread.evaluate('new Promise(() => {})').catch(() => {});
+    thread.call('use').catch(() => {});
     const atFirst = await thread.evaluate('turns');
-    await until(async () => (await thread.evaluate('turns')) > atFirst + 20);
+    await until(async () => (await thread.evaluate('turns')) > atFirst + 10);
     await sleep(300);
-    assert.ok((await thread.evaluate('turns')) <= atFirst + 32);
+    assert.ok((await thread.evaluate('turns')) <= atFirst + 16);
   });
 });

@@ -23,7 +23,7 @@ function onMessage(data, references) {
 }
 
 function onClose() {
-  if (main.exports || hasHandler('onclose')) callHandler('onclose', []);
+  if (main.exports || (hasHandler('onclose') && !isLoaded('guest/early-mail.js'))) callHandler('onclose', []);
   else require('./early-mail').holdClose();
 }
 
@@ -75,7 +75,7 @@ function dispatch(kind, flags, id, target, detail, invocation, value, references
     case Kind.IDLE:
       return onIdle();
     case Kind.WORK_LOST:
-      return require('./orphans').noteLoss();
+      return require('./orphans').noteLoss(detail);
     default:
       return undefined;
   }

@@ -2,11 +2,11 @@
 // Messages and a close that come during the main module's top-level await,
 // before it has their handlers. They wait until it sets `onmessage` or finishes.
 // The first message waits here, and the rest in the core, under their quota.
-const { define, defineProperty, getOwnPropertyDescriptor, global, push } = require('../rpc/intrinsics');
+const { define, defineProperty, getOwnPropertyDescriptor, global } = require('../rpc/intrinsics');
 const { MailHold } = require('../rpc/protocol');
-const { callHandler } = require('./handlers');
+const { callHandler, hasHandler } = require('./handlers');
 const native = require('./native');
-const { runWaiting, whenLoaded } = require('./start');
+const { main } = require('./start');
 const { queueMicrotask, setTimeout } = require('./timers');
 
 /** @type {object | undefined} */
@@ -49,11 +49,14 @@ function release() {
   return didWait;
 }
 
-/** Calls that came later than the mail must not overtake it. */
-function onLoaded() {
-  release();
-  afterMessages(runWaiting);
-  return true;
+/** @param {() => void} finish Serves the calls that wait, which must not overtake the messages. */
+function beforeLoaded(finish) {
+  hasHeld = true;
+  releaseMessages();
+  afterMessages(() => {
+    finish();
+    release();
+  });
 }
 
 /**
@@ -67,12 +70,14 @@ function holdMessage(event) {
   native.holdMail(MailHold.MESSAGES);
   handler = /** @type {any} */ (global).onmessage;
   defineProperty(global, 'onmessage', /** @type {any} */ ({ __proto__: null, get, set, configurable: true }));
-  push(whenLoaded, onLoaded);
+  main.beforeLoaded = beforeLoaded;
 }
 
 function holdClose() {
   isCloseDue = true;
-  push(whenLoaded, onLoaded);
+  main.beforeLoaded = beforeLoaded;
+  // No message is left to wait for, and the module may never finish.
+  if (!firstEvent && hasHandler('onclose')) release();
 }
 
 module.exports = { holdClose, holdMessage, release };

@@ -25,6 +25,8 @@ export function holdMail(hold: number): void;
 export function onPromiseMade(listener: (promise: object, parent: object | undefined) => void): void;
 /** Whether a call from the host is neither answered nor cancelled. */
 export function isOpen(invocation: number): boolean;
+/** Says that such a call may be waiting for a cancelled one's timers. */
+export function noteOldPromise(invocation: number): void;
 /** Cancels such a call, unless it waits for a timer, the host or a channel. */
 export function interruptIfIdle(invocation: number): void;
 export function isCancelled(): boolean;

@@ -3,8 +3,11 @@
 // would have settled are orphans. A later call that awaits one, such as a shared
 // `init ??= load()`, would hang. V8 cannot say which promises those are, so from
 // the first loss on this watches for calls that await a pending promise from
-// before a loss, and rejects them once nothing seems left to settle it.
+// before a loss. The core fires dormant timers (src/core/timer.h) for such a call,
+// and this rejects it once nothing seems left to settle the promise.
 const { SafeMap, now, push } = require('../rpc/intrinsics');
+const { Loss } = require('../rpc/protocol');
+const { hasHandler } = require('./handlers');
 const { isLoaded } = require('./loader');
 const native = require('./native');
 const { hasTimeouts, setBackgroundTimeout } = require('./timers');
@@ -19,6 +22,8 @@ const MAX_PROMISES_OF_A_CALL = 16;
 /** By invocation. @type {Map<number, Suspect>} */
 const suspects = new SafeMap();
 let losses = 0;
+/** A promise that is older may be lost for good. */
+let lastFinalLoss = 0;
 let isCheckDue = false;
 
 /** Its constructor returns its argument, so that a subclass puts a private field on that. */
@@ -26,8 +31,8 @@ const Identity = /** @type {new (object: object) => {}} */ (/** @type {unknown} 
   return object;
 }));
 
-/** Marks a promise as no orphan of the losses so far. A WeakMap would slow every collection. */
-class Young extends Identity {
+/** Marks a promise with the number of losses before it. A WeakMap would slow every collection. */
+class Dated extends Identity {
   #losses = losses;
 
   /** @param {object} promise */
@@ -36,8 +41,8 @@ class Young extends Identity {
   }
 
   /** @param {object} promise */
-  static has(promise) {
-    return #losses in promise && promise.#losses === losses;
+  static lossesBefore(promise) {
+    return #losses in promise ? promise.#losses : 0;
   }
 }
 
@@ -46,6 +51,8 @@ const isPending = (promise) => native.peek(promise)[0] === 'pending';
 
 const isAtRest = () =>
   !hasTimeouts() &&
+  !hasHandler('onmessage') &&
+  !(isLoaded('guest/ports.js') && require('./ports').receivers.size > 0) &&
   !(isLoaded('guest/host.js') && require('./host').host.calls.size > 0) &&
   !(isLoaded('rpc/channel.js') && require('../rpc/channel').hasWaits());
 
@@ -58,7 +65,7 @@ function check() {
     if (waits && now() - since >= patience) {
       native.interruptIfIdle(invocation);
       // What that call had promised is lost with it.
-      if (!native.isOpen(invocation)) losses++;
+      if (!native.isOpen(invocation)) lastFinalLoss = ++losses;
     }
     if (!waits || !native.isOpen(invocation)) suspects.delete(invocation);
   });
@@ -82,6 +89,8 @@ function noteAwaited(promise) {
   const invocation = native.swapInvocation(0);
   native.swapInvocation(invocation);
   if (!native.isOpen(invocation)) return;
+  native.noteOldPromise(invocation);
+  if (Dated.lossesBefore(promise) >= lastFinalLoss) return;
   const suspect = suspects.get(invocation) ?? { since: now(), awaited: [] };
   if (suspect.awaited.length < MAX_PROMISES_OF_A_CALL) push(suspect.awaited, promise);
   suspects.set(invocation, suspect);
@@ -95,15 +104,17 @@ function noteAwaited(promise) {
 function onPromise(promise, parent) {
   try {
     // One that waits for a possible orphan stays unmarked, as it may be shared in turn.
-    if (parent && !Young.has(parent) && isPending(parent)) noteAwaited(parent);
-    else new Young(promise);
+    if (parent && Dated.lossesBefore(parent) < losses && isPending(parent)) noteAwaited(parent);
+    else new Dated(promise);
   } catch {
     // The guest has no stack or no timer left. An error here would end it.
   }
 }
 
-function noteLoss() {
+/** @param {number} loss */
+function noteLoss(loss) {
   if (losses++ === 0) native.onPromiseMade(onPromise);
+  if (loss === Loss.FINAL) lastFinalLoss = losses;
 }
 
 module.exports = { noteLoss };

@@ -15,15 +15,11 @@ const main = {
   exports: undefined,
   /** Exported before there was a table of stubs, whose first ids they have. @type {unknown[] | undefined} */
   listed: undefined,
+  /** Set while mail waits for the module, and must be read before any call. @type {((finish: () => void) => void) | undefined} */
+  beforeLoaded: undefined,
 };
-/** Each gives true if the rest must wait until it calls runWaiting(). @type {(() => boolean | void)[]} */
+/** @type {(() => void)[]} */
 const whenLoaded = [];
-let nextWaiting = 0;
-
-function runWaiting() {
-  while (nextWaiting < whenLoaded.length) if (whenLoaded[nextWaiting++]()) return;
-  whenLoaded.length = nextWaiting = 0;
-}
 
 /**
  * @template T
@@ -91,7 +87,8 @@ const listExports = () => withExports(describeExports);
 /** @param {any} exports */
 function onLoaded(exports) {
   native.serveExports((main.exports = exports));
-  runWaiting();
+  for (let i = 0; i < whenLoaded.length; i++) whenLoaded[i]();
+  whenLoaded.length = 0;
 }
 
 /**
@@ -114,11 +111,15 @@ function start({ source, filename, isModule, computedExports, hasEnv, env, strin
   if (hasEnv) define(global, 'env', env, false);
   if (!strings || !wasm) native.allowCodeGeneration(strings, wasm);
   if (isModule) {
-    require('./module-table').runMain(source, filename, (namespace) => onLoaded(namespace[computedExports] ?? namespace));
+    require('./module-table').runMain(source, filename, (namespace) => {
+      const finish = () => onLoaded(namespace[computedExports] ?? namespace);
+      if (main.beforeLoaded) main.beforeLoaded(finish);
+      else finish();
+    });
   } else {
     onLoaded(global);
     native.runScript(source, filename);
   }
 }
 
-module.exports = { listExports, main, runWaiting, start, whenLoaded, withExports };
+module.exports = { listExports, main, start, withExports };

@@ -19,7 +19,7 @@ const Kind = {
   EXIT: 12, // detail: a Reason
   STALL: 13, // detail: microseconds
   WORK_LEFT: 14, // id; detail: 1 while the call has work, then 0
-  WORK_LOST: 15,
+  WORK_LOST: 15, // detail: a Loss
   TIMER: 17, // id
   IDLE: 18,
   POOL_READY: 19, // id; detail: a Status
@@ -95,6 +95,8 @@ const GuestService = { CALL_EXPORT: 0, FETCH: 1, ABORT_FETCH: 2, TABLE_SIZES: 3,
 const MailHold = { NOTHING: 0, MESSAGES: 1, ALL_BUT_ANSWERS: 2 };
 /** gt_timer_kind in src/core/timer.h. */
 const TimerKind = { ONCE: 0, REPEATING: 1, BACKGROUND: 2 };
+/** gt_loss in src/core/guest.h. */
+const Loss = { DORMANT: 1, FINAL: 2 };
 const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2 };
 
 const Limit = {
@@ -125,4 +127,4 @@ const COMPUTED_EXPORTS = 'green-threads:exports';
 /** The invocation under which a guest's main source runs. */
 const TOP_LEVEL = 2 ** 53 - 1;
 
-module.exports = { COMPUTED_EXPORTS, TOP_LEVEL, Kind, Flag, Note, Place, Status, Reason, RefType, GuestService, HostService, Limit, MailHold, TimerKind };
+module.exports = { COMPUTED_EXPORTS, TOP_LEVEL, Kind, Flag, Note, Place, Status, Reason, RefType, GuestService, HostService, Limit, Loss, MailHold, TimerKind };

@@ -10,14 +10,16 @@ void gt_closing_begin(gt_guest* guest, const gt_frame* order) {
 
 // A `for await` over a channel that is still being fed is a worker's loop, and
 // stops at once. Any other take may be a step of the job in hand, so those go
-// on for half of the time.
+// on for half of the time. An open call gets all that it asks for.
 gt_status gt_closing_check_take(gt_guest* guest, gt_frame* take) {
   if (!guest->closing_since)
     return GT_OK;
+  gt_invocation* call = gt_invocation_find(guest, take->header.invocation);
+  if (call && call->open)
+    return GT_OK;
   if (uv_hrtime() >= guest->takes_until)
     return GT_CLOSING;
-  gt_invocation* call = gt_invocation_find(guest, take->header.invocation);
-  if ((take->header.flags & GT_FLAG_ITERATES) && !(call && call->open))
+  if (take->header.flags & GT_FLAG_ITERATES)
     take->header.flags |= GT_FLAG_IF_CLOSED;
   return GT_OK;
 }

@@ -275,6 +275,7 @@ bool gt_guest_is_waiting(gt_guest* guest, bool* blocked) {
                   : !running->sync_result && !running->has_cancels) &&
              isolate->carrier->state == GT_CARRIER_BLOCKED;
   bool idle = isolate->state == GT_ISOLATE_IDLE && !guest->timer_count &&
+              guest->dormant_timer_count == guest->overdue_timer_count &&
               !isolate->expects_job;
   bool waiting = !guest->stop && (idle || *blocked);
   uv_mutex_unlock(&isolate->lock);

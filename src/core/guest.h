@@ -47,8 +47,17 @@ typedef struct {
   bool evaluates_module;
   bool aborted;  // Stopped for an invocation's sake; the guest lives on.
   bool lost_microtasks;
-  bool is_tick;  // It was entered for a timer.
+  bool is_tick;        // It was entered for a timer.
+  bool wakes_dormant;  // And that is a cancelled call's (timer.h).
 } gt_task;
+
+// What a cancellation did to the promises that its call would have settled.
+// Mirrored in lib/rpc/protocol.js.
+typedef enum {
+  GT_LOSS_NONE,
+  GT_LOSS_DORMANT,  // A dormant timer may yet settle them.
+  GT_LOSS_FINAL,
+} gt_loss;
 
 // Which frames wait in `held` while the main module starts.
 typedef enum {
@@ -114,12 +123,12 @@ struct gt_guest {
   gt_list past_invocations;
   size_t past_invocation_count;
   size_t open_invocations;
-  size_t open_with_work;
+  bool has_new_waiter;  // For dormant timers, since the last task.
   size_t open_in_background;
   gt_list spent_invocations;  // Their last work may have ended in this task.
   uint64_t last_invocation_id;
   bool limits_invocations;  // Some call of its has had a limit of its own.
-  bool lost_work;  // Since its runtime was last told, promises may be orphans.
+  gt_loss loss;             // The worst since its runtime was last told.
   gt_top_level top_level;
   uint64_t closing_since;  // When the host asked; it ends once it is idle.
   uint64_t takes_until;    // While it is closing.

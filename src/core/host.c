@@ -27,16 +27,25 @@ void gt_host_release(gt_host* host) {
 
 // ---- Under the lock.
 
+static void add_to_inbox(gt_link* link, gt_frame* frame) {
+  gt_frame* timeout = frame->header.kind == GT_FRAME_RESULT
+                          ? gt_deadline_note_result(link, frame->header.id)
+                          : NULL;
+  if (timeout)
+    gt_frame_queue_push(&link->inbox, timeout);
+  gt_frame_queue_push(&link->inbox, frame);
+}
+
 static void shut_hatch(gt_link* link) {
   gt_frame* frame = gt_hatch_shut(&link->hatch);
   if (frame)
-    gt_frame_queue_push(&link->inbox, frame);
+    add_to_inbox(link, frame);
 }
 
 static void enqueue(gt_link* link, gt_frame* frame) {
   gt_host* host = link->host;
   shut_hatch(link);
-  gt_frame_queue_push(&link->inbox, frame);
+  add_to_inbox(link, frame);
   if (gt_list_empty(&link->in_ready))
     gt_list_append(&host->ready, &link->in_ready);
 }
@@ -87,6 +96,21 @@ bool gt_host_post(gt_link* link, gt_frame* frame) {
     uv_mutex_unlock(&host->lock);
   }
   return is_open;
+}
+
+void gt_host_post_first_and_unlock(gt_link* link, gt_frame* frame) {
+  gt_host* host = link->host;
+  if (!frame || host->closed || link->exited) {
+    uv_mutex_unlock(&host->lock);
+    gt_frame_free(frame);
+    return;
+  }
+  shut_hatch(link);
+  // A blocked host reads only the inbox; the event loop reads `held` first.
+  gt_frame_queue_unshift(
+      frame->header.flags & GT_FLAG_SYNC ? &link->inbox : &link->held, frame);
+  update_readiness(link);
+  unlock_and_wake(link);
 }
 
 void gt_host_post_exit(gt_link* link) {
@@ -363,8 +387,8 @@ gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
       return GT_WAIT_TIMED_OUT;
     // The inbox is read once more, for what was sent just before it came to
     // rest.
-    is_stuck = link->transport->is_stuck(
-                   link->guest, gt_endpoint_is_listening(&link->endpoint)) &&
-               !lend_room_to_all(host);
+    is_stuck = !lend_room_to_all(host) &&
+               link->transport->is_stuck(
+                   link->guest, gt_endpoint_is_listening(&link->endpoint));
   }
 }

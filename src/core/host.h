@@ -71,6 +71,10 @@ gt_host* gt_host_retain(gt_host* host);
 void gt_host_release(gt_host* host);
 // Takes the frame, unless the link has exited or the host has closed.
 bool gt_host_post(gt_link* link, gt_frame* frame);
+// Entered with the lock held. Puts news of the core's ahead of all that the
+// guest has queued, which a flood could make long. Takes the frame, which may
+// be NULL.
+void gt_host_post_first_and_unlock(gt_link* link, gt_frame* frame);
 void gt_host_post_exit(gt_link* link);
 
 #endif  // GT_CORE_HOST_H_

@@ -93,8 +93,7 @@ gt_invocation* gt_invocation_add_work(gt_guest* guest, uint64_t id) {
     invocation->answered = true;
   else
     return NULL;
-  if (invocation->work++ == 0 && invocation->open)
-    guest->open_with_work++;
+  invocation->work++;
   if (!invocation->open)
     tell_host_of_work(guest, invocation, false);
   return invocation;
@@ -103,8 +102,8 @@ gt_invocation* gt_invocation_add_work(gt_guest* guest, uint64_t id) {
 void gt_invocation_finish_work(gt_guest* guest, gt_invocation* invocation) {
   if (!invocation || !invocation->work)
     return;
-  if (--invocation->work == 0 && invocation->open)
-    guest->open_with_work--;
+  if (--invocation->work == 0 && invocation->awaits_old_promise)
+    guest->has_new_waiter = true;
   // The task that follows may well start more.
   if (!invocation->open && gt_list_empty(&invocation->in_spent))
     gt_list_append(&guest->spent_invocations, &invocation->in_spent);
@@ -122,9 +121,21 @@ void gt_invocations_end_task(gt_guest* guest) {
   }
 }
 
-bool gt_invocations_wait_for_others(const gt_guest* guest) {
-  return guest->open_invocations >
-         guest->open_with_work + guest->open_in_background;
+void gt_invocation_note_old_promise(gt_guest* guest,
+                                    gt_invocation* invocation) {
+  invocation->awaits_old_promise = true;
+  guest->has_new_waiter = true;
+}
+
+bool gt_invocations_may_wait(const gt_guest* guest, uint64_t last_open) {
+  for (size_t i = 0; i < guest->invocations.capacity; i++) {
+    const gt_invocation* each = guest->invocations.entries[i].value;
+    if (each && each->open && !each->work &&
+        !(each->flags & GT_FLAG_BACKGROUND) &&
+        (each->awaits_old_promise || each->id <= last_open))
+      return true;
+  }
+  return false;
 }
 
 uint64_t gt_invocation_cpu_left(const gt_guest* guest,
@@ -173,8 +184,6 @@ static void close_call(gt_guest* guest, gt_invocation* invocation) {
   invocation->open = false;
   guest->open_invocations--;
   guest->open_in_background -= (invocation->flags & GT_FLAG_BACKGROUND) != 0;
-  if (invocation->work)
-    guest->open_with_work--;
   tell_host_of_work(guest, invocation, true);
   gt_invocation_remember(guest, invocation);
   gt_invocation_release(guest, invocation);
@@ -244,8 +253,7 @@ void gt_invocations_take_cancels(gt_guest* guest) {
         is_queued ? find_or_add(guest, id) : gt_invocation_find(guest, id);
     if (invocation && is_queued)
       invocation->cancelled = reason;
-    // A deadline may ring after the answer, which the host has yet to read.
-    else if (invocation && !(is_timeout && invocation->answered))
+    else if (invocation)
       gt_invocation_cancel(guest, invocation, reason, NULL);
   }
   guest->limits_invocations = true;

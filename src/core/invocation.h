@@ -29,6 +29,7 @@ typedef struct {
   unsigned dormant_ticks;  // timer.c's.
   bool open;
   bool answered;
+  bool awaits_old_promise;
   bool host_knows_of_work;
   gt_list timers;
   gt_list in_past;
@@ -46,8 +47,11 @@ bool gt_invocation_is_cancelled(gt_guest* guest, uint64_t id);
 gt_invocation* gt_invocation_add_work(gt_guest* guest, uint64_t id);
 // Before the task that the work wakes. The record may be NULL.
 void gt_invocation_finish_work(gt_guest* guest, gt_invocation* invocation);
-// Whether some open call has no work, and so waits for another's.
-bool gt_invocations_wait_for_others(const gt_guest* guest);
+// It awaits a promise that was pending when some call was cancelled.
+void gt_invocation_note_old_promise(gt_guest* guest, gt_invocation* invocation);
+// Whether an open call with no work may be waiting for a cancelled one's. What
+// those up to `last_open` await is unknown: they were open at the cancellation.
+bool gt_invocations_may_wait(const gt_guest* guest, uint64_t last_open);
 
 // What is left of its budget. After its answer, each task has that afresh.
 uint64_t gt_invocation_cpu_left(const gt_guest* guest,

@@ -43,7 +43,6 @@ struct gt_link {
   gt_quota* output;
   GT_ATOMIC(bool) has_backlog;  // These two are backlog.h's.
   GT_ATOMIC(bool) has_lent_room;
-  gt_table deadlines;  // By call. The host's thread's.
   GT_ATOMIC(uint64_t) dropped_output;
   gt_hatch
       hatch;  // Before the inbox, for the result that a blocked host awaits.
@@ -51,6 +50,8 @@ struct gt_link {
   // Under the host's lock.
   gt_list in_host;
   gt_list in_ready;
+  gt_table deadlines;        // By call.
+  uint64_t newest_answered;  // The highest id of any result so far.
   gt_frame_queue inbox;
   gt_frame_queue held;  // Passed over while the host was blocked.
   gt_frame* stopped;    // These two are made in advance, so that they always

@@ -14,6 +14,8 @@ enum { WHERE_SIZE = 2048, TASKS_PER_MEASUREMENT = 64 };
 // Where stopping it would interrupt other calls, the code of a cancelled
 // invocation has this long in each task to come to rest by itself.
 static const uint64_t kTidyingTime = 5 * GT_MS;
+// A dormant timer fires so that a load which others await can finish.
+static const uint64_t kDormantTickTime = 250 * GT_MS;
 // The runtime survives being cut off, but may lose count of a stub or a wait.
 // So the stop waits this long for a sample that finds the guest's own code.
 static const uint64_t kBookkeepingTime = 15 * GT_MS;
@@ -60,7 +62,10 @@ static void catch_up_with_region(gt_isolate* isolate) {
   gt_engine_forget_time_zone(isolate->engine);
 }
 
-static void begin(gt_carrier* self, gt_guest* guest, uint64_t invocation) {
+static void begin(gt_carrier* self,
+                  gt_guest* guest,
+                  uint64_t invocation,
+                  bool wakes_dormant) {
   uint64_t now = uv_hrtime();
   uint64_t cpu = gt_carrier_cpu(self, now);
   if (!self->slice_started_at) {
@@ -77,7 +82,9 @@ static void begin(gt_carrier* self, gt_guest* guest, uint64_t invocation) {
                        .owner = invocation,
                        .overdue_cpu = GT_NEVER};
   if (guest) {
-    guest->task = (gt_task){.invocation = invocation, .sampled_cpu = cpu};
+    guest->task = (gt_task){.invocation = invocation,
+                            .sampled_cpu = cpu,
+                            .wakes_dormant = wakes_dormant};
     view.limit_cpu = gt_saturating_add(cpu, cpu_budget(guest));
     view.sampled = guest->limits_invocations;
     if (view.sampled)
@@ -209,22 +216,26 @@ static bool prepare(gt_guest* guest, gt_frame* frame) {
   }
 }
 
-// The timer of a cancelled call fires only for the sake of other calls.
-static bool serves_other_calls(gt_guest* guest, const gt_frame_header* header) {
-  return header->kind == GT_FRAME_RESULT ||
-         header->kind == GT_FRAME_CHANNEL_DONE ||
-         (header->kind == GT_FRAME_TIMER &&
-          !(header->flags & GT_FLAG_CANCELLED) &&
-          gt_invocation_is_cancelled(guest, header->invocation));
+static bool settles_promise(const gt_frame* frame) {
+  return frame->header.kind == GT_FRAME_RESULT ||
+         frame->header.kind == GT_FRAME_CHANNEL_DONE;
+}
+
+static bool wakes_dormant(gt_guest* guest, const gt_frame* frame) {
+  return frame->header.kind == GT_FRAME_TIMER &&
+         !(frame->header.flags & GT_FLAG_CANCELLED) &&
+         gt_invocation_is_cancelled(guest, frame->header.invocation);
 }
 
 // Before any more of the guest's code can await a promise that was orphaned.
-static void report_lost_work(gt_guest* guest) {
-  if (!guest->lost_work)
+static void report_loss(gt_guest* guest) {
+  if (!guest->loss)
     return;
   gt_engine_deliver(guest->context,
-                    &(gt_frame){.header.kind = GT_FRAME_WORK_LOST});
-  guest->lost_work = guest->task.aborted;
+                    &(gt_frame){.header = {.kind = GT_FRAME_WORK_LOST,
+                                           .detail = guest->loss}});
+  if (!guest->task.aborted)
+    guest->loss = GT_LOSS_NONE;
 }
 
 // A task that was cut off early leaves its microtasks behind. They get a task
@@ -232,7 +243,7 @@ static void report_lost_work(gt_guest* guest) {
 static uint64_t run_leftovers(gt_carrier* self, gt_guest* guest) {
   if (guest->stop || !guest->task.aborted || guest->task.lost_microtasks)
     return 0;
-  begin(self, guest, guest->task.invocation);
+  begin(self, guest, guest->task.invocation, false);
   run_microtasks(guest);
   return end(self, guest);
 }
@@ -245,14 +256,16 @@ uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame) {
     frame = gt_channel_refuse(frame);
   bool has_frame = frame && prepare(guest, frame);
 
-  begin(self, guest, has_frame ? frame->header.invocation : 0);
-  report_lost_work(guest);
+  begin(self, guest, has_frame ? frame->header.invocation : 0,
+        has_frame && wakes_dormant(guest, frame));
+  report_loss(guest);
   // Accepting moves a value's ports and channels to this guest, so from then on
   // the value cannot be given back.
   bool is_too_late = guest->stop;
   if (has_frame && !is_too_late) {
     frame = outlet->methods->accept(outlet, frame);
-    guest->task.is_shared = frame && serves_other_calls(guest, &frame->header);
+    guest->task.is_shared =
+        frame && (settles_promise(frame) || guest->task.wakes_dormant);
     guest->task.is_tick = frame && frame->header.kind == GT_FRAME_TIMER;
     if (frame)
       gt_engine_deliver(guest->context, frame);
@@ -272,7 +285,7 @@ uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame) {
 uint64_t gt_task_run_job(gt_carrier* self,
                          gt_guest* guest,
                          gt_engine_job* job) {
-  begin(self, guest, 0);
+  begin(self, guest, 0, false);
   if (!guest || !guest->stop)
     gt_engine_run_job(guest ? guest->context : NULL, job);
   if (guest) {
@@ -284,7 +297,7 @@ uint64_t gt_task_run_job(gt_carrier* self,
 }
 
 uint64_t gt_task_collect(gt_carrier* self) {
-  begin(self, NULL, 0);
+  begin(self, NULL, 0, false);
   gt_engine_measure(self->isolate->engine, true);
   return end(self, NULL);
 }
@@ -302,7 +315,8 @@ static void abort_task(gt_guest* guest) {
   guest->task.aborted = true;
   guest->task.lost_microtasks = guest->task.is_shared;
   // Code that is cut off before its first `await` has handed out no promise.
-  guest->lost_work |= guest->task.is_shared || guest->task.is_tick;
+  if (guest->task.is_shared || guest->task.is_tick)
+    guest->loss = GT_LOSS_FINAL;
   // V8 cannot go on with a module whose evaluation was cut off.
   if (guest->task.evaluates_module)
     gt_guest_stop(guest, GT_STOP_INTERRUPTED);
@@ -339,7 +353,9 @@ static void sample(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
   if (!guest->task.tidying_since)
     guest->task.tidying_since = cpu;
   uint64_t tidied_for = cpu - guest->task.tidying_since;
-  bool is_spared = (guest->task.is_shared && tidied_for < kTidyingTime) ||
+  bool is_spared = (guest->task.is_shared &&
+                    tidied_for < (guest->task.wakes_dormant ? kDormantTickTime
+                                                            : kTidyingTime)) ||
                    (tidied_for < kBookkeepingTime &&
                     gt_engine_is_in_runtime(self->isolate->engine));
   if (!is_spared)

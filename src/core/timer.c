@@ -7,7 +7,7 @@
 
 // For each guest, since each holds a callback; and for each cancelled call,
 // which has no budget left to stop a loop over timers.
-enum { MAX_DORMANT = 64, MAX_DORMANT_TICKS = 32 };
+enum { MAX_DORMANT = 64, MAX_DORMANT_TICKS = 16 };
 
 // One that is due later than this is no step of a load that others await.
 static const uint64_t kLongestDormancy = 60000 * GT_MS;
@@ -26,6 +26,7 @@ typedef struct {
   uint64_t id;
   uint64_t period;  // 0 if it runs once.
   timer_state state;
+  uint64_t last_open;  // The newest call when it fell dormant.
   bool is_background;
   gt_invocation* invocation;  // With a reference; and its work, while LIVE.
   gt_list node;  // In that invocation's list, or else among the dormant.
@@ -101,7 +102,7 @@ static void drop(timer* self) {
   }
   leave_state(self);
   self->state = DROPPED;
-  self->guest->lost_work = true;
+  self->guest->loss = GT_LOSS_FINAL;
 }
 
 static void cancel(timer* self) {
@@ -114,6 +115,9 @@ static void cancel(timer* self) {
   }
   leave_state(self);
   self->state = DORMANT;
+  self->last_open = guest->last_invocation_id;
+  if (!guest->loss)
+    guest->loss = GT_LOSS_DORMANT;
   gt_list_append(&guest->dormant_timers, &self->node);
   if (++guest->dormant_timer_count > MAX_DORMANT)
     drop(GT_CONTAINER_OF(guest->dormant_timers.next, timer, node));
@@ -164,7 +168,8 @@ bool gt_timer_begin_tick(gt_guest* guest, gt_frame* frame) {
   timer* self = gt_table_get(&guest->timers, frame->header.id);
   if (!self)
     return false;
-  if (self->state == DORMANT && !gt_invocations_wait_for_others(guest)) {
+  if (self->state == DORMANT &&
+      !gt_invocations_may_wait(guest, self->last_open)) {
     self->state = OVERDUE;
     guest->overdue_timer_count++;
     return false;
@@ -193,7 +198,9 @@ void gt_timers_cancel(gt_list* timers) {
 }
 
 void gt_timers_end_task(gt_guest* guest) {
-  if (!guest->overdue_timer_count || !gt_invocations_wait_for_others(guest))
+  bool has_new_waiter = guest->has_new_waiter;
+  guest->has_new_waiter = false;
+  if (!has_new_waiter || !guest->overdue_timer_count)
     return;
   guest->overdue_timer_count = 0;
   GT_LIST_EACH (node, &guest->dormant_timers) {

@@ -3,7 +3,7 @@
 //
 // A cancelled call's timer may be all that could settle a promise which other
 // calls share. So it lies *dormant*: it keeps nothing waiting, and fires only
-// while some open call has no work of its own (invocation.h).
+// while some open call may be waiting for it (invocation.h).
 #ifndef GT_CORE_TIMER_H_
 #define GT_CORE_TIMER_H_
 

@@ -124,6 +124,12 @@ void InterruptIfIdle(const Arguments& args, gt_engine_context* self) {
     gt_invocation_cancel(self->guest, call, GT_STOP_ORPHANED, nullptr);
 }
 
+void NoteOldPromise(const Arguments& args, gt_engine_context* self) {
+  gt_invocation* call = gt_invocation_find(self->guest, ToId(args[0]));
+  if (call)
+    gt_invocation_note_old_promise(self->guest, call);
+}
+
 void IsOpen(const Arguments& args, gt_engine_context* self) {
   gt_invocation* call = gt_invocation_find(self->guest, ToId(args[0]));
   args.GetReturnValue().Set(call && call->open);
@@ -260,6 +266,7 @@ v8::FunctionCallback FindCoreNative(std::string_view name) {
                  {"holdMail", WithGuest<HoldMail>},
                  {"onPromiseMade", OnPromiseMade},
                  {"interruptIfIdle", WithGuest<InterruptIfIdle>},
+                 {"noteOldPromise", WithGuest<NoteOldPromise>},
                  {"isOpen", WithGuest<IsOpen>},
                  {"isCancelled", WithGuest<IsCancelled>},
                  {"swapInvocation", WithGuest<SwapInvocation>},
