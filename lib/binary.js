@@ -7,7 +7,7 @@ const { version } = require('../package.json');
 const { threadError } = require('./rpc/errors');
 
 const ROOT = dirname(__dirname);
-/** src/binding/stamp.c puts this in the file, then what it was built for, then a zero byte. */
+/** src/binding/build_label.c puts this in the file, then what it was built for, then a zero byte. */
 const STAMP = 'green-threads built as ';
 
 /** @type {{ path: string, exports: unknown } | undefined} */

@@ -3,7 +3,7 @@
 // would have settled are orphans. A later call that awaits one, such as a shared
 // `init ??= load()`, would hang. V8 cannot say which promises those are, so from
 // the first loss on this watches for calls that await a pending promise from
-// before a loss. The core fires dormant timers (src/core/timer.h) for such a call,
+// before a loss. The core fires dormant timers (src/core/guest/timer.h) for such a call,
 // and this rejects it once nothing seems left to settle the promise.
 const { SafeMap, now, push } = require('../rpc/intrinsics');
 const { Loss } = require('../rpc/protocol');

@@ -1,5 +1,5 @@
 'use strict';
-// MessageChannel and MessagePort, over src/core/port.h.
+// MessageChannel and MessagePort, over src/core/message/port.h.
 const { cloneError, statusError } = require('../rpc/errors');
 const { dropHandle, handleCollector, newHandle, request } = require('../rpc/handles');
 const { SafeMap, push } = require('../rpc/intrinsics');

@@ -1,5 +1,5 @@
 'use strict';
-// Channel and select(), over src/core/channel.h.
+// Channel and select(), over src/core/message/channel.h.
 const { Promise, SafeMap, asyncIteratorSymbol, isArray, isSafeInteger, keys, push, rejected, resolved } = require('./intrinsics');
 const { abortError, interrupted, invalidType, invalidValue, outOfRange, statusError, threadError, unknownOption } = require('./errors');
 const { handleCollector, newHandle, request } = require('./handles');

@@ -1,5 +1,5 @@
 'use strict';
-// Requests to this side's endpoint in the core (src/core/endpoint.h).
+// Requests to this side's endpoint in the core (src/core/message/endpoint.h).
 const { newRegistry } = require('./intrinsics');
 const { statusError } = require('./errors');
 const { Kind, Status } = require('./protocol');

@@ -1,6 +1,6 @@
 'use strict';
 // The numbers that both sides and the core agree on. The first three tables
-// mirror src/core/frame.h and src/core/base.h.
+// mirror src/core/message/frame.h and src/core/util/base.h.
 
 /** Each comment names the fields that the kind uses, besides its value. */
 const Kind = {
@@ -91,11 +91,11 @@ const Note = { BUFFER: 0, MAYBE_BUFFER: 1, AGGREGATE: 2 };
 
 /** Mirrored in src/engine/direct_calls.cc. */
 const GuestService = { CALL_EXPORT: 0, FETCH: 1, ABORT_FETCH: 2, TABLE_SIZES: 3, EXPORTS: 4, EVALUATE: 5 };
-/** gt_mail_hold in src/core/guest.h. */
+/** gt_mail_hold in src/core/guest/guest.h. */
 const MailHold = { NOTHING: 0, MESSAGES: 1, ALL_BUT_ANSWERS: 2 };
-/** gt_timer_kind in src/core/timer.h. */
+/** gt_timer_kind in src/core/guest/timer.h. */
 const TimerKind = { ONCE: 0, REPEATING: 1, BACKGROUND: 2 };
-/** gt_loss in src/core/guest.h. */
+/** gt_loss in src/core/guest/guest.h. */
 const Loss = { DORMANT: 1, FINAL: 2 };
 const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2 };
 

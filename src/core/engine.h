@@ -4,8 +4,8 @@
 #ifndef GT_CORE_ENGINE_H_
 #define GT_CORE_ENGINE_H_
 
-#include "core/frame.h"
-#include "core/memory.h"
+#include "core/memory/memory.h"
+#include "core/message/frame.h"
 
 typedef struct gt_engine gt_engine;                  // An isolate.
 typedef struct gt_engine_context gt_engine_context;  // A guest's globals.

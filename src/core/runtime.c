@@ -1,17 +1,17 @@
 #include "core/runtime.h"
 
-#include "core/abandon.h"
-#include "core/alarm.h"
-#include "core/cycles.h"
-#include "core/region.h"
-#include "core/registry.h"
-#include "core/scheduler.h"
+#include "core/guest/registry.h"
+#include "core/guest/timer.h"
+#include "core/guest/warm_pool.h"
+#include "core/message/cycles.h"
+#include "core/monitor/abandon.h"
+#include "core/monitor/stall.h"
+#include "core/monitor/watchdog.h"
+#include "core/os/region.h"
+#include "core/sched/alarm.h"
+#include "core/sched/scheduler.h"
 #include "core/sources.h"
-#include "core/stall.h"
-#include "core/table.h"
-#include "core/timer.h"
-#include "core/warm_pool.h"
-#include "core/watchdog.h"
+#include "core/util/table.h"
 
 static uv_once_t lock_once = UV_ONCE_INIT;
 static bool has_lock;

@@ -2,7 +2,7 @@
 #ifndef GT_CORE_RUNTIME_H_
 #define GT_CORE_RUNTIME_H_
 
-#include "core/base.h"
+#include "core/util/base.h"
 
 // The first call starts it, and fixes the pool's size. From any thread.
 bool gt_runtime_start(unsigned slots, unsigned cpus);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/table.h"
+#include "core/util/table.h"
 
 static const size_t kCacheSize = 64 * GT_MB;
 static const size_t kLargestCached = 16 * GT_MB;

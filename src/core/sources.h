@@ -6,7 +6,7 @@
 #ifndef GT_CORE_SOURCES_H_
 #define GT_CORE_SOURCES_H_
 
-#include "core/list.h"
+#include "core/util/list.h"
 
 typedef struct {
   GT_ATOMIC(size_t) refs;

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "engine/buffers.h"
-#include "engine/holdings.h"
+#include "engine/off_heap.h"
 
 struct gt_engine final : node::IsolatePlatformDelegate {
   std::shared_ptr<v8::TaskRunner> GetForegroundTaskRunner() override {

@@ -2,7 +2,7 @@
 # sanitizer. `make thread ONLY=port` runs the tests whose names contain "port".
 ROOT := ../..
 OUT := $(ROOT)/build/core-tests
-SOURCES := $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/src/core/*.c $(ROOT)/src/core/os/*.c)) \
+SOURCES := $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/src/core/*.c $(ROOT)/src/core/*/*.c)) \
            $(addprefix test/core/,$(wildcard *.c))
 
 # The limits are small, so that the ring wraps and the cap on carriers is met.

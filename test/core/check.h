@@ -3,7 +3,7 @@
 #ifndef GT_TEST_CHECK_H_
 #define GT_TEST_CHECK_H_
 
-#include "core/base.h"
+#include "core/util/base.h"
 
 #define TEST(name)                                            \
   static void name(void);                                     \

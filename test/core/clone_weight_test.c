@@ -1,5 +1,5 @@
 // Clones that no serializer wrote, as a helper that was taken over may send.
-#include "core/clone_weight.h"
+#include "core/message/clone_weight.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 
 #include "check.h"
 #include "core/os/os.h"
-#include "core/run_queue.h"
-#include "core/table.h"
+#include "core/sched/run_queue.h"
+#include "core/util/table.h"
 
 TEST(table_agrees_with_an_array) {
   enum { KEYS = 300 };

@@ -1,4 +1,4 @@
-#include "core/cycles.h"
+#include "core/message/cycles.h"
 
 #include "requests.h"
 

@@ -1,5 +1,5 @@
-#include "core/deadline.h"
-#include "core/timer.h"
+#include "core/host/deadline.h"
+#include "core/guest/timer.h"
 #include "test_host.h"
 
 // Passes over what the guest relays of its own notices.

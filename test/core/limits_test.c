@@ -1,10 +1,10 @@
 // CPU, memory and queue limits, for a guest and for one invocation.
 #include <string.h>
 
-#include "core/loading.h"
-#include "core/run_queue.h"
-#include "core/timer.h"
-#include "core/watchdog.h"
+#include "core/guest/loading.h"
+#include "core/guest/timer.h"
+#include "core/monitor/watchdog.h"
+#include "core/sched/run_queue.h"
 #include "test_host.h"
 
 // Far above what a task of `echo` takes, under a sanitizer on a busy machine.

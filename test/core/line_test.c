@@ -1,5 +1,5 @@
 // The order in which a line of slow work is served.
-#include "core/line.h"
+#include "core/sched/line.h"
 
 #include "check.h"
 

@@ -1,4 +1,4 @@
-#include "core/placement.h"
+#include "core/sched/placement.h"
 
 #include <ftw.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "core/quota.h"
+#include "core/memory/quota.h"
 #include "check.h"
 
 TEST(a_quota_is_exact_though_senders_seldom_look_at_refunds) {

@@ -1,6 +1,6 @@
 // Slots, preemption, synchronous waits, and what happens at the cap on
 // carriers.
-#include "core/stall.h"
+#include "core/monitor/stall.h"
 #include "test_host.h"
 
 enum { CAP_WITH_ONE_SLOT = 1 + GT_SPARE_CARRIERS };

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "core/job.h"
+#include "core/guest/job.h"
 
 struct gt_engine_job {
   script code;

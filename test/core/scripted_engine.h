@@ -4,7 +4,7 @@
 #ifndef GT_TEST_SCRIPTED_ENGINE_H_
 #define GT_TEST_SCRIPTED_ENGINE_H_
 
-#include "core/task.h"
+#include "core/guest/task.h"
 
 // `frame` is NULL in a microtask or a job.
 typedef void (*script)(gt_engine_context* self, const gt_frame* frame);

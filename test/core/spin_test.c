@@ -1,4 +1,4 @@
-#include "core/spin.h"
+#include "core/util/spin.h"
 
 #include "check.h"
 

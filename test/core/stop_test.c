@@ -1,7 +1,7 @@
 // Ending a guest in each of its states, abandoning one, and shutting down.
-#include "core/abandon.h"
-#include "core/timer.h"
-#include "core/watchdog.h"
+#include "core/guest/timer.h"
+#include "core/monitor/abandon.h"
+#include "core/monitor/watchdog.h"
 #include "test_host.h"
 
 static atomic_ullong rounds[1 + GT_SPARE_CARRIERS];

@@ -1,7 +1,7 @@
 // Two hosts do everything at random to a few guests each. Every call must be
 // settled once, every guest must exit once, and nothing may be left.
-#include "core/timer.h"
-#include "core/warm_pool.h"
+#include "core/guest/timer.h"
+#include "core/guest/warm_pool.h"
 #include "requests.h"
 
 enum { HOSTS = 2, GUESTS = 6, MAX_CALLS = 64, STEPS = 20000, CHANNEL = 1 };

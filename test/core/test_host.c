@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "core/local_transport.h"
+#include "core/guest/timer.h"
+#include "core/host/local_transport.h"
 #include "core/runtime.h"
-#include "core/timer.h"
 
 static _Thread_local struct {
   uv_loop_t loop;

@@ -4,9 +4,9 @@
 #define GT_TEST_TEST_HOST_H_
 
 #include "check.h"
-#include "core/host.h"
-#include "core/registry.h"
-#include "core/scheduler.h"
+#include "core/guest/registry.h"
+#include "core/host/host.h"
+#include "core/sched/scheduler.h"
 #include "scripted_engine.h"
 
 typedef struct {

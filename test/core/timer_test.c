@@ -1,6 +1,6 @@
-#include "core/timer.h"
+#include "core/guest/timer.h"
 
-#include "core/alarm.h"
+#include "core/sched/alarm.h"
 #include "test_host.h"
 
 static uint64_t start(gt_engine_context* self, uint64_t delay, bool repeats) {

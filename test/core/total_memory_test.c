@@ -1,5 +1,5 @@
 // The limit on what all guests hold together.
-#include "core/total_memory.h"
+#include "core/memory/total_memory.h"
 #include "test_host.h"
 
 static void hold(gt_engine_context* self, const gt_frame* frame) {

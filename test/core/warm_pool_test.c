@@ -1,4 +1,4 @@
-#include "core/warm_pool.h"
+#include "core/guest/warm_pool.h"
 
 #include "test_host.h"
 

@@ -4,7 +4,7 @@ ROOT := ../..
 OUT := $(ROOT)/build/fuzz
 RUNS := 300000
 SEED := 1
-SOURCES := wire_fuzzer.c $(addprefix $(ROOT)/src/core/,wire.c frame.c quota.c resource.c)
+SOURCES := wire_fuzzer.c $(addprefix $(ROOT)/src/core/,process/wire.c message/frame.c memory/quota.c message/resource.c)
 
 .PHONY: run
 run:

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/wire.h"
+#include "core/process/wire.h"
 
 enum { LIMIT = 1 << 16 };
 

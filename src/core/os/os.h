@@ -3,7 +3,7 @@
 #ifndef GT_CORE_OS_OS_H_
 #define GT_CORE_OS_OS_H_
 
-#include "core/cpu_set.h"
+#include "core/util/cpu_set.h"
 
 // How other threads refer to one of ours. Valid while that thread lives.
 typedef struct {

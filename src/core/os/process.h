@@ -3,7 +3,7 @@
 #ifndef GT_CORE_OS_PROCESS_H_
 #define GT_CORE_OS_PROCESS_H_
 
-#include "core/base.h"
+#include "core/util/base.h"
 
 // Where a helper finds its socket.
 #define GT_HELPER_SOCKET 3

@@ -1,0 +1,302 @@
+#include "core/guest/guest.h"
+
+#include <stdlib.h>
+
+#include "core/guest/invocation.h"
+#include "core/guest/timer.h"
+#include "core/sched/scheduler.h"
+
+gt_guest* gt_guest_new(gt_isolate* isolate,
+                       gt_outlet* outlet,
+                       gt_cpu_limits limits) {
+  gt_guest* guest = calloc(1, sizeof *guest);
+  if (!guest)
+    return NULL;
+  guest->refs = 2;  // The caller's and the isolate's.
+  guest->isolate = isolate;
+  guest->outlet = outlet;
+  guest->outlet_holds = 2;
+  guest->cpu_limits = limits;
+  gt_list_init(&guest->in_ready);
+  gt_list_init(&guest->past_invocations);
+  gt_list_init(&guest->spent_invocations);
+  gt_list_init(&guest->dormant_timers);
+  uv_mutex_lock(&isolate->lock);
+  gt_list_prepend(&isolate->guests, &guest->in_isolate);
+  uv_mutex_unlock(&isolate->lock);
+  return guest;
+}
+
+gt_guest* gt_guest_retain(gt_guest* guest) {
+  guest->refs++;
+  return guest;
+}
+
+void gt_guest_release(gt_guest* guest) {
+  if (--guest->refs != 0)
+    return;
+  gt_frame_free(guest->sync_result);
+  gt_isolate_release(guest->isolate);
+  free(guest->where);
+  free(guest);
+}
+
+static void let_go_of_outlet(gt_guest* guest) {
+  if (--guest->outlet_holds == 0)
+    guest->outlet->methods->release(guest->outlet);
+}
+
+bool gt_guest_notify_host(gt_guest* guest, gt_frame* frame) {
+  unsigned holds = guest->outlet_holds;
+  while (holds && !atomic_compare_exchange_weak(&guest->outlet_holds, &holds,
+                                                holds + 1)) {
+  }
+  gt_frame* reply = NULL;
+  bool is_sent = holds && guest->outlet->methods->send(guest->outlet, frame,
+                                                       &reply) == GT_OK;
+  if (!is_sent)
+    gt_frame_free(frame);
+  if (holds)
+    let_go_of_outlet(guest);
+  return is_sent;
+}
+
+void gt_guest_mark_ready(gt_guest* guest) {
+  if (gt_list_empty(&guest->in_ready))
+    gt_list_append(&guest->isolate->ready_guests, &guest->in_ready);
+}
+
+void gt_guest_shut_hatch(gt_guest* guest) {
+  gt_frame* frame = gt_hatch_shut(&guest->hatch);
+  if (!frame)
+    return;
+  gt_frame_queue_push(&guest->mailbox, frame);
+  gt_guest_mark_ready(guest);
+}
+
+bool gt_guest_enqueue(gt_guest* guest, gt_frame* frame) {
+  if (guest->stop)
+    return false;
+  gt_guest_shut_hatch(guest);
+  gt_frame_queue_push(&guest->mailbox, frame);
+  gt_guest_mark_ready(guest);
+  return true;
+}
+
+static bool is_held(gt_mail_hold hold, gt_frame_kind kind) {
+  if (hold == GT_HOLD_ALL_BUT_ANSWERS)
+    return kind != GT_FRAME_RESULT && kind != GT_FRAME_TIMER;
+  return hold == GT_HOLD_MESSAGES && kind == GT_FRAME_MESSAGE;
+}
+
+gt_frame* gt_guest_next_frame(gt_guest* guest) {
+  gt_frame* frame;
+  while ((frame = gt_frame_queue_shift(&guest->mailbox)) &&
+         is_held(guest->hold, frame->header.kind))
+    gt_frame_queue_push(&guest->held, frame);
+  return frame;
+}
+
+void gt_guest_hold_mail(gt_guest* guest, gt_mail_hold hold) {
+  uv_mutex_lock(&guest->isolate->lock);
+  guest->hold = hold;
+  gt_frame_queue_move(&guest->held, &guest->mailbox);
+  gt_frame_queue_move(&guest->mailbox, &guest->held);
+  if (guest->mailbox.head)
+    gt_guest_mark_ready(guest);
+  uv_mutex_unlock(&guest->isolate->lock);
+}
+
+void gt_guest_set_awaited_call(gt_guest* guest, uint64_t id) {
+  uv_mutex_lock(&guest->isolate->lock);
+  guest->awaited_call = id;
+  gt_frame* stale = atomic_exchange(&guest->sync_result, NULL);
+  if (stale && gt_guest_enqueue(guest, stale))
+    stale = NULL;
+  uv_mutex_unlock(&guest->isolate->lock);
+  if (stale)
+    guest->outlet->methods->discard(guest->outlet, stale);
+}
+
+// The carrier that is in one of the guest's tasks, if any. Under the lock.
+static gt_carrier* carrier_of(const gt_guest* guest) {
+  return guest->isolate->running == guest ? guest->isolate->carrier : NULL;
+}
+
+// Locks the carrier if it is still in a task of this guest's.
+static bool lock_task(gt_carrier* carrier, const gt_guest* guest) {
+  if (!carrier)
+    return false;
+  uv_mutex_lock(&carrier->lock);
+  if (carrier->task.guest == guest && !carrier->abandoned)
+    return true;
+  uv_mutex_unlock(&carrier->lock);
+  return false;
+}
+
+static void interrupt_for_cancel(gt_guest* guest,
+                                 gt_carrier* carrier,
+                                 uint64_t invocation) {
+  if (!lock_task(carrier, guest))
+    return;
+  gt_task_view* task = &carrier->task;
+  task->sampled = true;
+  if (task->owner == invocation)
+    task->overdue_cpu =
+        gt_min(task->overdue_cpu, gt_carrier_read_meter(carrier));
+  gt_carrier_poke(carrier);
+  uv_mutex_unlock(&carrier->lock);
+  gt_scheduler_rouse(carrier);
+}
+
+static void count_backlog(gt_guest* guest, bool must_sleep) {
+  guest->backlogs += must_sleep ? 1 : -1;
+  uv_mutex_lock(&guest->isolate->lock);
+  gt_carrier* carrier = carrier_of(guest);
+  uv_mutex_unlock(&guest->isolate->lock);
+  if (carrier && !must_sleep)
+    gt_scheduler_rouse(carrier);
+}
+
+void gt_guest_post(gt_guest* guest, gt_frame* frame) {
+  gt_frame_header header = frame->header;
+  if (header.kind == GT_FRAME_BACKLOG) {
+    gt_frame_free(frame);
+    count_backlog(guest, header.detail);
+    return;
+  }
+  bool is_cancel = header.kind == GT_FRAME_CANCEL;
+  if (!is_cancel && gt_hatch_put(&guest->hatch, frame))
+    return;
+
+  uv_mutex_lock(&guest->isolate->lock);
+  bool is_sync_result = header.kind == GT_FRAME_RESULT &&
+                        (header.flags & GT_FLAG_SYNC) &&
+                        header.id == guest->awaited_call;
+  gt_carrier* carrier = carrier_of(guest);
+  if (is_sync_result) {
+    frame = atomic_exchange(&guest->sync_result, frame);
+  } else if (is_cancel && !guest->stop) {
+    gt_frame_queue_push(&guest->cancels, frame);
+    guest->has_cancels = true;
+    gt_guest_mark_ready(guest);
+    frame = NULL;
+  } else if (gt_guest_enqueue(guest, frame)) {
+    frame = NULL;
+  }
+  gt_isolate_wake_and_unlock(guest->isolate);
+
+  if (frame)
+    guest->outlet->methods->discard(guest->outlet, frame);
+  if (is_cancel)
+    interrupt_for_cancel(guest, carrier, header.id);
+  if (is_sync_result && carrier)
+    gt_scheduler_rouse(carrier);
+}
+
+static void stop(gt_guest* guest, gt_stop_reason reason, bool softly) {
+  gt_isolate* isolate = guest->isolate;
+  uv_mutex_lock(&isolate->lock);
+  if (guest->stop) {
+    uv_mutex_unlock(&isolate->lock);
+    return;
+  }
+  gt_guest_shut_hatch(guest);
+  guest->stop = reason;
+  gt_list_remove(&guest->in_isolate);
+  gt_list_append(&isolate->guests, &guest->in_isolate);
+  gt_guest_mark_ready(guest);
+  gt_carrier* carrier = carrier_of(guest);
+  gt_isolate_wake_and_unlock(isolate);
+
+  if (!carrier) {
+    gt_guest_announce_exit(guest, false);
+  } else if (lock_task(carrier, guest)) {
+    if (softly)
+      gt_carrier_poke(carrier);
+    else
+      gt_carrier_terminate(carrier);
+    uv_mutex_unlock(&carrier->lock);
+    gt_scheduler_rouse(carrier);
+  }
+}
+
+void gt_guest_stop(gt_guest* guest, gt_stop_reason reason) {
+  stop(guest, reason, false);
+}
+
+void gt_guest_stop_softly(gt_guest* guest, gt_stop_reason reason) {
+  stop(guest, reason, true);
+}
+
+void gt_guest_announce_exit(gt_guest* guest, bool abandoned) {
+  gt_frame_queue queued = {0};
+  uv_mutex_lock(&guest->isolate->lock);
+  bool is_first = !guest->announced;
+  guest->announced = true;
+  gt_frame_queue_move(&queued, &guest->held);
+  gt_frame_queue_move(&queued, &guest->mailbox);
+  gt_frame_queue_move(&queued, &guest->cancels);
+  uv_mutex_unlock(&guest->isolate->lock);
+  if (!is_first)
+    return;
+
+  // Last first: each value goes back to the front of its channel.
+  gt_frame_queue reversed = {0};
+  for (gt_frame* frame; (frame = gt_frame_queue_shift(&queued));)
+    gt_frame_queue_unshift(&reversed, frame);
+  const gt_outlet_methods* methods = guest->outlet->methods;
+  for (gt_frame* frame; (frame = gt_frame_queue_shift(&reversed));)
+    methods->discard(guest->outlet, frame);
+  methods->exited(guest->outlet, guest->stop, abandoned,
+                  abandoned ? NULL : guest->where);
+  let_go_of_outlet(guest);
+}
+
+uint64_t gt_guest_cpu_time(gt_guest* guest) {
+  uv_mutex_lock(&guest->isolate->lock);
+  gt_carrier* carrier = carrier_of(guest);
+  uv_mutex_unlock(&guest->isolate->lock);
+  if (!lock_task(carrier, guest))
+    return gt_max(guest->cpu_used, guest->cpu_when_abandoned);
+  uint64_t time = gt_carrier_read_guest_cpu(carrier);
+  uv_mutex_unlock(&carrier->lock);
+  return time;
+}
+
+bool gt_guest_is_waiting(gt_guest* guest, bool* blocked) {
+  gt_isolate* isolate = guest->isolate;
+  uv_mutex_lock(&isolate->lock);
+  gt_guest* running = isolate->running;
+  // In this order: a carrier is active again before it takes its answer.
+  *blocked = running && !running->stop &&
+             (running->sleeps_for_room
+                  ? running->backlogs > 0
+                  : !running->sync_result && !running->has_cancels) &&
+             isolate->carrier->state == GT_CARRIER_BLOCKED;
+  bool idle = isolate->state == GT_ISOLATE_IDLE && !guest->timer_count &&
+              guest->dormant_timer_count == guest->overdue_timer_count &&
+              !isolate->expects_job;
+  bool waiting = !guest->stop && (idle || *blocked);
+  uv_mutex_unlock(&isolate->lock);
+  return waiting;
+}
+
+void gt_guest_tear_down(gt_guest* guest) {
+  gt_guest_announce_exit(guest, false);
+  gt_timers_free(guest);
+  gt_invocations_free(guest);
+  if (guest->context)
+    gt_engine_context_free(guest->context);
+  guest->context = NULL;
+
+  gt_isolate* isolate = guest->isolate;
+  uv_mutex_lock(&isolate->lock);
+  gt_list_remove(&guest->in_isolate);
+  gt_list_remove(&guest->in_ready);
+  isolate->users--;
+  uv_mutex_unlock(&isolate->lock);
+  gt_frame_free(atomic_exchange(&guest->sync_result, NULL));
+  let_go_of_outlet(guest);
+  gt_guest_release(guest);
+}

@@ -1,0 +1,179 @@
+// A green thread: one context in an isolate, with a mailbox and CPU budgets.
+//
+// Its end has three steps. It is *stopped* by whoever has a reason; its exit is
+// *announced* as soon as no task of its runs; and it is *torn down* later by
+// the isolate's owner.
+#ifndef GT_CORE_GUEST_GUEST_H_
+#define GT_CORE_GUEST_GUEST_H_
+
+#include "core/guest/isolate.h"
+#include "core/message/handoff.h"
+#include "core/util/table.h"
+
+// The guest's way out. In this process that is its host's link (link.h).
+typedef struct gt_outlet gt_outlet;
+typedef struct {
+  // Takes the frame if it succeeds. A request that is over at once sets *reply.
+  gt_status (*send)(gt_outlet*, gt_frame* frame, gt_frame** reply);
+  // Takes a frame from the mailbox, and gives what to deliver for it, if any.
+  gt_frame* (*accept)(gt_outlet*, gt_frame* frame);
+  // Takes a frame that will never be delivered, as the guest has stopped.
+  void (*discard)(gt_outlet*, gt_frame* frame);
+  void (*exited)(gt_outlet*, gt_stop_reason, bool abandoned, const char* where);
+  void (*release)(gt_outlet*);
+} gt_outlet_methods;
+
+struct gt_outlet {
+  const gt_outlet_methods* methods;
+  size_t max_frame_size;
+  bool is_remote;  // The guest and its host are in different processes.
+};
+
+// In nanoseconds; 0 sets no limit.
+typedef struct {
+  uint64_t task;
+  uint64_t total;
+} gt_cpu_limits;
+
+// The state of the task in progress.
+typedef struct {
+  uint64_t invocation;  // That it was entered for.
+  uint64_t sampled_cpu;
+  uint64_t tidying_since;  // When it first ran code of a cancelled invocation.
+  uint64_t ending_since;   // When an interrupt first found that it must end.
+  // It runs microtasks or settles a promise, so that cutting it off may lose
+  // the work of other invocations.
+  bool is_shared;
+  bool evaluates_module;
+  bool aborted;  // Stopped for an invocation's sake; the guest lives on.
+  bool lost_microtasks;
+  bool is_tick;        // It was entered for a timer.
+  bool wakes_dormant;  // And that is a cancelled call's (timer.h).
+} gt_task;
+
+// What a cancellation did to the promises that its call would have settled.
+// Mirrored in lib/rpc/protocol.js.
+typedef enum {
+  GT_LOSS_NONE,
+  GT_LOSS_DORMANT,  // A dormant timer may yet settle them.
+  GT_LOSS_FINAL,
+} gt_loss;
+
+// Which frames wait in `held` while the main module starts.
+typedef enum {
+  GT_HOLD_NOTHING,
+  GT_HOLD_MESSAGES,
+  GT_HOLD_ALL_BUT_ANSWERS,  // Timers count as answers.
+} gt_mail_hold;
+
+// The main source's own run, which is the invocation GT_TOP_LEVEL. It lasts
+// until the source has finished and the host has answered its calls.
+typedef struct {
+  size_t answers_due;
+  bool has_finished;
+  bool is_over;
+} gt_top_level;
+
+struct gt_guest {
+  GT_ATOMIC(size_t) refs;
+  gt_isolate* isolate;
+  // Held until it is both announced and torn down. Whoever posts to the guest
+  // holds the outlet too.
+  gt_outlet* outlet;
+  GT_ATOMIC(unsigned) outlet_holds;
+  gt_cpu_limits cpu_limits;
+
+  GT_ATOMIC(gt_stop_reason) stop;  // Set once, under the isolate's lock.
+  GT_ATOMIC(uint64_t) cpu_used;    // By tasks that have ended.
+  GT_ATOMIC(uint64_t) cpu_when_abandoned;  // With the task that never ended.
+  GT_ATOMIC(uint64_t) tasks;
+  GT_ATOMIC(size_t) timer_count;  // Dormant ones (timer.h) are left out.
+  GT_ATOMIC(int) backlogs;        // Above 0 while it must sleep. See backlog.h.
+  GT_ATOMIC(bool) sleeps_for_room;
+  GT_ATOMIC(bool) has_cancels;
+  // The engine may be about to start a module that awaits, and fails a check if
+  // a termination is pending then. Set by the owner before it reads `stop`.
+  GT_ATOMIC(bool) starts_async_modules;
+  GT_ATOMIC(gt_frame*) sync_result;
+  GT_ATOMIC(uint64_t) stall_due;  // Before then, no stall is reported for it.
+
+  gt_hatch hatch;  // Before the mailbox. Open while a carrier lingers for it.
+
+  // Under the isolate's lock.
+  gt_list in_isolate;
+  gt_list in_ready;
+  gt_frame_queue mailbox;
+  gt_frame_queue cancels;  // Read ahead of the mailbox, in interrupts too.
+  gt_frame_queue held;     // What came while its main module was loading.
+  uint64_t awaited_call;   // Whose answer goes to `sync_result`. Owner writes.
+  gt_mail_hold hold;
+  bool announced;
+
+  // The isolate's owner's.
+  gt_engine_context* context;
+  gt_task task;
+  gt_table timers;
+  uint64_t last_timer_id;
+  size_t background_timer_count;
+  gt_list dormant_timers;  // Oldest first.
+  size_t dormant_timer_count;
+  size_t overdue_timer_count;  // Of those.
+  uint64_t excused;            // CPU time, in all its tasks. See loading.h.
+  gt_table invocations;
+  gt_list past_invocations;
+  size_t past_invocation_count;
+  size_t open_invocations;
+  bool has_new_waiter;  // For dormant timers, since the last task.
+  size_t open_in_background;
+  gt_list spent_invocations;  // Their last work may have ended in this task.
+  uint64_t last_invocation_id;
+  bool limits_invocations;  // Some call of its has had a limit of its own.
+  gt_loss loss;             // The worst since its runtime was last told.
+  gt_top_level top_level;
+  uint64_t closing_since;  // When the host asked; it ends once it is idle.
+  uint64_t takes_until;    // While it is closing.
+  bool close_after_task;
+  char* where;  // Its stack when it ran out of CPU.
+};
+
+// Takes the caller's use of the isolate, and its reference to the outlet, if it
+// succeeds.
+gt_guest* gt_guest_new(gt_isolate*, gt_outlet*, gt_cpu_limits);
+gt_guest* gt_guest_retain(gt_guest* guest);
+void gt_guest_release(gt_guest* guest);
+
+// ---- From any thread that holds no lock.
+
+// Takes the frame. A stopped guest discards it.
+void gt_guest_post(gt_guest* guest, gt_frame* frame);
+// Only the first reason counts.
+void gt_guest_stop(gt_guest* guest, gt_stop_reason reason);
+// The same, but leaves running code for an interrupt to locate and end.
+void gt_guest_stop_softly(gt_guest* guest, gt_stop_reason reason);
+void gt_guest_announce_exit(gt_guest* guest, bool abandoned);
+// Takes a frame of the core's, for the host. False if it could not be queued.
+bool gt_guest_notify_host(gt_guest* guest, gt_frame* frame);
+// Including the task in progress.
+uint64_t gt_guest_cpu_time(gt_guest* guest);
+// Whether it has nothing to run and no timer, or cannot run until a host
+// answers.
+bool gt_guest_is_waiting(gt_guest* guest, bool* blocked);
+
+// ---- Under the isolate's lock.
+
+// Takes the frame unless the guest has stopped.
+bool gt_guest_enqueue(gt_guest* guest, gt_frame* frame);
+void gt_guest_shut_hatch(gt_guest* guest);
+void gt_guest_mark_ready(gt_guest* guest);
+gt_frame* gt_guest_next_frame(gt_guest* guest);
+
+// ---- By the isolate's owner.
+
+void gt_guest_hold_mail(gt_guest* guest, gt_mail_hold hold);
+// Names the synchronous call that it is about to wait for, or 0. The answer to
+// one that it has stopped waiting for takes the mailbox, like any other.
+void gt_guest_set_awaited_call(gt_guest* guest, uint64_t id);
+// Inside the engine if it has a context. Drops the isolate's reference to it.
+void gt_guest_tear_down(gt_guest* guest);
+
+#endif  // GT_CORE_GUEST_GUEST_H_

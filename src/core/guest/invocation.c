@@ -1,0 +1,288 @@
+#include "core/guest/invocation.h"
+
+#include <stdlib.h>
+
+#include "core/guest/timer.h"
+
+enum { MAX_PAST_INVOCATIONS = 512 };
+
+gt_invocation* gt_invocation_find(gt_guest* guest, uint64_t id) {
+  return id ? gt_table_get(&guest->invocations, id) : NULL;
+}
+
+bool gt_invocation_is_cancelled(gt_guest* guest, uint64_t id) {
+  if (!guest->limits_invocations)
+    return false;
+  gt_invocation* invocation = gt_invocation_find(guest, id);
+  return invocation && invocation->cancelled;
+}
+
+gt_invocation* gt_invocation_retain(gt_invocation* invocation) {
+  invocation->refs++;
+  return invocation;
+}
+
+void gt_invocation_release(gt_guest* guest, gt_invocation* invocation) {
+  if (--invocation->refs != 0)
+    return;
+  gt_table_take(&guest->invocations, invocation->id);
+  free(invocation);
+}
+
+void gt_invocation_remember(gt_guest* guest, gt_invocation* invocation) {
+  if (invocation->budget == GT_NEVER && !invocation->cancelled)
+    return;
+  if (gt_list_empty(&invocation->in_past)) {
+    gt_invocation_retain(invocation);
+    guest->past_invocation_count++;
+  }
+  gt_list_remove(&invocation->in_past);
+  gt_list_append(&guest->past_invocations, &invocation->in_past);
+  if (guest->past_invocation_count <= MAX_PAST_INVOCATIONS)
+    return;
+  guest->past_invocation_count--;
+  gt_list* oldest = gt_list_shift(&guest->past_invocations);
+  gt_invocation_release(guest, GT_CONTAINER_OF(oldest, gt_invocation, in_past));
+}
+
+// Its one reference lasts until its call has arrived and is over.
+static gt_invocation* find_or_add(gt_guest* guest, uint64_t id) {
+  gt_invocation* invocation = gt_table_get(&guest->invocations, id);
+  if (invocation)
+    return invocation;
+  invocation = malloc(sizeof *invocation);
+  if (!invocation || !gt_table_put(&guest->invocations, id, invocation)) {
+    free(invocation);
+    gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
+    return NULL;
+  }
+  *invocation = (gt_invocation){
+      .id = id, .budget = GT_NEVER, .cpu_left = GT_NEVER, .refs = 1};
+  gt_list_init(&invocation->timers);
+  gt_list_init(&invocation->in_past);
+  gt_list_init(&invocation->in_spent);
+  return invocation;
+}
+
+// A guest can start and finish work for ever, so the news of a start may pass
+// the quota only once for each call, with `force`.
+static void tell_host_of_work(gt_guest* guest,
+                              gt_invocation* invocation,
+                              bool force) {
+  bool has_work = invocation->work != 0;
+  if (invocation->host_knows_of_work == has_work)
+    return;
+  gt_frame* notice = gt_frame_new(GT_FRAME_WORK_LEFT, invocation->id);
+  if (!notice) {
+    gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
+    return;
+  }
+  notice->header.detail = has_work;
+  notice->header.flags = force ? GT_FLAG_FORCED : 0;
+  if (gt_guest_notify_host(guest, notice))
+    invocation->host_knows_of_work = has_work;
+}
+
+gt_invocation* gt_invocation_add_work(gt_guest* guest, uint64_t id) {
+  if (!id || id > guest->last_invocation_id)
+    return NULL;
+  gt_invocation* invocation = gt_invocation_find(guest, id);
+  if (invocation)
+    gt_invocation_retain(invocation);
+  else if ((invocation = find_or_add(guest, id)))
+    invocation->answered = true;
+  else
+    return NULL;
+  invocation->work++;
+  if (!invocation->open)
+    tell_host_of_work(guest, invocation, false);
+  return invocation;
+}
+
+void gt_invocation_finish_work(gt_guest* guest, gt_invocation* invocation) {
+  if (!invocation || !invocation->work)
+    return;
+  if (--invocation->work == 0 && invocation->awaits_old_promise)
+    guest->has_new_waiter = true;
+  // The task that follows may well start more.
+  if (!invocation->open && gt_list_empty(&invocation->in_spent))
+    gt_list_append(&guest->spent_invocations, &invocation->in_spent);
+  else
+    gt_invocation_release(guest, invocation);
+}
+
+void gt_invocations_end_task(gt_guest* guest) {
+  for (gt_list* node; (node = gt_list_shift(&guest->spent_invocations));) {
+    gt_invocation* invocation = GT_CONTAINER_OF(node, gt_invocation, in_spent);
+    if (!invocation->work)
+      tell_host_of_work(guest, invocation, true);
+    gt_invocation_remember(guest, invocation);
+    gt_invocation_release(guest, invocation);
+  }
+}
+
+void gt_invocation_note_old_promise(gt_guest* guest,
+                                    gt_invocation* invocation) {
+  invocation->awaits_old_promise = true;
+  guest->has_new_waiter = true;
+}
+
+bool gt_invocations_may_wait(const gt_guest* guest, uint64_t last_open) {
+  for (size_t i = 0; i < guest->invocations.capacity; i++) {
+    const gt_invocation* each = guest->invocations.entries[i].value;
+    if (each && each->open && !each->work &&
+        !(each->flags & GT_FLAG_BACKGROUND) &&
+        (each->awaits_old_promise || each->id <= last_open))
+      return true;
+  }
+  return false;
+}
+
+uint64_t gt_invocation_cpu_left(const gt_guest* guest,
+                                gt_invocation* invocation) {
+  if (invocation->answered && invocation->budget_task != guest->tasks) {
+    invocation->budget_task = guest->tasks;
+    invocation->cpu_left = invocation->budget;
+  }
+  return invocation->cpu_left;
+}
+
+void gt_invocation_charge(const gt_guest* guest,
+                          gt_invocation* invocation,
+                          uint64_t used) {
+  if (invocation->budget != GT_NEVER)
+    invocation->cpu_left =
+        gt_saturating_sub(gt_invocation_cpu_left(guest, invocation), used);
+}
+
+bool gt_invocation_open(gt_guest* guest, gt_frame* call) {
+  gt_invocation* invocation = find_or_add(guest, call->header.id);
+  if (!invocation)
+    return false;
+  guest->last_invocation_id = gt_max(guest->last_invocation_id, invocation->id);
+  call->header.invocation = invocation->id;
+  if (invocation->cancelled) {
+    call->header.flags |= GT_FLAG_CANCELLED;
+    call->header.invocation = 0;
+    gt_invocation_release(guest, invocation);
+    return true;
+  }
+  invocation->open = true;
+  invocation->flags = call->header.flags;
+  if (call->cpu_limit) {
+    invocation->budget = invocation->cpu_left = call->cpu_limit;
+    guest->limits_invocations = true;
+  }
+  guest->open_invocations++;
+  guest->open_in_background += (invocation->flags & GT_FLAG_BACKGROUND) != 0;
+  return true;
+}
+
+static void close_call(gt_guest* guest, gt_invocation* invocation) {
+  if (!invocation->open)
+    return;
+  invocation->open = false;
+  guest->open_invocations--;
+  guest->open_in_background -= (invocation->flags & GT_FLAG_BACKGROUND) != 0;
+  tell_host_of_work(guest, invocation, true);
+  gt_invocation_remember(guest, invocation);
+  gt_invocation_release(guest, invocation);
+}
+
+void gt_invocation_answer(gt_guest* guest, gt_invocation* invocation) {
+  invocation->answered = true;
+  invocation->budget_task = guest->tasks;
+  invocation->cpu_left = invocation->budget;
+  close_call(guest, invocation);
+}
+
+static gt_frame* new_notice(const gt_invocation* invocation,
+                            gt_stop_reason reason) {
+  gt_frame* notice = gt_frame_new(GT_FRAME_CANCELLED, invocation->id);
+  if (!notice)
+    return NULL;
+  notice->header.detail = reason;
+  notice->header.flags = invocation->answered
+                             ? GT_FLAG_ANSWERED
+                             : invocation->flags & GT_FLAG_SYNC;
+  return notice;
+}
+
+void gt_invocation_cancel(gt_guest* guest,
+                          gt_invocation* invocation,
+                          gt_stop_reason reason,
+                          const char* where) {
+  if (invocation->cancelled)
+    return;
+  invocation->cancelled = reason;
+  guest->limits_invocations = true;
+  gt_invocation_remember(guest, invocation);
+  gt_timers_cancel(&invocation->timers);
+
+  gt_frame* to_guest = new_notice(invocation, reason);
+  gt_frame* to_host = new_notice(invocation, reason);
+  close_call(guest, invocation);
+  if (!to_guest || !to_host)
+    gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
+  // Without the text, the notice still says what matters.
+  if (to_host && where)
+    (void)gt_frame_set_text(to_host, where);
+  // This ends its waits on channels, so the guest's notice follows their news.
+  if (to_host)
+    gt_guest_notify_host(guest, to_host);
+  if (to_guest)
+    gt_guest_post(guest, to_guest);
+}
+
+void gt_invocations_take_cancels(gt_guest* guest) {
+  if (!guest->has_cancels)
+    return;
+  gt_frame_queue cancels = {0};
+  uv_mutex_lock(&guest->isolate->lock);
+  gt_frame_queue_move(&cancels, &guest->cancels);
+  guest->has_cancels = false;
+  uv_mutex_unlock(&guest->isolate->lock);
+
+  for (gt_frame* frame = cancels.head; frame; frame = frame->next) {
+    uint64_t id = frame->header.id;
+    bool is_timeout = frame->header.detail == GT_STOP_TIMEOUT;
+    gt_stop_reason reason = is_timeout ? GT_STOP_TIMEOUT : GT_STOP_CANCELLED;
+    // The host numbers its calls in the order that it sends them.
+    bool is_queued = id > guest->last_invocation_id;
+    gt_invocation* invocation =
+        is_queued ? find_or_add(guest, id) : gt_invocation_find(guest, id);
+    if (invocation && is_queued)
+      invocation->cancelled = reason;
+    else if (invocation)
+      gt_invocation_cancel(guest, invocation, reason, NULL);
+  }
+  guest->limits_invocations = true;
+  gt_frame_queue_free(&cancels);
+}
+
+void gt_invocations_interrupt(gt_guest* guest) {
+  if (!guest->open_invocations)
+    return;
+  // Cancelling changes the table, so list them first.
+  uint64_t* ids = malloc(guest->open_invocations * sizeof *ids);
+  if (!ids) {
+    gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
+    return;
+  }
+  size_t count = 0;
+  for (size_t i = 0; i < guest->invocations.capacity; i++) {
+    gt_invocation* invocation = guest->invocations.entries[i].value;
+    if (invocation && invocation->open)
+      ids[count++] = invocation->id;
+  }
+  for (size_t i = 0; i < count; i++)
+    gt_invocation_cancel(guest, gt_invocation_find(guest, ids[i]),
+                         GT_STOP_INTERRUPTED, NULL);
+  free(ids);
+}
+
+void gt_invocations_free(gt_guest* guest) {
+  gt_table_clear(&guest->invocations, free);
+  gt_list_init(&guest->past_invocations);
+  gt_list_init(&guest->spent_invocations);
+}

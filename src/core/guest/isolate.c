@@ -1,0 +1,149 @@
+#include "core/guest/isolate.h"
+
+#include <stdlib.h>
+
+#include "core/guest/guest.h"
+#include "core/guest/job.h"
+#include "core/guest/registry.h"
+#include "core/sched/scheduler.h"
+
+gt_status gt_isolate_new(const gt_isolate_config* config, gt_isolate** out) {
+  gt_isolate* isolate = calloc(1, sizeof *isolate);
+  if (!isolate || uv_mutex_init(&isolate->lock) != 0) {
+    free(isolate);
+    return GT_NO_MEMORY;
+  }
+  isolate->refs = 1;
+  isolate->users = 1;
+  isolate->config = *config;
+  if (config->group)
+    gt_resource_retain(config->group);
+  gt_list_init(&isolate->in_registry);
+  gt_line_place_init(&isolate->in_line);
+  gt_list_init(&isolate->in_warm_pool);
+  gt_list_init(&isolate->guests);
+  gt_list_init(&isolate->ready_guests);
+  gt_list_init(&isolate->ready_jobs);
+  gt_list_init(&isolate->delayed_jobs);
+  isolate->memory = gt_memory_new(config->limits.total);
+
+  gt_status status = isolate->memory ? gt_registry_add(isolate) : GT_NO_MEMORY;
+  if (status == GT_OK)
+    *out = isolate;
+  else
+    gt_isolate_release(isolate);
+  return status;
+}
+
+gt_isolate* gt_isolate_retain(gt_isolate* isolate) {
+  isolate->refs++;
+  return isolate;
+}
+
+void gt_isolate_release(gt_isolate* isolate) {
+  if (--isolate->refs != 0)
+    return;
+  gt_resource_release(isolate->config.group);
+  gt_memory_release(isolate->memory);
+  uv_mutex_destroy(&isolate->lock);
+  free(isolate);
+}
+
+gt_status gt_isolate_join(gt_isolate* isolate) {
+  uv_mutex_lock(&isolate->lock);
+  bool is_open = !isolate->broken && !isolate->jobs_closed;
+  if (is_open)
+    gt_isolate_retain(isolate)->users++;
+  uv_mutex_unlock(&isolate->lock);
+  return is_open ? GT_OK : GT_CLOSED;
+}
+
+void gt_isolate_leave(gt_isolate* isolate) {
+  uv_mutex_lock(&isolate->lock);
+  isolate->users--;
+  gt_isolate_wake_and_unlock(isolate);
+  gt_isolate_release(isolate);
+}
+
+bool gt_isolate_has_work(const gt_isolate* isolate) {
+  return !gt_list_empty(&isolate->ready_guests) ||
+         !gt_list_empty(&isolate->ready_jobs) || isolate->wants_build ||
+         isolate->users == 0;
+}
+
+static bool is_heavy(const gt_isolate* isolate) {
+  if (!isolate->built || isolate->users == 0)
+    return true;
+  if (!isolate->config.shared && !gt_list_empty(&isolate->guests) &&
+      GT_CONTAINER_OF(isolate->guests.next, gt_guest, in_isolate)->stop)
+    return true;
+  return isolate->heavy_until && uv_hrtime() < isolate->heavy_until;
+}
+
+void gt_isolate_wake_and_unlock(gt_isolate* isolate) {
+  bool submit = false;
+  bool heavy = false;
+  if (isolate->state == GT_ISOLATE_IDLE && gt_isolate_has_work(isolate)) {
+    isolate->state = GT_ISOLATE_READY;
+    submit = !isolate->queued;
+    isolate->queued = true;
+    heavy = is_heavy(isolate);
+    if (submit)
+      gt_isolate_retain(isolate);
+  }
+  gt_carrier* lingerer = isolate->lingers ? isolate->carrier : NULL;
+  uv_mutex_unlock(&isolate->lock);
+  // Only now, or it would find the lock taken and go to sleep on it.
+  if (lingerer)
+    atomic_store_explicit(&lingerer->called, true, memory_order_relaxed);
+  if (submit)
+    gt_scheduler_submit(isolate, heavy);
+}
+
+bool gt_isolate_claim(gt_isolate* isolate, gt_carrier* by, bool even_if_idle) {
+  if (isolate->state != GT_ISOLATE_READY &&
+      !(even_if_idle && isolate->state == GT_ISOLATE_IDLE))
+    return false;
+  isolate->state = GT_ISOLATE_RUNNING;
+  isolate->carrier = by;
+  return true;
+}
+
+void gt_isolate_stop_guests(gt_isolate* isolate, gt_stop_reason reason) {
+  isolate->broken = true;
+  for (;;) {
+    uv_mutex_lock(&isolate->lock);
+    gt_list* first = isolate->guests.next;
+    gt_guest* guest = NULL;
+    // Stopped guests are kept at the end of the list.
+    if (first != &isolate->guests) {
+      guest = GT_CONTAINER_OF(first, gt_guest, in_isolate);
+      guest = guest->stop ? NULL : gt_guest_retain(guest);
+    }
+    uv_mutex_unlock(&isolate->lock);
+    if (!guest)
+      return;
+    gt_guest_stop(guest, reason);
+    gt_guest_release(guest);
+  }
+}
+
+static void free_warm_context(void* isolate) {
+  gt_engine_context_free(((gt_isolate*)isolate)->warm_context);
+}
+
+void gt_isolate_dispose(gt_isolate* isolate) {
+  gt_jobs_close(isolate);
+  if (isolate->warm_context)
+    gt_engine_enter(isolate->engine, free_warm_context, isolate);
+  if (isolate->engine)
+    gt_engine_free(isolate->engine);
+  isolate->engine = NULL;
+  isolate->warm_context = NULL;
+
+  uv_mutex_lock(&isolate->lock);
+  isolate->state = GT_ISOLATE_GONE;
+  isolate->carrier = NULL;
+  uv_mutex_unlock(&isolate->lock);
+  gt_registry_remove(isolate);
+}

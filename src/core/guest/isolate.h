@@ -1,0 +1,78 @@
+// The unit of scheduling: one engine instance and the guests in it.
+//
+// It has *references*, which keep the record, and *users* (guests, the warm
+// pool, a SharedIsolate), which keep the engine. Work is added under its lock,
+// followed by gt_isolate_wake_and_unlock().
+#ifndef GT_CORE_GUEST_ISOLATE_H_
+#define GT_CORE_GUEST_ISOLATE_H_
+
+#include "core/guest/isolate_account.h"
+#include "core/guest/trim.h"
+#include "core/sched/carrier.h"
+
+typedef enum {
+  GT_ISOLATE_IDLE,
+  GT_ISOLATE_READY,    // Has work, and waits in a lane.
+  GT_ISOLATE_RUNNING,  // One thread owns it.
+  GT_ISOLATE_GONE,     // Disposed of.
+} gt_isolate_state;
+
+struct gt_isolate {
+  GT_ATOMIC(size_t) refs;
+  gt_isolate_account account;
+  gt_isolate_config config;
+  gt_memory* memory;
+  GT_ATOMIC(bool) broken;  // It takes no more guests.
+  gt_list in_registry;     // Under the registry's lock.
+  gt_line_place in_line;   // Under the scheduler's.
+  gt_list in_warm_pool;    // Under the warm pool's.
+  unsigned heavy_turns;    // In a row. It belongs to whoever sets `queued`.
+
+  uv_mutex_t lock;
+  gt_isolate_state state;
+  bool queued;  // Has an entry in a lane, perhaps a stale one.
+  bool built;
+  bool wants_build;  // To be made now, though no guest has work.
+  bool jobs_closed;
+  bool lingers;  // Its carrier spins, waiting to be `called`.
+  unsigned users;
+  gt_carrier* carrier;
+  gt_guest* running;  // Whose task is in progress.
+  gt_list guests;
+  gt_list ready_guests;
+  gt_list ready_jobs;
+  gt_list delayed_jobs;  // Under the alarm lock too.
+  uint64_t heavy_until;  // Work that comes before then takes the heavy lane.
+  // Called once, with no lock held, when the build that was wanted has ended.
+  void (*on_built)(gt_isolate* isolate, bool built);
+
+  // The owner's.
+  gt_engine* engine;
+  gt_engine_context* warm_context;
+  gt_trim trim;
+  uint64_t region_version;  // That the engine has caught up with.
+  bool expects_job;         // The engine works for it on threads of its own.
+};
+
+// The caller gets one reference and is its first user.
+gt_status gt_isolate_new(const gt_isolate_config* config, gt_isolate** out);
+gt_isolate* gt_isolate_retain(gt_isolate* isolate);
+void gt_isolate_release(gt_isolate* isolate);
+// One more use and reference. GT_CLOSED if it takes no more guests.
+gt_status gt_isolate_join(gt_isolate* isolate);
+// Gives up a use and its reference. The last user's leaving disposes of it.
+void gt_isolate_leave(gt_isolate* isolate);
+
+// Under its lock.
+bool gt_isolate_has_work(const gt_isolate* isolate);
+// idle -> ready, if it has work.
+void gt_isolate_wake_and_unlock(gt_isolate* isolate);
+// ready -> running; with `even_if_idle`, idle -> running too. Under its lock.
+bool gt_isolate_claim(gt_isolate* isolate, gt_carrier* by, bool even_if_idle);
+
+// Stops every guest, for good. From any thread that holds no lock.
+void gt_isolate_stop_guests(gt_isolate* isolate, gt_stop_reason reason);
+// running -> gone. By its owner, outside the engine, once it has no guests.
+void gt_isolate_dispose(gt_isolate* isolate);
+
+#endif  // GT_CORE_GUEST_ISOLATE_H_

@@ -1,0 +1,109 @@
+#include "core/guest/isolate_account.h"
+
+#include "core/guest/job.h"
+#include "core/guest/task.h"
+
+static gt_isolate* isolate_of(gt_account* account) {
+  return GT_CONTAINER_OF(account, gt_isolate, account.account);
+}
+
+static void retain(gt_account* account) {
+  gt_isolate_retain(isolate_of(account));
+}
+
+static void release(gt_account* account) {
+  gt_isolate_release(isolate_of(account));
+}
+
+static void collect(gt_account* account) {
+  gt_isolate_account_ask(isolate_of(account));
+}
+
+static void end(gt_account* account) {
+  gt_isolate* isolate = isolate_of(account);
+  gt_isolate_stop_guests(isolate, GT_STOP_TOTAL_MEMORY);
+  // A shared one outlives its guests, and would keep their garbage.
+  if (isolate->config.shared)
+    gt_isolate_account_ask(isolate);
+}
+
+static const gt_account_methods kMethods = {retain, release, collect, end};
+
+void gt_isolate_account_open(gt_isolate* isolate) {
+  gt_account_open(&isolate->account.account, &kMethods);
+}
+
+void gt_isolate_account_note(gt_isolate* isolate) {
+  gt_isolate_account* self = &isolate->account;
+  if (gt_account_note(&self->account, gt_memory_used(isolate->memory)) &&
+      self->relay)
+    self->relay(self->relay_id, false);
+}
+
+// A long task needs no poke, as the watchdog interrupts it to measure it.
+void gt_isolate_account_ask(gt_isolate* isolate) {
+  gt_isolate_account* self = &isolate->account;
+  self->is_asked = true;
+  if (!atomic_exchange(&self->has_job, true) && !gt_job_post(isolate, NULL, 0))
+    self->has_job = false;
+}
+
+void gt_isolate_account_note_task(gt_isolate* isolate) {
+  isolate->account.is_collected = false;
+  gt_isolate_account_note(isolate);
+}
+
+static void report_collected(gt_isolate* isolate) {
+  gt_isolate_account* self = &isolate->account;
+  // No guest should end for a shared isolate that has none.
+  uv_mutex_lock(&isolate->lock);
+  bool is_empty = gt_list_empty(&isolate->guests);
+  uv_mutex_unlock(&isolate->lock);
+  gt_account_note_collected(&self->account,
+                            is_empty ? 0 : gt_memory_used(isolate->memory));
+  if (self->relay)
+    self->relay(self->relay_id, true);
+}
+
+void gt_isolate_account_answer(gt_carrier* carrier) {
+  gt_isolate* isolate = carrier->isolate;
+  if (!isolate->account.is_asked ||
+      !atomic_exchange(&isolate->account.is_asked, false))
+    return;
+  // The task's meter stands still meanwhile, as it does for a load. One that is
+  // in progress goes on from where it was.
+  gt_task_view* task = &carrier->task;
+  uint64_t began = gt_carrier_exact_cpu(carrier, uv_hrtime());
+  uv_mutex_lock(&carrier->lock);
+  uint64_t excusable = task->excusable;
+  uint64_t loading_since = task->loading_since;
+  uint64_t loaded = gt_min(gt_saturating_sub(began, loading_since), excusable);
+  task->loading_since = began - loaded;
+  task->excusable = GT_NEVER;
+  uv_mutex_unlock(&carrier->lock);
+
+  gt_engine_measure(isolate->engine, true);
+
+  uint64_t used = gt_carrier_exact_cpu(carrier, uv_hrtime()) - began;
+  uv_mutex_lock(&carrier->lock);
+  task->excused += used;
+  task->loading_since = loading_since + used;
+  task->excusable = excusable;
+  uv_mutex_unlock(&carrier->lock);
+  report_collected(isolate);
+}
+
+bool gt_isolate_account_run_job(gt_carrier* carrier, uint64_t* cpu_used) {
+  gt_isolate* isolate = carrier->isolate;
+  gt_isolate_account* self = &isolate->account;
+  if (!atomic_exchange(&self->has_job, false))
+    return false;
+  if (!atomic_exchange(&self->is_asked, false))
+    return true;
+  // In a shared one, a guest's exit makes garbage with no task.
+  if (!self->is_collected || isolate->config.shared)
+    *cpu_used = gt_task_collect(carrier);
+  self->is_collected = true;
+  report_collected(isolate);
+  return true;
+}

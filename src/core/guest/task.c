@@ -1,0 +1,485 @@
+#include "core/guest/task.h"
+
+#include <stdlib.h>
+
+#include "core/guest/closing.h"
+#include "core/guest/invocation.h"
+#include "core/guest/timer.h"
+#include "core/message/channel.h"
+#include "core/os/region.h"
+#include "core/sched/scheduler.h"
+
+enum { WHERE_SIZE = 2048, TASKS_PER_MEASUREMENT = 64 };
+
+// Where stopping it would interrupt other calls, the code of a cancelled
+// invocation has this long in each task to come to rest by itself.
+static const uint64_t kTidyingTime = 5 * GT_MS;
+// A dormant timer fires so that a load which others await can finish.
+static const uint64_t kDormantTickTime = 250 * GT_MS;
+// The runtime survives being cut off, but may lose count of a stub or a wait.
+// So the stop waits this long for a sample that finds the guest's own code.
+static const uint64_t kBookkeepingTime = 15 * GT_MS;
+// Where async modules may start, a task has this long to end by itself. One
+// that goes on is in a loop, where a termination is taken at once.
+static const uint64_t kModuleTime = 200 * GT_US;
+
+bool gt_task_is_ending(const gt_guest* guest) {
+  return guest->stop || guest->task.aborted;
+}
+
+static uint64_t cpu_budget(const gt_guest* guest) {
+  gt_cpu_limits limits = guest->cpu_limits;
+  uint64_t budget = limits.task ? limits.task : GT_NEVER;
+  if (limits.total)
+    budget = gt_min(budget, gt_saturating_sub(limits.total, guest->cpu_used));
+  return budget;
+}
+
+// Stops the guest if a task of this length is over one of its limits.
+static void check_cpu(gt_guest* guest, uint64_t used_before, uint64_t used) {
+  gt_cpu_limits limits = guest->cpu_limits;
+  if (limits.total && used_before + used >= limits.total)
+    gt_guest_stop(guest, GT_STOP_CPU_LIMIT);
+  else if (limits.task && used >= limits.task)
+    gt_guest_stop(guest, GT_STOP_TASK_CPU_LIMIT);
+}
+
+static uint64_t overdue_at(const gt_guest* guest,
+                           gt_invocation* invocation,
+                           uint64_t cpu) {
+  if (!invocation)
+    return GT_NEVER;
+  return invocation->cancelled ? cpu
+                               : gt_saturating_add(cpu, gt_invocation_cpu_left(
+                                                            guest, invocation));
+}
+
+static void catch_up_with_region(gt_isolate* isolate) {
+  uint64_t version = gt_region_version();
+  if (isolate->region_version == version)
+    return;
+  isolate->region_version = version;
+  gt_engine_forget_time_zone(isolate->engine);
+}
+
+static void begin(gt_carrier* self,
+                  gt_guest* guest,
+                  uint64_t invocation,
+                  bool wakes_dormant) {
+  uint64_t now = uv_hrtime();
+  uint64_t cpu = gt_carrier_cpu(self, now);
+  if (!self->slice_started_at) {
+    self->slice_started_cpu = cpu;
+    self->slice_used = 0;
+    atomic_store_explicit(&self->slice_started_at, now, memory_order_relaxed);
+  }
+  gt_task_view view = {.isolate = self->isolate,
+                       .engine = self->isolate->engine,
+                       .guest = guest,
+                       .started_at = now,
+                       .started_cpu = cpu,
+                       .limit_cpu = GT_NEVER,
+                       .owner = invocation,
+                       .overdue_cpu = GT_NEVER};
+  if (guest) {
+    guest->task = (gt_task){.invocation = invocation,
+                            .sampled_cpu = cpu,
+                            .wakes_dormant = wakes_dormant};
+    view.limit_cpu = gt_saturating_add(cpu, cpu_budget(guest));
+    view.sampled = guest->limits_invocations;
+    if (view.sampled)
+      view.overdue_cpu =
+          overdue_at(guest, gt_invocation_find(guest, invocation), cpu);
+  }
+  uv_mutex_lock(&self->lock);
+  view.generation = self->task.generation + 1;
+  self->task = view;
+  // A cancellation that came just now found no task to interrupt.
+  if (guest && guest->has_cancels)
+    self->task.sampled = true;
+  uv_mutex_unlock(&self->lock);
+  // Last, so that a later change finds a task to interrupt.
+  catch_up_with_region(self->isolate);
+}
+
+// Charges the time since the last sample, and returns to whom.
+static gt_invocation* charge(gt_guest* guest, uint64_t owner, uint64_t cpu) {
+  uint64_t used = gt_saturating_sub(cpu, guest->task.sampled_cpu);
+  guest->task.sampled_cpu = cpu;
+  gt_invocation* invocation = gt_invocation_find(guest, owner);
+  if (invocation)
+    gt_invocation_charge(guest, invocation, used);
+  return invocation;
+}
+
+static void check_memory(gt_isolate* isolate) {
+  gt_engine_measure(isolate->engine, false);
+  if (!gt_memory_exceeded(isolate->memory))
+    return;
+  gt_engine_measure(isolate->engine, true);
+  if (gt_memory_exceeded(isolate->memory))
+    gt_isolate_stop_guests(isolate, GT_STOP_OUT_OF_MEMORY);
+}
+
+static uint64_t end(gt_carrier* self, gt_guest* guest) {
+  uint64_t cpu = gt_metered_cpu(&self->task, gt_carrier_cpu(self, uv_hrtime()));
+  uint64_t used = gt_saturating_sub(cpu, self->task.started_cpu);
+  uint64_t used_before = guest ? guest->cpu_used : 0;
+
+  uv_mutex_lock(&self->lock);
+  if (guest)
+    atomic_store_explicit(&guest->cpu_used, used_before + used,
+                          memory_order_relaxed);
+  bool terminated = self->task.terminated;
+  self->task.isolate = NULL;
+  self->task.guest = NULL;
+  if (self->poked_cpu)
+    self->poked_cpu = 0;
+  uv_mutex_unlock(&self->lock);
+
+  if (terminated)
+    gt_engine_resume(self->isolate->engine);
+  if (!guest || guest->stop)
+    return used;
+
+  if (guest->awaited_call)
+    gt_guest_set_awaited_call(guest, 0);
+  if (guest->task.lost_microtasks)
+    gt_invocations_interrupt(guest);
+  if (guest->limits_invocations) {
+    gt_invocation* owner = charge(guest, self->task.owner, cpu);
+    if (owner && owner->open && owner->cpu_left == 0)
+      gt_invocation_cancel(guest, owner, GT_STOP_CPU_LIMIT, NULL);
+  }
+  gt_invocations_end_task(guest);
+  gt_timers_end_task(guest);
+  gt_top_level* top = &guest->top_level;
+  top->is_over = top->has_finished && !top->answers_due;
+  check_cpu(guest, used_before, used);
+  if (guest->tasks++ % TASKS_PER_MEASUREMENT == 0 || used > 100 * GT_US)
+    check_memory(self->isolate);
+  if (guest->close_after_task)
+    gt_guest_stop(guest, GT_STOP_CLOSED);
+  return used;
+}
+
+static void run_microtasks(gt_guest* guest) {
+  if (gt_task_is_ending(guest))
+    return;
+  guest->task.is_shared = true;
+  gt_engine_run_microtasks(guest->context);
+  guest->task.is_shared = false;
+}
+
+// Only the guest's own runtime knows whether it still waits for the host.
+static void offer_to_close(gt_guest* guest) {
+  if (!gt_task_is_ending(guest) && gt_closing_is_due(guest))
+    gt_engine_deliver(guest->context,
+                      &(gt_frame){.header.kind = GT_FRAME_IDLE});
+}
+
+// For a call to the host or a wait on channels, whose answer will be a frame.
+static void note_question(gt_guest* guest, const gt_frame_header* question) {
+  if (question->invocation == GT_TOP_LEVEL)
+    guest->top_level.answers_due += question->kind == GT_FRAME_CALL;
+  else
+    gt_invocation_add_work(guest, question->invocation);
+}
+
+static void note_answer(gt_guest* guest, const gt_frame_header* answer) {
+  if (answer->invocation == GT_TOP_LEVEL)
+    guest->top_level.answers_due -= answer->kind == GT_FRAME_RESULT;
+  else
+    gt_invocation_finish_work(guest,
+                              gt_invocation_find(guest, answer->invocation));
+}
+
+// Does the core's part for a frame. False if there is nothing to deliver.
+static bool prepare(gt_guest* guest, gt_frame* frame) {
+  switch (frame->header.kind) {
+    case GT_FRAME_CALL:
+      return gt_invocation_open(guest, frame);
+    case GT_FRAME_TIMER:
+      return gt_timer_begin_tick(guest, frame);
+    case GT_FRAME_RESULT:
+      if (!(frame->header.flags & GT_FLAG_SYNC))
+        note_answer(guest, &frame->header);
+      return true;
+    case GT_FRAME_CHANNEL_DONE:
+      note_answer(guest, &frame->header);
+      return true;
+    case GT_FRAME_CLOSE:
+      gt_closing_begin(guest, frame);
+      return true;
+    default:
+      return true;
+  }
+}
+
+static bool settles_promise(const gt_frame* frame) {
+  return frame->header.kind == GT_FRAME_RESULT ||
+         frame->header.kind == GT_FRAME_CHANNEL_DONE;
+}
+
+static bool wakes_dormant(gt_guest* guest, const gt_frame* frame) {
+  return frame->header.kind == GT_FRAME_TIMER &&
+         !(frame->header.flags & GT_FLAG_CANCELLED) &&
+         gt_invocation_is_cancelled(guest, frame->header.invocation);
+}
+
+// Before any more of the guest's code can await a promise that was orphaned.
+static void report_loss(gt_guest* guest) {
+  if (!guest->loss)
+    return;
+  gt_engine_deliver(guest->context,
+                    &(gt_frame){.header = {.kind = GT_FRAME_WORK_LOST,
+                                           .detail = guest->loss}});
+  if (!guest->task.aborted)
+    guest->loss = GT_LOSS_NONE;
+}
+
+// A task that was cut off early leaves its microtasks behind. They get a task
+// of their own, or stopping them would interrupt the next call.
+static uint64_t run_leftovers(gt_carrier* self, gt_guest* guest) {
+  if (guest->stop || !guest->task.aborted || guest->task.lost_microtasks)
+    return 0;
+  begin(self, guest, guest->task.invocation, false);
+  run_microtasks(guest);
+  return end(self, guest);
+}
+
+uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame) {
+  gt_outlet* outlet = guest->outlet;
+  gt_invocations_take_cancels(guest);
+  if (frame && frame->origin &&
+      gt_invocation_is_cancelled(guest, frame->header.invocation))
+    frame = gt_channel_refuse(frame);
+  bool has_frame = frame && prepare(guest, frame);
+
+  begin(self, guest, has_frame ? frame->header.invocation : 0,
+        has_frame && wakes_dormant(guest, frame));
+  report_loss(guest);
+  // Accepting moves a value's ports and channels to this guest, so from then on
+  // the value cannot be given back.
+  bool is_too_late = guest->stop;
+  if (has_frame && !is_too_late) {
+    frame = outlet->methods->accept(outlet, frame);
+    guest->task.is_shared =
+        frame && (settles_promise(frame) || guest->task.wakes_dormant);
+    guest->task.is_tick = frame && frame->header.kind == GT_FRAME_TIMER;
+    if (frame)
+      gt_engine_deliver(guest->context, frame);
+  }
+  run_microtasks(guest);
+  offer_to_close(guest);
+  uint64_t used = end(self, guest);
+  used += run_leftovers(self, guest);
+
+  if (frame && is_too_late)
+    outlet->methods->discard(outlet, frame);
+  else
+    gt_frame_free(frame);
+  return used;
+}
+
+uint64_t gt_task_run_job(gt_carrier* self,
+                         gt_guest* guest,
+                         gt_engine_job* job) {
+  begin(self, guest, 0, false);
+  if (!guest || !guest->stop)
+    gt_engine_run_job(guest ? guest->context : NULL, job);
+  if (guest) {
+    run_microtasks(guest);
+    offer_to_close(guest);
+  }
+  gt_engine_job_free(job);
+  return end(self, guest);
+}
+
+uint64_t gt_task_collect(gt_carrier* self) {
+  begin(self, NULL, 0, false);
+  gt_engine_measure(self->isolate->engine, true);
+  return end(self, NULL);
+}
+
+static void terminate(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
+  if (!guest->task.ending_since)
+    guest->task.ending_since = cpu;
+  uv_mutex_lock(&self->lock);
+  self->task.is_past_waiting |= cpu - guest->task.ending_since >= kModuleTime;
+  gt_carrier_terminate(self);
+  uv_mutex_unlock(&self->lock);
+}
+
+static void abort_task(gt_guest* guest) {
+  guest->task.aborted = true;
+  guest->task.lost_microtasks = guest->task.is_shared;
+  // Code that is cut off before its first `await` has handed out no promise.
+  if (guest->task.is_shared || guest->task.is_tick)
+    guest->loss = GT_LOSS_FINAL;
+  // V8 cannot go on with a module whose evaluation was cut off.
+  if (guest->task.evaluates_module)
+    gt_guest_stop(guest, GT_STOP_INTERRUPTED);
+}
+
+// Finds out whose code is running, and cuts it off if that has no more time.
+static void sample(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
+  gt_invocations_take_cancels(guest);
+  if (!guest->limits_invocations)
+    return;
+  // Code of no known invocation runs on behalf of the one that set it off.
+  uint64_t id = gt_engine_invocation(guest->context);
+  if (!gt_invocation_find(guest, id))
+    id = guest->task.invocation;
+  gt_invocation* owner = charge(guest, id, cpu);
+
+  uv_mutex_lock(&self->lock);
+  uint64_t overdue = overdue_at(guest, owner, cpu);
+  if (self->task.owner == id && owner && owner->cancelled)
+    overdue = gt_min(overdue, self->task.overdue_cpu);
+  self->task.owner = id;
+  self->task.overdue_cpu = overdue;
+  uv_mutex_unlock(&self->lock);
+  if (!owner)
+    return;
+
+  if (!owner->cancelled) {
+    if (owner->cpu_left != 0)
+      return;
+    char where[WHERE_SIZE];
+    gt_engine_where(self->isolate->engine, where, sizeof where);
+    gt_invocation_cancel(guest, owner, GT_STOP_CPU_LIMIT, where);
+  }
+  if (!guest->task.tidying_since)
+    guest->task.tidying_since = cpu;
+  uint64_t tidied_for = cpu - guest->task.tidying_since;
+  bool is_spared = (guest->task.is_shared &&
+                    tidied_for < (guest->task.wakes_dormant ? kDormantTickTime
+                                                            : kTidyingTime)) ||
+                   (tidied_for < kBookkeepingTime &&
+                    gt_engine_is_in_runtime(self->isolate->engine));
+  if (!is_spared)
+    abort_task(guest);
+}
+
+// Whether the task must end here.
+static bool enforce_limits(gt_carrier* self, gt_guest* guest) {
+  uint64_t cpu =
+      gt_metered_cpu(&self->task, gt_carrier_exact_cpu(self, uv_hrtime()));
+  check_cpu(guest, guest->cpu_used,
+            gt_saturating_sub(cpu, self->task.started_cpu));
+  bool out_of_cpu =
+      guest->stop == GT_STOP_CPU_LIMIT || guest->stop == GT_STOP_TASK_CPU_LIMIT;
+  if (out_of_cpu && !guest->where && (guest->where = malloc(WHERE_SIZE)))
+    gt_engine_where(self->isolate->engine, guest->where, WHERE_SIZE);
+  if (!gt_task_is_ending(guest))
+    sample(self, guest, cpu);
+  if (!gt_task_is_ending(guest))
+    return false;
+  terminate(self, guest, cpu);
+  return true;
+}
+
+void gt_task_interrupted(void) {
+  gt_carrier* self = gt_carrier_current();
+  if (!self || !self->task.isolate)
+    return;
+  gt_guest* guest = self->task.guest;
+  self->poked_cpu = 0;
+  if (guest && enforce_limits(self, guest))
+    return;
+  check_memory(self->isolate);
+  gt_isolate_account_answer(self);
+  if (guest && guest->stop)
+    return;
+  gt_scheduler_yield(self);
+  catch_up_with_region(self->isolate);
+  // It may have been roused for a stop or a cancellation.
+  if (guest && (guest->stop || guest->has_cancels))
+    enforce_limits(self, guest);
+}
+
+static bool may_go_on(void* argument) {
+  gt_guest* guest = argument;
+  return guest->backlogs <= 0 || guest->stop;
+}
+
+static bool is_question(gt_frame_kind kind) {
+  return kind == GT_FRAME_CALL || kind == GT_FRAME_CHANNEL_PUT ||
+         kind == GT_FRAME_CHANNEL_TAKE;
+}
+
+static gt_status send_result(gt_guest* guest,
+                             gt_frame* frame,
+                             gt_frame** reply) {
+  gt_invocation* answered = gt_invocation_find(guest, frame->header.id);
+  if (answered && !answered->open)
+    return GT_CLOSED;
+  gt_status status = guest->outlet->methods->send(guest->outlet, frame, reply);
+  if (status == GT_OK && answered)
+    gt_invocation_answer(guest, answered);
+  // With no thread to stand in, it goes on, and its next result may be refused.
+  if (!may_go_on(guest)) {
+    guest->sleeps_for_room = true;
+    (void)gt_scheduler_block(gt_carrier_current(), may_go_on, guest);
+    guest->sleeps_for_room = false;
+    catch_up_with_region(guest->isolate);
+  }
+  return status;
+}
+
+static gt_status send_question(gt_guest* guest,
+                               gt_frame* frame,
+                               gt_frame** reply) {
+  // A cancelled invocation may unwind, but starts nothing new.
+  gt_invocations_take_cancels(guest);
+  if (gt_invocation_is_cancelled(guest, frame->header.invocation))
+    return GT_CLOSED;
+  if (frame->header.kind == GT_FRAME_CHANNEL_TAKE &&
+      gt_closing_check_take(guest, frame) != GT_OK)
+    return GT_CLOSING;
+  gt_frame_header header = frame->header;
+  bool blocks = header.kind == GT_FRAME_CALL && (header.flags & GT_FLAG_SYNC);
+  if (blocks)
+    gt_guest_set_awaited_call(guest, header.id);
+  gt_status status = guest->outlet->methods->send(guest->outlet, frame, reply);
+  if (status == GT_OK && !blocks && !*reply && !(header.flags & GT_FLAG_MORE))
+    note_question(guest, &header);
+  return status;
+}
+
+gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
+  if (guest->stop)
+    return GT_CLOSED;
+  if (frame->header.invocation == GT_TOP_LEVEL && guest->top_level.is_over)
+    frame->header.invocation = 0;
+  if (frame->header.kind == GT_FRAME_RESULT)
+    return send_result(guest, frame, reply);
+  if (is_question(frame->header.kind))
+    return send_question(guest, frame, reply);
+  return guest->outlet->methods->send(guest->outlet, frame, reply);
+}
+
+static bool has_news(void* argument) {
+  gt_guest* guest = argument;
+  return guest->sync_result || guest->stop || guest->has_cancels;
+}
+
+gt_status gt_task_await_result(gt_guest* guest, gt_frame** result) {
+  gt_carrier* self = gt_carrier_current();
+  while (!(*result = atomic_exchange(&guest->sync_result, NULL))) {
+    // Checked first, as an interrupt may have taken the news of a cancellation
+    // and left the code to tidy up.
+    if (gt_invocation_is_cancelled(guest, gt_engine_invocation(guest->context)))
+      return GT_CLOSED;
+    if (!gt_scheduler_block(self, has_news, guest))
+      return GT_CAPACITY;
+    if (!guest->stop && !guest->has_cancels)
+      continue;
+    if (enforce_limits(self, guest))
+      return GT_CLOSED;
+  }
+  catch_up_with_region(self->isolate);
+  *result = guest->outlet->methods->accept(guest->outlet, *result);
+  return *result ? GT_OK : GT_NO_MEMORY;
+}

@@ -1,0 +1,27 @@
+// One metered entry into a guest, with the microtasks that follow, and what the
+// engine may ask of the core meanwhile. Only on the isolate's carrier.
+#ifndef GT_CORE_GUEST_TASK_H_
+#define GT_CORE_GUEST_TASK_H_
+
+#include "core/guest/guest.h"
+
+// Each takes its last argument, and returns the CPU time used. `guest` is NULL
+// for a job of a shared isolate.
+uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame);
+uint64_t gt_task_run_job(gt_carrier* self, gt_guest* guest, gt_engine_job* job);
+// A full collection, charged to no guest. As a task, it can lose its slot.
+uint64_t gt_task_collect(gt_carrier* self);
+
+// ---- For the engine.
+
+// Where limits are checked and carriers are preempted.
+void gt_task_interrupted(void);
+// Whether the running code is being cut off, so that none should be started.
+bool gt_task_is_ending(const gt_guest* guest);
+// Takes the frame if it succeeds. The caller delivers and frees any *reply.
+gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply);
+// Sleeps until a synchronous call has a result. GT_CLOSED if the task is cut
+// off first; GT_CAPACITY if no carrier is left to stand in.
+gt_status gt_task_await_result(gt_guest* guest, gt_frame** result);
+
+#endif  // GT_CORE_GUEST_TASK_H_

@@ -1,0 +1,39 @@
+#include "core/guest/trim.h"
+
+#include "core/guest/isolate.h"
+#include "core/guest/job.h"
+#include "core/guest/task.h"
+
+// No guest pays for a trim, so these also bound what one can have for free.
+static const uint64_t kIdleTime = 3000 * GT_MS;
+static const size_t kLeastGrowth = 4 * GT_MB;
+
+static size_t size_of(const gt_isolate* isolate) {
+  return isolate->memory->committed + isolate->memory->buffers;
+}
+
+void gt_trim_note_task(gt_isolate* isolate) {
+  gt_isolate_account_note_task(isolate);
+  gt_trim* trim = &isolate->trim;
+  size_t enough = trim->size_left + gt_max(trim->size_left / 4, kLeastGrowth);
+  if (!trim->is_posted && size_of(isolate) >= enough)
+    trim->is_posted = gt_job_post(isolate, NULL, kIdleTime);
+  if (trim->is_posted)
+    trim->busy_at = uv_hrtime();
+}
+
+uint64_t gt_trim_run(gt_carrier* carrier) {
+  gt_isolate* isolate = carrier->isolate;
+  gt_trim* trim = &isolate->trim;
+  uint64_t used = 0;
+  if (gt_isolate_account_run_job(carrier, &used))
+    return used;
+  uint64_t wait = gt_saturating_sub(trim->busy_at + kIdleTime, uv_hrtime());
+  trim->is_posted = wait && gt_job_post(isolate, NULL, wait);
+  if (wait)
+    return 0;
+  used = gt_task_collect(carrier);
+  gt_isolate_account_note(isolate);
+  trim->size_left = size_of(isolate);
+  return used;
+}

@@ -1,0 +1,248 @@
+#include "core/guest/turn.h"
+
+#include "core/guest/job.h"
+#include "core/guest/registry.h"
+#include "core/guest/task.h"
+#include "core/monitor/abandon.h"
+#include "core/sched/scheduler.h"
+
+typedef struct {
+  gt_carrier* carrier;
+  gt_isolate* isolate;
+  gt_guest* last_guest;  // The last that it served, unless it tore that down.
+  uint64_t cpu_used;     // By guest code.
+  bool wants_build;
+  bool job_is_next;
+  bool is_repeat;  // The carrier's last turn was in this isolate too.
+} turn;
+
+static gt_guest* first_guest(gt_isolate* isolate) {
+  if (gt_list_empty(&isolate->guests))
+    return NULL;
+  return GT_CONTAINER_OF(isolate->guests.next, gt_guest, in_isolate);
+}
+
+static bool ensure_context(gt_guest* guest) {
+  if (guest->context)
+    return true;
+  gt_isolate* isolate = guest->isolate;
+  guest->context = isolate->warm_context
+                       ? isolate->warm_context
+                       : gt_engine_context_new(isolate->engine, false);
+  isolate->warm_context = NULL;
+  if (guest->context)
+    gt_engine_context_bind(guest->context, guest);
+  else
+    gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
+  return guest->context != NULL;
+}
+
+// The next two are entered and left with the isolate's lock held.
+
+static void serve_job(turn* self) {
+  gt_isolate* isolate = self->isolate;
+  gt_engine_job* job = gt_job_shift(isolate);
+  gt_guest* guest = isolate->config.shared ? NULL : first_guest(isolate);
+  if (!job || (guest && !guest->context))
+    guest = NULL;
+  isolate->running = guest;
+  uv_mutex_unlock(&isolate->lock);
+  self->cpu_used += job ? gt_task_run_job(self->carrier, guest, job)
+                        : gt_trim_run(self->carrier);
+  if (guest)
+    gt_isolate_account_note_task(isolate);
+  uv_mutex_lock(&isolate->lock);
+  isolate->running = NULL;
+}
+
+static void serve_guest(turn* self) {
+  gt_isolate* isolate = self->isolate;
+  gt_guest* guest = GT_CONTAINER_OF(gt_list_shift(&isolate->ready_guests),
+                                    gt_guest, in_ready);
+  self->last_guest = guest->stop ? NULL : guest;
+  if (guest->stop) {
+    uv_mutex_unlock(&isolate->lock);
+    gt_guest_tear_down(guest);
+    uv_mutex_lock(&isolate->lock);
+    return;
+  }
+  gt_frame* frame = gt_guest_next_frame(guest);
+  if (!frame && !guest->has_cancels)
+    return;
+  isolate->running = guest;
+  uv_mutex_unlock(&isolate->lock);
+  if (ensure_context(guest))
+    self->cpu_used += gt_task_deliver(self->carrier, guest, frame);
+  else if (frame)
+    guest->outlet->methods->discard(guest->outlet, frame);
+  gt_trim_note_task(isolate);
+  uv_mutex_lock(&isolate->lock);
+  isolate->running = NULL;
+  if (guest->mailbox.head)
+    gt_guest_mark_ready(guest);
+}
+
+static bool should_go_on(const turn* self) {
+  return self->cpu_used < GT_QUICK_TURN / 4 ||
+         (self->carrier->has_slot && !gt_scheduler_has_waiting_work());
+}
+
+// In a run of questions and answers the next question is a microsecond away,
+// and leaving the engine and coming back would take about as long. Entered and
+// left with the isolate's lock held. True if there is work to stay for.
+static bool linger(turn* self) {
+  gt_isolate* isolate = self->isolate;
+  gt_carrier* carrier = self->carrier;
+  if (!self->is_repeat || !self->last_guest || !carrier->has_slot ||
+      self->cpu_used > GT_QUICK_TURN || gt_scheduler_has_waiting_work())
+    return false;
+  atomic_store_explicit(&carrier->slice_started_at, 0, memory_order_relaxed);
+  atomic_store_explicit(&carrier->called, false, memory_order_relaxed);
+  isolate->lingers = true;
+  // With none ready, no guest has stopped and each mailbox is empty.
+  gt_guest* likeliest = self->last_guest;
+  gt_hatch_open(&likeliest->hatch);
+  uv_mutex_unlock(&isolate->lock);
+  bool stays = gt_scheduler_linger(carrier, &likeliest->hatch);
+  uv_mutex_lock(&isolate->lock);
+  gt_guest_shut_hatch(likeliest);
+  isolate->lingers = false;
+  self->cpu_used = 0;
+  return stays;
+}
+
+static void serve(void* argument) {
+  turn* self = argument;
+  gt_isolate* isolate = self->isolate;
+  if (self->wants_build)
+    isolate->warm_context = gt_engine_context_new(isolate->engine, true);
+
+  uv_mutex_lock(&isolate->lock);
+  while (isolate->users) {
+    bool has_guest = !gt_list_empty(&isolate->ready_guests);
+    bool has_job = !gt_list_empty(&isolate->ready_jobs);
+    if (!has_guest && !has_job) {
+      if (linger(self))
+        continue;
+      break;
+    }
+    // An exit is never kept waiting for another turn.
+    bool is_exiting =
+        has_guest &&
+        GT_CONTAINER_OF(isolate->guests.prev, gt_guest, in_isolate)->stop;
+    if (!is_exiting && !should_go_on(self))
+      break;
+    if (is_exiting) {
+      gt_list* last =
+          &GT_CONTAINER_OF(isolate->guests.prev, gt_guest, in_isolate)
+               ->in_ready;
+      gt_list_remove(last);
+      gt_list_prepend(&isolate->ready_guests, last);
+    }
+    if (has_job && !is_exiting && (self->job_is_next || !has_guest))
+      serve_job(self);
+    else
+      serve_guest(self);
+    self->job_is_next = !self->job_is_next;
+  }
+  uv_mutex_unlock(&isolate->lock);
+}
+
+static void tear_down_stopped_guests(void* argument) {
+  gt_isolate* isolate = argument;
+  for (;;) {
+    uv_mutex_lock(&isolate->lock);
+    gt_guest* last =
+        gt_list_empty(&isolate->guests)
+            ? NULL
+            : GT_CONTAINER_OF(isolate->guests.prev, gt_guest, in_isolate);
+    uv_mutex_unlock(&isolate->lock);
+    if (!last || !last->stop)
+      return;
+    gt_guest_tear_down(last);
+  }
+}
+
+static void build(gt_isolate* isolate, bool wanted) {
+  tear_down_stopped_guests(isolate);
+  uv_mutex_lock(&isolate->lock);
+  bool needed = isolate->users && (wanted || first_guest(isolate));
+  uv_mutex_unlock(&isolate->lock);
+  if (!needed)
+    return;
+
+  isolate->engine = gt_engine_new(isolate, &isolate->config, isolate->memory);
+  if (!isolate->engine) {
+    gt_isolate_stop_guests(isolate, GT_STOP_OUT_OF_MEMORY);
+    tear_down_stopped_guests(isolate);
+    return;
+  }
+  gt_registry_note_settled();
+  uv_mutex_lock(&isolate->lock);
+  isolate->built = true;
+  uv_mutex_unlock(&isolate->lock);
+}
+
+static void run_claimed(turn* self) {
+  gt_isolate* isolate = self->isolate;
+  gt_carrier* carrier = self->carrier;
+  carrier->isolate = isolate;
+  self->is_repeat = !self->wants_build && isolate->engine &&
+                    carrier->last_served == (uintptr_t)isolate;
+  carrier->last_served = (uintptr_t)isolate;
+  if (!isolate->engine)
+    build(isolate, self->wants_build);
+  if (isolate->engine)
+    gt_engine_enter(isolate->engine, serve, self);
+  atomic_store_explicit(&carrier->slice_started_at, 0, memory_order_relaxed);
+  // Others set this only during a task, so it needs no lock here.
+  if (carrier->abandoned)
+    gt_abandon_undo(carrier);
+  if (self->wants_build)
+    isolate->on_built(isolate, isolate->engine != NULL);
+
+  uv_mutex_lock(&isolate->lock);
+  if (isolate->users == 0) {
+    uv_mutex_unlock(&isolate->lock);
+    gt_isolate_dispose(isolate);
+  } else {
+    // The longer it ran, the longer it must rest to count as quick again.
+    bool was_long = self->cpu_used > GT_QUICK_TURN;
+    isolate->heavy_until =
+        was_long ? uv_hrtime() + gt_min(self->cpu_used, 50 * GT_MS) : 0;
+    isolate->state = GT_ISOLATE_IDLE;
+    isolate->carrier = NULL;
+    gt_isolate_wake_and_unlock(isolate);
+  }
+  carrier->isolate = NULL;
+}
+
+void gt_turn_run(gt_carrier* carrier, gt_isolate* isolate, bool from_lane) {
+  turn self = {.carrier = carrier, .isolate = isolate};
+  uv_mutex_lock(&isolate->lock);
+  if (from_lane)
+    isolate->queued = false;
+  bool claimed = gt_isolate_claim(isolate, carrier, false);
+  if (claimed) {
+    self.wants_build = isolate->wants_build;
+    isolate->wants_build = false;
+  }
+  uv_mutex_unlock(&isolate->lock);
+  if (claimed)
+    run_claimed(&self);
+  gt_isolate_release(isolate);
+}
+
+void gt_turn_dispose_here(gt_isolate* isolate) {
+  uv_mutex_lock(&isolate->lock);
+  bool claimed = gt_isolate_claim(isolate, NULL, true);
+  uv_mutex_unlock(&isolate->lock);
+  if (!claimed)
+    return;
+  gt_isolate_stop_guests(isolate, GT_STOP_TERMINATED);
+  if (isolate->engine)
+    gt_engine_enter(isolate->engine, tear_down_stopped_guests, isolate);
+  else
+    tear_down_stopped_guests(isolate);
+  gt_isolate_dispose(isolate);
+}

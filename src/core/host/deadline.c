@@ -1,0 +1,133 @@
+#include "core/host/deadline.h"
+
+#include <stdlib.h>
+
+#include "core/host/host.h"
+#include "core/sched/alarm.h"
+
+typedef struct {
+  gt_alarm alarm;
+  atomic_uint refs;  // The link's table's, and the alarm's until it has rung.
+  gt_link* link;     // With a reference.
+  uint64_t call;
+  uint32_t flags;
+  // Under the host's lock.
+  bool is_met;
+  gt_frame* notice;  // From when it has passed until the host is told.
+} deadline;
+
+static void release(deadline* self, unsigned count) {
+  if (atomic_fetch_sub(&self->refs, count) != count)
+    return;
+  gt_link_release(self->link);
+  free(self);
+}
+
+gt_frame* gt_deadline_note_result(gt_link* link, uint64_t call) {
+  link->newest_answered = gt_max(link->newest_answered, call);
+  deadline* self = gt_table_get(&link->deadlines, call);
+  if (!self)
+    return NULL;
+  gt_frame* notice = self->notice;
+  self->notice = NULL;
+  self->is_met = true;
+  return notice;
+}
+
+// Gives `notice` to the deadline unless that was met, or the call is over.
+static bool has_passed(deadline* self, gt_frame* notice) {
+  gt_link* link = self->link;
+  uv_mutex_lock(&link->host->lock);
+  bool passed =
+      !self->is_met && gt_table_get(&link->deadlines, self->call) == self;
+  if (passed)
+    self->notice = notice;
+  uv_mutex_unlock(&link->host->lock);
+  return passed;
+}
+
+static void tell_host(deadline* self) {
+  gt_host* host = self->link->host;
+  uv_mutex_lock(&host->lock);
+  gt_frame* notice = self->notice;
+  self->notice = NULL;
+  gt_host_post_first_and_unlock(self->link, notice);
+}
+
+static void ring(gt_alarm* alarm) {
+  deadline* self = GT_CONTAINER_OF(alarm, deadline, alarm);
+  gt_link* link = self->link;
+  gt_frame* order = gt_frame_new(GT_FRAME_CANCEL, self->call);
+  gt_frame* notice = gt_frame_new(GT_FRAME_CANCELLED, self->call);
+  if (order && notice) {
+    order->header.detail = notice->header.detail = GT_STOP_TIMEOUT;
+    notice->header.flags = self->flags & GT_FLAG_SYNC;
+  } else {
+    link->transport->stop(link->guest, GT_STOP_OUT_OF_MEMORY);
+  }
+  if (order && notice && has_passed(self, notice)) {
+    // In this order, so that what the host does next finds the call cancelled.
+    gt_link_cancel(link, order);
+    tell_host(self);
+  } else {
+    gt_frame_free(order);
+    gt_frame_free(notice);
+  }
+  release(self, 1);
+}
+
+static deadline* take(gt_link* link, uint64_t call) {
+  uv_mutex_lock(&link->host->lock);
+  deadline* self = gt_table_take(&link->deadlines, call);
+  uv_mutex_unlock(&link->host->lock);
+  return self;
+}
+
+static void disarm(void* value) {
+  deadline* self = value;
+  gt_alarms_lock();
+  bool will_not_ring = gt_alarm_cancel(&self->alarm);
+  gt_alarms_unlock();
+  release(self, will_not_ring ? 2 : 1);
+}
+
+gt_status gt_deadline_set(gt_link* link,
+                          uint64_t call,
+                          uint32_t flags,
+                          uint64_t timeout) {
+  deadline* self = malloc(sizeof *self);
+  if (!self)
+    return GT_NO_MEMORY;
+  *self = (deadline){.alarm = {.ring = ring, .rings_unlocked = true},
+                     .refs = 2,
+                     .link = gt_link_retain(link),
+                     .call = call,
+                     .flags = flags};
+  uv_mutex_lock(&link->host->lock);
+  // Calls are numbered in order, and this is the last that was sent.
+  self->is_met = link->newest_answered == call;
+  bool is_listed = gt_table_put(&link->deadlines, call, self);
+  uv_mutex_unlock(&link->host->lock);
+  uint64_t due = gt_saturating_add(uv_hrtime(), timeout);
+  gt_alarms_lock();
+  bool is_set = is_listed && gt_alarm_set(&self->alarm, due);
+  gt_alarms_unlock();
+  if (is_set)
+    return GT_OK;
+  take(link, call);
+  release(self, 2);
+  return GT_NO_MEMORY;
+}
+
+void gt_deadline_clear(gt_link* link, uint64_t call) {
+  if (gt_table_get(&link->deadlines, call))
+    disarm(take(link, call));
+}
+
+void gt_deadlines_clear(gt_link* link) {
+  uv_mutex_lock(&link->host->lock);
+  gt_table all = link->deadlines;
+  link->deadlines = (gt_table){0};
+  uv_mutex_unlock(&link->host->lock);
+  gt_table_clear(&all, disarm);
+}

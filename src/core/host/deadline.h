@@ -1,0 +1,27 @@
+// The deadlines of a host's calls. They ring on the watchdog's thread, so a
+// call is stopped on time however busy its host is. A call is in time if its
+// result reaches the link's inbox first, which is decided under the host's
+// lock.
+#ifndef GT_CORE_HOST_DEADLINE_H_
+#define GT_CORE_HOST_DEADLINE_H_
+
+#include "core/util/base.h"
+
+// ---- From the host's thread, which alone changes a link's table of them.
+
+// `flags` are those of the call. Its result may be in the inbox already.
+gt_status gt_deadline_set(gt_link* link,
+                          uint64_t call,
+                          uint32_t flags,
+                          uint64_t timeout);
+// Does nothing if the call has none.
+void gt_deadline_clear(gt_link* link, uint64_t call);
+void gt_deadlines_clear(gt_link* link);
+
+// ---- Under the host's lock.
+
+// As a result enters the inbox. If it is too late, this may give the news of
+// the timeout, which must be queued ahead of it.
+gt_frame* gt_deadline_note_result(gt_link* link, uint64_t call);
+
+#endif  // GT_CORE_HOST_DEADLINE_H_

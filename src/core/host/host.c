@@ -1,0 +1,394 @@
+#include "core/host/host.h"
+
+#include <stdlib.h>
+
+#include "core/host/backlog.h"
+#include "core/host/deadline.h"
+
+// The event loop gets its turn at least this often.
+static const uint64_t kBatchTime = GT_MS;
+// How often a blocked host asks whether it waits in vain.
+static const uint64_t kStuckCheckInterval = 5 * GT_MS;
+// What a host may have queued on channels and ports.
+static const size_t kOwnQuota = 1024 * GT_MB;
+
+gt_host* gt_host_retain(gt_host* host) {
+  host->refs++;
+  return host;
+}
+
+void gt_host_release(gt_host* host) {
+  if (--host->refs != 0)
+    return;
+  uv_cond_destroy(&host->arrived);
+  uv_mutex_destroy(&host->lock);
+  free(host);
+}
+
+// ---- Under the lock.
+
+static void add_to_inbox(gt_link* link, gt_frame* frame) {
+  gt_frame* timeout = frame->header.kind == GT_FRAME_RESULT
+                          ? gt_deadline_note_result(link, frame->header.id)
+                          : NULL;
+  if (timeout)
+    gt_frame_queue_push(&link->inbox, timeout);
+  gt_frame_queue_push(&link->inbox, frame);
+}
+
+static void shut_hatch(gt_link* link) {
+  gt_frame* frame = gt_hatch_shut(&link->hatch);
+  if (frame)
+    add_to_inbox(link, frame);
+}
+
+static void enqueue(gt_link* link, gt_frame* frame) {
+  gt_host* host = link->host;
+  shut_hatch(link);
+  add_to_inbox(link, frame);
+  if (gt_list_empty(&link->in_ready))
+    gt_list_append(&host->ready, &link->in_ready);
+}
+
+// A thread that is woken under the lock wakes only to wait for it.
+static void unlock_and_wake(gt_link* link) {
+  gt_host* host = link->host;
+  bool is_blocked = host->blocked_on == link;
+  bool is_asleep = !host->awake;
+  host->awake = true;
+  if (is_asleep)
+    host->wakers++;
+  atomic_store_explicit(&host->has_ready, true, memory_order_relaxed);
+  uv_mutex_unlock(&host->lock);
+  if (is_asleep) {
+    uv_async_send(&host->wake);
+    host->wakers--;
+  }
+  if (is_blocked)
+    uv_cond_signal(&host->arrived);
+}
+
+static void update_readiness(gt_link* link) {
+  gt_host* host = link->host;
+  gt_list_remove(&link->in_ready);
+  if (link->held.head || link->inbox.head)
+    gt_list_append(&host->ready, &link->in_ready);
+  atomic_store_explicit(&host->has_ready, !gt_list_empty(&host->ready),
+                        memory_order_relaxed);
+}
+
+// ---- Taking it.
+
+static bool is_awaited_result(const gt_frame_header* header) {
+  return header->kind == GT_FRAME_RESULT && (header->flags & GT_FLAG_SYNC);
+}
+
+bool gt_host_post(gt_link* link, gt_frame* frame) {
+  if (is_awaited_result(&frame->header) && gt_hatch_put(&link->hatch, frame))
+    return true;
+  gt_host* host = link->host;
+  uv_mutex_lock(&host->lock);
+  bool is_open = !host->closed && !link->exited;
+  if (is_open) {
+    enqueue(link, frame);
+    unlock_and_wake(link);
+  } else {
+    uv_mutex_unlock(&host->lock);
+  }
+  return is_open;
+}
+
+void gt_host_post_first_and_unlock(gt_link* link, gt_frame* frame) {
+  gt_host* host = link->host;
+  if (!frame || host->closed || link->exited) {
+    uv_mutex_unlock(&host->lock);
+    gt_frame_free(frame);
+    return;
+  }
+  shut_hatch(link);
+  // A blocked host reads only the inbox; the event loop reads `held` first.
+  gt_frame_queue_unshift(
+      frame->header.flags & GT_FLAG_SYNC ? &link->inbox : &link->held, frame);
+  update_readiness(link);
+  unlock_and_wake(link);
+}
+
+void gt_host_post_exit(gt_link* link) {
+  gt_host* host = link->host;
+  uv_mutex_lock(&host->lock);
+  link->exited = true;
+  if (host->closed) {
+    uv_mutex_unlock(&host->lock);
+    return;
+  }
+  enqueue(link, link->stopped);
+  enqueue(link, link->exit);
+  link->stopped = link->exit = NULL;
+  unlock_and_wake(link);
+}
+
+void gt_host_add_link(gt_link* link) {
+  uv_mutex_lock(&link->host->lock);
+  gt_list_append(&link->host->links, &gt_link_retain(link)->in_host);
+  uv_mutex_unlock(&link->host->lock);
+}
+
+void gt_host_remove_link(gt_link* link) {
+  gt_deadlines_clear(link);
+  uv_mutex_lock(&link->host->lock);
+  bool was_listed = !gt_list_empty(&link->in_host);
+  gt_list_remove(&link->in_host);
+  uv_mutex_unlock(&link->host->lock);
+  if (was_listed)
+    gt_link_release(link);
+}
+
+static gt_frame* accept_frame(gt_link* link, gt_frame* frame) {
+  gt_frame_kind kind = frame->header.kind;
+  if (kind == GT_FRAME_CONSOLE || kind == GT_FRAME_STOPPED)
+    frame->header.id = atomic_exchange(&link->dropped_output, 0);
+  if (kind == GT_FRAME_RESULT || kind == GT_FRAME_CANCELLED)
+    gt_deadline_clear(link, frame->header.id);
+  frame = gt_endpoint_accept(&link->host->own_link->endpoint, frame);
+  gt_backlog_note_read(link);
+  return frame;
+}
+
+// False if there was none, or the environment is ending.
+static bool deliver_next(gt_host* host) {
+  uv_mutex_lock(&host->lock);
+  if (gt_list_empty(&host->ready)) {
+    uv_mutex_unlock(&host->lock);
+    return false;
+  }
+  gt_link* link = GT_CONTAINER_OF(host->ready.next, gt_link, in_ready);
+  gt_frame* frame =
+      gt_frame_queue_shift(link->held.head ? &link->held : &link->inbox);
+  update_readiness(link);
+  uv_mutex_unlock(&host->lock);
+
+  gt_backlog_take_back_room(link);
+  frame = accept_frame(link, frame);
+  if (!frame)
+    return true;
+  bool goes_on = host->deliver(host->context, link, frame);
+  if (frame->header.kind == GT_FRAME_EXIT)
+    gt_host_remove_link(link);
+  gt_frame_free(frame);
+  return goes_on;
+}
+
+static bool host_has_ready(void* host) {
+  return atomic_load_explicit(&((gt_host*)host)->has_ready,
+                              memory_order_relaxed);
+}
+
+static void hold_loop(gt_host* host, bool hold) {
+  (hold ? uv_ref : uv_unref)((uv_handle_t*)&host->wake);
+}
+
+static bool has_own_mail(gt_host* host) {
+  uv_mutex_lock(&host->lock);
+  bool has_mail = !gt_list_empty(&host->own_link->in_ready);
+  uv_mutex_unlock(&host->lock);
+  return has_mail;
+}
+
+// Its own ports and channels may have mail when no guest holds the loop.
+static void update_hold(gt_host* host) {
+  hold_loop(host, host->keeps_loop_alive || has_own_mail(host));
+}
+
+static void drain(uv_async_t* handle) {
+  gt_host* host = GT_CONTAINER_OF(handle, gt_host, wake);
+  uint64_t deadline = uv_hrtime() + kBatchTime;
+  host->answer_is_due = false;
+  while (deliver_next(host) && uv_hrtime() < deadline) {
+    if (host_has_ready(host))
+      continue;
+    if (!host->answer_is_due)
+      break;
+    host->answer_is_due = false;
+    if (!gt_spin_until(&host->spin, host_has_ready, host))
+      break;
+  }
+  uv_mutex_lock(&host->lock);
+  host->awake = !gt_list_empty(&host->ready);
+  if (host->awake)
+    uv_async_send(&host->wake);
+  uv_mutex_unlock(&host->lock);
+  update_hold(host);
+}
+
+void gt_host_keep_loop_alive(gt_host* host, bool alive) {
+  host->keeps_loop_alive = alive;
+  update_hold(host);
+}
+
+gt_host* gt_host_new(uv_loop_t* loop, gt_host_deliver deliver, void* context) {
+  gt_host* host = calloc(1, sizeof *host);
+  if (!host)
+    return NULL;
+  bool has_lock = uv_mutex_init(&host->lock) == 0;
+  if (!has_lock || uv_cond_init(&host->arrived) != 0) {
+    if (has_lock)
+      uv_mutex_destroy(&host->lock);
+    free(host);
+    return NULL;
+  }
+  host->refs = 1;
+  host->deliver = deliver;
+  host->context = context;
+  gt_list_init(&host->links);
+  gt_list_init(&host->ready);
+  host->own_link = gt_link_new(host, 0, kOwnQuota);
+  if (!host->own_link || uv_async_init(loop, &host->wake, drain) != 0) {
+    gt_link_release(host->own_link);
+    gt_host_release(host);
+    return NULL;
+  }
+  hold_loop(host, false);
+  return host;
+}
+
+static void drop_frames(gt_link* link) {
+  gt_frame_queue frames = {0};
+  uv_mutex_lock(&link->host->lock);
+  gt_frame_queue_move(&frames, &link->held);
+  gt_frame_queue_move(&frames, &link->inbox);
+  update_readiness(link);
+  uv_mutex_unlock(&link->host->lock);
+  for (gt_frame* frame; (frame = gt_frame_queue_shift(&frames));)
+    gt_link_discard(link, frame);
+}
+
+void gt_host_stop(gt_host* host) {
+  uv_mutex_lock(&host->lock);
+  host->closed = true;
+  uv_mutex_unlock(&host->lock);
+  while (host->wakers)
+    gt_os_yield();
+  // Only this thread changes the list.
+  while (!gt_list_empty(&host->links)) {
+    gt_link* link = GT_CONTAINER_OF(host->links.next, gt_link, in_host);
+    link->transport->stop(link->guest, GT_STOP_TERMINATED);
+    drop_frames(link);
+    gt_host_remove_link(link);
+  }
+  gt_endpoint_close(&host->own_link->endpoint);
+  drop_frames(host->own_link);
+}
+
+static void finish_closing(uv_handle_t* handle) {
+  gt_host* host = GT_CONTAINER_OF(handle, gt_host, wake);
+  host->on_closed(host->context);
+  gt_link_release(host->own_link);
+  gt_host_release(host);
+}
+
+void gt_host_close(gt_host* host, void (*on_closed)(void* context)) {
+  gt_host_stop(host);
+  host->on_closed = on_closed;
+  uv_close((uv_handle_t*)&host->wake, finish_closing);
+}
+
+static bool cannot_wait(const gt_frame_header* header) {
+  return (header->flags & GT_FLAG_SYNC) || header->kind == GT_FRAME_CALL ||
+         header->kind == GT_FRAME_CONSOLE ||
+         header->kind == GT_FRAME_WORK_LEFT ||
+         header->kind == GT_FRAME_UNCAUGHT || header->kind == GT_FRAME_STOPPED;
+}
+
+// Under the lock. Leaves the news of the guest's end where it is.
+static gt_frame* find_urgent(gt_link* link) {
+  while (link->inbox.head && !cannot_wait(&link->inbox.head->header))
+    gt_frame_queue_push(&link->held, gt_frame_queue_shift(&link->inbox));
+  gt_frame* first = link->inbox.head;
+  if (first && first->header.kind != GT_FRAME_STOPPED)
+    gt_frame_queue_shift(&link->inbox);
+  update_readiness(link);
+  return first;
+}
+
+static bool hatch_has_news(void* hatch) {
+  return gt_hatch_has_news(hatch);
+}
+
+// Entered and left with the lock held. The inbox may be empty even so.
+static void spin_for_mail(gt_link* link) {
+  gt_host* host = link->host;
+  if (link->inbox.head || link->exited)
+    return;
+  gt_hatch_open(&link->hatch);
+  uv_mutex_unlock(&host->lock);
+  // Mail that takes the lock shuts it, which ends the spin too.
+  gt_spin_until(&host->spin, hatch_has_news, &link->hatch);
+  uv_mutex_lock(&host->lock);
+  shut_hatch(link);
+}
+
+static bool is_plain_result(const gt_frame* frame, uint64_t id) {
+  return frame->header.kind == GT_FRAME_RESULT && frame->header.id == id &&
+         !(frame->header.flags & GT_FLAG_REJECTED) && !frame->refs_size;
+}
+
+gt_frame* gt_host_take_result(gt_link* link, uint64_t id) {
+  uv_mutex_lock(&link->host->lock);
+  spin_for_mail(link);
+  gt_frame* result = link->inbox.head && is_plain_result(link->inbox.head, id)
+                         ? gt_frame_queue_shift(&link->inbox)
+                         : NULL;
+  update_readiness(link);
+  uv_mutex_unlock(&link->host->lock);
+  return result ? accept_frame(link, result) : NULL;
+}
+
+// Whether that woke any guest. Only this thread changes the list.
+static bool lend_room_to_all(gt_host* host) {
+  bool woke = false;
+  GT_LIST_EACH (node, &host->links) {
+    woke |= gt_backlog_lend_room(GT_CONTAINER_OF(node, gt_link, in_host));
+  }
+  return woke;
+}
+
+gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
+  gt_host* host = link->host;
+  uint64_t now = uv_hrtime();
+  uint64_t deadline = gt_saturating_add(now, timeout);
+  *frame = NULL;
+  uv_mutex_lock(&host->lock);
+  spin_for_mail(link);
+  uv_mutex_unlock(&host->lock);
+
+  for (bool is_stuck = false;;) {
+    uint64_t check_at = gt_min(now + kStuckCheckInterval, deadline);
+    uv_mutex_lock(&host->lock);
+    gt_frame* urgent;
+    host->blocked_on = link;
+    while (!(urgent = find_urgent(link)) && !is_stuck &&
+           (now = uv_hrtime()) < check_at)
+      (void)uv_cond_timedwait(&host->arrived, &host->lock, check_at - now);
+    host->blocked_on = NULL;
+    uv_mutex_unlock(&host->lock);
+
+    if (urgent && urgent->header.kind == GT_FRAME_STOPPED) {
+      if ((*frame = gt_frame_copy(urgent)))
+        (*frame)->header.flags |= GT_FLAG_SYNC;
+      return GT_WAIT_EXITED;
+    }
+    if (urgent) {
+      *frame = accept_frame(link, urgent);
+      return GT_WAIT_SERVED;
+    }
+    if (is_stuck)
+      return GT_WAIT_STUCK;
+    if (now >= deadline)
+      return GT_WAIT_TIMED_OUT;
+    // The inbox is read once more, for what was sent just before it came to
+    // rest.
+    is_stuck = !lend_room_to_all(host) &&
+               link->transport->is_stuck(
+                   link->guest, gt_endpoint_is_listening(&link->endpoint));
+  }
+}

@@ -1,0 +1,235 @@
+#include "core/host/link.h"
+
+#include <stdlib.h>
+
+#include "core/host/backlog.h"
+#include "core/host/deadline.h"
+#include "core/host/host.h"
+#include "core/message/channel.h"
+#include "core/message/clone_weight.h"
+#include "core/sched/scheduler.h"
+
+// Frames that may pass a quota are few, unless a helper lies about them.
+static const size_t kMaxOverdraft = 256 * GT_MB;
+
+static gt_link* link_of(gt_outlet* outlet) {
+  return GT_CONTAINER_OF(outlet, gt_link, outlet);
+}
+
+gt_link* gt_link_retain(gt_link* link) {
+  link->refs++;
+  return link;
+}
+
+static void free_parts(gt_link* link) {
+  gt_frame_free(link->stopped);
+  gt_frame_free(link->exit);
+  gt_quota_release(link->to_guest);
+  gt_quota_release(link->from_guest);
+  gt_quota_release(link->results);
+  gt_quota_release(link->output);
+  free(link);
+}
+
+void gt_link_release(gt_link* link) {
+  if (!link || --link->refs != 0)
+    return;
+  if (link->transport)
+    link->transport->release(link->guest);
+  gt_endpoint_destroy(&link->endpoint);
+  gt_host_release(link->host);
+  free_parts(link);
+}
+
+void gt_link_discard(gt_link* link, gt_frame* frame) {
+  // Or a value that is given back could come straight here again.
+  link->endpoint.deaf = true;
+  if (frame->origin)
+    gt_channel_give_back(frame);
+  else
+    gt_frame_free(frame);
+}
+
+void gt_link_post_to_host(gt_link* link, gt_frame* frame) {
+  if (!gt_host_post(link, frame))
+    gt_link_discard(link, frame);
+}
+
+void gt_link_post_to_endpoint(gt_link* link, gt_frame* frame) {
+  if (link->transport)
+    link->transport->post(link->guest, frame);
+  else
+    gt_link_post_to_host(link, frame);
+}
+
+void gt_link_cancel(gt_link* link, gt_frame* order) {
+  uint64_t call = order->header.id;
+  link->transport->post(link->guest, order);
+  // Second, so that the guest knows why these waits fail.
+  gt_channel_withdraw_invocation(&link->endpoint, call);
+}
+
+gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
+  gt_endpoint* own = &link->host->own_link->endpoint;
+  gt_status status = GT_OK;
+  if (gt_frame_is_request(frame)) {
+    status = gt_endpoint_request(own, frame, reply);
+    gt_host_keep_loop_alive(link->host, link->host->keeps_loop_alive);
+  } else if (!link->transport || frame->header.kind > GT_FRAME_CANCEL) {
+    status = GT_BAD_FRAME;
+  } else if (link->outlet.is_remote && gt_frame_shares_memory(frame)) {
+    status = GT_SHARED_MEMORY;
+  } else {
+    status = gt_endpoint_export(own, frame, link->to_guest);
+    if (status != GT_OK)
+      return status;
+    if (frame->header.kind == GT_FRAME_CLOSE)
+      frame->header.detail = uv_hrtime();
+    if (frame->header.kind == GT_FRAME_CANCEL) {
+      gt_deadline_clear(link, frame->header.id);
+      gt_link_cancel(link, frame);
+    } else {
+      link->transport->post(link->guest, frame);
+    }
+  }
+  link->host->answer_is_due = true;
+  link->host->spin.is_relayed = link->outlet.is_remote;
+  gt_scheduler_nudge();
+  return status;
+}
+
+void gt_link_read_usage(gt_link* link, gt_usage* usage) {
+  link->transport->read_usage(link->guest, usage);
+  usage->queued = gt_quota_used(link->to_guest) +
+                  gt_quota_used(link->from_guest) +
+                  gt_quota_used(link->results) + gt_quota_used(link->output);
+}
+
+size_t gt_link_room(const gt_link* link) {
+  size_t most =
+      gt_max(gt_quota_used(link->results), gt_quota_used(link->output));
+  return gt_saturating_sub(link->from_guest->limit,
+                           gt_max(gt_quota_used(link->from_guest), most));
+}
+
+bool gt_link_is_overdrawn(const gt_link* link) {
+  size_t most =
+      gt_max(gt_quota_used(link->from_guest), gt_quota_used(link->output));
+  return most > link->from_guest->limit + kMaxOverdraft ||
+         gt_quota_used(link->results) >
+             gt_backlog_ceiling(link) + kMaxOverdraft;
+}
+
+static bool may_come_from_guest(const gt_link* link, gt_frame_kind kind) {
+  return kind <= GT_FRAME_ABORT || kind == GT_FRAME_CONSOLE ||
+         kind == GT_FRAME_UNCAUGHT || kind == GT_FRAME_CANCELLED ||
+         kind == GT_FRAME_WORK_LEFT ||
+         (kind == GT_FRAME_STALL && !link->outlet.is_remote);
+}
+
+static gt_quota* quota_for(const gt_link* link, gt_frame_kind kind) {
+  if (kind == GT_FRAME_RESULT || kind == GT_FRAME_WORK_LEFT)
+    return link->results;
+  return kind == GT_FRAME_CONSOLE ? link->output : link->from_guest;
+}
+
+static gt_status send_from_guest(gt_outlet* outlet,
+                                 gt_frame* frame,
+                                 gt_frame** reply) {
+  gt_link* link = link_of(outlet);
+  gt_frame_header* header = &frame->header;
+  header->flags &= ~(uint32_t)GT_FLAG_UNBOUNDED;
+  // Text is not weighed, and a port or channel would pass it on as a clone.
+  if (outlet->is_remote && (header->flags & GT_FLAG_TEXT) &&
+      header->kind != GT_FRAME_CANCELLED)
+    return GT_BAD_FRAME;
+  gt_status verdict = gt_clone_weigh(frame, outlet->max_frame_size);
+  if (verdict != GT_OK)
+    return verdict;
+  if (gt_frame_is_request(frame))
+    return gt_endpoint_request(&link->endpoint, frame, reply);
+  if (!may_come_from_guest(link, header->kind))
+    return GT_BAD_FRAME;
+
+  // There is one for each call that the host made, and one error at most.
+  bool must_arrive = header->kind == GT_FRAME_CANCELLED ||
+                     header->kind == GT_FRAME_STALL ||
+                     header->kind == GT_FRAME_UNCAUGHT;
+  if (must_arrive && frame->size + frame->weight <= 64 * (size_t)1024)
+    header->flags |= GT_FLAG_UNBOUNDED;
+  gt_quota* quota = quota_for(link, header->kind);
+  gt_status status = gt_endpoint_export(&link->endpoint, frame, quota);
+  bool overflows = status == GT_QUEUE_FULL && header->kind == GT_FRAME_RESULT &&
+                   gt_backlog_admits(link, frame);
+  if (overflows) {
+    header->flags |= GT_FLAG_UNBOUNDED;
+    status = gt_endpoint_export(&link->endpoint, frame, quota);
+  }
+  if (status == GT_QUEUE_FULL && header->kind == GT_FRAME_CONSOLE)
+    link->dropped_output++;
+  if (status != GT_OK)
+    return status;
+  if (header->kind == GT_FRAME_CANCELLED)
+    gt_channel_withdraw_invocation(&link->endpoint, header->id);
+  gt_link_post_to_host(link, frame);
+  if (overflows)
+    gt_backlog_note_queued(link);
+  return GT_OK;
+}
+
+static gt_frame* accept_for_guest(gt_outlet* outlet, gt_frame* frame) {
+  return gt_endpoint_accept(&link_of(outlet)->endpoint, frame);
+}
+
+static void discard_for_guest(gt_outlet* outlet, gt_frame* frame) {
+  gt_link_discard(link_of(outlet), frame);
+}
+
+static void guest_exited(gt_outlet* outlet,
+                         gt_stop_reason reason,
+                         bool abandoned,
+                         const char* where) {
+  gt_link* link = link_of(outlet);
+  gt_endpoint_close(&link->endpoint);
+  link->stopped->header.detail = reason;
+  link->exit->header.detail = reason;
+  if (abandoned)
+    link->stopped->header.flags |= GT_FLAG_ABANDONED;
+  // Without the text, the error still says what matters.
+  if (where)
+    (void)gt_frame_set_text(link->stopped, where);
+  gt_host_post_exit(link);
+}
+
+static void release_outlet(gt_outlet* outlet) {
+  gt_link_release(link_of(outlet));
+}
+
+static const gt_outlet_methods kOutletMethods = {
+    send_from_guest, accept_for_guest, discard_for_guest, guest_exited,
+    release_outlet};
+
+gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued) {
+  gt_link* link = calloc(1, sizeof *link);
+  if (!link)
+    return NULL;
+  link->to_guest = gt_quota_new(max_queued);
+  link->from_guest = gt_quota_new(max_queued);
+  link->results = gt_quota_new(max_queued);
+  link->output = gt_quota_new(max_queued);
+  link->stopped = gt_frame_new(GT_FRAME_STOPPED, 0);
+  link->exit = gt_frame_new(GT_FRAME_EXIT, 0);
+  if (!link->to_guest || !link->from_guest || !link->results || !link->output ||
+      !link->stopped || !link->exit ||
+      !gt_endpoint_init(&link->endpoint, link, link->from_guest)) {
+    free_parts(link);
+    return NULL;
+  }
+  link->refs = 1;
+  link->id = id;
+  link->host = gt_host_retain(host);
+  link->outlet = (gt_outlet){&kOutletMethods, max_queued, false};
+  gt_list_init(&link->in_host);
+  gt_list_init(&link->in_ready);
+  return link;
+}

@@ -1,0 +1,65 @@
+#include "core/host/local_transport.h"
+
+#include "core/guest/warm_pool.h"
+#include "core/host/host.h"
+#include "core/runtime.h"
+#include "core/sched/scheduler.h"
+
+static void post(void* guest, gt_frame* frame) {
+  gt_guest_post(guest, frame);
+}
+
+static void stop(void* guest, gt_stop_reason reason) {
+  gt_guest_stop(guest, reason);
+}
+
+static void read_usage(void* record, gt_usage* usage) {
+  gt_guest* guest = record;
+  usage->cpu_time = gt_guest_cpu_time(guest);
+  usage->tasks = guest->tasks;
+  usage->memory = guest->stop ? 0 : gt_memory_used(guest->isolate->memory);
+}
+
+static bool is_stuck(void* record, bool is_listening) {
+  gt_guest* guest = record;
+  bool blocked;
+  if (gt_guest_is_waiting(guest, &blocked))
+    return blocked || !is_listening ||
+           (gt_runtime_is_at_rest() && gt_guest_is_waiting(guest, &blocked));
+  gt_scheduler_hurry(guest->isolate);
+  return false;
+}
+
+static void postpone_stall(void* guest, uint64_t delay) {
+  ((gt_guest*)guest)->stall_due = gt_saturating_add(uv_hrtime(), delay);
+}
+
+static void release(void* guest) {
+  gt_guest_release(guest);
+}
+
+static const gt_transport kLocalTransport = {
+    post, stop, read_usage, is_stuck, postpone_stall, release};
+
+gt_status gt_local_transport_connect(gt_link* link,
+                                     gt_isolate* shared,
+                                     const gt_isolate_config* config,
+                                     gt_cpu_limits cpu_limits) {
+  gt_isolate* isolate = shared;
+  gt_status status =
+      shared ? gt_isolate_join(shared) : gt_warm_pool_take(config, &isolate);
+  if (status != GT_OK)
+    return status;
+  // Ready before the guest exists, since anybody may stop it from then on.
+  gt_host_add_link(link);
+  link->guest =
+      gt_guest_new(isolate, &gt_link_retain(link)->outlet, cpu_limits);
+  if (link->guest) {
+    link->transport = &kLocalTransport;
+    return GT_OK;
+  }
+  gt_host_remove_link(link);
+  gt_link_release(link);
+  gt_isolate_leave(isolate);
+  return GT_NO_MEMORY;
+}

@@ -1,0 +1,17 @@
+// A few bytes of V8's clone format can make its reader allocate far more: an
+// empty array of length 3e7 takes 240 MB. Or they can keep the host busy for
+// ever once they are read: forty nested pairs of one array print as 2 ** 40
+// items. This finds such values beforehand. What grows in step with the bytes
+// is not counted, since their number is limited already. Any thread.
+#ifndef GT_CORE_MESSAGE_CLONE_WEIGHT_H_
+#define GT_CORE_MESSAGE_CLONE_WEIGHT_H_
+
+#include "core/message/frame.h"
+
+// Adds to the frame's weight, and says whether it may be read. GT_BAD_FRAME for
+// a clone that is malformed or nested too deeply. GT_EXPANDS for one that
+// expands too far for a sender with that `max_queued`; SIZE_MAX allows any. The
+// same frame gets the same answer in a helper and in its host.
+gt_status gt_clone_weigh(gt_frame* frame, size_t max_queued);
+
+#endif  // GT_CORE_MESSAGE_CLONE_WEIGHT_H_

@@ -1,0 +1,210 @@
+#include "core/message/endpoint.h"
+
+#include "core/message/channel.h"
+#include "core/message/cycles.h"
+#include "core/message/port.h"
+#include "core/message/topic.h"
+
+bool gt_endpoint_init(gt_endpoint* endpoint, gt_link* link, gt_quota* quota) {
+  endpoint->link = link;
+  endpoint->quota = quota;
+  return uv_mutex_init(&endpoint->lock) == 0;
+}
+
+static void drop(void* value) {
+  gt_resource* resource = value;
+  if (resource && resource->type == GT_RESOURCE_PORT)
+    gt_port_disown(resource);
+  gt_resource_release(resource);
+}
+
+void gt_endpoint_close(gt_endpoint* endpoint) {
+  endpoint->deaf = true;
+  uv_mutex_lock(&endpoint->lock);
+  endpoint->closed = true;
+  gt_table handles = endpoint->handles;
+  endpoint->handles = (gt_table){0};
+  bool may_leave_cycles = endpoint->has_sent_handles;
+  uv_mutex_unlock(&endpoint->lock);
+  gt_channel_withdraw_all(endpoint);
+  gt_table_clear(&handles, drop);
+  if (may_leave_cycles)
+    gt_cycles_collect();
+}
+
+void gt_endpoint_destroy(gt_endpoint* endpoint) {
+  gt_table_clear(&endpoint->waits, NULL);
+  gt_table_clear(&endpoint->waits_by_invocation, NULL);
+  uv_mutex_destroy(&endpoint->lock);
+}
+
+gt_resource* gt_endpoint_find(gt_endpoint* endpoint,
+                              uint64_t handle,
+                              gt_resource_type type) {
+  uv_mutex_lock(&endpoint->lock);
+  gt_resource* resource = gt_table_get(&endpoint->handles, handle);
+  resource =
+      resource && resource->type == type ? gt_resource_retain(resource) : NULL;
+  uv_mutex_unlock(&endpoint->lock);
+  return resource;
+}
+
+// Under the lock. Takes the reference if it succeeds.
+static gt_status hold(gt_endpoint* endpoint,
+                      uint64_t handle,
+                      gt_resource* resource) {
+  if (endpoint->closed)
+    return GT_CLOSED;
+  if (endpoint->handles.count >= GT_MAX_HANDLES)
+    return GT_TOO_MANY;
+  if (gt_table_get(&endpoint->handles, handle))
+    return GT_BAD_FRAME;
+  if (!gt_table_put(&endpoint->handles, handle, resource))
+    return GT_NO_MEMORY;
+  if (resource->type != GT_RESOURCE_PORT ||
+      gt_port_adopt(resource, endpoint->link, handle))
+    return GT_OK;
+  gt_table_take(&endpoint->handles, handle);
+  return GT_NO_MEMORY;
+}
+
+gt_status gt_endpoint_add(gt_endpoint* endpoint,
+                          uint64_t handle,
+                          gt_resource* resource) {
+  uv_mutex_lock(&endpoint->lock);
+  gt_status status =
+      handle % 2 ? hold(endpoint, handle, resource) : GT_BAD_FRAME;
+  uv_mutex_unlock(&endpoint->lock);
+  if (status != GT_OK)
+    gt_resource_release(resource);
+  return status;
+}
+
+gt_status gt_endpoint_export(gt_endpoint* endpoint,
+                             gt_frame* frame,
+                             gt_quota* quota) {
+  gt_status status = gt_frame_charge(frame, quota);
+  if (status != GT_OK || !frame->attachment_count)
+    return status;
+
+  uv_mutex_lock(&endpoint->lock);
+  for (size_t i = 0; i < frame->attachment_count; i++) {
+    gt_attachment* attachment = &frame->attachments[i];
+    if (!attachment->resource &&
+        !gt_table_get(&endpoint->handles, attachment->handle))
+      status = GT_BAD_FRAME;
+  }
+  for (size_t i = 0; status == GT_OK && i < frame->attachment_count; i++) {
+    gt_attachment* attachment = &frame->attachments[i];
+    if (attachment->resource)
+      continue;
+    gt_resource* resource =
+        gt_table_get(&endpoint->handles, attachment->handle);
+    if (!resource)
+      continue;  // A port that was listed twice.
+    attachment->resource = resource;
+    endpoint->has_sent_handles = true;
+    if (resource->type == GT_RESOURCE_PORT) {
+      gt_table_take(&endpoint->handles, attachment->handle);
+      gt_port_disown(resource);
+    } else {
+      gt_resource_retain(resource);
+    }
+  }
+  uv_mutex_unlock(&endpoint->lock);
+  return status;
+}
+
+// A resource that the endpoint cannot hold arrives as a handle to nothing.
+static void import(gt_endpoint* endpoint, gt_frame* frame) {
+  uv_mutex_lock(&endpoint->lock);
+  for (size_t i = 0; i < frame->attachment_count; i++) {
+    gt_attachment* attachment = &frame->attachments[i];
+    if (!attachment->handle)
+      continue;
+    attachment->handle = endpoint->last_handle += 2;
+    if (attachment->resource &&
+        hold(endpoint, attachment->handle, attachment->resource) == GT_OK)
+      attachment->resource = NULL;
+  }
+  uv_mutex_unlock(&endpoint->lock);
+}
+
+gt_frame* gt_endpoint_accept(gt_endpoint* endpoint, gt_frame* frame) {
+  if (frame->header.kind == GT_FRAME_PORT_BELL)
+    frame = gt_port_answer_bell(endpoint, frame);
+  if (frame && frame->attachment_count)
+    import(endpoint, frame);
+  // Its reader may ask for the next one before it has done with this.
+  if (frame)
+    gt_frame_refund(frame);
+  return frame;
+}
+
+bool gt_endpoint_is_listening(gt_endpoint* endpoint) {
+  uv_mutex_lock(&endpoint->lock);
+  bool listening = endpoint->waits.count || endpoint->answers_under_way;
+  for (size_t i = 0; !listening && i < endpoint->handles.capacity; i++) {
+    gt_resource* resource = endpoint->handles.entries[i].value;
+    listening = resource && resource->type == GT_RESOURCE_PORT;
+  }
+  uv_mutex_unlock(&endpoint->lock);
+  return listening;
+}
+
+void gt_endpoint_drop(gt_endpoint* endpoint, uint64_t handle) {
+  uv_mutex_lock(&endpoint->lock);
+  gt_resource* resource = gt_table_take(&endpoint->handles, handle);
+  uv_mutex_unlock(&endpoint->lock);
+  drop(resource);
+}
+
+// The requests that carry no value.
+static gt_status obey(gt_endpoint* endpoint, const gt_frame_header* request) {
+  switch (request->kind) {
+    case GT_FRAME_HANDLE_DROP:
+      gt_endpoint_drop(endpoint, request->target);
+      return GT_OK;
+    case GT_FRAME_PORT_PAIR:
+      return gt_port_pair(endpoint, request->id, request->target);
+    case GT_FRAME_PORT_START:
+      return gt_port_start(
+          endpoint, request->target,
+          (gt_port_mode)gt_min(request->detail, GT_PORT_DRAINING));
+    case GT_FRAME_TOPIC_NEW:
+      return gt_topic_new(endpoint, request->id);
+    case GT_FRAME_TOPIC_JOIN:
+      return gt_topic_join(endpoint, request->target, request->id);
+    case GT_FRAME_CHANNEL_NEW:
+      return gt_channel_new(endpoint, request->id, request->detail);
+    case GT_FRAME_CHANNEL_CLOSE:
+      return gt_channel_close(endpoint, request->target);
+    case GT_FRAME_CHANNEL_WITHDRAW:
+      gt_channel_withdraw(endpoint, request->id);
+      return GT_OK;
+    default:
+      return GT_BAD_FRAME;
+  }
+}
+
+gt_status gt_endpoint_request(gt_endpoint* endpoint,
+                              gt_frame* frame,
+                              gt_frame** reply) {
+  gt_status status;
+  switch (frame->header.kind) {
+    case GT_FRAME_PORT_POST:
+    case GT_FRAME_PORT_UNREAD:
+      return gt_port_post(endpoint, frame);
+    case GT_FRAME_CHANNEL_PUT:
+    case GT_FRAME_CHANNEL_TAKE:
+      status = gt_channel_select(endpoint, frame, reply);
+      if (*reply)
+        *reply = gt_endpoint_accept(endpoint, *reply);
+      return status;
+    default:
+      status = obey(endpoint, &frame->header);
+      if (status == GT_OK)
+        gt_frame_free(frame);
+      return status;
+  }
+}

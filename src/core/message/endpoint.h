@@ -1,0 +1,62 @@
+// A party that holds ports, channels and topics: a guest, or a host. It knows
+// each by a handle that means nothing to any other. Handles that it chooses are
+// odd; those that it is given are even.
+//
+// An endpoint is part of a link, and lives as long. Its lock is taken before a
+// port's or a channel's. Frames are delivered and freed under none of them.
+#ifndef GT_CORE_MESSAGE_ENDPOINT_H_
+#define GT_CORE_MESSAGE_ENDPOINT_H_
+
+#include "core/message/frame.h"
+#include "core/util/table.h"
+
+#define GT_MAX_HANDLES 262144
+
+struct gt_endpoint {
+  gt_link* link;
+  gt_quota* quota;       // What the values that it queues count against.
+  GT_ATOMIC(bool) deaf;  // Nothing more can be delivered to it.
+  // Out of `waits` but not yet posted, when it must not seem to await nothing.
+  GT_ATOMIC(size_t) answers_under_way;
+
+  uv_mutex_t lock;
+  bool closed;
+  bool has_sent_handles;
+  uint64_t last_handle;
+  gt_table handles;
+  gt_table waits;                // channel.c's, by id.
+  gt_table waits_by_invocation;  // The first of each invocation's.
+  unsigned immediate_replies;
+};
+
+bool gt_endpoint_init(gt_endpoint* endpoint, gt_link* link, gt_quota* quota);
+// Closes its ports and withdraws its waits.
+void gt_endpoint_close(gt_endpoint* endpoint);
+void gt_endpoint_destroy(gt_endpoint* endpoint);
+
+static inline bool gt_frame_is_request(const gt_frame* frame) {
+  return frame->header.kind >= GT_FRAME_HANDLE_DROP &&
+         frame->header.kind <= GT_FRAME_CHANNEL_WITHDRAW;
+}
+
+// Carries out a request, and takes the frame if that succeeds. An operation
+// that is over at once may set *reply, ready to deliver.
+gt_status gt_endpoint_request(gt_endpoint*, gt_frame* frame, gt_frame** reply);
+
+// Charges an outgoing frame and turns its handles into resources. Ports leave
+// the endpoint, but only if it succeeds.
+gt_status gt_endpoint_export(gt_endpoint*, gt_frame* frame, gt_quota* quota);
+// Takes a frame that is about to be delivered, and gives what to deliver for
+// it, if anything, with handles for its resources.
+gt_frame* gt_endpoint_accept(gt_endpoint* endpoint, gt_frame* frame);
+
+// A new reference, or NULL unless the handle names a resource of that type.
+gt_resource* gt_endpoint_find(gt_endpoint*, uint64_t handle, gt_resource_type);
+// Adds a resource under a handle that the endpoint chose. Takes the reference,
+// whether or not it succeeds.
+gt_status gt_endpoint_add(gt_endpoint*, uint64_t handle, gt_resource* resource);
+void gt_endpoint_drop(gt_endpoint* endpoint, uint64_t handle);
+// Whether some other party could yet give it something to do.
+bool gt_endpoint_is_listening(gt_endpoint* endpoint);
+
+#endif  // GT_CORE_MESSAGE_ENDPOINT_H_

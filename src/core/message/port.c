@@ -1,0 +1,240 @@
+#include "core/message/port.h"
+
+#include <stdlib.h>
+
+#include "core/host/link.h"
+#include "core/message/cycles.h"
+#include "core/message/topic.h"
+
+// What a pair counts against its maker for as long as either end lives. It
+// stands for the Node.js ports that a host may have to make for it.
+static const size_t kCoupleCharge = 4096;
+
+struct gt_port_couple {
+  uv_mutex_t lock;
+  unsigned ends;
+  gt_quota* quota;
+  gt_port ports[2];
+};
+
+static gt_port* as_port(gt_resource* resource) {
+  return resource ? GT_CONTAINER_OF(resource, gt_port, resource) : NULL;
+}
+
+static gt_port* find_port(gt_endpoint* endpoint, uint64_t handle) {
+  return as_port(gt_endpoint_find(endpoint, handle, GT_RESOURCE_PORT));
+}
+
+// Rings the port's owner, if it has something to hear. `port` may be NULL.
+static void ring_and_unlock(gt_port_couple* couple, gt_port* port) {
+  gt_frame* bell = NULL;
+  gt_link* owner = NULL;
+  if (port && port->bell &&
+      (port->queue.head ? port->started
+                        : port->hung_up && !port->told_closed)) {
+    bell = port->bell;
+    bell->header.detail =
+        port->queue.head ? port->queue.head->posted_at : GT_NEVER;
+    port->bell = NULL;
+    owner = gt_link_retain(port->owner);
+  }
+  uv_mutex_unlock(&couple->lock);
+  if (!bell)
+    return;
+  gt_link_post_to_endpoint(owner, bell);
+  gt_link_release(owner);
+}
+
+static void empty(gt_resource* resource) {
+  gt_port* port = as_port(resource);
+  gt_frame_queue unread = {0};
+  uv_mutex_lock(&port->couple->lock);
+  gt_cycles_leave_all(&port->queue, &unread);
+  uv_mutex_unlock(&port->couple->lock);
+  gt_frame_queue_free(&unread);
+}
+
+static void destroy(gt_resource* resource) {
+  gt_port* port = as_port(resource);
+  gt_port_couple* couple = port->couple;
+  if (port->topic)
+    gt_topic_leave(port);
+  uv_mutex_lock(&couple->lock);
+  gt_frame_queue unread = {0};
+  gt_cycles_leave_all(&port->queue, &unread);
+  gt_port* peer = port->peer;
+  if (peer) {
+    peer->peer = NULL;
+    peer->hung_up = true;
+  }
+  bool is_last = --couple->ends == 0;
+  ring_and_unlock(couple, peer);
+  gt_frame_queue_free(&unread);
+  if (!is_last)
+    return;
+  gt_quota_refund(couple->quota, kCoupleCharge);
+  uv_mutex_destroy(&couple->lock);
+  free(couple);
+}
+
+gt_status gt_port_new(gt_quota* quota, gt_port** first, gt_port** second) {
+  if (!gt_quota_charge(quota, kCoupleCharge, false))
+    return GT_QUEUE_FULL;
+  gt_port_couple* couple = calloc(1, sizeof *couple);
+  if (!couple || uv_mutex_init(&couple->lock) != 0) {
+    free(couple);
+    gt_quota_refund(quota, kCoupleCharge);
+    return GT_NO_MEMORY;
+  }
+  couple->quota = quota;
+  couple->ends = second ? 2 : 1;
+  for (unsigned i = 0; i < couple->ends; i++) {
+    gt_port* port = &couple->ports[i];
+    gt_resource_init(&port->resource, GT_RESOURCE_PORT, destroy);
+    port->resource.empty = empty;
+    gt_list_init(&port->in_topic);
+    port->couple = couple;
+    port->peer = second ? &couple->ports[1 - i] : NULL;
+  }
+  *first = &couple->ports[0];
+  if (second)
+    *second = &couple->ports[1];
+  return GT_OK;
+}
+
+gt_status gt_port_pair(gt_endpoint* endpoint, uint64_t first, uint64_t second) {
+  gt_port* ports[2];
+  gt_status status = gt_port_new(endpoint->quota, &ports[0], &ports[1]);
+  if (status != GT_OK)
+    return status;
+  status = gt_endpoint_add(endpoint, first, &ports[0]->resource);
+  if (status != GT_OK) {
+    gt_resource_release(&ports[1]->resource);
+    return status;
+  }
+  status = gt_endpoint_add(endpoint, second, &ports[1]->resource);
+  if (status != GT_OK)
+    gt_endpoint_drop(endpoint, first);
+  return status;
+}
+
+bool gt_port_adopt(gt_resource* resource, gt_link* owner, uint64_t handle) {
+  gt_port* port = as_port(resource);
+  gt_frame* bell = gt_frame_new(GT_FRAME_PORT_BELL, 0);
+  if (!bell)
+    return false;
+  bell->header.target = handle;
+  uv_mutex_lock(&port->couple->lock);
+  port->owner = gt_link_retain(owner);
+  port->bell = bell;
+  uv_mutex_unlock(&port->couple->lock);
+  return true;
+}
+
+void gt_port_disown(gt_resource* resource) {
+  gt_port* port = as_port(resource);
+  uv_mutex_lock(&port->couple->lock);
+  gt_link* owner = port->owner;
+  gt_frame* bell = port->bell;
+  port->owner = NULL;
+  port->bell = NULL;
+  port->started = false;
+  uv_mutex_unlock(&port->couple->lock);
+  gt_frame_free(bell);  // It holds nothing, so any lock may be held.
+  gt_link_release(owner);
+}
+
+gt_status gt_port_start(gt_endpoint* endpoint,
+                        uint64_t handle,
+                        gt_port_mode mode) {
+  gt_port* port = find_port(endpoint, handle);
+  if (!port)
+    return GT_CLOSED;
+  uv_mutex_lock(&port->couple->lock);
+  port->started = mode != GT_PORT_PAUSED;
+  port->told_closed = false;
+  port->hung_up |= mode == GT_PORT_DRAINING;
+  ring_and_unlock(port->couple, port);
+  gt_resource_release(&port->resource);
+  return GT_OK;
+}
+
+void gt_port_enqueue(gt_port* port, gt_frame* message) {
+  message->posted_at = uv_hrtime();
+  uv_mutex_lock(&port->couple->lock);
+  gt_frame_queue_push(&port->queue, gt_cycles_enter(&port->resource, message));
+  ring_and_unlock(port->couple, port);
+}
+
+static bool carries(const gt_frame* frame, const gt_port* port) {
+  for (size_t i = 0; i < frame->attachment_count; i++) {
+    if (frame->attachments[i].resource == &port->resource)
+      return true;
+  }
+  return false;
+}
+
+// Takes the frame. As on the web, a message to a closed port is dropped, and so
+// is one that carries the very port that it is for.
+static void pass_on(gt_port* port, gt_frame* frame) {
+  bool is_unread = frame->header.kind == GT_FRAME_PORT_UNREAD;
+  frame->header =
+      (gt_frame_header){.kind = GT_FRAME_PORT_MESSAGE,
+                        .flags = frame->header.flags & GT_FLAG_REJECTED};
+  frame->posted_at = uv_hrtime();
+  uv_mutex_lock(&port->couple->lock);
+  gt_port* to = is_unread ? port : port->peer;
+  if (to && carries(frame, to))
+    to = NULL;
+  if (to)
+    (is_unread ? gt_frame_queue_unshift : gt_frame_queue_push)(
+        &to->queue, gt_cycles_enter(&to->resource, frame));
+  ring_and_unlock(port->couple, to);
+  if (!to)
+    gt_frame_free(frame);
+}
+
+gt_status gt_port_post(gt_endpoint* endpoint, gt_frame* frame) {
+  gt_port* port = find_port(endpoint, frame->header.target);
+  if (!port)
+    return GT_CLOSED;
+  gt_status status;
+  if (port->topic) {
+    status = gt_topic_post(endpoint, port, frame);
+  } else {
+    status = gt_endpoint_export(endpoint, frame, endpoint->quota);
+    if (status == GT_OK)
+      pass_on(port, frame);
+  }
+  gt_resource_release(&port->resource);
+  return status;
+}
+
+gt_frame* gt_port_answer_bell(gt_endpoint* endpoint, gt_frame* bell) {
+  uint64_t handle = bell->header.target;
+  gt_port* port = find_port(endpoint, handle);
+  gt_frame* news = NULL;
+  if (port) {
+    uv_mutex_lock(&port->couple->lock);
+    if (port->hung_up && !port->queue.head) {
+      // The bell is kept quiet until the port is started again, since its owner
+      // may not be listening yet.
+      news = gt_frame_new(GT_FRAME_PORT_CLOSED, 0);
+      port->told_closed = news != NULL;
+    }
+    if (port->owner == endpoint->link && !port->bell) {
+      if (port->started && !news)
+        news = gt_cycles_leave(gt_frame_queue_shift(&port->queue));
+      port->bell = bell;
+      bell = NULL;
+    }
+    ring_and_unlock(port->couple, port);
+    gt_resource_release(&port->resource);
+  }
+  gt_frame_free(bell);
+  if (news) {
+    news->header.target = handle;
+    news->header.detail = news->charged;
+  }
+  return news;
+}

@@ -1,0 +1,146 @@
+#include "core/monitor/abandon.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/guest/guest.h"
+#include "core/guest/registry.h"
+#include "core/sched/scheduler.h"
+
+// For one that was never measured: the least that any isolate takes.
+static const size_t kSmallestLeak = GT_MB;
+
+// Announces each guest in turn; they are all stopped, and none is torn down
+// while the isolate's owner is stuck.
+static void announce_guests(gt_isolate* isolate) {
+  for (;;) {
+    gt_guest* guest = NULL;
+    uv_mutex_lock(&isolate->lock);
+    GT_LIST_EACH (node, &isolate->guests) {
+      gt_guest* member = GT_CONTAINER_OF(node, gt_guest, in_isolate);
+      if (!guest && !member->announced)
+        guest = gt_guest_retain(member);
+    }
+    uv_mutex_unlock(&isolate->lock);
+    if (!guest)
+      return;
+    gt_guest_stop(guest, GT_STOP_CRASHED);
+    gt_guest_announce_exit(guest, true);
+    gt_guest_release(guest);
+  }
+}
+
+// The carrier has been marked, so this runs once for it.
+static void write_off(gt_carrier* carrier, gt_isolate* isolate) {
+  gt_scheduler_write_off(carrier);
+  gt_registry_count_abandoned(1, carrier->leaked_bytes);
+  carrier->written_off = true;
+  isolate->broken = true;
+  // It can neither collect nor be ended, and has a bound of its own.
+  gt_account_close(&isolate->account.account);
+  announce_guests(isolate);
+}
+
+// Under the carrier's lock.
+static void mark(gt_carrier* carrier, gt_isolate* isolate) {
+  carrier->abandoned = true;
+  carrier->leaked_bytes =
+      gt_max(gt_max(gt_memory_used(isolate->memory), kSmallestLeak),
+             carrier->task.isolate ? carrier->task.growth : 0);
+  gt_guest* guest = carrier->task.guest;
+  if (guest)
+    guest->cpu_when_abandoned = gt_carrier_read_guest_cpu(carrier);
+}
+
+void gt_abandon_task(gt_carrier* carrier,
+                     uint64_t generation,
+                     gt_stop_reason reason) {
+  uv_mutex_lock(&carrier->lock);
+  gt_task_view* task = &carrier->task;
+  gt_isolate* isolate = task->isolate;
+  if (!isolate || task->generation != generation || carrier->abandoned) {
+    uv_mutex_unlock(&carrier->lock);
+    return;
+  }
+  gt_isolate_retain(isolate);
+  gt_guest* guest = task->guest ? gt_guest_retain(task->guest) : NULL;
+  mark(carrier, isolate);
+  gt_carrier_terminate(carrier);
+  if (!gt_os_start_naps(&carrier->thread))
+    gt_os_thread_demote(&carrier->thread);
+  uv_mutex_unlock(&carrier->lock);
+
+  if (guest) {
+    gt_guest_stop(guest, reason);
+    gt_guest_release(guest);
+  }
+  write_off(carrier, isolate);
+  gt_isolate_release(isolate);
+}
+
+void gt_abandon_this_thread(void) {
+  gt_carrier* self = gt_carrier_current();
+  if (!self || !self->isolate)
+    return;
+  gt_isolate* isolate = self->isolate;
+
+  uv_mutex_lock(&self->lock);
+  bool is_first = !self->abandoned;
+  if (is_first)
+    mark(self, isolate);
+  // It is stopped for good, so there is nothing left to watch.
+  self->task.isolate = NULL;
+  self->task.guest = NULL;
+  uv_mutex_unlock(&self->lock);
+
+  if (is_first) {
+    gt_isolate_stop_guests(isolate, GT_STOP_OUT_OF_MEMORY);
+    write_off(self, isolate);
+  }
+  for (;;) {
+    gt_os_end_naps();
+    uv_sleep(3600 * 1000);
+  }
+}
+
+// A trap is the thread's own doing, inside the engine, so it holds none of the
+// core's locks and may take them.
+static void on_trap(void) {
+  gt_carrier* self = gt_carrier_current();
+  if (self && self->task.isolate)
+    gt_abandon_this_thread();
+}
+
+void gt_abandon_init(void) {
+  gt_os_catch_traps(on_trap);
+}
+
+void gt_abandon_undo(gt_carrier* self) {
+  // The thread that abandoned it may still be doing so.
+  while (!self->written_off)
+    uv_sleep(1);
+  gt_os_end_naps();
+  gt_registry_count_abandoned(-1, self->leaked_bytes);
+  self->written_off = false;
+  uv_mutex_lock(&self->lock);
+  self->abandoned = false;
+  uv_mutex_unlock(&self->lock);
+}
+
+uint64_t gt_abandon_check_abort(uint64_t now, uint64_t timeout) {
+  uint64_t next = GT_NEVER;
+  if (timeout == GT_NEVER)
+    return next;
+  GT_EACH_AWAKE_CARRIER (carrier) {
+    uv_mutex_lock(&carrier->lock);
+    if (carrier->abandoned && carrier->task.isolate)
+      next = gt_min(next,
+                    gt_saturating_add(carrier->task.stopping_since, timeout));
+    uv_mutex_unlock(&carrier->lock);
+  }
+  if (next > now)
+    return next;
+  (void)fputs("green-threads: a guest did not stop within abortTimeoutMs\n",
+              stderr);
+  abort();
+}

@@ -1,0 +1,145 @@
+#include "core/monitor/task_check.h"
+
+#include "core/guest/guest.h"
+#include "core/monitor/abandon.h"
+#include "core/sched/scheduler.h"
+
+// A task that is younger than this is checked when it ends.
+static const uint64_t kYoungTask = 200 * GT_US;
+// CPU time that a carrier may go on using after an interrupt was asked for,
+// before it loses its slot.
+static const uint64_t kAnswerTime = 10 * GT_MS;
+// CPU time left to an interrupt, to see where a stopped guest was before it is
+// terminated.
+static const uint64_t kLocatingTime = 200 * GT_US;
+static const uint64_t kFootprintInterval = 4 * GT_MS;
+
+typedef struct {
+  gt_stop_reason stop;
+  bool abandon;
+  bool evict;
+} verdict;
+
+// Compilers and some built-ins allocate where V8 keeps no count. The process's
+// growth, less all that other threads could have added, is this task's at the
+// least; so a guest is never blamed for its host's or its siblings' memory.
+static void measure_growth(gt_carrier* carrier, uint64_t now) {
+  gt_task_view* task = &carrier->task;
+  gt_os_footprint last;
+  if (now < gt_max(task->footprint_due, task->started_at + kFootprintInterval))
+    return;
+  task->footprint_due = now + kFootprintInterval;
+  if (!gt_os_read_footprint(&carrier->thread, &last))
+    return;
+  if (!task->has_footprint)
+    task->footprint = last;
+  task->has_footprint = true;
+  const gt_os_footprint* first = &task->footprint;
+  uint64_t own = last.thread_touched - first->thread_touched;
+  uint64_t others =
+      gt_saturating_sub(last.process_touched - first->process_touched, own);
+  task->growth =
+      gt_min(own, gt_saturating_sub(last.resident, first->resident + others));
+}
+
+// Under the carrier's lock.
+static verdict judge(gt_carrier* carrier,
+                     uint64_t now,
+                     uint64_t cpu,
+                     uint64_t grace_period) {
+  gt_task_view* task = &carrier->task;
+  gt_guest* guest = task->guest;
+  uint64_t metered = gt_metered_cpu(task, cpu);
+  verdict result = {0};
+
+  size_t limit = task->isolate->memory->limit;
+  uint64_t own_ceiling = limit ? gt_memory_resident_ceiling(limit) : GT_NEVER;
+  uint64_t ceiling = gt_min(own_ceiling, gt_total_memory_task_ceiling());
+  measure_growth(carrier, now);
+  if (task->growth > ceiling) {
+    result.stop =
+        ceiling == own_ceiling ? GT_STOP_OUT_OF_MEMORY : GT_STOP_TOTAL_MEMORY;
+    // It has been told to stop, and still grows.
+    result.abandon = task->growth > ceiling + 32 * GT_MB;
+  }
+
+  // BigInt arithmetic heeds a termination, but takes no interrupts.
+  if (task->terminated && !task->terminated_at)
+    task->terminated_at = now;
+  if (task->terminated && now - task->terminated_at >= grace_period / 4)
+    task->is_past_waiting = true;
+
+  if (guest && guest->stop) {
+    if (!task->stopping_since) {
+      task->stopping_since = now;
+      task->stopping_cpu = cpu;
+    }
+    if (task->terminated || cpu - task->stopping_cpu >= kLocatingTime)
+      gt_carrier_terminate(carrier);
+    // Merely waiting for a CPU is not disobedience.
+    result.abandon |=
+        now - task->stopping_since >= grace_period && task->terminated &&
+        cpu - task->stopping_cpu >= gt_min(grace_period / 8, 20 * GT_MS);
+  } else if (guest && metered >= task->limit_cpu) {
+    uint64_t task_limit = guest->cpu_limits.task;
+    result.stop = task_limit && metered - task->started_cpu >= task_limit
+                      ? GT_STOP_TASK_CPU_LIMIT
+                      : GT_STOP_CPU_LIMIT;
+  } else if (gt_saturating_sub(metered, task->overdue_cpu) > grace_period) {
+    // Only the guest's end can stop this invocation.
+    task->stopping_since = now;
+    result.stop = GT_STOP_CPU_LIMIT;
+    result.abandon = true;
+  } else if (task->terminated) {
+    gt_carrier_terminate(carrier);
+  }
+  if (result.abandon && !task->stopping_since)
+    task->stopping_since = now;
+
+  bool expired = gt_scheduler_slice_expired(carrier, now);
+  // V8 counts some memory only when it is asked, in an interrupt.
+  bool measures = task->footprint_due == now + kFootprintInterval;
+  if (expired || task->sampled || measures)
+    gt_carrier_poke(carrier);
+  uint64_t poked_cpu = carrier->poked_cpu;
+  result.evict = expired && carrier->has_slot && poked_cpu &&
+                 gt_saturating_sub(cpu, poked_cpu) > kAnswerTime;
+  return result;
+}
+
+uint64_t gt_inspect(gt_carrier* carrier, uint64_t now, uint64_t grace_period) {
+  uv_mutex_lock(&carrier->lock);
+  gt_task_view* task = &carrier->task;
+  if (!task->isolate || carrier->abandoned ||
+      now < task->started_at + kYoungTask) {
+    uv_mutex_unlock(&carrier->lock);
+    return GT_NEVER;
+  }
+  uint64_t cpu = gt_os_thread_cpu_time(&carrier->thread);
+  verdict result = judge(carrier, now, cpu, grace_period);
+  uint64_t generation = task->generation;
+  uint64_t cpu_left = gt_saturating_sub(
+      gt_min(task->limit_cpu, task->overdue_cpu), gt_metered_cpu(task, cpu));
+  gt_isolate* isolate = gt_isolate_retain(task->isolate);
+  gt_guest* guest = task->guest ? gt_guest_retain(task->guest) : NULL;
+  uv_mutex_unlock(&carrier->lock);
+
+  if (guest)
+    gt_isolate_account_note(isolate);
+  if (result.stop == GT_STOP_OUT_OF_MEMORY ||
+      result.stop == GT_STOP_TOTAL_MEMORY)
+    gt_isolate_stop_guests(isolate, result.stop);
+  if (result.abandon)
+    gt_abandon_task(carrier, generation,
+                    result.stop ? result.stop : GT_STOP_TERMINATED);
+  else if (result.stop && guest)
+    gt_guest_stop_softly(guest, result.stop);
+  else if (result.evict)
+    gt_scheduler_evict(carrier);
+  if (guest)
+    gt_guest_release(guest);
+  gt_isolate_release(isolate);
+  if (!cpu_left)
+    return GT_NEVER;
+  return gt_saturating_add(now, gt_max(cpu_left, 100 * GT_US));
+}

@@ -1,0 +1,10 @@
+// What the watchdog does about one running task.
+#ifndef GT_CORE_MONITOR_TASK_CHECK_H_
+#define GT_CORE_MONITOR_TASK_CHECK_H_
+
+#include "core/util/base.h"
+
+// Returns the earliest time at which the task could reach a CPU limit.
+uint64_t gt_inspect(gt_carrier* carrier, uint64_t now, uint64_t grace_period);
+
+#endif  // GT_CORE_MONITOR_TASK_CHECK_H_

@@ -1,0 +1,397 @@
+#include "core/process/remote_transport.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/host/host.h"
+#include "core/memory/total_memory.h"
+#include "core/message/channel.h"
+#include "core/os/region.h"
+#include "core/runtime.h"
+
+// The helper gives a guest a grace period of its own, well within this.
+static const uint64_t kStopTimeout = 1500 * GT_MS;
+
+enum { MAX_WHERE = 2048, MAX_UNCOUNTED_KEPT = 1 << 20 };
+
+typedef struct {
+  gt_helper* helper;  // With a reference, for as long as the link lives.
+  gt_link* link;  // With a reference, and a use of the helper, until it ends.
+  gt_account account;  // Open until it is told to stop, or ends.
+
+  // Under the helper's lock.
+  bool ended;
+  gt_stop_reason stop;
+  uint64_t stopped_at;
+  gt_list in_stopping;
+  gt_table kept;  // By ticket.
+  uint64_t last_ticket;
+  uint64_t posted;
+  uint64_t posted_at;
+  uint64_t consumed;
+  size_t unconsumed;  // Counts against the link's quota.
+  gt_usage usage;
+  gt_wire_activity activity;  // As of `activity_seen` frames.
+  uint64_t activity_seen;
+} remote;
+
+static void send_to(remote* guest,
+                    gt_envelope envelope,
+                    const gt_frame* frame) {
+  envelope.guest = guest->link->id;
+  gt_stream_send(&guest->helper->stream, &envelope, frame);
+}
+
+// Two threads may both send it. The helper keeps the later version.
+static void send_region(gt_helper* helper) {
+  if (helper->region_version == gt_region_version())
+    return;
+  gt_region region;
+  gt_region_read(&region);
+  gt_frame frame = {.data = (uint8_t*)&region, .size = sizeof region};
+  gt_stream_send(&helper->stream, &(gt_envelope){.op = GT_WIRE_REGION}, &frame);
+  helper->region_version = region.version;
+}
+
+static void stop(void* record, gt_stop_reason reason) {
+  remote* guest = record;
+  gt_helper* helper = guest->helper;
+  uv_mutex_lock(&helper->lock);
+  bool is_first = !guest->stop && !guest->ended;
+  if (is_first) {
+    guest->stop = reason;
+    guest->stopped_at = uv_hrtime();
+    gt_list_append(&helper->stopping, &guest->in_stopping);
+  }
+  uv_mutex_unlock(&helper->lock);
+  if (!is_first)
+    return;
+  gt_account_close(&guest->account);
+  guest->link->endpoint.deaf = true;
+  send_to(guest, (gt_envelope){.op = GT_WIRE_STOP, .down.status = reason},
+          NULL);
+  gt_stream_wake(&helper->stream);
+}
+
+static bool needs_endpoint(const gt_frame* frame) {
+  bool has_handle = false;
+  for (size_t i = 0; i < frame->attachment_count; i++)
+    has_handle |= frame->attachments[i].handle != 0;
+  return has_handle || frame->origin ||
+         frame->header.kind == GT_FRAME_PORT_BELL;
+}
+
+// Under the helper's lock. No quota counts bells, and tickets may go untraded.
+static bool keep(remote* guest, uint64_t ticket, gt_frame* frame) {
+  size_t counted = guest->link->to_guest->limit / sizeof *frame;
+  return guest->kept.count < counted + MAX_UNCOUNTED_KEPT &&
+         gt_table_put(&guest->kept, ticket, frame);
+}
+
+static void post(void* record, gt_frame* frame) {
+  remote* guest = record;
+  gt_helper* helper = guest->helper;
+  gt_envelope envelope = {.op = GT_WIRE_FRAME};
+  gt_frame stand_in = {.header = frame->header, .cpu_limit = frame->cpu_limit};
+  bool is_kept = needs_endpoint(frame);
+
+  uv_mutex_lock(&helper->lock);
+  bool is_open = !guest->ended && !guest->stop;
+  if (is_kept && is_open)
+    envelope.down.ticket = ++guest->last_ticket;
+  bool is_taken =
+      is_open && (!is_kept || keep(guest, envelope.down.ticket, frame));
+  if (is_taken && !is_kept && frame->quota == guest->link->to_guest) {
+    envelope.down.charged = frame->charged;
+    guest->unconsumed += frame->charged;
+    gt_quota_add(guest->link->to_guest, frame->charged);
+  }
+  helper->mail_peak =
+      gt_max(helper->mail_peak, gt_quota_used(guest->link->to_guest));
+  guest->posted++;
+  guest->posted_at = uv_hrtime();
+  uv_mutex_unlock(&helper->lock);
+
+  if (!is_taken) {
+    if (is_open)
+      stop(guest, GT_STOP_OUT_OF_MEMORY);
+    gt_link_discard(guest->link, frame);
+    return;
+  }
+  send_region(helper);
+  send_to(guest, envelope, is_kept ? &stand_in : frame);
+  if (!is_kept)
+    gt_frame_free(frame);
+  gt_helper_note_activity(helper);
+}
+
+static void read_usage(void* record, gt_usage* usage) {
+  remote* guest = record;
+  uv_mutex_lock(&guest->helper->lock);
+  *usage = guest->usage;
+  uv_mutex_unlock(&guest->helper->lock);
+  // So that the next reading is fresh.
+  send_to(guest, (gt_envelope){.op = GT_WIRE_QUERY}, NULL);
+}
+
+static bool is_stuck(void* record, bool is_listening) {
+  remote* guest = record;
+  uv_mutex_lock(&guest->helper->lock);
+  bool is_current =
+      guest->activity_seen == guest->posted && !guest->stop && !guest->ended;
+  gt_wire_activity activity = is_current ? guest->activity : GT_WIRE_BUSY;
+  uv_mutex_unlock(&guest->helper->lock);
+  send_to(guest, (gt_envelope){.op = GT_WIRE_QUERY}, NULL);
+  return activity == GT_WIRE_BLOCKED ||
+         (activity == GT_WIRE_IDLE && !is_listening);
+}
+
+// A helper has a pool of its own, and no stall policy.
+static void postpone_stall(void* record, uint64_t delay) {
+  (void)record;
+  (void)delay;
+}
+
+static void release(void* record) {
+  gt_helper_release(((remote*)record)->helper);
+  free(record);
+}
+
+static const gt_transport kRemoteTransport = {
+    post, stop, read_usage, is_stuck, postpone_stall, release};
+
+static remote* owner_of(gt_account* account) {
+  return GT_CONTAINER_OF(account, remote, account);
+}
+
+static void retain_account(gt_account* account) {
+  gt_link_retain(owner_of(account)->link);
+}
+
+static void release_account(gt_account* account) {
+  gt_link_release(owner_of(account)->link);
+}
+
+static void collect_account(gt_account* account) {
+  send_to(owner_of(account), (gt_envelope){.op = GT_WIRE_COLLECT}, NULL);
+}
+
+static void end_account(gt_account* account) {
+  stop(owner_of(account), GT_STOP_TOTAL_MEMORY);
+}
+
+static const gt_account_methods kAccountMethods = {
+    retain_account, release_account, collect_account, end_account};
+
+gt_status gt_remote_transport_connect(gt_link* link,
+                                      gt_helper* helper,
+                                      gt_memory_limits memory,
+                                      gt_cpu_limits cpu) {
+  remote* guest = calloc(1, sizeof *guest);
+  if (!guest)
+    return GT_NO_MEMORY;
+  guest->helper = gt_helper_retain(helper);
+  guest->link = link;
+  gt_list_init(&guest->in_stopping);
+  link->guest = guest;
+  link->transport = &kRemoteTransport;
+  link->outlet.is_remote = true;
+  size_t max_queued = link->outlet.max_frame_size;
+  gt_account_open(&guest->account, &kAccountMethods);
+
+  uv_mutex_lock(&helper->lock);
+  gt_status status = GT_CLOSED;
+  if (!helper->ended)
+    status =
+        gt_table_put(&helper->guests, link->id, guest) ? GT_OK : GT_NO_MEMORY;
+  if (status == GT_OK) {
+    gt_link_retain(link);
+    helper->users++;
+    helper->max_message =
+        gt_max(helper->max_message, gt_saturating_add(max_queued, GT_MB));
+  }
+  uv_mutex_unlock(&helper->lock);
+  if (status != GT_OK) {
+    gt_account_close(&guest->account);
+    return status;
+  }
+  gt_host_add_link(link);
+  gt_runtime_count_remote_guests(1);
+  send_to(guest,
+          (gt_envelope){.op = GT_WIRE_SPAWN,
+                        .spawn = {memory.total, memory.old_generation,
+                                  memory.young_generation, cpu.task, cpu.total,
+                                  max_queued}},
+          NULL);
+  return GT_OK;
+}
+
+// The guest is out of the helper's table.
+static void end(remote* guest, gt_stop_reason reason, const char* where) {
+  gt_helper* helper = guest->helper;
+  gt_link* link = guest->link;
+  gt_account_close(&guest->account);
+  uv_mutex_lock(&helper->lock);
+  guest->ended = true;
+  guest->usage.memory = 0;
+  gt_list_remove(&guest->in_stopping);
+  gt_quota_remove(link->to_guest, guest->unconsumed);
+  uv_mutex_unlock(&helper->lock);
+
+  // Last first: each value goes back to the front of its channel.
+  for (uint64_t ticket = guest->last_ticket; guest->kept.count; ticket--) {
+    gt_frame* frame = gt_table_take(&guest->kept, ticket);
+    if (frame)
+      gt_link_discard(link, frame);
+  }
+  gt_table_clear(&guest->kept, NULL);
+  gt_runtime_count_remote_guests(-1);
+  link->outlet.methods->exited(&link->outlet, reason, false, where);
+  gt_helper_leave(helper);
+  gt_link_release(link);
+}
+
+static void answer(remote* guest, gt_status status, const gt_frame* frame) {
+  send_to(guest,
+          (gt_envelope){
+              .op = GT_WIRE_ANSWER,
+              .down = {.status = status, .credit = gt_link_room(guest->link)}},
+          frame);
+}
+
+// Takes the frame.
+static gt_status pass_on(remote* guest, gt_frame* frame) {
+  gt_outlet* outlet = &guest->link->outlet;
+  gt_frame* reply = NULL;  // A remote endpoint's answers are always posted.
+  gt_status status = outlet->methods->send(outlet, frame, &reply);
+  if (status != GT_OK)
+    gt_frame_free(frame);
+  return status;
+}
+
+static bool fetch(remote* guest, uint64_t ticket, bool refused) {
+  uv_mutex_lock(&guest->helper->lock);
+  // What a stopping guest leaves is given back at its end, all in order.
+  bool is_stopping = guest->stop;
+  gt_frame* frame = is_stopping ? gt_table_get(&guest->kept, ticket)
+                                : gt_table_take(&guest->kept, ticket);
+  uv_mutex_unlock(&guest->helper->lock);
+  if (!frame)
+    return false;
+  if (is_stopping)
+    frame = NULL;
+  if (frame && frame->origin && refused)
+    frame = gt_channel_refuse(frame);
+  if (frame)
+    frame = gt_endpoint_accept(&guest->link->endpoint, frame);
+  answer(guest, GT_OK, frame);
+  gt_frame_free(frame);
+  return true;
+}
+
+static bool exited(remote* guest,
+                   const gt_envelope* envelope,
+                   const gt_frame* text) {
+  uint64_t reason = envelope->up.subject;
+  if (reason == GT_STOP_NONE || reason > GT_STOP_TOTAL_MEMORY)
+    return false;
+  char where[MAX_WHERE] = "";
+  if (text)
+    memcpy(where, text->data, gt_min(text->size, sizeof where - 1));
+  // Killing the helper is what frees an abandoned isolate.
+  bool abandoned = envelope->up.state != 0;
+  uv_mutex_lock(&guest->helper->lock);
+  guest->helper->ended |= abandoned;
+  gt_table_take(&guest->helper->guests, guest->link->id);
+  uv_mutex_unlock(&guest->helper->lock);
+  end(guest, (gt_stop_reason)reason, text ? where : NULL);
+  return !abandoned;
+}
+
+// Under the helper's lock.
+static void take_report(remote* guest, const gt_envelope* envelope) {
+  size_t refund =
+      gt_min(gt_saturating_sub(envelope->up.consumed, guest->consumed),
+             guest->unconsumed);
+  guest->consumed += refund;
+  guest->unconsumed -= refund;
+  gt_quota_remove(guest->link->to_guest, refund);
+  guest->usage = (gt_usage){envelope->up.cpu_time, envelope->up.tasks,
+                            envelope->up.memory, 0};
+  if (envelope->op != GT_WIRE_REPORT || envelope->up.state > GT_WIRE_BLOCKED)
+    return;
+  guest->activity = (gt_wire_activity)envelope->up.state;
+  guest->activity_seen = envelope->up.subject;
+}
+
+bool gt_remote_handle(gt_helper* helper,
+                      const gt_envelope* envelope,
+                      gt_frame* frame) {
+  uv_mutex_lock(&helper->lock);
+  remote* guest = gt_table_get(&helper->guests, envelope->guest);
+  if (guest)
+    take_report(guest, envelope);
+  uv_mutex_unlock(&helper->lock);
+  if (guest && envelope->op == GT_WIRE_MEMORY && envelope->up.state)
+    gt_account_note_collected(&guest->account, envelope->up.memory);
+  else if (guest)
+    gt_account_note(&guest->account, envelope->up.memory);
+
+  if (guest && gt_link_is_overdrawn(guest->link))
+    guest = NULL;
+
+  if (guest && frame && envelope->op == GT_WIRE_FRAME)
+    return pass_on(guest, frame) == GT_OK;
+  if (guest && frame && envelope->op == GT_WIRE_REQUEST) {
+    answer(guest, pass_on(guest, frame), NULL);
+    return true;
+  }
+  bool is_valid = false;
+  if (guest && envelope->op == GT_WIRE_FETCH)
+    is_valid = fetch(guest, envelope->up.subject, envelope->up.state != 0);
+  else if (guest && envelope->op == GT_WIRE_EXITED)
+    is_valid = exited(guest, envelope, frame);
+  else
+    is_valid = guest && (envelope->op == GT_WIRE_REPORT ||
+                         envelope->op == GT_WIRE_MEMORY);
+  gt_frame_free(frame);
+  return is_valid;
+}
+
+uint64_t gt_remote_stop_deadline(gt_helper* helper) {
+  uint64_t deadline = GT_NEVER;
+  uv_mutex_lock(&helper->lock);
+  if (!gt_list_empty(&helper->stopping))
+    deadline =
+        gt_max(GT_CONTAINER_OF(helper->stopping.next, remote, in_stopping)
+                   ->stopped_at,
+               helper->ready_at) +
+        kStopTimeout;
+  uv_mutex_unlock(&helper->lock);
+  return deadline;
+}
+
+void gt_remote_end_all(gt_helper* helper, gt_stop_reason reason) {
+  uv_mutex_lock(&helper->lock);
+  gt_table guests = helper->guests;
+  helper->guests = (gt_table){0};
+  // From outside, the best sign of who grew is who was last given work.
+  remote* suspect = NULL;
+  for (size_t i = 0; i < guests.capacity; i++) {
+    remote* guest = guests.entries[i].value;
+    if (guest && (!suspect || guest->posted_at > suspect->posted_at))
+      suspect = guest;
+  }
+  for (size_t i = 0; i < guests.capacity; i++) {
+    remote* guest = guests.entries[i].value;
+    if (guest && !guest->stop)
+      guest->stop = guest == suspect ? reason : GT_STOP_CRASHED;
+  }
+  uv_mutex_unlock(&helper->lock);
+  for (size_t i = 0; i < guests.capacity; i++) {
+    remote* guest = guests.entries[i].value;
+    if (guest)
+      end(guest, guest->stop, NULL);
+  }
+  gt_table_clear(&guests, NULL);
+}
