@@ -2,22 +2,22 @@
 const { EventEmitter } = require('node:events');
 const { setImmediate } = require('node:timers');
 const { inspect } = require('node:util');
-const binding = require('./binding');
-const { connections, ensureStarted, holdLoop, warn } = require('./runtime');
-const { Topic } = require('./broadcast-bridge');
-const { Connection } = require('./connection');
-const { publish } = require('./diagnostics');
-const { requestExports } = require('./exports');
-const { Fetcher, toRequest } = require('./fetch');
-const { readCallOptions, readPostOptions, readThreadOptions } = require('./options');
-const { reportStall } = require('./policies');
-const { receivers } = require('./port-bridge');
+const binding = require('./host/native/binding');
+const { connections, ensureStarted, holdLoop, warn } = require('./host/native/runtime');
+const { Topic } = require('./host/values/broadcast-bridge');
+const { Connection } = require('./host/calls/connection');
+const { publish } = require('./host/services/diagnostics');
+const { requestExports } = require('./host/calls/exports');
+const { Fetcher, toRequest } = require('./host/calls/fetch');
+const { readCallOptions, readPostOptions, readThreadOptions } = require('./host/api/options');
+const { reportStall } = require('./host/api/policies');
+const { receivers } = require('./host/values/port-bridge');
 const { invalidType, statusError, threadError } = require('./rpc/errors');
 const { Outgoing, sendData } = require('./rpc/outgoing');
 const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status, TOP_LEVEL } = require('./rpc/protocol');
-const { isSource, sourceText } = require('./source-text');
-const { knownOptions, number, ofType, optional, optionsObject } = require('./validate');
-require('./transfer');
+const { isSource, sourceText } = require('./host/services/source-text');
+const { knownOptions, number, ofType, optional, optionsObject } = require('./host/api/validate');
+require('./host/values/transfer');
 
 let lastLinkId = 0;
 
@@ -48,7 +48,7 @@ function readSource(source) {
 /**
  * @param {unknown} source
  * @param {unknown} options
- * @param {import('./source-maps').SourceMaps} sourceMaps
+ * @param {import('./host/services/source-maps').SourceMaps} sourceMaps
  */
 function evaluation(source, options, sourceMaps) {
   const text = readSource(source);
@@ -138,7 +138,7 @@ class GreenThread extends EventEmitter {
    * @param {unknown} [options]
    */
   static fromFile(path, options) {
-    const main = require('./packages/main-file').readMainFile(path, optionsObject('options', options));
+    const main = require('./host/services/packages/main-file').readMainFile(path, optionsObject('options', options));
     return new this(main.source, main.options);
   }
 

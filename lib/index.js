@@ -1,11 +1,11 @@
 'use strict';
-const { ownHandlers } = require('./runtime');
-const { sync } = require('./blocking');
+const { ownHandlers } = require('./host/native/runtime');
+const { sync } = require('./host/calls/blocking');
 const { GreenThread, terminateAll } = require('./green-thread');
-const { IsolateGroup } = require('./isolate-group');
-const { SharedIsolate, SharedProcess } = require('./isolation');
-const { setStallPolicy, setTotalMemoryLimit, setUnresponsiveTimeouts } = require('./policies');
-const { setWarmPoolSize, stats } = require('./pool');
+const { IsolateGroup } = require('./host/tiers/isolate-group');
+const { SharedIsolate, SharedProcess } = require('./host/tiers/isolation');
+const { setStallPolicy, setTotalMemoryLimit, setUnresponsiveTimeouts } = require('./host/api/policies');
+const { setWarmPoolSize, stats } = require('./host/tiers/pool');
 const { Channel, onChannelDone, select } = require('./rpc/channel');
 const { Kind } = require('./rpc/protocol');
 const { RpcTarget } = require('./rpc/references');
@@ -17,7 +17,7 @@ ownHandlers[Kind.CHANNEL_DONE] = (_kind, flags, id, _target, index, _invocation,
  * @param {unknown} options
  */
 function packages(options) {
-  return require('./packages').packages(options);
+  return require('./host/services/packages').packages(options);
 }
 
 module.exports = {

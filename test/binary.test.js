@@ -3,7 +3,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
-const { loadBinary } = require('../lib/binary');
+const { loadBinary } = require('../lib/host/native/binary');
 const manifest = require('../package.json');
 const { root, runNode } = require('./support/child');
 const { makeFolder } = require('./support/folder');

@@ -4,7 +4,7 @@
 // So each guest here starts with no `env`, unless the test is about one that has.
 
 const assert = require('node:assert/strict');
-const { requestExports } = require('../lib/exports');
+const { requestExports } = require('../lib/host/calls/exports');
 const { COMPUTED_EXPORTS } = require('../lib/rpc/protocol');
 const { spawn, spawnModule } = require('./support/spawn');
 const { tableSizes } = require('./support/tables');

@@ -130,7 +130,7 @@ describe('a helper process', function () {
       // Node can neither turn its event loop nor shut down under the filter.
       files.writeSync(1, JSON.stringify(codes));
       process.abort();
-    }, { input: require.resolve('../lib/binding') });
+    }, { input: require.resolve('../lib/host/native/binding') });
     assert.deepEqual(JSON.parse(stdout), [true, 'EPERM', 'EPERM', 'EPERM', 'EPERM']);
   });
 
@@ -295,7 +295,7 @@ describe('a helper process', function () {
         const error = await new GreenThread('', { isolation: 'process' }).evaluate('0').catch((thrown) => thrown);
         require('node:fs').rmSync(script);
         return error.cause.code;
-      }, { input: { binding: require.resolve('../lib/binding'), script: `${require('node:os').tmpdir()}/liar-${process.pid}.cjs`, words } });
+      }, { input: { binding: require.resolve('../lib/host/native/binding'), script: `${require('node:os').tmpdir()}/liar-${process.pid}.cjs`, words } });
       assert.equal(fate, 'ERR_GREEN_THREAD_CRASHED');
     });
   }

@@ -28,7 +28,7 @@ function needsSketches(args) {
  * @param {unknown[]} args
  */
 function forward(method, args) {
-  const values = needsSketches(args) ? require('./sketch').sketchAll(args) : args;
+  const values = needsSketches(args) ? require('./describe-value').sketchAll(args) : args;
   const send = (/** @type {unknown[]} */ list) => new Outgoing(undefined).send(undefined, Kind.CONSOLE, 0, 0, 0, indexOf[method], 0, list);
   try {
     send(values);

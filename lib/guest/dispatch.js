@@ -1,7 +1,7 @@
 'use strict';
 // Routes the frames that reach a guest, but for the calls that the engine serves itself.
 const { Flag, Kind } = require('../rpc/protocol');
-const { callHandler, hasHandler } = require('./handlers');
+const { callHandler, hasHandler } = require('./messaging/handlers');
 const { isLoaded } = require('./loader');
 const native = require('./native');
 const { main } = require('./start');
@@ -17,18 +17,18 @@ const waitsForHost = () =>
  * @param {object[] | undefined} references
  */
 function onMessage(data, references) {
-  const event = { data, ports: references && isLoaded('guest/ports.js') ? require('./ports').portsAmong(references) : [] };
+  const event = { data, ports: references && isLoaded('guest/messaging/ports.js') ? require('./messaging/ports').portsAmong(references) : [] };
   if (main.exports || hasHandler('onmessage')) callHandler('onmessage', [event]);
-  else require('./early-mail').holdMessage(event);
+  else require('./messaging/early-mail').holdMessage(event);
 }
 
 function onClose() {
-  if (main.exports || (hasHandler('onclose') && !isLoaded('guest/early-mail.js'))) callHandler('onclose', []);
-  else require('./early-mail').holdClose();
+  if (main.exports || (hasHandler('onclose') && !isLoaded('guest/messaging/early-mail.js'))) callHandler('onclose', []);
+  else require('./messaging/early-mail').holdClose();
 }
 
 function onIdle() {
-  if (!waitsForHost() && !(isLoaded('guest/early-mail.js') && require('./early-mail').release())) native.close();
+  if (!waitsForHost() && !(isLoaded('guest/messaging/early-mail.js') && require('./messaging/early-mail').release())) native.close();
 }
 
 /**
@@ -44,7 +44,7 @@ function onIdle() {
 function dispatch(kind, flags, id, target, detail, invocation, value, references) {
   // The ways in which a guest can send something to itself.
   const mayBeOwn = kind === Kind.ECHO || kind === Kind.PORT_MESSAGE || kind === Kind.CHANNEL_DONE;
-  if (mayBeOwn && isLoaded('guest/guards/holdings.js')) require('./guards/holdings').holdCopies(value);
+  if (mayBeOwn && isLoaded('guest/guards/off-heap.js')) require('./guards/off-heap').holdCopies(value);
   switch (kind) {
     case Kind.MESSAGE:
       if (flags & Flag.UNREADABLE) throw value;
@@ -64,9 +64,9 @@ function dispatch(kind, flags, id, target, detail, invocation, value, references
       return require('../rpc/channel').onChannelDone(id, flags, detail, value);
     case Kind.PORT_MESSAGE:
     case Kind.PORT_CLOSED:
-      return require('./ports').onPortFrame(kind, flags, target, value, references);
+      return require('./messaging/ports').onPortFrame(kind, flags, target, value, references);
     case Kind.ECHO:
-      return require('./structured-clone').onEcho(flags, value);
+      return require('./messaging/structured-clone').onEcho(flags, value);
     case Kind.START:
       // One that could be read goes straight to start.js.
       throw value;

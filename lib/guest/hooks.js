@@ -26,8 +26,8 @@ module.exports = {
   },
   statusError: (/** @type {number} */ status) => require('../rpc/errors').statusError(status),
   uncaught: (/** @type {unknown} */ error) => require('./uncaught').reportUncaught(error),
-  /** @type {typeof import('./modules').importDynamically} */
-  importModule: (specifier, referrer, attributes) => require('./modules').importDynamically(specifier, referrer, attributes),
+  /** @type {typeof import('./modules/graph').importDynamically} */
+  importModule: (specifier, referrer, attributes) => require('./modules/graph').importDynamically(specifier, referrer, attributes),
 
   // For the calls that src/engine/direct_calls.cc cannot finish alone.
   newOutgoing: (/** @type {boolean} */ isData) => new (require('../rpc/outgoing').Outgoing)(isData ? undefined : host()),

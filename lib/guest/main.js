@@ -12,7 +12,7 @@ const { listExports, start } = require('./start');
  * @param {unknown} [transfer]
  */
 function postMessage(value, transfer = undefined) {
-  require('./messages').sendMessage(value, transfer);
+  require('./messaging/messages').sendMessage(value, transfer);
 }
 
 function close() {

@@ -7,7 +7,7 @@
 // and this rejects it once nothing seems left to settle the promise.
 const { SafeMap, now, push } = require('../rpc/intrinsics');
 const { Loss } = require('../rpc/protocol');
-const { hasHandler } = require('./handlers');
+const { hasHandler } = require('./messaging/handlers');
 const { isLoaded } = require('./loader');
 const native = require('./native');
 const { hasTimeouts, setBackgroundTimeout } = require('./timers');
@@ -52,7 +52,7 @@ const isPending = (promise) => native.peek(promise)[0] === 'pending';
 const isAtRest = () =>
   !hasTimeouts() &&
   !hasHandler('onmessage') &&
-  !(isLoaded('guest/ports.js') && require('./ports').receivers.size > 0) &&
+  !(isLoaded('guest/messaging/ports.js') && require('./messaging/ports').receivers.size > 0) &&
   !(isLoaded('guest/host.js') && require('./host').host.calls.size > 0) &&
   !(isLoaded('rpc/channel.js') && require('../rpc/channel').hasWaits());
 

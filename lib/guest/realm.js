@@ -13,14 +13,14 @@ const realm = {
   send: (link, kind, flags, id, target, detail, invocation, value, outgoing, buffers) =>
     (link ?? native.send)(kind, flags, id, target, detail, invocation, value, outgoing, buffers),
   typeOf: native.typeOf,
-  clone: (value) => require('./structured-clone').clone(value),
-  newDOMException: (message, name) => new (require('./dom-exception').DOMException)(message, name),
+  clone: (value) => require('./messaging/structured-clone').clone(value),
+  newDOMException: (message, name) => new (require('./web/dom-exception').DOMException)(message, name),
   // The guest may have its own prepareStackTrace.
   trimStack: withoutRuntimeFrames,
   standInFor: (value) => value,
   fieldsOfStandIn: () => [],
   adoptBuffer: (view, isSure) => require('./buffers').adoptBuffer(view, isSure),
-  signals: () => require('./abort').signalTools,
+  signals: () => require('./web/abort').signalTools,
   // The files that define these replace them: until then no such object exists.
   isDOMException: () => false,
   claimTransfer: () => false,
@@ -28,11 +28,11 @@ const realm = {
   prepare: undefined,
 
   loadKind(type) {
-    if (type === RefType.SIGNAL) require('./abort');
-    else if (type === RefType.PORT) require('./ports');
-    else if (type === RefType.TOPIC) require('./topics');
+    if (type === RefType.SIGNAL) require('./web/abort');
+    else if (type === RefType.PORT) require('./messaging/ports');
+    else if (type === RefType.TOPIC) require('./messaging/topics');
     else if (type === RefType.CHANNEL) require('../rpc/channel');
-    else if (type === RefType.DOM_EXCEPTION) require('./dom-exception');
+    else if (type === RefType.DOM_EXCEPTION) require('./web/dom-exception');
     else if (type === RefType.STREAM) require('./web/streams');
     else if (type === RefType.REQUEST) require('./web/request');
     else if (type === RefType.RESPONSE) require('./web/response');

@@ -111,7 +111,7 @@ function start({ source, filename, isModule, computedExports, hasEnv, env, strin
   if (hasEnv) define(global, 'env', env, false);
   if (!strings || !wasm) native.allowCodeGeneration(strings, wasm);
   if (isModule) {
-    require('./module-table').runMain(source, filename, (namespace) => {
+    require('./modules/table').runMain(source, filename, (namespace) => {
       const finish = () => onLoaded(namespace[computedExports] ?? namespace);
       if (main.beforeLoaded) main.beforeLoaded(finish);
       else finish();

@@ -4,8 +4,8 @@
 require('../rpc/peer');
 require('../rpc/substitute');
 require('./hooks');
-require('./messages');
-require('./modules');
+require('./messaging/messages');
+require('./modules/graph');
 require('./services');
 const native = require('./native');
 

@@ -16,7 +16,7 @@ const classes = () => require('./classes');
 const UNTRACKED_OBJECTS = 128;
 
 /**
- * What a host does about the parts that only it must guard: lib/host-values.js.
+ * What a host does about the parts that only it must guard: lib/host/values/host-values.js.
  * @typedef {object} Guard
  * @property {(buffer: any) => void} meetBytes Takes a view, or an ArrayBuffer.
  * @property {() => Map<object, object> | undefined} cutViews Gives a copy of each view met so far that needs one, if any does.

@@ -1,4 +1,4 @@
-// The functions that lib/binding.js declares. Only lib/ calls them, with
+// The functions that lib/host/native/binding.js declares. Only lib/ calls them, with
 // arguments that it has checked.
 #include "binding/arguments.h"
 #include "binding/tiers.h"

@@ -1,4 +1,4 @@
-// Says what this binary was built for. lib/binary.js reads it from the file,
+// Says what this binary was built for. lib/host/native/binary.js reads it from the file,
 // without loading that.
 #include <node_api.h>
 #include <node_version.h>

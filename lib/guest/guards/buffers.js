@@ -6,7 +6,7 @@ const native = require('../native');
 const { argument, guardMethod, replace } = require('./wrap');
 
 /** @param {unknown} buffer */
-const hold = (buffer) => (native.holdingOf(buffer) ? require('./holdings').hold(buffer) : buffer);
+const hold = (buffer) => (native.holdingOf(buffer) ? require('./off-heap').hold(buffer) : buffer);
 
 /**
  * Not a proxy, as other guards are: through one, `instanceof` and `isView` take six times as long.

@@ -20,7 +20,7 @@ function statedPages(descriptor) {
 }
 
 function guardMemory() {
-  const { hold } = require('./holdings');
+  const { hold } = require('./off-heap');
   const { prototype } = WebAssembly.Memory;
   const exportsOf = lookupGetter(WebAssembly.Instance.prototype, 'exports');
   guardConstructor(WebAssembly, 'Memory', (make, args) => {

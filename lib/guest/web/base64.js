@@ -1,6 +1,6 @@
 'use strict';
 
-const { DOMException } = require('../dom-exception');
+const { DOMException } = require('./dom-exception');
 const { requireArguments } = require('./idl');
 const services = require('./services');
 

@@ -1,6 +1,6 @@
 'use strict';
 
-const { DOMException } = require('../dom-exception');
+const { DOMException } = require('./dom-exception');
 const { INTERNAL, defineInterface, isShared, requireArguments, requireInternal, toBytes } = require('./idl');
 const { fillRandom } = require('./random');
 

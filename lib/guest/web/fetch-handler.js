@@ -18,7 +18,7 @@ const { stateOfResponse } = require('./response');
 const exchanges = new Map();
 
 class Exchange {
-  /** @type {InstanceType<typeof import('../abort').AbortController> | undefined} */
+  /** @type {InstanceType<typeof import('./abort').AbortController> | undefined} */
   #controller;
   /** @type {{reason: unknown} | undefined} */
   #aborted;
@@ -39,7 +39,7 @@ class Exchange {
 
   /** Most handlers never ask for it. */
   signal() {
-    this.#controller ??= new (require('../abort').AbortController)();
+    this.#controller ??= new (require('./abort').AbortController)();
     if (this.#aborted) this.#controller.abort(this.#aborted.reason);
     return this.#controller.signal;
   }

@@ -4,7 +4,7 @@
 
 const { coded } = require('../../rpc/errors');
 const { Branded, hideBrand } = require('../../rpc/references');
-const { expose, illegalConstructor } = require('../interface');
+const { expose, illegalConstructor } = require('./interface');
 
 /** HTTP's word for a method, a header's name or a part of a media type. */
 const TOKEN = /^[!#$%&'*+.^_`|~\w-]+$/;

@@ -71,7 +71,7 @@ function defineRequestKind(Request, stateOf) {
       return compound(RefType.REQUEST, head, [claimBody(body, peer), signal ? peer.signals.claim(signal) : undefined]);
     },
     revive([, head, body, followed], incoming) {
-      require('../abort');
+      require('./abort');
       const signal = kinds[RefType.SIGNAL].revive(followed, incoming);
       const headers = new Headers(head.headers);
       return new Request(INTERNAL, { ...head, headers, body: reviveBody(body, incoming), follows: () => signal });

@@ -1,6 +1,6 @@
 'use strict';
 
-const { DOMException } = require('../dom-exception');
+const { DOMException } = require('./dom-exception');
 const {
   INTERNAL,
   defineInterface,
@@ -10,7 +10,7 @@ const {
   toDictionary,
   typeError,
 } = require('./idl');
-const { structuredClone } = require('../structured-clone');
+const { structuredClone } = require('../messaging/structured-clone');
 const services = require('./services');
 
 // Libraries mark and never clear. Past this, the oldest half is forgotten.

@@ -106,7 +106,7 @@ function toSettings(inherited, init) {
 /** @param {unknown} signal */
 function toFollowed(signal) {
   if (signal === null) return noSignal;
-  if (signal instanceof require('../abort').AbortSignal) return () => signal;
+  if (signal instanceof require('./abort').AbortSignal) return () => signal;
   throw typeError('ERR_INVALID_ARG_TYPE', 'signal must be an AbortSignal');
 }
 
@@ -189,7 +189,7 @@ class Request extends Uncloneable {
   get signal() {
     if (!this.#signal) {
       const followed = this.#state.follows();
-      this.#signal = require('../abort').AbortSignal.any(followed ? [followed] : []);
+      this.#signal = require('./abort').AbortSignal.any(followed ? [followed] : []);
     }
     return this.#signal;
   }

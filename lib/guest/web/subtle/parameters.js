@@ -2,7 +2,7 @@
 
 // Reads Web Crypto's arguments, and makes its errors.
 
-const { DOMException } = require('../../dom-exception');
+const { DOMException } = require('../dom-exception');
 const { isObject, isShared, toBytes, typeError } = require('../idl');
 
 /** @typedef {Record<string, any>} Parameters An algorithm as the caller wrote it. */

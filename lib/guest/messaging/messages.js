@@ -1,0 +1,15 @@
+'use strict';
+const { statusError } = require('../../rpc/errors');
+const { sendData, toTransferList } = require('../../rpc/outgoing');
+const { Kind, Status } = require('../../rpc/protocol');
+
+/**
+ * @param {unknown} value
+ * @param {unknown} transfer
+ */
+function sendMessage(value, transfer) {
+  const status = sendData(undefined, Kind.MESSAGE, 0, 0, 0, value, toTransferList(transfer));
+  if (status !== Status.OK && status !== Status.CLOSED) throw statusError(status);
+}
+
+module.exports = { sendMessage };

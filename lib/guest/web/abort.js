@@ -1,0 +1,174 @@
+'use strict';
+const { invalidType, outOfRange } = require('../../rpc/errors');
+const { SafeMap, WeakRef, deref, isArray, isSafeInteger, iteratorSymbol, arrayFrom, newRegistry, push } = require('../../rpc/intrinsics');
+const realm = require('../../rpc/realm');
+const { Event, EventTarget, defineHandler, dispatch, targetState } = require('./events');
+const { expose, illegalConstructor } = require('./interface');
+const { setBackgroundTimeout } = require('../timers');
+require('../../rpc/signals');
+
+const INTERNAL = {};
+
+/**
+ * @typedef {object} SignalState
+ * @property {boolean} aborted
+ * @property {unknown} reason
+ * @property {Map<Function, true>} algorithms Run before the event, where no listener can stop them.
+ * @property {Map<WeakRef<AbortSignal>, AbortSignal | undefined>} dependents Held only while they are listened to.
+ * @property {AbortSignal[] | undefined} sources For one made by any().
+ * @property {(() => void) | undefined} hold
+ */
+
+/** @type {(signal: AbortSignal) => SignalState} */
+let stateOf;
+/** @type {(value: unknown) => boolean} */
+let isSignal;
+
+const collector = newRegistry((/** @type {() => void} */ forget) => forget());
+
+/**
+ * @param {AbortSignal} signal
+ * @param {unknown} given
+ */
+function abort(signal, given) {
+  if (stateOf(signal).aborted) return;
+  const reason = given === undefined ? realm.newDOMException('This operation was aborted', 'AbortError') : given;
+  const affected = [signal];
+  stateOf(signal).dependents.forEach((_, reference) => {
+    const dependent = deref(reference);
+    if (dependent && !stateOf(dependent).aborted) push(affected, dependent);
+  });
+  stateOf(signal).dependents.clear();
+  for (let i = 0; i < affected.length; i++) {
+    stateOf(affected[i]).aborted = true;
+    stateOf(affected[i]).reason = reason;
+  }
+  for (let i = 0; i < affected.length; i++) {
+    const { algorithms } = stateOf(affected[i]);
+    algorithms.forEach((_, algorithm) => algorithm());
+    algorithms.clear();
+    dispatch(affected[i], new Event('abort'));
+  }
+}
+
+/**
+ * @param {AbortSignal[]} sources
+ * @param {WeakRef<AbortSignal>} reference
+ * @param {'hold' | 'forget'} action
+ */
+const forSources = (sources, reference, action) => () => {
+  for (let i = 0; i < sources.length; i++) {
+    const { dependents } = stateOf(sources[i]);
+    if (action === 'forget') dependents.delete(reference);
+    else if (dependents.has(reference)) dependents.set(reference, deref(reference));
+  }
+};
+
+/**
+ * @param {AbortSignal} signal
+ * @param {AbortSignal[]} given
+ */
+function follow(signal, given) {
+  /** @type {AbortSignal[]} */
+  const sources = (stateOf(signal).sources = []);
+  for (let i = 0; i < given.length; i++) {
+    const roots = stateOf(given[i]).sources ?? [given[i]];
+    for (let k = 0; k < roots.length; k++) push(sources, roots[k]);
+  }
+  const reference = new WeakRef(signal);
+  for (let i = 0; i < sources.length; i++) stateOf(sources[i]).dependents.set(reference, undefined);
+  targetState(signal).onListener = stateOf(signal).hold = forSources(sources, reference, 'hold');
+  collector.register(signal, forSources(sources, reference, 'forget'));
+}
+
+class AbortSignal extends EventTarget {
+  /** @type {SignalState} */
+  #state = { aborted: false, reason: undefined, algorithms: new SafeMap(), dependents: new SafeMap(), sources: undefined, hold: undefined };
+
+  /** @param {unknown} [key] */
+  constructor(key = undefined) {
+    if (key !== INTERNAL) throw illegalConstructor();
+    super();
+  }
+
+  get aborted() {
+    return this.#state.aborted;
+  }
+
+  get reason() {
+    return this.#state.reason;
+  }
+
+  throwIfAborted() {
+    if (this.#state.aborted) throw this.#state.reason;
+  }
+
+  /** @param {unknown} [reason] */
+  static abort(reason = undefined) {
+    const signal = new AbortSignal(INTERNAL);
+    abort(signal, reason);
+    return signal;
+  }
+
+  /** @param {number} delay */
+  static timeout(delay) {
+    if (typeof delay !== 'number') throw invalidType('delay', 'a number', delay);
+    if (!isSafeInteger(delay) || delay < 0) throw outOfRange('delay', 'an integer, 0 or more', delay);
+    const signal = new AbortSignal(INTERNAL);
+    setBackgroundTimeout(() => abort(signal, realm.newDOMException('The operation was aborted due to timeout', 'TimeoutError')), delay);
+    return signal;
+  }
+
+  /** @param {any} signals */
+  static any(signals) {
+    if (!isArray(signals) && (typeof signals !== 'object' || typeof signals?.[iteratorSymbol] !== 'function')) {
+      throw invalidType('signals', 'an array', signals);
+    }
+    const list = isArray(signals) ? signals : arrayFrom(signals);
+    for (let i = 0; i < list.length; i++) if (!isSignal(list[i])) throw invalidType(`signals[${i}]`, 'an AbortSignal', list[i]);
+    const signal = new AbortSignal(INTERNAL);
+    for (let i = 0; i < list.length; i++) if (stateOf(list[i]).aborted) abort(signal, stateOf(list[i]).reason);
+    if (!signal.#state.aborted) follow(signal, list);
+    return signal;
+  }
+
+  static {
+    stateOf = (signal) => signal.#state;
+    isSignal = (value) => typeof value === 'object' && value !== null && #state in value;
+    defineHandler(this, 'abort');
+    expose(this);
+  }
+}
+
+class AbortController {
+  #signal = new AbortSignal(INTERNAL);
+
+  get signal() {
+    return this.#signal;
+  }
+
+  /** @param {unknown} [reason] */
+  abort(reason = undefined) {
+    abort(this.#signal, reason);
+  }
+
+  static {
+    expose(this);
+  }
+}
+
+/** @type {import('../../rpc/realm').SignalTools} */
+const signalTools = {
+  isSignal,
+  isAborted: (signal) => stateOf(signal).aborted,
+  reasonOf: (signal) => stateOf(signal).reason,
+  listen(signal, listener) {
+    stateOf(signal).algorithms.set(listener, true);
+    stateOf(signal).hold?.();
+  },
+  unlisten: (signal, listener) => void stateOf(signal).algorithms.delete(listener),
+  create: () => new AbortSignal(INTERNAL),
+  abort,
+};
+
+module.exports = { AbortController, AbortSignal, signalTools };

@@ -1,0 +1,97 @@
+'use strict';
+// The name of every option, by the object that holds it. Any other name is refused, since a
+// mistyped limit would be no limit.
+const { unknownOption } = require('../../rpc/errors');
+
+/**
+ * @typedef {object} OptionSet
+ * @property {string} place Where these go, for whoever gives one somewhere else.
+ * @property {string[]} names
+ */
+
+const CALL_LIMITS = ['timeoutMs', 'maxCpuTimeMs', 'signal'];
+
+/** @satisfies {Record<string, OptionSet>} */
+const OPTIONS = {
+  resourceLimits: {
+    place: "a guest's resourceLimits",
+    names: ['maxTaskCpuTimeMs', 'maxCpuTimeMs', 'maxMemoryMb', 'maxOldGenerationSizeMb', 'maxYoungGenerationSizeMb', 'maxQueuedMb'],
+  },
+  thread: {
+    place: 'the options of new GreenThread()',
+    names: [
+      'type',
+      'filename',
+      'env',
+      'exposeError',
+      'modules',
+      'resolve',
+      'load',
+      'resourceLimits',
+      'broadcastScopes',
+      'console',
+      'codeGeneration',
+      'isolation',
+      'isolateGroup',
+    ],
+  },
+  codeGeneration: { place: "a guest's codeGeneration", names: ['strings', 'wasm'] },
+  call: { place: 'the options of a call', names: [...CALL_LIMITS, 'transfer'] },
+  evaluate: { place: 'the options of evaluate()', names: [...CALL_LIMITS, 'transfer', 'filename'] },
+  fetch: { place: 'the options of fetch()', names: CALL_LIMITS },
+  close: { place: 'the options of close()', names: ['timeoutMs'] },
+  postMessage: { place: 'the options of postMessage()', names: ['transfer'] },
+  packages: { place: 'the options of packages()', names: ['root', 'allow'] },
+  sharedTier: { place: 'the options of a SharedIsolate or SharedProcess', names: ['resourceLimits'] },
+  warmPool: { place: 'the options of setWarmPoolSize()', names: ['resourceLimits', 'isolateGroup', 'isolation'] },
+  stallPolicy: { place: 'the options of setStallPolicy()', names: ['timeoutMs', 'extraThreads', 'fallbackAction', 'onstall'] },
+  unresponsive: { place: 'the options of setUnresponsiveTimeouts()', names: ['gracePeriodMs', 'abortTimeoutMs'] },
+  // The web's fetch() takes these beside the URL.
+  request: { place: 'new Request(url, init)', names: ['method', 'headers', 'body'] },
+};
+
+/**
+ * Leaves out the words that say only that it is a limit, so that `memoryLimit` is near `maxMemoryMb`.
+ * @param {string} name In lower case.
+ */
+const subjectOf = (name) => name.replace(/^max|limits?|m[sb]$|[_-]/g, '');
+
+/**
+ * From 0 to 2.
+ * @param {string} a
+ * @param {string} b
+ */
+function unlikeness(a, b) {
+  const { distance } = require('fastest-levenshtein');
+  /** Letters that are only missing count less, since people shorten names. @type {(x: string, y: string) => number} */
+  const share = (x, y) => (distance(x, y) - Math.abs(x.length - y.length) / 4) / Math.max(x.length, y.length, 1);
+  [a, b] = [a.toLowerCase(), b.toLowerCase()];
+  return share(a, b) + share(subjectOf(a), subjectOf(b));
+}
+
+/**
+ * @param {string} key
+ * @param {OptionSet} own Wins a tie.
+ */
+function cureFor(key, own) {
+  const candidates = [own, ...Object.values(OPTIONS)]
+    .flatMap((set) => set.names.map((name) => ({ set, name, score: unlikeness(key, name) })))
+    // A faint likeness is no reason to send someone to another function.
+    .filter(({ set, score }) => set === own || score < 0.95);
+  const { set, name } = candidates.reduce((best, next) => (next.score < best.score ? next : best));
+  if (set === own) return `Remove it, or use the nearest one, "${name}"`;
+  return `${name === key ? 'It' : `The nearest one, "${name}",`} goes in ${set.place}. The options here are ${own.names.join(', ')}`;
+}
+
+/**
+ * @param {string} name
+ * @param {object} options
+ * @param {OptionSet} set
+ */
+function refuseUnknown(name, options, set) {
+  for (const key of Object.keys(options)) {
+    if (!set.names.includes(key)) throw unknownOption(`${name}.${key}`, cureFor(key, set));
+  }
+}
+
+module.exports = { OPTIONS, refuseUnknown };

@@ -1,0 +1,66 @@
+'use strict';
+// Checks the options of a GreenThread and of its calls.
+const { NO_OPTIONS } = require('../calls/caller');
+const { GuestConsole } = require('../services/console');
+const { readIsolateGroup } = require('../tiers/isolate-group');
+const { readIsolation } = require('../tiers/isolation');
+const { moduleServices, toUrl } = require('../services/module-host');
+const { readLimits } = require('./resource-limits');
+const { invalidType } = require('../../rpc/errors');
+const { toTransferList } = require('../../rpc/outgoing');
+const { SourceMaps } = require('../services/source-maps');
+const { knownOptions, number, ofType, oneOf, optional } = require('./validate');
+
+/** @param {unknown} value */
+function readThreadOptions(value) {
+  const options = knownOptions('options', value, 'thread');
+  const { type = 'script', broadcastScopes = [] } = options;
+  const isModule = oneOf('options.type', type, ['script', 'module']) === 'module';
+  const given = options.filename instanceof URL ? options.filename.href : optional('options.filename', options.filename, 'string');
+  if (!Array.isArray(broadcastScopes)) throw invalidType('options.broadcastScopes', 'an array of strings', broadcastScopes);
+  const codeGeneration = knownOptions('options.codeGeneration', options.codeGeneration, 'codeGeneration');
+  const sourceMaps = new SourceMaps();
+  const limits = readLimits(options.resourceLimits);
+  return {
+    isModule,
+    /** @type {string} */
+    filename: isModule ? (given === undefined ? 'file:///green-thread.js' : toUrl('options.filename', given)) : (given ?? 'green-thread.js'),
+    env: options.env,
+    exposeError: optional('options.exposeError', options.exposeError, 'function'),
+    limits,
+    sourceMaps,
+    services: moduleServices(options, sourceMaps),
+    /** @type {string[]} */
+    scopes: [...new Set(Array.from(broadcastScopes, (name, i) => ofType(`options.broadcastScopes[${i}]`, name, 'string')))],
+    console: new GuestConsole(options.console),
+    strings: optional('options.codeGeneration.strings', codeGeneration.strings, 'boolean') ?? true,
+    wasm: optional('options.codeGeneration.wasm', codeGeneration.wasm, 'boolean') ?? true,
+    group: readIsolateGroup(options.isolateGroup),
+    tier: readIsolation(options, limits),
+  };
+}
+
+/**
+ * @param {unknown} value
+ * @param {'call' | 'evaluate' | 'fetch'} kind
+ * @returns {import('../calls/caller').CallOptions}
+ */
+function readCallOptions(value, kind) {
+  if (value === undefined) return NO_OPTIONS;
+  const { timeoutMs, maxCpuTimeMs = 0, signal, transfer } = knownOptions('options', value, kind);
+  if (signal !== undefined && !(signal instanceof AbortSignal)) throw invalidType('options.signal', 'an AbortSignal', signal);
+  return {
+    timeoutMs: timeoutMs === undefined ? undefined : timeoutMs === Infinity ? 0 : number('options.timeoutMs', timeoutMs),
+    cpuMs: maxCpuTimeMs === Infinity ? 0 : number('options.maxCpuTimeMs', maxCpuTimeMs),
+    signal,
+    transfer: transfer === undefined ? undefined : toTransferList({ transfer }),
+  };
+}
+
+/** @param {unknown} value A transfer list, or options that hold one. */
+function readPostOptions(value) {
+  if (typeof value === 'object' && value !== null && !(Symbol.iterator in value)) knownOptions('options', value, 'postMessage');
+  return toTransferList(value);
+}
+
+module.exports = { readCallOptions, readPostOptions, readThreadOptions };

@@ -1,0 +1,189 @@
+'use strict';
+// The half of a connection that calls the guest, and cancels those calls.
+const { send, setDeadline, takeResult, wait } = require('../native/binding');
+const { checkNotBlocking, noteAwaited, wakeInvocation } = require('./blocking');
+const { Call } = require('./call');
+const { CallContexts } = require('./call-contexts');
+const { addCallSite } = require('./call-site');
+const { watchDebt } = require('./owed-answers');
+const { abortError, statusError, threadError } = require('../../rpc/errors');
+const { Peer } = require('../../rpc/peer');
+const { Flag, Kind, Status } = require('../../rpc/protocol');
+const { deadlockError } = require('./stop-errors');
+
+/**
+ * @typedef {object} CallOptions
+ * @property {number | undefined} timeoutMs 0 for none; undefined if it was not given.
+ * @property {number} cpuMs
+ * @property {AbortSignal | undefined} signal
+ * @property {unknown[] | undefined} transfer
+ */
+
+/** @type {CallOptions} */
+const NO_OPTIONS = { timeoutMs: undefined, cpuMs: 0, signal: undefined, transfer: undefined };
+/** gt_wait_result in src/core/host/host.h. */
+const Wait = { SERVED: 0, TIMED_OUT: 1, EXITED: 2, STUCK: 3 };
+/** A synchronous call blocks its host, so it has a deadline even if it is given none. */
+const SYNC_TIMEOUT_MS = 10_000;
+/** A Worker can be terminated only while it runs JavaScript. */
+const LONGEST_WAIT_MS = 50;
+
+class Caller extends Peer {
+  /** Why the guest ended, if that was an error. @type {{ error: unknown } | undefined} */
+  failure;
+  /** Some caller has been told of `failure`. */
+  failureWasSeen = false;
+  exited = false;
+  /** Guests that share an isolate share this. @type {object} */
+  isolate = this;
+  contexts = new CallContexts(this.calls);
+  /** The invocations that this thread is blocked on, innermost last. @type {number[]} */
+  awaited = [];
+
+  exitedError() {
+    const error = threadError('EXITED', 'The green thread has exited');
+    if (this.failure) Object.defineProperty(error, 'cause', { value: this.failure.error, writable: true, configurable: true });
+    return error;
+  }
+
+  /**
+   * @param {number} target
+   * @param {number} method
+   * @param {unknown[]} args
+   * @param {number} flags
+   * @param {CallOptions} options
+   * @returns {number} The call's id.
+   */
+  #send(target, method, args, flags, { cpuMs, signal, transfer }) {
+    try {
+      if (this.exited) throw this.exitedError();
+      if (signal?.aborted) throw abortError(signal.reason);
+      checkNotBlocking(this);
+      return this.sendCall(target, method, args, flags, transfer, cpuMs);
+    } catch (error) {
+      throw addCallSite(error);
+    }
+  }
+
+  /**
+   * The guest is at work already, so this costs the caller no time.
+   * @param {Call} call
+   * @param {number} flags
+   * @param {number | undefined} timeoutMs
+   * @param {AbortSignal | undefined} signal
+   */
+  #track(call, flags, timeoutMs, signal) {
+    this.calls.set(call.id, call);
+    noteAwaited(call, this);
+    if (timeoutMs) {
+      const status = setDeadline(/** @type {import('../native/binding').Link} */ (this.link), call.id, flags, (call.timeoutMs = timeoutMs));
+      if (status !== Status.OK) return this.cancel(call.id, statusError(status));
+    }
+    // A getter among the arguments may have aborted it.
+    if (signal?.aborted) return this.cancel(call.id, abortError(signal.reason));
+    return signal && call.listen(signal);
+  }
+
+  /**
+   * @param {number} target
+   * @param {number} method
+   * @param {unknown[]} args
+   * @param {CallOptions} [options]
+   * @returns {Promise<any>}
+   */
+  call(target, method, args, options = NO_OPTIONS) {
+    return new Promise((resolve) => {
+      const call = new Call(this, this.#send(target, method, args, 0, options), resolve);
+      this.#track(call, 0, options.timeoutMs, options.signal);
+    });
+  }
+
+  /**
+   * @param {number} method A GuestService.
+   * @param {unknown[]} args
+   * @param {CallOptions} options
+   */
+  callSync(method, args, options) {
+    const call = new Call(this, this.#send(0, method, args, Flag.SYNC, options));
+    try {
+      // Most are over in a moment, with nothing to track but their context.
+      const result = options.signal ? call : takeResult(/** @type {import('../native/binding').Link} */ (this.link), call.id, call);
+      if (result !== call) return (this.contexts.noteSettled(call), result);
+    } catch (error) {
+      throw addCallSite(error);
+    }
+    return this.#block(call, options);
+  }
+
+  /**
+   * @param {Call} call
+   * @param {CallOptions} options
+   */
+  #block(call, options) {
+    this.#track(call, Flag.SYNC, options.timeoutMs ?? SYNC_TIMEOUT_MS, options.signal);
+    this.awaited.push(call.id);
+    try {
+      this.#waitFor(call);
+    } finally {
+      this.awaited.pop();
+      if (call.state === 'pending') this.cancel(call.id, undefined);
+    }
+    const { outcome } = call;
+    call.outcome = undefined;
+    if (call.state === 'rejected') throw addCallSite(outcome);
+    return outcome;
+  }
+
+  /** @param {Call} call */
+  #waitFor(call) {
+    while (call.state === 'pending') {
+      const result = wait(/** @type {import('../native/binding').Link} */ (this.link), LONGEST_WAIT_MS);
+      if (call.state !== 'pending') return;
+      if (result === Wait.EXITED) {
+        // The events of its end still wait for the event loop.
+        this.failureWasSeen = true;
+        this.cancel(call.id, this.exitedError());
+      } else if (result === Wait.STUCK) {
+        this.cancel(call.id, deadlockError('the green thread waits for something that only the blocked host could do'));
+      }
+    }
+  }
+
+  /**
+   * @param {number} id
+   * @param {unknown} error
+   */
+  cancel(id, error) {
+    if (!this.calls.has(id)) return;
+    send(this.link, Kind.CANCEL, Flag.FORCED, id, 0, 0, 0);
+    this.onCancelled(id, error);
+  }
+
+  /**
+   * @param {number} id
+   * @param {unknown} error
+   */
+  onCancelled(id, error) {
+    wakeInvocation(this, id);
+    const call = this.calls.get(id);
+    this.calls.delete(id);
+    call?.reject(error);
+  }
+
+  /** @param {Call} call */
+  onSettled(call) {
+    call.debts?.forEach(watchDebt);
+    call.debts = undefined;
+    if (!this.exited) this.contexts.noteSettled(call);
+  }
+
+  rejectCallsAtExit() {
+    this.exited = true;
+    this.contexts.clear();
+    const calls = [...this.calls.values()];
+    this.calls.clear();
+    for (const call of calls) call.reject(this.exitedError());
+  }
+}
+
+module.exports = { Caller, NO_OPTIONS };

@@ -1,0 +1,215 @@
+'use strict';
+// The host's end of one guest's connection: serves what the guest sends, up to its end.
+const binding = require('../native/binding');
+const { serveBlocking, wake } = require('./blocking');
+const { Call } = require('./call');
+const { Caller } = require('./caller');
+const { unwatchDebt, watchDebt } = require('./owed-answers');
+const { tooMany } = require('../../rpc/errors');
+const { Flag, Kind, Limit, Reason, TOP_LEVEL } = require('../../rpc/protocol');
+const { unpackThrown } = require('../../rpc/thrown');
+const { connections } = require('../native/runtime');
+const { callStopError, deadlockError, guestStopError, isLimit, leftoverStopError } = require('./stop-errors');
+
+/** @typedef {import('../../rpc/peer').Peer} Peer */
+
+/**
+ * What a connection tells its GreenThread.
+ * @typedef {object} Listener
+ * @property {(flags: number, value: unknown) => void} message
+ * @property {(method: number, args: unknown) => void} console
+ * @property {(count: number) => void} droppedOutput
+ * @property {(runningMs: number) => void} stall
+ * @property {(scope: 'call' | 'thread', error: unknown) => void} limit
+ * @property {(error: Error) => void} leftoverStopped Code that a call left running passed that call's budget.
+ * @property {(reason: number, abandoned: boolean) => void} stopped
+ * @property {(code: number) => void} exit
+ * @property {(stack: string) => string} mapStack
+ */
+
+class Connection extends Caller {
+  #id;
+  #listener;
+  #serving = 0;
+  #hasStopped = false;
+
+  /**
+   * @param {number} id
+   * @param {import('../native/binding').Link} link
+   * @param {import('../../rpc/peer').Service[]} services
+   * @param {Listener} listener
+   */
+  constructor(id, link, services, listener) {
+    super(link, services);
+    this.#id = id;
+    this.#listener = listener;
+    connections.set(id, this);
+  }
+
+  /** @param {unknown} record */
+  receiveThrown(record) {
+    return unpackThrown(record, this.#listener.mapStack);
+  }
+
+  /** @type {Peer['answerLater']} */
+  answerLater(id, flags, invocation, promise, isData) {
+    const blocksHost = this.awaited.length > 0 && (flags & Flag.SYNC || this.awaited.includes(invocation));
+    if (blocksHost) {
+      Promise.resolve(promise).catch(() => {});
+      throw deadlockError('a host function gave a promise while the host was blocked in a synchronous call');
+    }
+    const debt = this.#incurDebt(id, invocation);
+    Promise.resolve(promise).then(
+      (value) => void (this.#clearDebt(debt, invocation) && this.answer(id, flags, invocation, value, isData)),
+      (error) => void (this.#clearDebt(debt, invocation) && this.refuse(id, flags, invocation, error)),
+    );
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} invocation
+   * @returns {import('./owed-answers').Debt | undefined}
+   */
+  #incurDebt(id, invocation) {
+    this.#serving++;
+    if (!invocation || invocation === TOP_LEVEL) return undefined;
+    const writeOff = () => {
+      this.#serving--;
+      if (!this.exited) binding.send(this.link, Kind.RESULT, Flag.FORCED | Flag.CANCELLED, id, 0, 0, invocation);
+    };
+    const debt = { writeOff };
+    const call = this.calls.get(invocation);
+    if (call instanceof Call) (call.debts ??= new Set()).add(debt);
+    else watchDebt(debt);
+    return debt;
+  }
+
+  /**
+   * Whether there is still a guest to answer.
+   * @param {import('./owed-answers').Debt | undefined} debt
+   * @param {number} invocation
+   */
+  #clearDebt(debt, invocation) {
+    this.#serving--;
+    const call = this.calls.get(invocation);
+    if (debt && call instanceof Call) call.debts?.delete(debt);
+    else if (debt) unwatchDebt(debt);
+    return !this.exited;
+  }
+
+  /** @type {Peer['onCall']} */
+  onCall(id, flags, target, method, invocation, args) {
+    if (this.#serving >= Limit.CALLS) this.refuse(id, flags, invocation, tooMany('calls to the host'));
+    else if (flags & Flag.SYNC) serveBlocking(this, id, invocation, () => super.onCall(id, flags, target, method, invocation, args));
+    else super.onCall(id, flags, target, method, invocation, args);
+  }
+
+  /** @type {Peer['answer']} */
+  answer(id, flags, invocation, value, isData) {
+    if (flags & Flag.SYNC) wake(this, id);
+    super.answer(id, flags, invocation, value, isData);
+  }
+
+  /** @type {Peer['refuse']} */
+  refuse(id, flags, invocation, error) {
+    if (flags & Flag.SYNC) wake(this, id);
+    super.refuse(id, flags, invocation, error);
+  }
+
+  /**
+   * The event loop calls this in no async context.
+   * @param {number} kind
+   * @param {number} flags
+   * @param {number} id
+   * @param {number} target
+   * @param {number} detail
+   * @param {number} invocation
+   * @param {any} value
+   */
+  dispatch(kind, flags, id, target, detail, invocation, value) {
+    const listener = this.#listener;
+    switch (kind) {
+      case Kind.RESULT:
+        return this.onResult(id, flags, value);
+      case Kind.MESSAGE:
+        return listener.message(flags, value);
+      case Kind.CALL:
+        return this.contexts.of(invocation).runInAsyncScope(this.onCall, this, id, flags, target, detail, invocation, value);
+      case Kind.RELEASE:
+        return this.stubs.unexport(target, detail);
+      case Kind.ABORT:
+        return this.signals.onAbort(target, flags, value);
+      case Kind.CONSOLE:
+        if (id) this.contexts.of(0).runInAsyncScope(listener.droppedOutput, listener, id);
+        return this.contexts.of(invocation).runInAsyncScope(listener.console, listener, detail, value);
+      case Kind.WORK_LEFT:
+        return this.contexts.noteWork(id, detail !== 0);
+      case Kind.CANCELLED:
+        return this.contexts.of(id).runInAsyncScope(this.#onCallStopped, this, id, flags, detail, value);
+      case Kind.UNCAUGHT:
+        this.failure ??= { error: flags & Flag.UNREADABLE ? value : this.receiveThrown(value) };
+        return undefined;
+      case Kind.STALL:
+        return listener.stall(detail / 1000);
+      case Kind.STOPPED:
+        this.#noteStop(detail, value);
+        // A blocked caller gets a copy ahead of what is still queued.
+        if (flags & Flag.SYNC) return undefined;
+        if (id) listener.droppedOutput(id);
+        if (isLimit(detail)) listener.limit('thread', this.failure?.error);
+        return listener.stopped(detail, (flags & Flag.ABANDONED) !== 0);
+      case Kind.EXIT:
+        return this.#onExit(detail);
+      default:
+        return undefined;
+    }
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} flags
+   * @param {number} reason
+   * @param {unknown} where
+   */
+  #onCallStopped(id, flags, reason, where) {
+    const call = this.calls.get(id);
+    let error;
+    if (call instanceof Call) {
+      error = callStopError(reason, this.#mapWhere(where), call.timeoutMs);
+    } else if (flags & Flag.ANSWERED && reason === Reason.CPU_LIMIT) {
+      error = leftoverStopError(this.#mapWhere(where));
+    }
+    this.onCancelled(id, error);
+    if (error && isLimit(reason)) this.#listener.limit('call', error);
+    if (error && !call) this.#listener.leftoverStopped(error);
+  }
+
+  /** @param {unknown} where */
+  #mapWhere(where) {
+    return typeof where === 'string' ? this.#listener.mapStack(where) : undefined;
+  }
+
+  /**
+   * @param {number} reason
+   * @param {unknown} where
+   */
+  #noteStop(reason, where) {
+    if (this.#hasStopped) return;
+    this.#hasStopped = true;
+    // An error that was thrown just as the guest was stopped is not why it ended.
+    if (reason === Reason.UNCAUGHT && this.failure) return;
+    const error = guestStopError(reason, this.#mapWhere(where));
+    this.failure = error && { error };
+  }
+
+  /** @param {number} reason */
+  #onExit(reason) {
+    connections.delete(this.#id);
+    this.clearTables();
+    wake(this);
+    this.rejectCallsAtExit();
+    this.#listener.exit(reason === Reason.CLOSED ? 0 : 1);
+  }
+}
+
+module.exports = { Connection };

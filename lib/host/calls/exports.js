@@ -1,0 +1,62 @@
+'use strict';
+// Asks a module guest for its exports, and builds the host's copy.
+const { cloneError } = require('../../rpc/errors');
+const { define } = require('../../rpc/intrinsics');
+const { Flag, GuestService } = require('../../rpc/protocol');
+
+const malformed = () => cloneError('The list of exports is malformed');
+
+/**
+ * The export at fault may be one that the host has no use for, so this says how to do without it.
+ * @param {any} error
+ */
+function exportsError(error) {
+  if (error?.name !== 'DataCloneError') return error;
+  return cloneError(`One of the module's exports cannot be copied; thread.call() copies none. ${error.message}`);
+}
+
+/**
+ * @param {unknown} list As describeExports() in lib/guest/start.js makes it.
+ * @param {import('../../rpc/stubs').StubTable} table
+ */
+function readExports(list, table) {
+  if (!Array.isArray(list) || !Number.isSafeInteger(list[0])) throw malformed();
+  const exports = {};
+  /** By offset, as each was counted as sent once. @type {object[]} */
+  const stubs = [];
+  for (let i = 1; i < list.length; i += 3) {
+    const name = list[i];
+    const offset = list[i + 1];
+    if (typeof name !== 'string' || name === 'then' || !Number.isInteger(offset) || offset > stubs.length) throw malformed();
+    define(exports, name, offset < 0 ? list[i + 2] : (stubs[offset] ??= table.import(list[0] + offset, undefined, false, true)));
+  }
+  return exports;
+}
+
+/**
+ * @param {import('./connection').Connection} connection
+ * @param {() => void} onSettled Called at once, ahead of the promise's reactions.
+ * @returns {Promise<any>}
+ */
+function requestExports(connection, onSettled) {
+  return new Promise((resolve, reject) => {
+    /** @type {import('../../rpc/peer').PendingCall} */
+    const pending = {
+      resolve(list) {
+        onSettled();
+        try {
+          resolve(readExports(list, connection.stubs));
+        } catch (error) {
+          reject(error);
+        }
+      },
+      reject(error) {
+        onSettled();
+        reject(connection.exited && connection.failure ? connection.failure.error : exportsError(error));
+      },
+    };
+    connection.startCall(0, GuestService.EXPORTS, [], pending, Flag.FORCED | Flag.BACKGROUND);
+  });
+}
+
+module.exports = { requestExports };

@@ -1,0 +1,176 @@
+'use strict';
+// The host's half of thread.fetch(); lib/guest/web/fetch-handler.js is the other.
+const { abortError, invalidType } = require('../../rpc/errors');
+const { GuestService } = require('../../rpc/protocol');
+const realm = require('../../rpc/realm');
+const { ChunkReader, invalidState, lend, notBytes } = require('../../rpc/streams');
+const { packThrown } = require('../../rpc/thrown');
+const { newResponse, usableBody, wholeBody } = require('../values/web-values');
+
+/** @typedef {import('./connection').Connection} Connection */
+/** @typedef {import('./caller').CallOptions} CallOptions */
+
+/**
+ * Checks the first argument of thread.fetch().
+ * @param {unknown} input
+ */
+function toRequest(input) {
+  if (typeof input === 'string' || input instanceof URL) return new Request(input);
+  if (!(input instanceof Request)) throw invalidType('request', 'a Request or a URL', input);
+  usableBody(input);
+  return input;
+}
+
+/** One request and its response. Once it is over, whatever the guest sends for it is refused. */
+class Exchange {
+  /** @type {Promise<Response>} */
+  response;
+  /** @type {(response: Response) => void} */
+  #resolve = () => {};
+  /** @type {(error: unknown) => void} */
+  #reject = () => {};
+  /** Set once the head has come, if the body follows it. @type {ReadableStreamDefaultController | undefined} */
+  #body;
+  /** Lets the guest send its next chunk. @type {((wanted: boolean) => void) | undefined} */
+  #answer;
+  #isOver = false;
+  #onOver;
+
+  /** @param {(failure?: { error: unknown }) => void} onOver */
+  constructor(onOver) {
+    this.#onOver = onOver;
+    this.response = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+  }
+
+  /**
+   * @param {unknown} part The head, and after that each chunk.
+   * @returns {Promise<boolean>} Whether another is wanted.
+   */
+  receive(part) {
+    return new Promise((answer) => {
+      try {
+        if (this.#answer) throw invalidState('The guest sent a chunk that was not asked for');
+        this.#answer = answer;
+        if (!this.#body) this.#resolve(newResponse(part, this.#openBody()));
+        else if (part instanceof Uint8Array) this.#body.enqueue(part);
+        else throw notBytes();
+      } catch (error) {
+        this.fail(error);
+        answer(false);
+      }
+    });
+  }
+
+  #openBody() {
+    return new ReadableStream(
+      {
+        start: (controller) => void (this.#body = controller),
+        pull: () => this.#reply(true),
+        cancel: (reason) => this.fail(reason),
+      },
+      { highWaterMark: 0 },
+    );
+  }
+
+  /** @param {boolean} wanted */
+  #reply(wanted) {
+    const answer = this.#answer;
+    this.#answer = undefined;
+    answer?.(wanted);
+  }
+
+  /** @param {any} whole The response, unless it came in parts. */
+  finish(whole) {
+    if (this.#isOver) return;
+    try {
+      if (this.#body) this.#body.close();
+      else this.#resolve(newResponse(whole.head, wholeBody(whole.content)));
+    } catch (error) {
+      this.fail(error);
+    }
+    this.#end(undefined);
+  }
+
+  /** @param {unknown} error */
+  fail(error) {
+    this.#reject(error);
+    if (!this.#isOver) this.#body?.error(error);
+    this.#end({ error });
+  }
+
+  /** @param {{ error: unknown } | undefined} failure */
+  #end(failure) {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#onOver(failure);
+    this.#reply(false);
+  }
+}
+
+/** The exchanges of one connection. */
+class Fetcher {
+  /** @type {Map<unknown, Exchange>} */
+  #exchanges = new Map();
+  #lastId = 0;
+  #connection;
+
+  /** @param {Connection} connection */
+  constructor(connection) {
+    this.#connection = connection;
+  }
+
+  /**
+   * @param {Request} request
+   * @param {CallOptions} options
+   * @returns {Promise<Response>}
+   */
+  fetch(request, options) {
+    const { method, url, headers, signal } = request;
+    if (signal.aborted) return Promise.reject(abortError(signal.reason));
+    const id = ++this.#lastId;
+    const body = usableBody(request);
+    const chunks = body ? new ChunkReader(body, true) : undefined;
+    chunks?.lock();
+
+    // Through the request: its signal follows another only while the request lives.
+    const onAbort = () => exchange.fail(abortError(request.signal.reason));
+    const exchange = new Exchange((failure) => {
+      this.#exchanges.delete(id);
+      realm.signals().unlisten(signal, onAbort);
+      chunks?.abandon(failure?.error);
+      if (failure) this.#abort(id, failure.error, options);
+    });
+    this.#exchanges.set(id, exchange);
+    realm.signals().listen(signal, onAbort);
+    this.#connection.call(0, GuestService.FETCH, [id, method, url, [...headers], chunks && lend(chunks)], options).then(
+      (whole) => exchange.finish(whole),
+      (error) => exchange.fail(error),
+    );
+    return exchange.response;
+  }
+
+  /**
+   * Serves HostService.RESPOND.
+   * @param {unknown} id
+   * @param {unknown} part
+   */
+  receive(id, part) {
+    return this.#exchanges.get(id)?.receive(part) ?? false;
+  }
+
+  /**
+   * A call of its own, since the first may have been cancelled. Its listeners get the same limits.
+   * @param {number} id
+   * @param {unknown} reason
+   * @param {CallOptions} options
+   */
+  #abort(id, reason, options) {
+    const limits = { ...options, signal: undefined, transfer: undefined };
+    this.#connection.call(0, GuestService.ABORT_FETCH, [id, packThrown(reason, this.#connection.exposeError)], limits).catch(() => {});
+  }
+}
+
+module.exports = { Fetcher, toRequest };

@@ -1,0 +1,46 @@
+'use strict';
+// Loads the native addon. Its functions are in src/binding/binding.cc.
+const { loadBinary } = require('./binary');
+
+/** @typedef {{ readonly link: unique symbol }} Link */
+/** Three sizes in bytes (total, old and young generation), and an isolate group. @typedef {[number, number, number, object | undefined]} Config */
+
+/**
+ * @typedef {object} Binding
+ * @property {new () => object} Brand
+ * @property {(value: object) => string} typeOf
+ * @property {boolean} supportsGroups
+ * @property {() => { problem?: string, processCpus: number, ownCpus: number }} place
+ * @property {() => void} unpinHeirs
+ * @property {() => void} assumeNoSnapshot
+ * @property {(findHook: (name: string) => Function, slots: number, cpus: number, isMainThread: boolean) => Link | undefined} start
+ * @property {(name: string, text: Uint8Array, twoByte: boolean) => boolean} defineSource
+ * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...config: Config) => Link | number} spawn
+ * @property {(...config: Config) => object | number} newSharedIsolate
+ * @property {Binding['spawn']} spawnInHelper
+ * @property {boolean} hasHelpers
+ * @property {(node: string, script: string, binary: string, id: number) => object | number} startHelper
+ * @property {(helper: object, memoryLimit: number) => void} limitHelper
+ * @property {(helper: object) => void} leaveHelper
+ * @property {() => void} ignoreServiceSignals
+ * @property {() => boolean} lockDown
+ * @property {() => never} serveHost
+ * @property {import('../../rpc/realm').Realm['send']} send
+ * @property {(link: Link, id: number, otherwise: unknown) => unknown} takeResult
+ * @property {(link: Link, id: number, flags: number, timeoutMs: number) => number} setDeadline
+ * @property {<T>(fn: () => T) => T} callWithoutContext
+ * @property {(link: Link, timeoutMs: number) => number} wait
+ * @property {(link: Link, reason: number) => void} stop
+ * @property {(link: Link, ms: number) => void} postponeStall
+ * @property {(link: Link) => number[]} usage
+ * @property {() => number[]} stats
+ * @property {(id: number, size: number, ...config: Config) => number} resizeWarmPool
+ * @property {(alive: boolean) => void} keepAlive
+ * @property {(code: number) => void} setExitCode
+ * @property {(gracePeriodMs: number, abortTimeoutMs: number) => void} setTimeouts
+ * @property {(timeoutMs: number, extraThreads: number, terminates: boolean) => void} setStallPolicy
+ * @property {(bytes: number) => void} setTotalMemoryLimit
+ * @property {() => object | undefined} newGroup
+ */
+
+module.exports = /** @type {Binding} */ (loadBinary().exports);

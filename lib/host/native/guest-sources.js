@@ -1,0 +1,34 @@
+'use strict';
+// Hands the core the files that run inside guests.
+const { isAscii } = require('node:buffer');
+const { readFileSync, readdirSync } = require('node:fs');
+const { join, sep } = require('node:path');
+const binding = require('./binding');
+const { statusError } = require('../../rpc/errors');
+const { Status } = require('../../rpc/protocol');
+
+const LIB = join(__dirname, '..', '..');
+const PREFIX = Buffer.from('(function (exports, require, module) {');
+const SUFFIX = Buffer.from('\n})');
+
+/**
+ * @param {string} name What guest files require it by.
+ * @param {string} path
+ */
+function defineSource(name, path) {
+  const bytes = Buffer.concat([PREFIX, readFileSync(path), SUFFIX]);
+  const isTwoByte = !isAscii(bytes);
+  const text = isTwoByte ? Buffer.from(bytes.toString(), 'utf16le') : bytes;
+  if (!binding.defineSource(name, text, isTwoByte)) throw statusError(Status.NO_MEMORY);
+}
+
+function defineGuestSources() {
+  defineSource('web-streams-polyfill', require.resolve('web-streams-polyfill'));
+  for (const folder of ['guest', 'rpc']) {
+    for (const file of readdirSync(join(LIB, folder), { recursive: true, encoding: 'utf8' })) {
+      if (file.endsWith('.js')) defineSource(`${folder}/${file.replaceAll(sep, '/')}`, join(LIB, folder, file));
+    }
+  }
+}
+
+module.exports = { defineGuestSources };

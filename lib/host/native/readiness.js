@@ -1,0 +1,29 @@
+'use strict';
+// Waits for the core to say that a warm pool, or a helper, is ready.
+const { statusError } = require('../../rpc/errors');
+const { Kind, Status } = require('../../rpc/protocol');
+const { ownHandlers } = require('./runtime');
+
+/** @type {Map<number, (status: number) => void>} */
+const waiting = new Map();
+let lastId = 0;
+
+ownHandlers[Kind.POOL_READY] = (_kind, _flags, id, _target, status) => {
+  waiting.get(id)?.(status);
+  waiting.delete(id);
+};
+
+/**
+ * @param {(id: number) => number} request Asks the core, at once, and gives a Status.
+ * @returns {Promise<void>}
+ */
+function whenReady(request) {
+  return new Promise((resolve, reject) => {
+    const id = ++lastId;
+    const refusal = request(id);
+    if (refusal !== Status.OK) throw statusError(refusal);
+    waiting.set(id, (status) => (status === Status.OK ? resolve() : reject(statusError(status))));
+  });
+}
+
+module.exports = { whenReady };

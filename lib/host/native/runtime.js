@@ -1,0 +1,96 @@
+'use strict';
+// This environment as a host: starts the core on first use, routes the frames
+// that it delivers, and decides whether the event loop stays alive.
+const { isMainThread } = require('node:worker_threads');
+const binding = require('./binding');
+const { defineGuestSources } = require('./guest-sources');
+const { hasNoSnapshot } = require('./node-snapshot');
+const { ownCpus, processCpus } = require('./placement');
+require('../values/realm');
+const { cloneError, threadError } = require('../../rpc/errors');
+const { applyNotes } = require('../../rpc/notes');
+const { claim, describe, revive } = require('../../rpc/outgoing');
+const realm = require('../../rpc/realm');
+const { refuseValue } = require('../../rpc/refusals');
+const { applyV8Workarounds } = require('./v8-workarounds');
+
+/** @typedef {(kind: number, flags: number, id: number, target: number, detail: number, invocation: number, value: any, references: object[] | undefined) => void} FrameHandler */
+
+/** By link id, until they exit. @type {Map<number, import('../calls/connection').Connection>} */
+const connections = new Map();
+/** For frames on the host's own link, by Kind. @type {Record<number, FrameHandler>} */
+const ownHandlers = {};
+
+/** @type {import('./binding').Link | undefined} */
+let ownLink;
+let holds = 0;
+
+function poolSize() {
+  const text = process.env.NODE_GREEN_THREADS_POOL_SIZE;
+  if (!text) return ownCpus;
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 1024) return Number(text);
+  warn(`NODE_GREEN_THREADS_POOL_SIZE must be a whole number from 1 to 1024, not '${text}'. Using ${ownCpus}.`);
+  return ownCpus;
+}
+
+/**
+ * @param {string} message
+ * @param {{ cause?: unknown, code?: string }} [details]
+ */
+function warn(message, details) {
+  process.emitWarning(Object.assign(new Error(message), { name: 'GreenThreadWarning' }, details));
+}
+
+/** @type {(...args: [...Parameters<FrameHandler>, number]) => void} */
+function dispatch(kind, flags, id, target, detail, invocation, value, references, linkId) {
+  if (linkId === 0) ownHandlers[kind]?.(kind, flags, id, target, detail, invocation, value, references);
+  else connections.get(linkId)?.dispatch(kind, flags, id, target, detail, invocation, value);
+}
+
+/** Those of src/engine/codec.h that a host has. @type {Record<string, Function>} */
+const hooks = {
+  dispatch,
+  claim,
+  describe,
+  cloneError,
+  applyNotes,
+  refuseValue,
+  /** @type {(descriptions: unknown, handles: number[], linkId: number) => object[]} */
+  revive: (descriptions, handles, linkId) => revive(descriptions, handles, connections.get(linkId)),
+};
+
+// With an abandoned isolate the addon must end the process itself, with the code
+// that Node would have used. Later listeners may still change that.
+function trackExitCode() {
+  const record = () => binding.setExitCode(Number(process.exitCode ?? 0));
+  process.on('exit', (code) => {
+    binding.setExitCode(Number(process.exitCode ?? code));
+    queueMicrotask(record);
+  });
+  const { reallyExit } = /** @type {any} */ (process);
+  /** @type {any} */ (process).reallyExit = function recordAndExit(/** @type {number} */ code) {
+    binding.setExitCode(Number(code ?? 0));
+    return reallyExit.call(this, code);
+  };
+}
+
+function ensureStarted() {
+  if (ownLink) return;
+  applyV8Workarounds();
+  if (hasNoSnapshot()) binding.assumeNoSnapshot();
+  ownLink = binding.start((name) => hooks[name], poolSize(), processCpus, isMainThread);
+  if (!ownLink) throw threadError('UNSUPPORTED', 'Isolates cannot be made in this build of Node.js, unless it is started with --no-node-snapshot');
+  defineGuestSources();
+  if (isMainThread) trackExitCode();
+}
+
+// A Channel may be the first thing that is made.
+Object.defineProperty(realm, 'ownLink', { get: () => (ensureStarted(), ownLink) });
+
+/** @param {1 | -1} change To the number of things that keep the event loop alive. */
+function holdLoop(change) {
+  holds += change;
+  if (holds === (change > 0 ? 1 : 0)) binding.keepAlive(holds > 0);
+}
+
+module.exports = { connections, ensureStarted, holdLoop, ownHandlers, warn };

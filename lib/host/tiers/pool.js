@@ -1,0 +1,39 @@
+'use strict';
+const binding = require('../native/binding');
+const { keepHelpersWarm } = require('./helper-pool');
+const { readIsolateGroup } = require('./isolate-group');
+const { whenReady } = require('../native/readiness');
+const { readLimits } = require('../api/resource-limits');
+const { ensureStarted, holdLoop } = require('../native/runtime');
+const { knownOptions, number, oneOf } = require('../api/validate');
+
+/** @param {Promise<void>} promise */
+function holdingLoop(promise) {
+  holdLoop(1);
+  return promise.finally(() => holdLoop(-1));
+}
+
+/**
+ * @param {number} size
+ * @param {unknown} [options]
+ * @returns {Promise<void>}
+ */
+function setWarmPoolSize(size, options) {
+  number('size', size, { max: 1024, integer: true });
+  const { resourceLimits, isolateGroup, isolation = 'isolate' } = knownOptions('options', options, 'warmPool');
+  const { memory } = readLimits(resourceLimits);
+  const group = readIsolateGroup(isolateGroup);
+  const keepsHelpers = oneOf('options.isolation', isolation, ['isolate', 'process']) === 'process';
+  ensureStarted();
+  return holdingLoop(keepsHelpers ? keepHelpersWarm(size) : whenReady((id) => binding.resizeWarmPool(id, size, ...memory, group)));
+}
+
+function stats() {
+  ensureStarted();
+  const [slots, busySlots, carriers, isolates, warmIsolates, abandonedIsolates, abandonedBytes, ...census] = binding.stats();
+  const [idle, ready, running, parked, stopping] = census;
+  const guests = { idle, ready, running, parked, stopping };
+  return { slots, busySlots, carriers, guests, isolates, warmIsolates, abandonedIsolates, abandonedBytes };
+}
+
+module.exports = { setWarmPoolSize, stats };

@@ -1,0 +1,207 @@
+'use strict';
+// Joins the core's ports to Node's. An addon cannot reach inside a MessagePort,
+// so messages between the two kinds are relayed on this thread. A port that a
+// guest made, and that the host only passes on, goes back to being the core's.
+const { inspect } = require('node:util');
+const { MessageChannel, MessagePort, receiveMessageOnPort } = require('node:worker_threads');
+const { cloneError } = require('../../rpc/errors');
+const { dropHandle, newHandle, request } = require('../../rpc/handles');
+const { Outgoing } = require('../../rpc/outgoing');
+const { Flag, Kind, RefType } = require('../../rpc/protocol');
+const realm = require('../../rpc/realm');
+const { kinds } = require('../../rpc/references');
+const { ownHandlers } = require('../native/runtime');
+const { checkFitForNode, postUnreadable } = require('./unreadable');
+
+/** Node's ports have no bound. So much may wait in those that nobody reads yet. */
+const MAX_UNREAD_BYTES = 32 * 2 ** 20;
+
+/** @typedef {{ receive(flags: number, value: unknown, references: object[] | undefined, bytes: number): void, close(): void }} Receiver */
+
+/** By handle. @type {Map<number, Receiver>} */
+const receivers = new Map();
+/** By the port that the host's code was given. @type {WeakMap<MessagePort, Bridge>} */
+const bridgeOf = new WeakMap();
+/** @type {WeakSet<MessagePort>} */
+const transferred = new WeakSet();
+/** @type {Set<Bridge>} */
+const paused = new Set();
+let unreadBytes = 0;
+
+/** What Node has received is this thread's alone, so every port in it moves on. */
+class Relayed extends Outgoing {
+  isRelayed = true;
+
+  /** @param {object} object */
+  claim(object) {
+    if (object instanceof MessagePort && !this.has(object)) claimPort(object, this);
+    return super.claim(object);
+  }
+}
+
+/**
+ * Passes on what came from Node. Its sender cannot be told of a failure, so the
+ * receiver is.
+ * @param {number} kind
+ * @param {number} handle
+ * @param {unknown} value
+ * @param {readonly object[]} [ports]
+ */
+function relay(kind, handle, value, ports = []) {
+  try {
+    const outgoing = new Relayed(undefined);
+    outgoing.transfer([...ports]);
+    if (!outgoing.send(realm.ownLink, kind, Flag.UNBOUNDED, 0, handle, 0, 0, value)) return;
+  } catch {
+    // It holds something of Node's, such as a Blob.
+  }
+  relayError(kind, handle);
+}
+
+/** @type {(kind: number, handle: number) => void} */
+const relayError = (kind, handle) => void realm.send(realm.ownLink, kind, Flag.UNBOUNDED | Flag.REJECTED, 0, handle, 0, 0);
+
+/** @param {MessagePort} port */
+const isActive = (port) => !inspect(port, { depth: 0 }).includes('active: false');
+
+class Bridge {
+  #handle;
+  #inner;
+  /** The other end of #inner, while the host's code holds it. @type {MessagePort | undefined} */
+  #outer;
+  /** Undefined once somebody is known to read. @type {number | undefined} */
+  #unread;
+
+  /**
+   * @param {number} handle
+   * @param {MessagePort} inner
+   * @param {MessagePort} [outer]
+   */
+  constructor(handle, inner, outer) {
+    this.#handle = handle;
+    this.#inner = inner;
+    this.#outer = outer;
+    receivers.set(handle, this);
+    const target = /** @type {any} */ (inner);
+    target.addEventListener('message', (/** @type {MessageEvent} */ event) => relay(Kind.PORT_POST, this.#handle, event.data, event.ports));
+    inner.on('messageerror', () => relayError(Kind.PORT_POST, this.#handle));
+    inner.on('close', () => this.close());
+    inner.unref();
+    if (outer) this.#watchForReader(outer);
+    request(Kind.PORT_START, 0, handle, 1);
+  }
+
+  /** Node refs a port when it gets a listener, and closes one that is transferred. @param {MessagePort} outer */
+  #watchForReader(outer) {
+    this.#unread = 0;
+    bridgeOf.set(outer, this);
+    for (const name of /** @type {const} */ (['ref', 'start'])) {
+      const value = () => (this.#stopCounting(), MessagePort.prototype[name].call(outer));
+      Object.defineProperty(outer, name, { value, writable: true, configurable: true });
+    }
+    outer.once('close', () => this.#stopCounting());
+  }
+
+  #stopCounting() {
+    unreadBytes -= this.#unread ?? 0;
+    this.#unread = undefined;
+    for (const bridge of paused) {
+      if (bridge !== this && unreadBytes >= MAX_UNREAD_BYTES) continue;
+      paused.delete(bridge);
+      request(Kind.PORT_START, 0, bridge.#handle, 1);
+    }
+  }
+
+  /** @type {Receiver['receive']} */
+  receive(flags, value, references, bytes) {
+    try {
+      if (flags & Flag.UNREADABLE) throw value;
+      checkFitForNode(references);
+      this.#inner.postMessage(value, /** @type {MessagePort[]} */ (references?.filter((each) => each instanceof MessagePort)));
+    } catch (error) {
+      if (this.#outer && isActive(this.#outer)) /** @type {any} */ (this.#outer).emit('messageerror', error);
+      else postUnreadable(this.#inner);
+    }
+    if (this.#unread === undefined) return;
+    this.#unread += bytes;
+    if ((unreadBytes += bytes) < MAX_UNREAD_BYTES) return;
+    paused.add(this);
+    request(Kind.PORT_START, 0, this.#handle, 0);
+  }
+
+  /** Hands back to the core all that is in Node's two queues, and gives the handle. */
+  flush() {
+    for (let next; (next = receiveMessageOnPort(this.#inner)); ) relay(Kind.PORT_POST, this.#handle, next.message);
+    const unread = [];
+    for (let next; (next = receiveMessageOnPort(/** @type {MessagePort} */ (this.#outer))); ) unread.push(next.message);
+    for (const message of unread.reverse()) relay(Kind.PORT_UNREAD, this.#handle, message);
+    return this.#handle;
+  }
+
+  get isOpen() {
+    return receivers.get(this.#handle) === this;
+  }
+
+  close() {
+    if (!this.isOpen) return;
+    receivers.delete(this.#handle);
+    paused.delete(this);
+    this.#stopCounting();
+    dropHandle(this.#handle);
+    this.#inner.close();
+  }
+}
+
+/**
+ * @param {MessagePort} port
+ * @param {Outgoing} outgoing
+ */
+function claimPort(port, outgoing) {
+  if (transferred.has(port) || !isActive(port)) {
+    throw cloneError('A MessagePort in the transfer list is closed, or has been transferred');
+  }
+  const bridge = bridgeOf.get(port)?.isOpen ? bridgeOf.get(port) : undefined;
+  const near = newHandle();
+  const far = newHandle();
+  outgoing.add(port, {
+    describe() {
+      if (!bridge) request(Kind.PORT_PAIR, near, far);
+      outgoing.attach(bridge ? bridge.flush() : far);
+      return [RefType.PORT];
+    },
+    commit() {
+      transferred.add(port);
+      if (bridge) return bridge.close();
+      try {
+        return void new Bridge(near, structuredClone(port, { transfer: [/** @type {any} */ (port)] }));
+      } catch {
+        // It was closing, which Node does not show.
+        return dropHandle(near);
+      }
+    },
+    undo() {
+      dropHandle(near);
+      dropHandle(far);
+    },
+  });
+}
+
+kinds[RefType.PORT] = {
+  claim(value) {
+    if (value instanceof MessagePort) throw cloneError('A MessagePort in the value is not in the transfer list');
+    return undefined;
+  },
+  revive(_, incoming) {
+    const { port1, port2 } = new MessageChannel();
+    const handle = incoming.nextHandle();
+    if (handle) new Bridge(handle, port2, port1);
+    else port2.close();
+    return port1;
+  },
+};
+
+ownHandlers[Kind.PORT_MESSAGE] = (_kind, flags, _id, handle, bytes, _invocation, value, references) =>
+  receivers.get(handle)?.receive(flags, value, references, bytes);
+ownHandlers[Kind.PORT_CLOSED] = (_kind, _flags, _id, handle) => receivers.get(handle)?.close();
+
+module.exports = { claimPort, receivers, relay };

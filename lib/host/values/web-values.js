@@ -1,0 +1,141 @@
+'use strict';
+// Node's Request, Response and ReadableStream as values of calls.
+const { cloneError, coded } = require('../../rpc/errors');
+const { Limit, RefType } = require('../../rpc/protocol');
+const { compound, kinds } = require('../../rpc/references');
+const { claimStream, defineStreamKind, invalidState, reviveStream } = require('../../rpc/streams');
+
+/** @typedef {import('../../rpc/references').Incoming} Incoming */
+
+const REQUEST_SETTINGS = ['cache', 'credentials', 'integrity', 'keepalive', 'mode', 'redirect', 'referrer', 'referrerPolicy'];
+
+/**
+ * Their state is out of V8's sight, so it would clone each as an empty object. The first three are
+ * claimed below; the rest are claimed by nobody, and so refused.
+ */
+const WEB_CLASSES = new Set([
+  'Request', 'Response', 'ReadableStream',
+  'AbortController', 'Blob', 'CryptoKey', 'File', 'FormData', 'Headers', 'TransformStream', 'URL', 'URLSearchParams', 'WritableStream',
+]);
+
+/**
+ * Reading one of these globals makes Node load it, so the tag is asked first.
+ * @param {any} value
+ * @param {string} name
+ */
+const isA = (value, name) => value?.[Symbol.toStringTag] === name && value instanceof Reflect.get(globalThis, name);
+
+/** @param {any} value */
+function isWebValue(value) {
+  const tag = value[Symbol.toStringTag];
+  return WEB_CLASSES.has(tag) && isA(value, tag);
+}
+
+/** @param {Request | Response} message */
+function usableBody({ body, bodyUsed }) {
+  if (bodyUsed || body?.locked) throw invalidState('The body has already been read, or is locked');
+  return /** @type {import('../../rpc/streams').Stream | null} */ (body);
+}
+
+/**
+ * @param {Request | Response} message
+ * @param {import('../../rpc/peer').Peer} peer
+ */
+function claimBody(message, peer) {
+  const body = usableBody(message);
+  return body ? claimStream(body, peer, true) : undefined;
+}
+
+/**
+ * A body is text or bytes if it came whole. Text becomes bytes, which imply no Content-Type.
+ * @param {unknown} description
+ * @returns {any}
+ */
+function wholeBody(description) {
+  if (description === undefined) return null;
+  if (typeof description === 'string') return Buffer.from(description);
+  if (description instanceof Uint8Array) return description;
+  throw cloneError('A body is malformed');
+}
+
+/**
+ * @param {unknown} description
+ * @param {Incoming} incoming
+ */
+function reviveBody(description, incoming) {
+  return Array.isArray(description) ? reviveStream(ReadableStream, description, incoming, true) : wholeBody(description);
+}
+
+/**
+ * Node's constructors check what a guest's head says, but would convert any value
+ * to a string, and take any time over it. So its shape and size are checked first.
+ * @param {unknown[]} fields
+ * @param {unknown} headers
+ */
+function checkHead(fields, headers) {
+  if (!Array.isArray(headers)) throw cloneError('The headers are malformed');
+  let size = headers.length > Limit.HEADERS ? Infinity : 0;
+  for (let i = 0; i < headers.length && size <= Limit.HEAD_LENGTH; i++) {
+    const pair = headers[i];
+    if (!Array.isArray(pair) || pair.length !== 2) throw cloneError('The headers are malformed');
+    size += lengthOf(pair[0]) + lengthOf(pair[1]);
+  }
+  for (const field of fields) size += lengthOf(field);
+  if (size <= Limit.HEAD_LENGTH) return;
+  const limits = `${Limit.HEADERS} headers, and ${Limit.HEAD_LENGTH} characters with its URL`;
+  throw coded('ERR_OUT_OF_RANGE', `A request or response from a guest may have ${limits}`, RangeError);
+}
+
+/** @param {unknown} field */
+function lengthOf(field) {
+  if (typeof field === 'string') return field.length;
+  if (typeof field === 'number' || typeof field === 'boolean') return 0;
+  throw cloneError('A request or response is malformed');
+}
+
+/**
+ * @param {any} head
+ * @param {any} body
+ */
+function newResponse({ type, status, statusText, headers }, body) {
+  checkHead([status, statusText], headers);
+  return type === 'error' ? Response.error() : new Response(body, { status, statusText, headers });
+}
+
+defineStreamKind((value) => isA(value, 'ReadableStream'), () => ReadableStream);
+
+kinds[RefType.REQUEST] = {
+  claim(request, { peer }) {
+    if (!peer || !isA(request, 'Request')) return undefined;
+    const { url, method, headers, signal } = request;
+    const settings = Object.fromEntries(REQUEST_SETTINGS.map((name) => [name, request[name]]));
+    const head = { url, method, headers: [...headers], settings };
+    return compound(RefType.REQUEST, head, [claimBody(request, peer), peer.signals.claim(signal)]);
+  },
+  revive([, { url, method, headers, settings }, body, signal], incoming) {
+    const known = Object.fromEntries(REQUEST_SETTINGS.map((name) => [name, settings[name]]));
+    checkHead([url, method, ...Object.values(known)], headers);
+    // A guest's URLs are serialized. Parsing others could take time quadratic in their length.
+    if (/[^ -~]/.test(url + known.referrer)) throw cloneError('A URL is malformed');
+    return new Request(url, {
+      ...known,
+      method,
+      headers,
+      body: reviveBody(body, incoming),
+      duplex: 'half',
+      signal: signal && kinds[RefType.SIGNAL].revive(signal, incoming),
+    });
+  },
+};
+
+kinds[RefType.RESPONSE] = {
+  claim(response, { peer }) {
+    if (!peer || !isA(response, 'Response')) return undefined;
+    const { type, url, redirected, status, statusText, headers } = response;
+    const head = { type, url, redirected, status, statusText, headers: [...headers] };
+    return compound(RefType.RESPONSE, head, [claimBody(response, peer)]);
+  },
+  revive: ([, head, body], incoming) => newResponse(head, reviveBody(body, incoming)),
+};
+
+module.exports = { isWebValue, newResponse, usableBody, wholeBody };
