@@ -15,8 +15,8 @@ const { values, positionals } = parseArgs({
 });
 
 function randomTests() {
-  const files = readdirSync(path.join(root, 'test')).filter((name) => name.endsWith('.test.js')).map((name) => `test/${name}`);
-  return files.filter((file) => /fast-check|support\/seed|web\/differential/.test(readFileSync(path.join(root, file), 'utf8')));
+  const files = readdirSync(path.join(root, 'test'), { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.test.js')).map((name) => `test/${name}`);
+  return files.filter((file) => /fast-check|support\/seed|support\/differential/.test(readFileSync(path.join(root, file), 'utf8')));
 }
 
 const mocha = ['node_modules/mocha/bin/mocha.js', '--no-config', '--timeout', '60000', '--reporter', 'dot', '--require', './test/support/seed.js'];

@@ -1,0 +1,48 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { root, runNode } = require('../support/child');
+
+async function linesOf(example) {
+  const { stdout, ...ending } = await runNode([path.join('examples', example, 'index.js')], { timeoutMs: 110_000 });
+  assert.deepEqual(ending, { code: 0, signal: null, stderr: '' });
+  return stdout.trimEnd().split('\n');
+}
+
+describe('examples', function () {
+  this.timeout(120_000);
+
+  it('plugin-host prints the five outcomes', async () => {
+    assert.deepEqual(await linesOf('plugin-host'), [
+      '  [upper] got 3 words',
+      'upper: HELLO GREEN THREADS!',
+      '  [reverse] got 3 words',
+      'reverse: threads green hello',
+      'spin failed: ERR_GREEN_THREAD_CPU_LIMIT',
+      'hog failed: RangeError: Array buffer allocation failed',
+      'fail failed: ERR_PLUGIN_UNSUPPORTED',
+    ]);
+  });
+
+  it('plugin-host is under 50 lines', () => {
+    const source = fs.readFileSync(path.join(root, 'examples', 'plugin-host', 'index.js'), 'utf8');
+    assert.ok(source.split('\n').length < 50);
+  });
+
+  it('rules loses only the row whose formula never ends', async () => {
+    assert.deepEqual(await linesOf('rules'), [
+      'total: 100000 rows, sum 10099966',
+      'row 4242: stopped at shipping.js:2 (ERR_GREEN_THREAD_CPU_LIMIT)',
+      'shipping: 99999 rows, sum 216679',
+    ]);
+  });
+
+  it('work-queue does every job once, and never runs far ahead', async () => {
+    const [total, backlog] = await linesOf('work-queue');
+    assert.equal(total, '40 jobs found 78498 primes below 1000000');
+    // Four in the queue, one with each of three workers, and one result being handed over.
+    assert.ok(Number(/at most (\d+) jobs/.exec(backlog)[1]) <= 8, backlog);
+  });
+});

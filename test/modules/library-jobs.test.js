@@ -1,0 +1,22 @@
+'use strict';
+
+// Everyday uses of published packages, unbundled. The expected results are those of plain Node.
+
+const assert = require('node:assert/strict');
+const path = require('node:path');
+const { packages } = require('../..');
+const expected = require('../fixtures/library-jobs/expected.json');
+const { root } = require('../support/child');
+const { spawnFile } = require('../support/spawn');
+
+describe('npm packages', function () {
+  this.timeout(30_000);
+
+  for (const [name, result] of Object.entries(expected)) {
+    it(`run the ${name} job`, async () => {
+      const file = path.join(__dirname, '../fixtures/library-jobs', `${name}.mjs`);
+      const { run } = await spawnFile(file, packages({ root })).exports;
+      assert.deepEqual(await run(), result);
+    });
+  }
+});

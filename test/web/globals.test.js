@@ -1,0 +1,85 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const { GreenThread } = require('../..');
+const { inGuest } = require('../support/differential');
+
+const NAMES = ['self', 'URL', 'URLSearchParams', 'TextEncoder', 'TextDecoder', 'atob', 'btoa', 'performance', 'crypto', 'CryptoKey', 'Blob', 'File', 'FormData', 'Headers', 'Request', 'Response', 'ReadableStream', 'WritableStream', 'TransformStream'];
+
+describe('web globals', () => {
+  it('are there, unlisted and replaceable, and fetch is not', async () => {
+    const found = await inGuest((names) => {
+      const missing = names.filter((name) => !globalThis[name]);
+      const isSelf = globalThis.self === globalThis;
+      globalThis.TextDecoderStream = 'mine';
+      return [missing, isSelf, Object.keys(globalThis), typeof fetch, TextDecoderStream];
+    }, NAMES);
+    assert.deepEqual(found, [[], true, ['onmessage'], 'undefined', 'mine']);
+  });
+
+  it('refuse to be cloned, rather than arrive empty', async () => {
+    const names = await inGuest(() =>
+      [new URL('a:b'), new Headers(), new Blob(['a']), new FormData(), new Response(''), new ReadableStream()].map((value) => {
+        try {
+          return structuredClone({ value });
+        } catch (error) {
+          return error.name;
+        }
+      }),
+    );
+    assert.deepEqual(names, Array(6).fill('DataCloneError'));
+  });
+
+  it('can be subclassed', async () => {
+    const found = await inGuest(() => {
+      class Teapot extends Response {
+        kind = 'pot';
+      }
+      const teapot = new Teapot('', { status: 418 });
+      return [teapot instanceof Teapot, teapot.kind, teapot.status, Object.getPrototypeOf(Response.prototype) === Object.prototype];
+    });
+    assert.deepEqual(found, [true, 'pot', 418, true]);
+  });
+
+  it('measure time between marks', async () => {
+    const [slept, measured, names] = await inGuest(async () => {
+      const start = performance.mark('start').startTime;
+      await new Promise((resolve) => setTimeout(resolve, 20));
+      const end = performance.mark('end').startTime;
+      const { duration } = performance.measure('nap', 'start', 'end');
+      performance.clearMarks('start');
+      return [end - start, duration, performance.getEntries().map(({ name }) => name)];
+    });
+    assert.ok(slept >= 19);
+    assert.equal(measured, slept);
+    assert.deepEqual(names, ['nap', 'end']);
+  });
+
+  it('load again after their loading was cut off', async () => {
+    const use = `new Response(new Blob([new URL('a:b')]).stream()).text()`;
+    let cutOff = 0;
+    for (let budget = 0.05; budget < 8; budget *= 1.3) {
+      const thread = new GreenThread('');
+      await thread.evaluate(`${use}; for (;;);`, { maxCpuTimeMs: budget }).catch(({ code }) => {
+        cutOff += code === 'ERR_GREEN_THREAD_CPU_LIMIT' ? 1 : 0;
+      });
+      assert.equal(await thread.evaluate(use), 'a:b');
+      await thread.terminate();
+    }
+    assert.equal(cutOff, 20);
+  });
+
+  for (const [work, source] of Object.entries({
+    PBKDF2: `crypto.subtle.importKey('raw', new Uint8Array(8), 'PBKDF2', false, ['deriveBits']).then((key) =>
+      crypto.subtle.deriveBits({ name: 'PBKDF2', hash: 'SHA-512', salt: new Uint8Array(8), iterations: 4e9 }, key, 512))`,
+    'RSA key generation': `for (;;) crypto.subtle.generateKey(
+      { name: 'RSA-PSS', hash: 'SHA-256', modulusLength: 8192, publicExponent: Uint8Array.of(1, 0, 1) }, false, ['sign'])`,
+  })) {
+    it(`stop ${work} at the CPU limit, and the guest lives`, async () => {
+      const thread = new GreenThread('');
+      await assert.rejects(thread.evaluate(source, { maxCpuTimeMs: 100 }), { code: 'ERR_GREEN_THREAD_CPU_LIMIT' });
+      assert.equal(await thread.evaluate(`crypto.subtle.digest('SHA-1', new Uint8Array(1)).then((hash) => hash.byteLength)`), 20);
+      await thread.terminate();
+    });
+  }
+});
