@@ -13,12 +13,12 @@ if (modified('node_modules/.package-lock.json') < modified('package-lock.json'))
 }
 
 const sources = readdirSync(join(root, 'src'), { recursive: true }).sort().map((file) => `src/${file}`);
-const stampPath = join(root, 'build', 'configured-for');
-const stamp = [process.version, version, modified('binding.gyp'), ...sources].join('\n');
-if (!existsSync(stampPath) || readFileSync(stampPath, 'utf8') !== stamp) {
+const configurationPath = join(root, 'build', 'configured-for');
+const configuration = [process.version, version, modified('binding.gyp'), ...sources].join('\n');
+if (!existsSync(configurationPath) || readFileSync(configurationPath, 'utf8') !== configuration) {
   nodeGyp('configure');
   mkdirSync(join(root, 'build'), { recursive: true });
-  writeFileSync(stampPath, stamp);
+  writeFileSync(configurationPath, configuration);
 }
 const built = modified('build/Release/green_threads.node');
 if (['build/configured-for', ...sources].some((path) => modified(path) > built)) {

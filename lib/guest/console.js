@@ -16,7 +16,7 @@ const counts = new SafeMap();
 const startTimes = new SafeMap();
 
 /** @param {unknown[]} args */
-function needsSketches(args) {
+function needsDescribing(args) {
   for (let i = 0; i < args.length; i++) {
     if (typeof args[i] === 'object' || typeof args[i] === 'function' || typeof args[i] === 'symbol') return true;
   }
@@ -28,7 +28,7 @@ function needsSketches(args) {
  * @param {unknown[]} args
  */
 function forward(method, args) {
-  const values = needsSketches(args) ? require('./describe-value').sketchAll(args) : args;
+  const values = needsDescribing(args) ? require('./describe-value').describeAll(args) : args;
   const send = (/** @type {unknown[]} */ list) => new Outgoing(undefined).send(undefined, Kind.CONSOLE, 0, 0, 0, indexOf[method], 0, list);
   try {
     send(values);

@@ -15,7 +15,7 @@ const inspectOptions = { depth: 2, stylize: (/** @type {string} */ text) => text
 
 /**
  * A primitive other than a symbol stands for itself.
- * @typedef {object} Sketch
+ * @typedef {object} Description
  * @property {string} kind
  * @property {unknown} [value] By kind: its text, length, clone, contents, or which ancestor it is.
  * @property {string | null} [className]
@@ -24,7 +24,7 @@ const inspectOptions = { depth: 2, stylize: (/** @type {string} */ text) => text
  * @property {unknown[]} [properties] Key, value, enumerable; and so on.
  */
 
-/** @type {(kind: string, value?: unknown) => Sketch} */
+/** @type {(kind: string, value?: unknown) => Description} */
 const node = (kind, value) => /** @type {any} */ ({ __proto__: null, kind, value });
 
 /** @param {any} value */
@@ -53,7 +53,7 @@ function classNameOf(value) {
   return prototype && (textOrNothing(lookUp(lookUp(prototype, 'constructor'), 'name')) || 'Object');
 }
 
-class Sketcher {
+class Describer {
   /** Each object that encloses the current one, and its depth. */
   #ancestors = new SafeMap();
   #left = Limit.CONSOLE_VALUES;
@@ -62,7 +62,7 @@ class Sketcher {
    * @param {any} value
    * @returns {unknown}
    */
-  sketch(value) {
+  describe(value) {
     this.#left--;
     if (typeof value === 'symbol') return node('symbol', sliceText(String(value), 'Symbol('.length, -1));
     if (!isObject(value)) return value;
@@ -70,12 +70,12 @@ class Sketcher {
     if (this.#ancestors.has(value)) return node('ancestor', this.#ancestors.get(value));
     if (this.#left < 0 || depth >= Limit.CONSOLE_DEPTH) return node('text', isArray(value) ? '[Array]' : '[Object]');
     const peeked = native.peek(value);
-    if (peeked[0] === 'proxy') return peeked[1] ? this.sketch(peeked[1]) : node('text', '<Revoked Proxy>');
+    if (peeked[0] === 'proxy') return peeked[1] ? this.describe(peeked[1]) : node('text', '<Revoked Proxy>');
     try {
       const inspect = lookUp(value, inspectSymbol);
       const isPrototype = lookUp(lookUp(value, 'constructor'), 'prototype') === value;
       const shown = typeof inspect === 'function' && !isPrototype ? apply(inspect, value, [2, inspectOptions, toText]) : value;
-      if (shown !== value) return typeof shown === 'string' ? node('text', shown) : this.sketch(shown);
+      if (shown !== value) return typeof shown === 'string' ? node('text', shown) : this.describe(shown);
       this.#ancestors.set(value, depth);
       return this.#describe(value, peeked[0], peeked[1]);
     } catch {
@@ -111,7 +111,7 @@ class Sketcher {
       result.kind = type;
       result.items = this.#items(value, type === 'map');
     } else {
-      result.value = this.sketch(contents);
+      result.value = this.describe(contents);
     }
     this.#addProperties(value, result);
     return result;
@@ -127,15 +127,15 @@ class Sketcher {
     let count = 0;
     (isMap ? mapForEach : setForEach)(collection, (/** @type {unknown} */ item, /** @type {unknown} */ key) => {
       if (++count > Limit.CONSOLE_ITEMS || this.#left <= 0) return;
-      if (isMap) push(items, this.sketch(key));
-      push(items, this.sketch(item));
+      if (isMap) push(items, this.describe(key));
+      push(items, this.describe(item));
     });
     return items;
   }
 
   /**
    * @param {any} object
-   * @param {Sketch} result
+   * @param {Description} result
    */
   #addProperties(object, result) {
     const properties = /** @type {unknown[]} */ (result.properties);
@@ -147,20 +147,20 @@ class Sketcher {
       const found = getOwnPropertyDescriptor(object, key);
       if (!found || !(found.enumerable || (result.kind === 'error' && (key === 'cause' || key === 'errors')))) continue;
       const isData = getOwnPropertyDescriptor(found, 'value');
-      push(properties, typeof key === 'symbol' ? this.sketch(key) : key);
-      push(properties, isData ? this.sketch(found.value) : (this.#left--, node('accessor', (found.get ? 1 : 0) + (found.set ? 2 : 0))));
+      push(properties, typeof key === 'symbol' ? this.describe(key) : key);
+      push(properties, isData ? this.describe(found.value) : (this.#left--, node('accessor', (found.get ? 1 : 0) + (found.set ? 2 : 0))));
       push(properties, found.enumerable);
     }
   }
 }
 
 /** @param {ArrayLike<unknown>} values */
-function sketchAll(values) {
-  const sketcher = new Sketcher();
+function describeAll(values) {
+  const describer = new Describer();
   /** @type {unknown[]} */
-  const sketches = [];
-  for (let i = 0; i < values.length; i++) push(sketches, sketcher.sketch(values[i]));
-  return sketches;
+  const descriptions = [];
+  for (let i = 0; i < values.length; i++) push(descriptions, describer.describe(values[i]));
+  return descriptions;
 }
 
-module.exports = { sketchAll };
+module.exports = { describeAll };

@@ -54,7 +54,7 @@ export function makeRoom(bytes: number): void;
 export function hold(object: object, cost?: number): void;
 export function instanceCost(module: unknown, importedMemories: number): number;
 /** The resizable buffer, Wasm memory or Wasm module that a value is, or is a view of. */
-export function holdingOf(value: unknown): object | undefined;
+export function offHeapOwner(value: unknown): object | undefined;
 /** Gives its index, then each request's specifier and attributes. */
 export function compileModule(source: string, url: string, record: object): any[];
 /** Whether, if it imports anything, it must be given a top-level await. */

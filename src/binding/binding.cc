@@ -1,5 +1,5 @@
-// The functions that lib/host/native/binding.js declares. Only lib/ calls them, with
-// arguments that it has checked.
+// The functions that lib/host/native/binding.js declares. Only lib/ calls them,
+// with arguments that it has checked.
 #include "binding/arguments.h"
 #include "binding/tiers.h"
 

@@ -1,5 +1,5 @@
-// Says what this binary was built for. lib/host/native/binary.js reads it from the file,
-// without loading that.
+// Says what this binary was built for. lib/host/native/binary.js reads it from
+// the file, without loading that.
 #include <node_api.h>
 #include <node_version.h>
 
@@ -16,5 +16,5 @@
 #define ABI " for Node ABI " VALUE_OF(NODE_MODULE_VERSION)
 
 // Exported, so that no linker drops it.
-NAPI_MODULE_EXPORT const char gt_stamp[] =
+NAPI_MODULE_EXPORT const char gt_build_label[] =
     "green-threads built as " VERSION ABI POINTERS;

@@ -48,7 +48,7 @@ void Hold(const Arguments& args) {
                                        .GetWireBytesRef()
                                        .size());
   }
-  engine->holdings.Add(engine->isolate, object, cost, store);
+  engine->off_heap.Add(engine->isolate, object, cost, store);
   if (store)
     gt_memory_expect_growth(engine->memory, store->ByteLength());
   RequireRoom(engine, 0);
@@ -67,7 +67,7 @@ void InstanceCost(const Arguments& args) {
   args.GetReturnValue().Set(FromId(args.GetIsolate(), cost));
 }
 
-void HoldingOf(const Arguments& args) {
+void OffHeapOwner(const Arguments& args) {
   Local<Value> value = args[0];
   if (value->IsArrayBufferView())
     value = value.As<v8::ArrayBufferView>()->Buffer();
@@ -104,7 +104,7 @@ v8::FunctionCallback FindGuardNative(std::string_view name) {
   return FindIn({{"makeRoom", MakeRoom},
                  {"hold", Hold},
                  {"instanceCost", InstanceCost},
-                 {"holdingOf", HoldingOf}},
+                 {"offHeapOwner", OffHeapOwner}},
                 name);
 }
 

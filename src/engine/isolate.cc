@@ -140,7 +140,7 @@ gt_engine* gt_engine_new(gt_isolate* core,
 
 void gt_engine_free(gt_engine* engine) {
   engine->runtime_files.clear();
-  engine->holdings.Clear();
+  engine->off_heap.Clear();
   compat::DisposeIsolate(platform, engine->isolate);
   delete engine;
 }
@@ -177,7 +177,7 @@ void gt_engine_measure(gt_engine* engine, bool collect) {
     engine->isolate->LowMemoryNotification();
   v8::HeapStatistics heap;
   engine->isolate->GetHeapStatistics(&heap);
-  engine->memory->growable = engine->holdings.GrowableBytes(engine->isolate);
+  engine->memory->growable = engine->off_heap.GrowableBytes(engine->isolate);
   engine->memory->committed = heap.total_physical_size();
   gt_memory_report(engine->memory, heap.used_heap_size(),
                    heap.external_memory());

@@ -19,7 +19,7 @@ struct gt_engine final : node::IsolatePlatformDelegate {
   unsigned unwind_grants = 0;
   v8::Isolate* isolate = nullptr;
   std::shared_ptr<gt::Allocator> allocator;
-  gt::Holdings holdings;
+  gt::OffHeapCharges off_heap;
   std::shared_ptr<v8::TaskRunner> runner;
   // For a shared isolate, so that its guests share the runtime's bytecode.
   std::unordered_map<const gt_source*, v8::Global<v8::UnboundScript>>

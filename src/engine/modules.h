@@ -1,5 +1,5 @@
-// V8's side of ES modules. lib/guest/modules/graph.js fetches and orders them, and
-// knows each by its index.
+// V8's side of ES modules. lib/guest/modules/graph.js fetches and orders them,
+// and knows each by its index.
 #ifndef GT_ENGINE_MODULES_H_
 #define GT_ENGINE_MODULES_H_
 

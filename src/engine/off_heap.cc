@@ -6,35 +6,34 @@
 
 namespace gt {
 
-void Holdings::Add(v8::Isolate* isolate,
-                   Local<v8::Object> object,
-                   size_t cost,
-                   const std::shared_ptr<v8::BackingStore>& store) {
-  std::list<Holding>& list = store ? growable_ : fixed_;
-  Holding& holding = list.emplace_front();
-  holding.store = store;
-  holding.cost = cost;
-  holding.list = &list;
-  holding.place = list.begin();
-  holding.object.Reset(isolate, object);
-  holding.object.SetWeak(&holding, OnCollected,
-                         v8::WeakCallbackType::kParameter);
+void OffHeapCharges::Add(v8::Isolate* isolate,
+                         Local<v8::Object> object,
+                         size_t cost,
+                         const std::shared_ptr<v8::BackingStore>& store) {
+  std::list<Charge>& list = store ? growable_ : fixed_;
+  Charge& charge = list.emplace_front();
+  charge.store = store;
+  charge.cost = cost;
+  charge.list = &list;
+  charge.place = list.begin();
+  charge.object.Reset(isolate, object);
+  charge.object.SetWeak(&charge, OnCollected, v8::WeakCallbackType::kParameter);
   EngineOf(isolate)->memory->estimated += cost;
 }
 
-void Holdings::OnCollected(const v8::WeakCallbackInfo<Holding>& info) {
-  Holding* holding = info.GetParameter();
-  EngineOf(info.GetIsolate())->memory->estimated -= holding->cost;
-  holding->list->erase(holding->place);
+void OffHeapCharges::OnCollected(const v8::WeakCallbackInfo<Charge>& info) {
+  Charge* charge = info.GetParameter();
+  EngineOf(info.GetIsolate())->memory->estimated -= charge->cost;
+  charge->list->erase(charge->place);
 }
 
-size_t Holdings::GrowableBytes(v8::Isolate* isolate) const {
+size_t OffHeapCharges::GrowableBytes(v8::Isolate* isolate) const {
   size_t total = 0;
   std::unordered_set<v8::BackingStore*> shared;  // Many objects may have one.
-  for (const Holding& holding : growable_) {
+  for (const Charge& charge : growable_) {
     v8::HandleScope scope(isolate);
-    Local<v8::Object> object = holding.object.Get(isolate);
-    std::shared_ptr<v8::BackingStore> store = holding.store.lock();
+    Local<v8::Object> object = charge.object.Get(isolate);
+    std::shared_ptr<v8::BackingStore> store = charge.store.lock();
     if (object->IsArrayBuffer())  // It has no bytes once it is detached.
       total += object.As<v8::ArrayBuffer>()->ByteLength();
     else if (store && shared.insert(store.get()).second)
@@ -43,7 +42,7 @@ size_t Holdings::GrowableBytes(v8::Isolate* isolate) const {
   return total;
 }
 
-void Holdings::Clear() {
+void OffHeapCharges::Clear() {
   fixed_.clear();
   growable_.clear();
 }

@@ -10,7 +10,7 @@
 
 namespace gt {
 
-class Holdings {
+class OffHeapCharges {
  public:
   // Charges `cost`, and follows the size of `store`, if there is one.
   void Add(v8::Isolate* isolate,
@@ -23,18 +23,18 @@ class Holdings {
   void Clear();
 
  private:
-  struct Holding {
+  struct Charge {
     v8::Global<v8::Object> object;  // Weak.
     std::weak_ptr<v8::BackingStore> store;
     size_t cost = 0;
-    std::list<Holding>* list = nullptr;
-    std::list<Holding>::iterator place;
+    std::list<Charge>* list = nullptr;
+    std::list<Charge>::iterator place;
   };
 
-  static void OnCollected(const v8::WeakCallbackInfo<Holding>& info);
+  static void OnCollected(const v8::WeakCallbackInfo<Charge>& info);
 
-  std::list<Holding> fixed_;
-  std::list<Holding> growable_;
+  std::list<Charge> fixed_;
+  std::list<Charge> growable_;
 };
 
 }  // namespace gt

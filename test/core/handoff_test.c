@@ -3,23 +3,23 @@
 
 enum { ROUNDS = 3000 };
 
-TEST(a_hatch_takes_one_frame_and_only_while_it_is_open) {
-  gt_hatch hatch = {0};
+TEST(a_handoff_takes_one_frame_and_only_while_it_is_open) {
+  gt_handoff handoff = {0};
   gt_frame frames[2];
-  CHECK(!gt_hatch_put(&hatch, &frames[0]));
-  gt_hatch_open(&hatch);
-  CHECK(!gt_hatch_has_news(&hatch));
-  CHECK(gt_hatch_put(&hatch, &frames[0]));
-  CHECK(gt_hatch_has_news(&hatch));
-  CHECK(!gt_hatch_put(&hatch, &frames[1]));
-  CHECK(gt_hatch_shut(&hatch) == &frames[0]);
-  CHECK(!gt_hatch_shut(&hatch));
-  CHECK(!gt_hatch_put(&hatch, &frames[1]));
+  CHECK(!gt_handoff_put(&handoff, &frames[0]));
+  gt_handoff_open(&handoff);
+  CHECK(!gt_handoff_has_news(&handoff));
+  CHECK(gt_handoff_put(&handoff, &frames[0]));
+  CHECK(gt_handoff_has_news(&handoff));
+  CHECK(!gt_handoff_put(&handoff, &frames[1]));
+  CHECK(gt_handoff_shut(&handoff) == &frames[0]);
+  CHECK(!gt_handoff_shut(&handoff));
+  CHECK(!gt_handoff_put(&handoff, &frames[1]));
 
-  gt_hatch_open(&hatch);
-  CHECK(!gt_hatch_shut(&hatch));
-  CHECK(gt_hatch_has_news(&hatch));
-  CHECK(!gt_hatch_put(&hatch, &frames[1]));
+  gt_handoff_open(&handoff);
+  CHECK(!gt_handoff_shut(&handoff));
+  CHECK(gt_handoff_has_news(&handoff));
+  CHECK(!gt_handoff_put(&handoff, &frames[1]));
 }
 
 // Prints as many numbers as its argument says, counting on from the last, and
@@ -44,7 +44,7 @@ static gt_frame* block_for(party* guest, uint64_t id) {
   return frame;
 }
 
-TEST(frames_keep_their_order_through_hatches_and_queues) {
+TEST(frames_keep_their_order_through_handoffs_and_queues) {
   host_begin(2);
   party* guest = live_guest();
   uint64_t random = test_seed();
@@ -65,7 +65,7 @@ TEST(frames_keep_their_order_through_hatches_and_queues) {
   host_end();
 }
 
-TEST(a_stop_leaves_no_frame_in_a_hatch) {
+TEST(a_stop_leaves_no_frame_in_a_handoff) {
   host_begin(2);
   for (int round = 0; round < ROUNDS / 10; round++) {
     party* guest = live_guest();

@@ -6,7 +6,7 @@ const native = require('../native');
 const { argument, guardMethod, replace } = require('./wrap');
 
 /** @param {unknown} buffer */
-const hold = (buffer) => (native.holdingOf(buffer) ? require('./off-heap').hold(buffer) : buffer);
+const hold = (buffer) => (native.offHeapOwner(buffer) ? require('./off-heap').hold(buffer) : buffer);
 
 /**
  * Not a proxy, as other guards are: through one, `instanceof` and `isView` take six times as long.
@@ -41,7 +41,7 @@ function guardGrowth(prototype, growing) {
   const sizeOf = lookupGetter(prototype, 'byteLength');
   const maximumOf = lookupGetter(prototype, 'maxByteLength');
   guardMethod(prototype, growing, (original, buffer, args) => {
-    if (native.holdingOf(buffer) !== buffer || !buffer) return apply(original, buffer, args);
+    if (native.offHeapOwner(buffer) !== buffer || !buffer) return apply(original, buffer, args);
     hold(buffer);
     const size = +argument(args, 0);
     const growth = size - apply(sizeOf, buffer, []);

@@ -13,11 +13,11 @@ let holdsAny = false;
  * @param {T} value
  */
 function hold(value) {
-  const holding = native.holdingOf(value);
-  if (holding && !held.has(holding)) {
+  const owner = native.offHeapOwner(value);
+  if (owner && !held.has(owner)) {
     holdsAny = true;
-    held.set(holding, true);
-    native.hold(holding);
+    held.set(owner, true);
+    native.hold(owner);
   }
   return value;
 }

@@ -42,7 +42,7 @@ function guardMemory() {
     return instance;
   });
   guardMethod(prototype, 'grow', (original, memory, args) => {
-    if (native.holdingOf(memory) !== memory || !memory) return apply(original, memory, args);
+    if (native.offHeapOwner(memory) !== memory || !memory) return apply(original, memory, args);
     hold(memory);
     // A 64-bit memory takes a BigInt.
     const given = argument(args, 0);

@@ -39,7 +39,7 @@ function streamOfBytes(bytes) {
 }
 
 realm.isUnbranded = (value) => value instanceof streams.ReadableStream;
-// A console line is a sketch, which holds no stream.
+// A console line is a description, which holds no stream.
 realm.prepare = (value, place) => (place === Kind.CONSOLE ? value : require('../../rpc/substitute').substitute(value, place));
 require('../native').leaveObjectsToRuntime();
 defineStreamKind(realm.isUnbranded, () => streams.ReadableStream);

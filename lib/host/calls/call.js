@@ -13,8 +13,8 @@ const watches = new WeakMap();
 
 class Call extends AsyncResource {
   id;
-  /** What the host has yet to answer on its behalf. @type {Set<import('./owed-answers').Debt> | undefined} */
-  debts;
+  /** What the host has yet to answer on its behalf. @type {Set<import('./owed-answers').OwedAnswer> | undefined} */
+  owedAnswers;
   /** These two are for a synchronous call, which has no promise. @type {'pending' | 'resolved' | 'rejected'} */
   state = 'pending';
   /** @type {unknown} */

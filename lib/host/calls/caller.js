@@ -5,7 +5,7 @@ const { checkNotBlocking, noteAwaited, wakeInvocation } = require('./blocking');
 const { Call } = require('./call');
 const { CallContexts } = require('./call-contexts');
 const { addCallSite } = require('./call-site');
-const { watchDebt } = require('./owed-answers');
+const { watchAnswer } = require('./owed-answers');
 const { abortError, statusError, threadError } = require('../../rpc/errors');
 const { Peer } = require('../../rpc/peer');
 const { Flag, Kind, Status } = require('../../rpc/protocol');
@@ -172,8 +172,8 @@ class Caller extends Peer {
 
   /** @param {Call} call */
   onSettled(call) {
-    call.debts?.forEach(watchDebt);
-    call.debts = undefined;
+    call.owedAnswers?.forEach(watchAnswer);
+    call.owedAnswers = undefined;
     if (!this.exited) this.contexts.noteSettled(call);
   }
 

@@ -4,7 +4,7 @@ const binding = require('../native/binding');
 const { serveBlocking, wake } = require('./blocking');
 const { Call } = require('./call');
 const { Caller } = require('./caller');
-const { unwatchDebt, watchDebt } = require('./owed-answers');
+const { unwatchAnswer, watchAnswer } = require('./owed-answers');
 const { tooMany } = require('../../rpc/errors');
 const { Flag, Kind, Limit, Reason, TOP_LEVEL } = require('../../rpc/protocol');
 const { unpackThrown } = require('../../rpc/thrown');
@@ -58,42 +58,42 @@ class Connection extends Caller {
       Promise.resolve(promise).catch(() => {});
       throw deadlockError('a host function gave a promise while the host was blocked in a synchronous call');
     }
-    const debt = this.#incurDebt(id, invocation);
+    const owed = this.#oweAnswer(id, invocation);
     Promise.resolve(promise).then(
-      (value) => void (this.#clearDebt(debt, invocation) && this.answer(id, flags, invocation, value, isData)),
-      (error) => void (this.#clearDebt(debt, invocation) && this.refuse(id, flags, invocation, error)),
+      (value) => void (this.#settleAnswer(owed, invocation) && this.answer(id, flags, invocation, value, isData)),
+      (error) => void (this.#settleAnswer(owed, invocation) && this.refuse(id, flags, invocation, error)),
     );
   }
 
   /**
    * @param {number} id
    * @param {number} invocation
-   * @returns {import('./owed-answers').Debt | undefined}
+   * @returns {import('./owed-answers').OwedAnswer | undefined}
    */
-  #incurDebt(id, invocation) {
+  #oweAnswer(id, invocation) {
     this.#serving++;
     if (!invocation || invocation === TOP_LEVEL) return undefined;
-    const writeOff = () => {
+    const forget = () => {
       this.#serving--;
       if (!this.exited) binding.send(this.link, Kind.RESULT, Flag.FORCED | Flag.CANCELLED, id, 0, 0, invocation);
     };
-    const debt = { writeOff };
+    const owed = { forget };
     const call = this.calls.get(invocation);
-    if (call instanceof Call) (call.debts ??= new Set()).add(debt);
-    else watchDebt(debt);
-    return debt;
+    if (call instanceof Call) (call.owedAnswers ??= new Set()).add(owed);
+    else watchAnswer(owed);
+    return owed;
   }
 
   /**
    * Whether there is still a guest to answer.
-   * @param {import('./owed-answers').Debt | undefined} debt
+   * @param {import('./owed-answers').OwedAnswer | undefined} owed
    * @param {number} invocation
    */
-  #clearDebt(debt, invocation) {
+  #settleAnswer(owed, invocation) {
     this.#serving--;
     const call = this.calls.get(invocation);
-    if (debt && call instanceof Call) call.debts?.delete(debt);
-    else if (debt) unwatchDebt(debt);
+    if (owed && call instanceof Call) call.owedAnswers?.delete(owed);
+    else if (owed) unwatchAnswer(owed);
     return !this.exited;
   }
 

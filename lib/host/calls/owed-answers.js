@@ -6,15 +6,15 @@
 /**
  * A guest's call that waits on a host's promise. Only that promise's reactions,
  * and the invocation while it is pending, may hold the record itself.
- * @typedef {{ writeOff: () => void }} Debt
+ * @typedef {{ forget: () => void }} OwedAnswer
  */
 
-const dropped = new FinalizationRegistry((/** @type {() => void} */ writeOff) => writeOff());
+const dropped = new FinalizationRegistry((/** @type {() => void} */ forget) => forget());
 
-/** @param {Debt} debt To be written off if its promise is collected before it settles. */
-const watchDebt = (debt) => dropped.register(debt, debt.writeOff, debt);
+/** @param {OwedAnswer} owed To be forgotten if its promise is collected before it settles. */
+const watchAnswer = (owed) => dropped.register(owed, owed.forget, owed);
 
-/** @param {Debt} debt */
-const unwatchDebt = (debt) => void dropped.unregister(debt);
+/** @param {OwedAnswer} owed */
+const unwatchAnswer = (owed) => void dropped.unregister(owed);
 
-module.exports = { unwatchDebt, watchDebt };
+module.exports = { unwatchAnswer, watchAnswer };

@@ -8,7 +8,7 @@ const { threadError } = require('../../rpc/errors');
 
 const ROOT = join(__dirname, '..', '..', '..');
 /** src/binding/build_label.c puts this in the file, then what it was built for, then a zero byte. */
-const STAMP = 'green-threads built as ';
+const LABEL = 'green-threads built as ';
 
 /** @type {{ path: string, exports: unknown } | undefined} */
 let loaded;
@@ -58,9 +58,9 @@ function isCutShort(file) {
 /** @param {Buffer} file */
 function problemWith(file) {
   if (isCutShort(file)) return 'is cut short';
-  const start = file.indexOf(STAMP);
+  const start = file.indexOf(LABEL);
   if (start < 0) return 'is not a build of this version of green-threads';
-  const found = file.toString('latin1', start + STAMP.length, file.indexOf(0, start));
+  const found = file.toString('latin1', start + LABEL.length, file.indexOf(0, start));
   const compressed = Number(/** @type {any} */ (process.config.variables).v8_enable_pointer_compression);
   const wanted = `version ${version} for Node ABI ${process.versions.modules}${compressed ? ' with compressed pointers' : ''}`;
   return found === wanted ? undefined : `is ${found}, but ${wanted} is needed`;

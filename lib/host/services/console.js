@@ -154,15 +154,15 @@ class GuestConsole {
 
   /**
    * @param {number} method
-   * @param {unknown} sketches
+   * @param {unknown} descriptions
    * @param {import('./source-maps').SourceMaps} sourceMaps
    */
-  write(method, sketches, sourceMaps) {
-    if (!methods[method] || !Array.isArray(sketches)) return;
+  write(method, descriptions, sourceMaps) {
+    if (!methods[method] || !Array.isArray(descriptions)) return;
     const mapStack = (/** @type {string} */ stack) => sourceMaps.apply(stack);
-    const shown = sketches.slice(0, MAX_ARGUMENTS);
-    if (sketches.length > shown.length) shown.push(`... ${sketches.length - shown.length} more arguments`);
-    this.#guard(() => this.#run(methods[method], require('./rebuild-value').lookAlikes(shown, mapStack), mapStack));
+    const shown = descriptions.slice(0, MAX_ARGUMENTS);
+    if (descriptions.length > shown.length) shown.push(`... ${descriptions.length - shown.length} more arguments`);
+    this.#guard(() => this.#run(methods[method], require('./rebuild-value').rebuildValues(shown, mapStack), mapStack));
   }
 
   /** @param {number} count */

@@ -1,11 +1,11 @@
 'use strict';
-// Turns the sketches of lib/guest/describe-value.js into values that Node prints as it
-// would have printed the originals. A sketch may be anything.
+// Turns the descriptions of lib/guest/describe-value.js into values that Node prints as it
+// would have printed the originals. A description may be anything.
 const { inspect } = require('node:util');
 const { define, errorClasses } = require('../../rpc/intrinsics');
 const { Limit } = require('../../rpc/protocol');
 
-/** @typedef {import('../../guest/describe-value').Sketch} Sketch */
+/** @typedef {import('../../guest/describe-value').Description} Description */
 
 /** @type {Record<string, () => Function>} */
 const FUNCTIONS = {
@@ -29,7 +29,7 @@ const named = (fn, name) => Object.defineProperty(fn, 'name', { value: text(name
 
 /**
  * @param {object} object
- * @param {Sketch} sketch
+ * @param {Description} description
  */
 function setClass(object, { className, tag }) {
   if (className === null) return void Object.setPrototypeOf(object, null);
@@ -57,24 +57,24 @@ class Builder {
   }
 
   /**
-   * @param {any} sketch
+   * @param {any} description
    * @returns {any}
    */
-  build(sketch) {
-    if (--this.#left < 0 || this.#ancestors.length > Limit.CONSOLE_DEPTH) throw new RangeError('The sketch is too large');
-    if (typeof sketch !== 'object' || sketch === null) return sketch;
-    if (sketch.kind === 'clone') return sketch.value;
-    if (sketch.kind === 'ancestor') return this.#ancestors[whole(sketch.value)];
-    const object = this.#make(sketch);
-    if (!Array.isArray(sketch.properties)) return object;
+  build(description) {
+    if (--this.#left < 0 || this.#ancestors.length > Limit.CONSOLE_DEPTH) throw new RangeError('The description is too large');
+    if (typeof description !== 'object' || description === null) return description;
+    if (description.kind === 'clone') return description.value;
+    if (description.kind === 'ancestor') return this.#ancestors[whole(description.value)];
+    const object = this.#make(description);
+    if (!Array.isArray(description.properties)) return object;
     this.#ancestors.push(object);
-    const filled = this.#fill(object, sketch);
+    const filled = this.#fill(object, description);
     this.#ancestors.pop();
     return filled;
   }
 
   /**
-   * @param {any} sketch
+   * @param {any} description
    * @returns {any}
    */
   #make({ kind, value, className }) {
@@ -100,14 +100,14 @@ class Builder {
 
   /**
    * @param {any} object
-   * @param {any} sketch
+   * @param {any} description
    */
-  #fill(object, sketch) {
-    const { kind, items, properties } = sketch;
-    if (kind === 'pending' || kind === 'fulfilled' || kind === 'rejected') return this.#asPromise(object, sketch);
+  #fill(object, description) {
+    const { kind, items, properties } = description;
+    if (kind === 'pending' || kind === 'fulfilled' || kind === 'rejected') return this.#asPromise(object, description);
     if (kind === 'set') for (const item of items) object.add(this.build(item));
     if (kind === 'map') for (let i = 0; i < items.length; i += 2) object.set(this.build(items[i]), this.build(items[i + 1]));
-    if (kind !== 'function' && kind !== 'class') setClass(object, sketch);
+    if (kind !== 'function' && kind !== 'class') setClass(object, description);
     for (let i = 0; i < properties.length; i += 3) {
       const key = typeof properties[i] === 'string' ? properties[i] : this.build(properties[i]);
       const inner = properties[i + 1];
@@ -122,7 +122,7 @@ class Builder {
   /**
    * A real promise would show the host's async hooks, and call a `then` in its value.
    * @param {object} object
-   * @param {Sketch} sketch
+   * @param {Description} description
    */
   #asPromise(object, { kind, value, className }) {
     const result = this.build(value);
@@ -139,16 +139,16 @@ class Builder {
 }
 
 /**
- * @param {unknown[]} sketches
+ * @param {unknown[]} descriptions
  * @param {(stack: string) => string} mapStack
  * @returns {{ value: any, isData: boolean }[]}
  */
-function lookAlikes(sketches, mapStack) {
+function rebuildValues(descriptions, mapStack) {
   const builder = new Builder(mapStack);
-  return Array.from(sketches, (sketch) => {
+  return Array.from(descriptions, (description) => {
     builder.isData = true;
-    return { value: builder.build(sketch), isData: builder.isData };
+    return { value: builder.build(description), isData: builder.isData };
   });
 }
 
-module.exports = { lookAlikes };
+module.exports = { rebuildValues };

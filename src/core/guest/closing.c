@@ -26,7 +26,7 @@ gt_status gt_closing_check_take(gt_guest* guest, gt_frame* take) {
 
 // A port that stays open does not count, but its earlier messages do.
 static bool must_be_read(const gt_guest* guest, const gt_frame* frame) {
-  return frame->header.kind != GT_FRAME_PORT_BELL ||
+  return frame->header.kind != GT_FRAME_PORT_NOTIFICATION ||
          frame->header.detail <= guest->closing_since;
 }
 

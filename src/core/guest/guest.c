@@ -66,8 +66,8 @@ void gt_guest_mark_ready(gt_guest* guest) {
     gt_list_append(&guest->isolate->ready_guests, &guest->in_ready);
 }
 
-void gt_guest_shut_hatch(gt_guest* guest) {
-  gt_frame* frame = gt_hatch_shut(&guest->hatch);
+void gt_guest_shut_handoff(gt_guest* guest) {
+  gt_frame* frame = gt_handoff_shut(&guest->handoff);
   if (!frame)
     return;
   gt_frame_queue_push(&guest->mailbox, frame);
@@ -77,7 +77,7 @@ void gt_guest_shut_hatch(gt_guest* guest) {
 bool gt_guest_enqueue(gt_guest* guest, gt_frame* frame) {
   if (guest->stop)
     return false;
-  gt_guest_shut_hatch(guest);
+  gt_guest_shut_handoff(guest);
   gt_frame_queue_push(&guest->mailbox, frame);
   gt_guest_mark_ready(guest);
   return true;
@@ -144,9 +144,9 @@ static void interrupt_for_cancel(gt_guest* guest,
   if (task->owner == invocation)
     task->overdue_cpu =
         gt_min(task->overdue_cpu, gt_carrier_read_meter(carrier));
-  gt_carrier_poke(carrier);
+  gt_carrier_interrupt(carrier);
   uv_mutex_unlock(&carrier->lock);
-  gt_scheduler_rouse(carrier);
+  gt_scheduler_wake(carrier);
 }
 
 static void count_backlog(gt_guest* guest, bool must_sleep) {
@@ -155,7 +155,7 @@ static void count_backlog(gt_guest* guest, bool must_sleep) {
   gt_carrier* carrier = carrier_of(guest);
   uv_mutex_unlock(&guest->isolate->lock);
   if (carrier && !must_sleep)
-    gt_scheduler_rouse(carrier);
+    gt_scheduler_wake(carrier);
 }
 
 void gt_guest_post(gt_guest* guest, gt_frame* frame) {
@@ -166,7 +166,7 @@ void gt_guest_post(gt_guest* guest, gt_frame* frame) {
     return;
   }
   bool is_cancel = header.kind == GT_FRAME_CANCEL;
-  if (!is_cancel && gt_hatch_put(&guest->hatch, frame))
+  if (!is_cancel && gt_handoff_put(&guest->handoff, frame))
     return;
 
   uv_mutex_lock(&guest->isolate->lock);
@@ -191,7 +191,7 @@ void gt_guest_post(gt_guest* guest, gt_frame* frame) {
   if (is_cancel)
     interrupt_for_cancel(guest, carrier, header.id);
   if (is_sync_result && carrier)
-    gt_scheduler_rouse(carrier);
+    gt_scheduler_wake(carrier);
 }
 
 static void stop(gt_guest* guest, gt_stop_reason reason, bool softly) {
@@ -201,7 +201,7 @@ static void stop(gt_guest* guest, gt_stop_reason reason, bool softly) {
     uv_mutex_unlock(&isolate->lock);
     return;
   }
-  gt_guest_shut_hatch(guest);
+  gt_guest_shut_handoff(guest);
   guest->stop = reason;
   gt_list_remove(&guest->in_isolate);
   gt_list_append(&isolate->guests, &guest->in_isolate);
@@ -213,11 +213,11 @@ static void stop(gt_guest* guest, gt_stop_reason reason, bool softly) {
     gt_guest_announce_exit(guest, false);
   } else if (lock_task(carrier, guest)) {
     if (softly)
-      gt_carrier_poke(carrier);
+      gt_carrier_interrupt(carrier);
     else
       gt_carrier_terminate(carrier);
     uv_mutex_unlock(&carrier->lock);
-    gt_scheduler_rouse(carrier);
+    gt_scheduler_wake(carrier);
   }
 }
 

@@ -97,7 +97,8 @@ struct gt_guest {
   GT_ATOMIC(gt_frame*) sync_result;
   GT_ATOMIC(uint64_t) stall_due;  // Before then, no stall is reported for it.
 
-  gt_hatch hatch;  // Before the mailbox. Open while a carrier lingers for it.
+  // Gives a frame straight to a carrier that spins for this guest's next one.
+  gt_handoff handoff;
 
   // Under the isolate's lock.
   gt_list in_isolate;
@@ -163,7 +164,7 @@ bool gt_guest_is_waiting(gt_guest* guest, bool* blocked);
 
 // Takes the frame unless the guest has stopped.
 bool gt_guest_enqueue(gt_guest* guest, gt_frame* frame);
-void gt_guest_shut_hatch(gt_guest* guest);
+void gt_guest_shut_handoff(gt_guest* guest);
 void gt_guest_mark_ready(gt_guest* guest);
 gt_frame* gt_guest_next_frame(gt_guest* guest);
 

@@ -91,11 +91,11 @@ void gt_isolate_wake_and_unlock(gt_isolate* isolate) {
     if (submit)
       gt_isolate_retain(isolate);
   }
-  gt_carrier* lingerer = isolate->lingers ? isolate->carrier : NULL;
+  gt_carrier* spinner = isolate->carrier_spins ? isolate->carrier : NULL;
   uv_mutex_unlock(&isolate->lock);
   // Only now, or it would find the lock taken and go to sleep on it.
-  if (lingerer)
-    atomic_store_explicit(&lingerer->called, true, memory_order_relaxed);
+  if (spinner)
+    atomic_store_explicit(&spinner->called, true, memory_order_relaxed);
   if (submit)
     gt_scheduler_submit(isolate, heavy);
 }

@@ -34,7 +34,7 @@ struct gt_isolate {
   bool built;
   bool wants_build;  // To be made now, though no guest has work.
   bool jobs_closed;
-  bool lingers;  // Its carrier spins, waiting to be `called`.
+  bool carrier_spins;  // For more work, until `called` is set.
   unsigned users;
   gt_carrier* carrier;
   gt_guest* running;  // Whose task is in progress.

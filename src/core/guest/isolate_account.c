@@ -40,7 +40,7 @@ void gt_isolate_account_note(gt_isolate* isolate) {
     self->relay(self->relay_id, false);
 }
 
-// A long task needs no poke, as the watchdog interrupts it to measure it.
+// A long task needs no interrupt, as the watchdog sends one to measure it.
 void gt_isolate_account_ask(gt_isolate* isolate) {
   gt_isolate_account* self = &isolate->account;
   self->is_asked = true;

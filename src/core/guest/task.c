@@ -133,8 +133,8 @@ static uint64_t end(gt_carrier* self, gt_guest* guest) {
   bool terminated = self->task.terminated;
   self->task.isolate = NULL;
   self->task.guest = NULL;
-  if (self->poked_cpu)
-    self->poked_cpu = 0;
+  if (self->interrupt_sent_cpu)
+    self->interrupt_sent_cpu = 0;
   uv_mutex_unlock(&self->lock);
 
   if (terminated)
@@ -385,7 +385,7 @@ void gt_task_interrupted(void) {
   if (!self || !self->task.isolate)
     return;
   gt_guest* guest = self->task.guest;
-  self->poked_cpu = 0;
+  self->interrupt_sent_cpu = 0;
   if (guest && enforce_limits(self, guest))
     return;
   check_memory(self->isolate);
@@ -394,7 +394,7 @@ void gt_task_interrupted(void) {
     return;
   gt_scheduler_yield(self);
   catch_up_with_region(self->isolate);
-  // It may have been roused for a stop or a cancellation.
+  // It may have been woken for a stop or a cancellation.
   if (guest && (guest->stop || guest->has_cancels))
     enforce_limits(self, guest);
 }

@@ -90,7 +90,7 @@ static bool should_go_on(const turn* self) {
 // In a run of questions and answers the next question is a microsecond away,
 // and leaving the engine and coming back would take about as long. Entered and
 // left with the isolate's lock held. True if there is work to stay for.
-static bool linger(turn* self) {
+static bool spin_for_work(turn* self) {
   gt_isolate* isolate = self->isolate;
   gt_carrier* carrier = self->carrier;
   if (!self->is_repeat || !self->last_guest || !carrier->has_slot ||
@@ -98,15 +98,15 @@ static bool linger(turn* self) {
     return false;
   atomic_store_explicit(&carrier->slice_started_at, 0, memory_order_relaxed);
   atomic_store_explicit(&carrier->called, false, memory_order_relaxed);
-  isolate->lingers = true;
+  isolate->carrier_spins = true;
   // With none ready, no guest has stopped and each mailbox is empty.
   gt_guest* likeliest = self->last_guest;
-  gt_hatch_open(&likeliest->hatch);
+  gt_handoff_open(&likeliest->handoff);
   uv_mutex_unlock(&isolate->lock);
-  bool stays = gt_scheduler_linger(carrier, &likeliest->hatch);
+  bool stays = gt_scheduler_spin_in_isolate(carrier, &likeliest->handoff);
   uv_mutex_lock(&isolate->lock);
-  gt_guest_shut_hatch(likeliest);
-  isolate->lingers = false;
+  gt_guest_shut_handoff(likeliest);
+  isolate->carrier_spins = false;
   self->cpu_used = 0;
   return stays;
 }
@@ -122,7 +122,7 @@ static void serve(void* argument) {
     bool has_guest = !gt_list_empty(&isolate->ready_guests);
     bool has_job = !gt_list_empty(&isolate->ready_jobs);
     if (!has_guest && !has_job) {
-      if (linger(self))
+      if (spin_for_work(self))
         continue;
       break;
     }

@@ -36,15 +36,15 @@ static void add_to_inbox(gt_link* link, gt_frame* frame) {
   gt_frame_queue_push(&link->inbox, frame);
 }
 
-static void shut_hatch(gt_link* link) {
-  gt_frame* frame = gt_hatch_shut(&link->hatch);
+static void shut_handoff(gt_link* link) {
+  gt_frame* frame = gt_handoff_shut(&link->handoff);
   if (frame)
     add_to_inbox(link, frame);
 }
 
 static void enqueue(gt_link* link, gt_frame* frame) {
   gt_host* host = link->host;
-  shut_hatch(link);
+  shut_handoff(link);
   add_to_inbox(link, frame);
   if (gt_list_empty(&link->in_ready))
     gt_list_append(&host->ready, &link->in_ready);
@@ -84,7 +84,8 @@ static bool is_awaited_result(const gt_frame_header* header) {
 }
 
 bool gt_host_post(gt_link* link, gt_frame* frame) {
-  if (is_awaited_result(&frame->header) && gt_hatch_put(&link->hatch, frame))
+  if (is_awaited_result(&frame->header) &&
+      gt_handoff_put(&link->handoff, frame))
     return true;
   gt_host* host = link->host;
   uv_mutex_lock(&host->lock);
@@ -105,7 +106,7 @@ void gt_host_post_first_and_unlock(gt_link* link, gt_frame* frame) {
     gt_frame_free(frame);
     return;
   }
-  shut_hatch(link);
+  shut_handoff(link);
   // A blocked host reads only the inbox; the event loop reads `held` first.
   gt_frame_queue_unshift(
       frame->header.flags & GT_FLAG_SYNC ? &link->inbox : &link->held, frame);
@@ -310,8 +311,8 @@ static gt_frame* find_urgent(gt_link* link) {
   return first;
 }
 
-static bool hatch_has_news(void* hatch) {
-  return gt_hatch_has_news(hatch);
+static bool handoff_has_news(void* handoff) {
+  return gt_handoff_has_news(handoff);
 }
 
 // Entered and left with the lock held. The inbox may be empty even so.
@@ -319,12 +320,12 @@ static void spin_for_mail(gt_link* link) {
   gt_host* host = link->host;
   if (link->inbox.head || link->exited)
     return;
-  gt_hatch_open(&link->hatch);
+  gt_handoff_open(&link->handoff);
   uv_mutex_unlock(&host->lock);
   // Mail that takes the lock shuts it, which ends the spin too.
-  gt_spin_until(&host->spin, hatch_has_news, &link->hatch);
+  gt_spin_until(&host->spin, handoff_has_news, &link->handoff);
   uv_mutex_lock(&host->lock);
-  shut_hatch(link);
+  shut_handoff(link);
 }
 
 static bool is_plain_result(const gt_frame* frame, uint64_t id) {

@@ -44,8 +44,8 @@ struct gt_link {
   GT_ATOMIC(bool) has_backlog;  // These two are backlog.h's.
   GT_ATOMIC(bool) has_lent_room;
   GT_ATOMIC(uint64_t) dropped_output;
-  gt_hatch
-      hatch;  // Before the inbox, for the result that a blocked host awaits.
+  gt_handoff
+      handoff;  // Before the inbox, for the result that a blocked host awaits.
 
   // Under the host's lock.
   gt_list in_host;

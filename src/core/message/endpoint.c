@@ -131,8 +131,8 @@ static void import(gt_endpoint* endpoint, gt_frame* frame) {
 }
 
 gt_frame* gt_endpoint_accept(gt_endpoint* endpoint, gt_frame* frame) {
-  if (frame->header.kind == GT_FRAME_PORT_BELL)
-    frame = gt_port_answer_bell(endpoint, frame);
+  if (frame->header.kind == GT_FRAME_PORT_NOTIFICATION)
+    frame = gt_port_take_notified(endpoint, frame);
   if (frame && frame->attachment_count)
     import(endpoint, frame);
   // Its reader may ask for the next one before it has done with this.

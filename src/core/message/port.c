@@ -27,21 +27,21 @@ static gt_port* find_port(gt_endpoint* endpoint, uint64_t handle) {
 
 // Rings the port's owner, if it has something to hear. `port` may be NULL.
 static void ring_and_unlock(gt_port_couple* couple, gt_port* port) {
-  gt_frame* bell = NULL;
+  gt_frame* notification = NULL;
   gt_link* owner = NULL;
-  if (port && port->bell &&
+  if (port && port->notification &&
       (port->queue.head ? port->started
                         : port->hung_up && !port->told_closed)) {
-    bell = port->bell;
-    bell->header.detail =
+    notification = port->notification;
+    notification->header.detail =
         port->queue.head ? port->queue.head->posted_at : GT_NEVER;
-    port->bell = NULL;
+    port->notification = NULL;
     owner = gt_link_retain(port->owner);
   }
   uv_mutex_unlock(&couple->lock);
-  if (!bell)
+  if (!notification)
     return;
-  gt_link_post_to_endpoint(owner, bell);
+  gt_link_post_to_endpoint(owner, notification);
   gt_link_release(owner);
 }
 
@@ -120,13 +120,13 @@ gt_status gt_port_pair(gt_endpoint* endpoint, uint64_t first, uint64_t second) {
 
 bool gt_port_adopt(gt_resource* resource, gt_link* owner, uint64_t handle) {
   gt_port* port = as_port(resource);
-  gt_frame* bell = gt_frame_new(GT_FRAME_PORT_BELL, 0);
-  if (!bell)
+  gt_frame* notification = gt_frame_new(GT_FRAME_PORT_NOTIFICATION, 0);
+  if (!notification)
     return false;
-  bell->header.target = handle;
+  notification->header.target = handle;
   uv_mutex_lock(&port->couple->lock);
   port->owner = gt_link_retain(owner);
-  port->bell = bell;
+  port->notification = notification;
   uv_mutex_unlock(&port->couple->lock);
   return true;
 }
@@ -135,12 +135,12 @@ void gt_port_disown(gt_resource* resource) {
   gt_port* port = as_port(resource);
   uv_mutex_lock(&port->couple->lock);
   gt_link* owner = port->owner;
-  gt_frame* bell = port->bell;
+  gt_frame* notification = port->notification;
   port->owner = NULL;
-  port->bell = NULL;
+  port->notification = NULL;
   port->started = false;
   uv_mutex_unlock(&port->couple->lock);
-  gt_frame_free(bell);  // It holds nothing, so any lock may be held.
+  gt_frame_free(notification);  // It holds nothing, so any lock may be held.
   gt_link_release(owner);
 }
 
@@ -210,28 +210,28 @@ gt_status gt_port_post(gt_endpoint* endpoint, gt_frame* frame) {
   return status;
 }
 
-gt_frame* gt_port_answer_bell(gt_endpoint* endpoint, gt_frame* bell) {
-  uint64_t handle = bell->header.target;
+gt_frame* gt_port_take_notified(gt_endpoint* endpoint, gt_frame* notification) {
+  uint64_t handle = notification->header.target;
   gt_port* port = find_port(endpoint, handle);
   gt_frame* news = NULL;
   if (port) {
     uv_mutex_lock(&port->couple->lock);
     if (port->hung_up && !port->queue.head) {
-      // The bell is kept quiet until the port is started again, since its owner
-      // may not be listening yet.
+      // The notification is held back until the port is started again, since
+      // its owner may not be listening yet.
       news = gt_frame_new(GT_FRAME_PORT_CLOSED, 0);
       port->told_closed = news != NULL;
     }
-    if (port->owner == endpoint->link && !port->bell) {
+    if (port->owner == endpoint->link && !port->notification) {
       if (port->started && !news)
         news = gt_cycles_leave(gt_frame_queue_shift(&port->queue));
-      port->bell = bell;
-      bell = NULL;
+      port->notification = notification;
+      notification = NULL;
     }
     ring_and_unlock(port->couple, port);
     gt_resource_release(&port->resource);
   }
-  gt_frame_free(bell);
+  gt_frame_free(notification);
   if (news) {
     news->header.target = handle;
     news->header.detail = news->charged;

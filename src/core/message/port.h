@@ -1,6 +1,6 @@
 // Message ports. A port keeps its own queue, so its messages go with it when it
-// is transferred. Its owner is only sent a *bell*, and trades that for the next
-// message when it is ready to deliver one. From any thread.
+// is transferred. Its owner is only sent a *notification*, and trades that for
+// the next message when it is ready to deliver one. From any thread.
 #ifndef GT_CORE_MESSAGE_PORT_H_
 #define GT_CORE_MESSAGE_PORT_H_
 
@@ -20,8 +20,8 @@ typedef struct gt_port {
   gt_port_couple* couple;  // Has the lock for the fields below.
   struct gt_port* peer;
   gt_frame_queue queue;
-  gt_link* owner;  // NULL while it is in a frame.
-  gt_frame* bell;  // NULL while it rings.
+  gt_link* owner;          // NULL while it is in a frame.
+  gt_frame* notification;  // NULL while it is on its way to the owner.
   bool started;
   bool hung_up;
   bool told_closed;
@@ -47,7 +47,8 @@ gt_status gt_port_post(gt_endpoint* endpoint, gt_frame* frame);
 bool gt_port_adopt(gt_resource* port, gt_link* owner, uint64_t handle);
 void gt_port_disown(gt_resource* port);
 
-// Takes the bell. Gives a message, the news that the port closed, or NULL.
-gt_frame* gt_port_answer_bell(gt_endpoint* endpoint, gt_frame* bell);
+// Takes the notification. Gives a message, the news that the port closed, or
+// NULL.
+gt_frame* gt_port_take_notified(gt_endpoint* endpoint, gt_frame* notification);
 
 #endif  // GT_CORE_MESSAGE_PORT_H_

@@ -66,7 +66,7 @@ void gt_abandon_task(gt_carrier* carrier,
   gt_guest* guest = task->guest ? gt_guest_retain(task->guest) : NULL;
   mark(carrier, isolate);
   gt_carrier_terminate(carrier);
-  if (!gt_os_start_naps(&carrier->thread))
+  if (!gt_os_start_throttle(&carrier->thread))
     gt_os_thread_demote(&carrier->thread);
   uv_mutex_unlock(&carrier->lock);
 
@@ -98,7 +98,7 @@ void gt_abandon_this_thread(void) {
     write_off(self, isolate);
   }
   for (;;) {
-    gt_os_end_naps();
+    gt_os_end_throttle();
     uv_sleep(3600 * 1000);
   }
 }
@@ -119,7 +119,7 @@ void gt_abandon_undo(gt_carrier* self) {
   // The thread that abandoned it may still be doing so.
   while (!self->written_off)
     uv_sleep(1);
-  gt_os_end_naps();
+  gt_os_end_throttle();
   gt_registry_count_abandoned(-1, self->leaked_bytes);
   self->written_off = false;
   uv_mutex_lock(&self->lock);

@@ -100,14 +100,16 @@ static verdict judge(gt_carrier* carrier,
   // V8 counts some memory only when it is asked, in an interrupt.
   bool measures = task->footprint_due == now + kFootprintInterval;
   if (expired || task->sampled || measures)
-    gt_carrier_poke(carrier);
-  uint64_t poked_cpu = carrier->poked_cpu;
-  result.evict = expired && carrier->has_slot && poked_cpu &&
-                 gt_saturating_sub(cpu, poked_cpu) > kAnswerTime;
+    gt_carrier_interrupt(carrier);
+  uint64_t interrupt_sent_cpu = carrier->interrupt_sent_cpu;
+  result.evict = expired && carrier->has_slot && interrupt_sent_cpu &&
+                 gt_saturating_sub(cpu, interrupt_sent_cpu) > kAnswerTime;
   return result;
 }
 
-uint64_t gt_inspect(gt_carrier* carrier, uint64_t now, uint64_t grace_period) {
+uint64_t gt_check_task(gt_carrier* carrier,
+                       uint64_t now,
+                       uint64_t grace_period) {
   uv_mutex_lock(&carrier->lock);
   gt_task_view* task = &carrier->task;
   if (!task->isolate || carrier->abandoned ||

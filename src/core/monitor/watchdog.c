@@ -55,7 +55,7 @@ static uint64_t make_round(uint64_t now, int* idle_rounds) {
     if (carrier->state != GT_CARRIER_ACTIVE)
       continue;
     busy = true;
-    next = gt_min(next, gt_inspect(carrier, now, watchdog.grace_period));
+    next = gt_min(next, gt_check_task(carrier, now, watchdog.grace_period));
   }
   busy |= gt_warm_pool_refill(now);
   gt_scheduler_fill_slots();

@@ -24,7 +24,7 @@ static void on_signal(int signal) {
   errno = saved_errno;
 }
 
-// Takes one that nobody handles, from the other end than naps.c does.
+// Takes one that nobody handles, from the other end than throttle.c does.
 static int borrow_signal(struct sigaction* previous) {
   struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
   sigemptyset(&action.sa_mask);

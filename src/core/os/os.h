@@ -91,11 +91,11 @@ bool gt_os_find_symbol(const char* name, void* slot);
 // before. Faults that may mean corrupt memory are left alone.
 void gt_os_catch_traps(void (*on_trap)(void));
 
-// ---- naps.c
+// ---- throttle.c
 
 // Makes a thread that cannot be stopped sleep nearly all the time. False where
-// that cannot be done. The thread itself ends it with gt_os_end_naps().
-bool gt_os_start_naps(const gt_os_thread* thread);
-void gt_os_end_naps(void);
+// that cannot be done. The thread itself ends it with gt_os_end_throttle().
+bool gt_os_start_throttle(const gt_os_thread* thread);
+void gt_os_end_throttle(void);
 
 #endif  // GT_CORE_OS_OS_H_

@@ -1,7 +1,8 @@
 // A thread that is stuck in a built-in cannot be killed, and may hold a lock
 // that others need. So it is never put to sleep for good: a signal handler
-// naps, lets it run for a moment, and comes back. Naps start short, which lets
-// most locks go early, and avoid the system's libraries, where malloc's are.
+// pauses, lets it run for a moment, and comes back. Pauses start short, which
+// lets most locks go early, and avoid the system's libraries, where malloc's
+// are.
 #include "core/os/os.h"
 
 #if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
@@ -16,26 +17,27 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-static const long kFirstNap = 1000L * 1000;
-static const long kLongestNap = 200L * 1000 * 1000;
+static const long kFirstPause = 1000L * 1000;
+static const long kLongestPause = 200L * 1000 * 1000;
 static const long kWakingTime = 50L * 1000;
 
 // A thread that is always found in libc is copying memory, not allocating it.
 enum { MAX_POSTPONEMENTS = 16, MAX_LIBRARY_RANGES = 16 };
 
 static uv_once_t install_once = UV_ONCE_INIT;
-static atomic_int nap_signal;  // 0 if every real-time signal has a handler.
+static atomic_int
+    throttle_signal;  // 0 if every real-time signal has a handler.
 static struct { uintptr_t start, end; } library_ranges[MAX_LIBRARY_RANGES];
 static int library_range_count;
 
-// gt_os_end_naps() runs as each carrier starts, so the handler never has to
+// gt_os_end_throttle() runs as each carrier starts, so the handler never has to
 // allocate this storage.
 static _Thread_local struct {
   bool started;
   int timer;
   int postponements;
   long length;
-} naps;
+} throttle;
 
 static int note_library(struct dl_phdr_info* library, size_t size, void* data) {
   (void)size;
@@ -76,28 +78,32 @@ static bool create_timer(void) {
     union sigval value;
     int signal, notify, thread;
     char padding[64];
-  } event = {.signal = nap_signal,
+  } event = {.signal = throttle_signal,
              .notify = SIGEV_THREAD_ID,
              .thread = (int)syscall(SYS_gettid)};
-  return syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &naps.timer) == 0;
+  return syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &throttle.timer) ==
+         0;
 }
 
-static void nap(int signal, siginfo_t* info, void* context) {
+static void on_signal(int signal, siginfo_t* info, void* context) {
   (void)signal;
   int saved_errno = errno;
-  if (!naps.started && info->si_code == SI_TKILL && info->si_pid == getpid()) {
-    naps.started = create_timer();
-    naps.length = kFirstNap;
+  if (!throttle.started && info->si_code == SI_TKILL &&
+      info->si_pid == getpid()) {
+    throttle.started = create_timer();
+    throttle.length = kFirstPause;
   }
-  if (naps.started) {
-    if (!is_in_library(context) || ++naps.postponements > MAX_POSTPONEMENTS) {
-      nanosleep(&(struct timespec){.tv_nsec = naps.length}, NULL);
-      naps.length =
-          naps.length < kLongestNap / 2 ? naps.length * 2 : kLongestNap;
-      naps.postponements = 0;
+  if (throttle.started) {
+    if (!is_in_library(context) ||
+        ++throttle.postponements > MAX_POSTPONEMENTS) {
+      nanosleep(&(struct timespec){.tv_nsec = throttle.length}, NULL);
+      throttle.length = throttle.length < kLongestPause / 2
+                            ? throttle.length * 2
+                            : kLongestPause;
+      throttle.postponements = 0;
     }
     struct itimerspec again = {.it_value.tv_nsec = kWakingTime};
-    syscall(SYS_timer_settime, naps.timer, 0, &again, NULL);
+    syscall(SYS_timer_settime, throttle.timer, 0, &again, NULL);
   }
   errno = saved_errno;
 }
@@ -105,36 +111,37 @@ static void nap(int signal, siginfo_t* info, void* context) {
 // Takes a signal that nobody handles, so there is no earlier handler to call.
 static void install(void) {
   dl_iterate_phdr(note_library, NULL);
-  struct sigaction action = {.sa_sigaction = nap,
+  struct sigaction action = {.sa_sigaction = on_signal,
                              .sa_flags = SA_SIGINFO | SA_RESTART};
   sigemptyset(&action.sa_mask);
-  for (int signal = SIGRTMAX - 4; signal >= SIGRTMIN && !nap_signal; signal--) {
+  for (int signal = SIGRTMAX - 4; signal >= SIGRTMIN && !throttle_signal;
+       signal--) {
     struct sigaction current;
     if (sigaction(signal, NULL, &current) == 0 &&
         current.sa_handler == SIG_DFL && sigaction(signal, &action, NULL) == 0)
-      nap_signal = signal;
+      throttle_signal = signal;
   }
 }
 
-bool gt_os_start_naps(const gt_os_thread* thread) {
+bool gt_os_start_throttle(const gt_os_thread* thread) {
   uv_once(&install_once, install);
-  return nap_signal && pthread_kill(thread->handle, nap_signal) == 0;
+  return throttle_signal && pthread_kill(thread->handle, throttle_signal) == 0;
 }
 
-void gt_os_end_naps(void) {
-  if (!naps.started)
+void gt_os_end_throttle(void) {
+  if (!throttle.started)
     return;
-  naps.started = false;
-  syscall(SYS_timer_delete, naps.timer);
+  throttle.started = false;
+  syscall(SYS_timer_delete, throttle.timer);
 }
 
 #else
 
-bool gt_os_start_naps(const gt_os_thread* thread) {
+bool gt_os_start_throttle(const gt_os_thread* thread) {
   (void)thread;
   return false;
 }
 
-void gt_os_end_naps(void) {}
+void gt_os_end_throttle(void) {}
 
 #endif

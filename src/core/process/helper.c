@@ -11,7 +11,7 @@ static const uint64_t kStartWatch = 10 * GT_MS;
 // Memory is read often while a helper works or grows, and seldom otherwise.
 static const uint64_t kCloseWatch = 5 * GT_MS;
 static const uint64_t kIdleWatch = 100 * GT_MS;
-static const uint64_t kActivityLinger = 1000 * GT_MS;
+static const uint64_t kCloseWatchTime = 1000 * GT_MS;
 // A helper that asks for answers and does not read them.
 static const size_t kMaxBacklog = 2048 * GT_MB;
 
@@ -93,7 +93,7 @@ static bool is_within_memory(gt_helper* helper,
   if (size > watch->size + GT_MB)
     helper->active_at = now;
   watch->size = size;
-  helper->watching_closely = now < helper->active_at + kActivityLinger;
+  helper->watching_closely = now < helper->active_at + kCloseWatchTime;
   watch->due = now + (helper->watching_closely ? kCloseWatch : kIdleWatch);
   // Frames are copied on their way out, and on their way in.
   size_t copies = limit / 2 + 3 * helper->mail_peak;

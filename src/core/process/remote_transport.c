@@ -78,10 +78,11 @@ static bool needs_endpoint(const gt_frame* frame) {
   for (size_t i = 0; i < frame->attachment_count; i++)
     has_handle |= frame->attachments[i].handle != 0;
   return has_handle || frame->origin ||
-         frame->header.kind == GT_FRAME_PORT_BELL;
+         frame->header.kind == GT_FRAME_PORT_NOTIFICATION;
 }
 
-// Under the helper's lock. No quota counts bells, and tickets may go untraded.
+// Under the helper's lock. No quota counts notifications, and tickets may go
+// untraded.
 static bool keep(remote* guest, uint64_t ticket, gt_frame* frame) {
   size_t counted = guest->link->to_guest->limit / sizeof *frame;
   return guest->kept.count < counted + MAX_UNCOUNTED_KEPT &&

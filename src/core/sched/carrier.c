@@ -79,7 +79,7 @@ static gt_carrier* take_record(void) {
 static void carrier_main(void* argument) {
   gt_carrier* self = argument;
   gt_os_thread_begin(&self->thread, "gt-carrier");
-  gt_os_end_naps();
+  gt_os_end_throttle();
   current = self;
   self->anchor_at = 0;
   gt_scheduler_work(self);
@@ -126,16 +126,16 @@ uint64_t gt_carrier_read_guest_cpu(const gt_carrier* carrier) {
                            carrier->task.started_cpu);
 }
 
-void gt_carrier_poke(gt_carrier* carrier) {
+void gt_carrier_interrupt(gt_carrier* carrier) {
   uint64_t cpu = gt_max(gt_os_thread_cpu_time(&carrier->thread), 1);
-  uint64_t first = carrier->poked_cpu;
+  uint64_t first = carrier->interrupt_sent_cpu;
   // The engine may lose a request, so it is repeated. It may also queue them
   // all while a built-in runs, so each wait is twice the last.
-  if (first && cpu < carrier->repoke_cpu)
+  if (first && cpu < carrier->next_interrupt_cpu)
     return;
   if (!first)
-    carrier->poked_cpu = first = cpu;
-  carrier->repoke_cpu = cpu + gt_max(cpu - first, 2 * GT_MS);
+    carrier->interrupt_sent_cpu = first = cpu;
+  carrier->next_interrupt_cpu = cpu + gt_max(cpu - first, 2 * GT_MS);
   gt_engine_interrupt(carrier->task.engine);
 }
 
@@ -152,5 +152,5 @@ void gt_carrier_terminate(gt_carrier* carrier) {
     gt_engine_terminate(carrier->task.engine);
   // An interrupt that asks for another gets it before any code has run.
   else if (carrier != current)
-    gt_carrier_poke(carrier);
+    gt_carrier_interrupt(carrier);
 }

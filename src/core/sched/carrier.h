@@ -70,7 +70,7 @@ struct gt_carrier {
   uv_cond_t wake;
   gt_list in_idle;  // Or among the unused records.
   gt_line_place in_preempted;
-  bool roused;
+  bool wake_requested;
   bool searching;        // Counted as a searcher; its own while it is active.
   gt_isolate* assigned;  // For the carrier that is kept for hurried work.
 
@@ -78,17 +78,18 @@ struct gt_carrier {
   // termination from reaching the next task.
   uv_mutex_t lock;
   gt_task_view task;
-  uint64_t repoke_cpu;
+  uint64_t next_interrupt_cpu;
   bool abandoned;
   size_t leaked_bytes;
   GT_ATOMIC(bool) written_off;  // Its abandonment has been accounted for.
 
   gt_cache_gap before_called;
-  GT_ATOMIC(bool) called;  // The isolate that it lingers in may have work.
+  GT_ATOMIC(bool) called;  // The isolate that it spins in may have work.
   gt_cache_gap after_called;
 
   GT_ATOMIC(uint64_t) slice_started_at;  // 0 until guest code runs in a turn.
-  GT_ATOMIC(uint64_t) poked_cpu;  // Of an unanswered interrupt, or else 0.
+  GT_ATOMIC(uint64_t)
+  interrupt_sent_cpu;  // Of an unanswered interrupt, or else 0.
 
   // The thread's own.
   gt_isolate* isolate;    // For the length of a turn.
@@ -134,7 +135,7 @@ uint64_t gt_carrier_exact_cpu(gt_carrier* self, uint64_t now);
 uint64_t gt_carrier_read_meter(const gt_carrier* carrier);
 // All that the task's guest has used, this task included.
 uint64_t gt_carrier_read_guest_cpu(const gt_carrier* carrier);
-void gt_carrier_poke(gt_carrier* carrier);
+void gt_carrier_interrupt(gt_carrier* carrier);
 // Where async modules may start, it only asks for an interrupt to do that.
 void gt_carrier_terminate(gt_carrier* carrier);
 

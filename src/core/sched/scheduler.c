@@ -278,7 +278,7 @@ static void wait_for_slot(gt_carrier* self, bool first_in_line) {
   gt_line_join(&pool.preempted, &self->in_preempted, first_in_line);
   count_slow_entry();
   fill_slots();
-  while (!self->has_slot && !self->roused)
+  while (!self->has_slot && !self->wake_requested)
     sleep_for(self, GT_NEVER);
   if (!self->has_slot) {
     leave_preempted(self);
@@ -286,7 +286,7 @@ static void wait_for_slot(gt_carrier* self, bool first_in_line) {
     if (self->state == GT_CARRIER_PREEMPTED)
       gt_carrier_set_state(self, GT_CARRIER_ACTIVE);
   }
-  self->roused = false;
+  self->wake_requested = false;
 }
 
 // False if the carrier is one too many, and should end.
@@ -355,7 +355,7 @@ void gt_scheduler_nudge(void) {
     uv_mutex_lock(&carrier->lock);
     bool in_task = carrier->task.isolate && !carrier->abandoned;
     if (in_task)
-      gt_carrier_poke(carrier);
+      gt_carrier_interrupt(carrier);
     uv_mutex_unlock(&carrier->lock);
     if (in_task)
       return;
@@ -415,11 +415,11 @@ static bool may_search(const gt_carrier* self) {
 
 typedef struct {
   gt_carrier* carrier;
-  gt_hatch* hatch;
-} lingerer;
+  gt_handoff* handoff;
+} spinner;
 
-static bool has_call(const lingerer* self) {
-  return gt_hatch_has_news(self->hatch) ||
+static bool has_call(const spinner* self) {
+  return gt_handoff_has_news(self->handoff) ||
          atomic_load_explicit(&self->carrier->called, memory_order_relaxed);
 }
 
@@ -427,8 +427,8 @@ static bool is_called_or_needed(void* self) {
   return has_call(self) || gt_scheduler_has_waiting_work();
 }
 
-bool gt_scheduler_linger(gt_carrier* self, gt_hatch* hatch) {
-  lingerer waiting = {self, hatch};
+bool gt_scheduler_spin_in_isolate(gt_carrier* self, gt_handoff* handoff) {
+  spinner waiting = {self, handoff};
   if (may_search(self)) {
     set_searching(self, true);
     // One spin in vain is enough: the search that follows makes no other.
@@ -455,7 +455,7 @@ static gt_isolate* search(gt_carrier* self) {
       break;
   }
   set_searching(self, false);
-  // Submitters may have counted on it, here or as it lingered.
+  // Submitters may have counted on it, here or as it spun in an isolate.
   if (isolate)
     gt_scheduler_fill_slots();
   return isolate;
@@ -547,7 +547,7 @@ bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument) {
     pool.blocked--;
     // It goes on at once, with a slot if one is free. If none is, its next
     // interrupt puts it in line at the latest.
-    self->roused = false;
+    self->wake_requested = false;
     self->protection = GT_QUICK_TURN;
     self->arrived_at = uv_hrtime();
     if (self->state == GT_CARRIER_BLOCKED) {
@@ -564,9 +564,9 @@ bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument) {
   return may_block;
 }
 
-void gt_scheduler_rouse(gt_carrier* carrier) {
+void gt_scheduler_wake(gt_carrier* carrier) {
   uv_mutex_lock(&pool.lock);
-  carrier->roused = true;
+  carrier->wake_requested = true;
   if (carrier->state == GT_CARRIER_PREEMPTED ||
       carrier->state == GT_CARRIER_BLOCKED)
     wake_at_unlock(carrier);
@@ -584,7 +584,7 @@ bool gt_scheduler_slice_expired(gt_carrier* carrier, uint64_t now) {
 
 void gt_scheduler_evict(gt_carrier* carrier) {
   uv_mutex_lock(&pool.lock);
-  if (carrier->poked_cpu && !pool.at_cap)
+  if (carrier->interrupt_sent_cpu && !pool.at_cap)
     take_slot(carrier);
   fill_slots();
   unlock();
@@ -594,7 +594,7 @@ void gt_scheduler_write_off(gt_carrier* carrier) {
   uv_mutex_lock(&pool.lock);
   if (carrier->state == GT_CARRIER_PREEMPTED) {
     // It must not be given a slot, so it leaves the line by itself.
-    carrier->roused = true;
+    carrier->wake_requested = true;
     uv_cond_signal(&carrier->wake);
     leave_preempted(carrier);
   }

@@ -67,18 +67,18 @@ unsigned gt_scheduler_free_slots(void);
 
 void gt_scheduler_work(gt_carrier* self);
 // Searches from inside a turn: spins until other work waits, or else it is
-// `called` or the hatch fills. True for those two, when it should stay.
-bool gt_scheduler_linger(gt_carrier* self, gt_hatch* hatch);
+// `called` or the handoff fills. True for those two, when it should stay.
+bool gt_scheduler_spin_in_isolate(gt_carrier* self, gt_handoff* handoff);
 // In an interrupt: sleeps, its stack intact, if others should run first.
 void gt_scheduler_yield(gt_carrier* self);
 // Gives up the slot until `done`, which must not lock, is true after a
-// gt_scheduler_rouse(). False at once if no carrier could take its place.
+// gt_scheduler_wake(). False at once if no carrier could take its place.
 bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument);
 
 // ---- For other threads.
 
 // Wakes a sleeping carrier without a slot, so that it can see a stop.
-void gt_scheduler_rouse(gt_carrier* carrier);
+void gt_scheduler_wake(gt_carrier* carrier);
 // Whether the carrier should be asked to yield.
 bool gt_scheduler_slice_expired(gt_carrier* carrier, uint64_t now);
 // Takes the slot of a carrier that does not answer.
