@@ -11,17 +11,18 @@
 #include "core/sched/alarm.h"
 #include "core/sched/scheduler.h"
 #include "core/sources.h"
+#include "core/util/lock.h"
 #include "core/util/table.h"
 
 static uv_once_t lock_once = UV_ONCE_INIT;
 static bool has_lock;
-static uv_mutex_t lock;  // Held through a drain, so that no host joins then.
+static gt_lock lock;  // Held through a drain, so that no host joins then.
 static enum { NOT_STARTED, STARTED, FAILED } state;
 static atomic_uint hosts;
 static atomic_int remote_guests;
 
 static void make_lock(void) {
-  has_lock = uv_mutex_init(&lock) == 0;
+  has_lock = gt_lock_init(&lock, GT_RANK_RUNTIME);
 }
 
 static bool start(unsigned slots, unsigned cpus) {
@@ -40,28 +41,28 @@ bool gt_runtime_start(unsigned slots, unsigned cpus) {
   uv_once(&lock_once, make_lock);
   if (!has_lock)
     return false;
-  uv_mutex_lock(&lock);
+  gt_lock_take(&lock);
   if (state == NOT_STARTED)
     state = start(slots, cpus) ? STARTED : FAILED;
   bool started = state == STARTED;
-  uv_mutex_unlock(&lock);
+  gt_lock_release(&lock);
   return started;
 }
 
 void gt_runtime_add_host(void) {
-  uv_mutex_lock(&lock);
+  gt_lock_take(&lock);
   hosts++;
-  uv_mutex_unlock(&lock);
+  gt_lock_release(&lock);
 }
 
 bool gt_runtime_remove_host(bool process_exits) {
   bool is_clean = true;
-  uv_mutex_lock(&lock);
+  gt_lock_take(&lock);
   if (--hosts == 0 || process_exits) {
     gt_warm_pool_empty_all();
     is_clean = gt_registry_drain(process_exits);
   }
-  uv_mutex_unlock(&lock);
+  gt_lock_release(&lock);
   return is_clean;
 }
 

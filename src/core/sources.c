@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/util/lock.h"
 #include "core/util/table.h"
 
 static const size_t kCacheSize = 64 * GT_MB;
@@ -15,7 +16,7 @@ typedef struct named_source {
 } named_source;
 
 static struct {
-  uv_mutex_t lock;
+  gt_lock lock;
   _Atomic(named_source*) named;  // Only ever grows at the front.
   gt_table by_hash;
   gt_list by_age;  // The least recently used first.
@@ -24,7 +25,7 @@ static struct {
 
 bool gt_sources_init(void) {
   gt_list_init(&sources.by_age);
-  return uv_mutex_init(&sources.lock) == 0;
+  return gt_lock_init(&sources.lock, GT_RANK_LEAF);
 }
 
 static gt_source* new_source(gt_bytes text, unsigned kind) {
@@ -103,14 +104,14 @@ static void grow_by(size_t bytes) {
 }
 
 static gt_source* find(uint64_t hash) {
-  uv_mutex_lock(&sources.lock);
+  gt_lock_take(&sources.lock);
   gt_source* source = gt_table_get(&sources.by_hash, hash);
   if (source) {
     source->refs++;
     gt_list_remove(&source->by_age);
     gt_list_append(&sources.by_age, &source->by_age);
   }
-  uv_mutex_unlock(&sources.lock);
+  gt_lock_release(&sources.lock);
   return source;
 }
 
@@ -130,14 +131,14 @@ gt_source* gt_sources_intern(gt_bytes text, unsigned kind) {
   if (!source)
     return NULL;
   source->hash = hash;
-  uv_mutex_lock(&sources.lock);
+  gt_lock_take(&sources.lock);
   if (!gt_table_get(&sources.by_hash, hash) &&
       gt_table_put(&sources.by_hash, hash, source)) {
     source->refs++;
     gt_list_append(&sources.by_age, &source->by_age);
     grow_by(size_of(source));
   }
-  uv_mutex_unlock(&sources.lock);
+  gt_lock_release(&sources.lock);
   return source;
 }
 
@@ -146,13 +147,13 @@ void gt_source_set_code(gt_source* source, gt_bytes code) {
   if (!copy)
     return;  // It is compiled again next time.
   *copy = (gt_bytes){code.size, memcpy(copy + 1, code.bytes, code.size)};
-  uv_mutex_lock(&sources.lock);
+  gt_lock_take(&sources.lock);
   if (!source->code) {
     source->code = copy;
     copy = NULL;
     if (!gt_list_empty(&source->by_age))
       grow_by(code.size);
   }
-  uv_mutex_unlock(&sources.lock);
+  gt_lock_release(&sources.lock);
   free(copy);
 }

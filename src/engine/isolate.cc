@@ -158,7 +158,7 @@ void gt_engine_enter(gt_engine* engine, void (*body)(void*), void* argument) {
   // Asking takes a process-wide lock, and matters only to a call that waits.
   gt_guest* guest = engine->running ? engine->running->guest : nullptr;
   engine->core->expects_job =
-      (engine->shared || (guest && guest->open_invocations)) &&
+      (engine->shared || (guest && guest->own.invocations.open_count)) &&
       engine->isolate->HasPendingBackgroundTasks();
 }
 

@@ -162,12 +162,12 @@ void Evaluate(const Arguments& args) {
   gt_guest* guest = self->guest;
   bool is_fragile = compat::kAsyncModulesAreFragile && module->IsGraphAsync();
   if (is_fragile)
-    guest->starts_async_modules = true;
-  guest->task.evaluates_module = true;
+    guest->atomic.starts_async_modules = true;
+  guest->own.task.evaluates_module = true;
   bool evaluated =
       !gt_task_is_ending(guest) &&
       module->Evaluate(isolate->GetCurrentContext()).ToLocal(&result[0]);
-  guest->task.evaluates_module = false;
+  guest->own.task.evaluates_module = false;
   if (!evaluated)
     return;
   ModuleEntry& entry = self->modules[ToId(args[0])];
@@ -184,14 +184,14 @@ void Evaluate(const Arguments& args) {
 }  // namespace
 
 void NoteStartedModules(gt_engine_context* self) {
-  if (!self->guest->starts_async_modules)
+  if (!self->guest->atomic.starts_async_modules)
     return;
   std::vector<size_t>& waiting = self->waiting_modules;
   while (!waiting.empty() && self->modules[waiting.back()]
                                      .evaluation.Get(self->engine->isolate)
                                      ->State() != v8::Promise::kPending)
     waiting.pop_back();
-  self->guest->starts_async_modules = !waiting.empty();
+  self->guest->atomic.starts_async_modules = !waiting.empty();
 }
 
 void ListenForImports(v8::Isolate* isolate) {

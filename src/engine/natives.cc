@@ -99,7 +99,7 @@ void ClearTimer(const Arguments& args, gt_engine_context* self) {
 }
 
 void Close(const Arguments&, gt_engine_context* self) {
-  self->guest->close_after_task = true;
+  self->guest->own.close_after_task = true;
 }
 
 void Fail(const Arguments&, gt_engine_context* self) {
@@ -149,7 +149,7 @@ void SwapInvocation(const Arguments& args, gt_engine_context* self) {
 }
 
 void ServeExports(const Arguments& args, gt_engine_context* self) {
-  self->guest->top_level.has_finished = true;
+  self->guest->own.top_level.has_finished = true;
   if (args[0]->IsObject())
     self->direct_calls.SetExports(args[0].As<v8::Object>());
 }

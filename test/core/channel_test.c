@@ -142,7 +142,7 @@ static void consume(gt_engine_context* self, const gt_frame* frame) {
     gt_link* link = GT_CONTAINER_OF(self->guest->outlet, gt_link, outlet);
     gt_resource* carried =
         gt_endpoint_find(&link->endpoint, handle, GT_RESOURCE_CHANNEL);
-    CHECK(carried || self->guest->stop);
+    CHECK(carried || self->guest->atomic.stop);
     gt_resource_release(carried);
     CHECK_EQ(times_received[number_in(frame)]++, 0);
     total_received++;

@@ -35,7 +35,7 @@ TEST(stops_a_guest_in_any_state) {
 static void say_then_close(gt_engine_context* self, const gt_frame* frame) {
   for (uint64_t i = 0; i < frame->header.detail; i++)
     script_say(self, i);
-  self->guest->close_after_task = true;
+  self->guest->own.close_after_task = true;
 }
 
 TEST(what_was_sent_arrives_before_the_exit_and_the_first_reason_counts) {

@@ -68,10 +68,10 @@ TEST(a_timer_is_never_early_and_waits_behind_no_spinner) {
 
 static size_t mail_of(gt_guest* guest) {
   size_t count = 0;
-  uv_mutex_lock(&guest->isolate->lock);
-  for (gt_frame* frame = guest->mailbox.head; frame; frame = frame->next)
+  gt_lock_take(&guest->isolate->lock);
+  for (gt_frame* frame = guest->locked.mailbox.head; frame; frame = frame->next)
     count++;
-  uv_mutex_unlock(&guest->isolate->lock);
+  gt_lock_release(&guest->isolate->lock);
   return count;
 }
 

@@ -4,20 +4,21 @@
 
 void gt_closing_begin(gt_guest* guest, const gt_frame* order) {
   uint64_t timeout_ms = order->header.target;
-  guest->closing_since = order->header.detail;
-  guest->takes_until = guest->closing_since + timeout_ms * GT_MS / 2;
+  guest->own.closing.since = order->header.detail;
+  guest->own.closing.takes_until =
+      guest->own.closing.since + timeout_ms * GT_MS / 2;
 }
 
 // A `for await` over a channel that is still being fed is a worker's loop, and
 // stops at once. Any other take may be a step of the job in hand, so those go
 // on for half of the time. An open call gets all that it asks for.
 gt_status gt_closing_check_take(gt_guest* guest, gt_frame* take) {
-  if (!guest->closing_since)
+  if (!guest->own.closing.since)
     return GT_OK;
   gt_invocation* call = gt_invocation_find(guest, take->header.invocation);
   if (call && call->open)
     return GT_OK;
-  if (uv_hrtime() >= guest->takes_until)
+  if (uv_hrtime() >= guest->own.closing.takes_until)
     return GT_CLOSING;
   if (take->header.flags & GT_FLAG_ITERATES)
     take->header.flags |= GT_FLAG_IF_CLOSED;
@@ -27,18 +28,19 @@ gt_status gt_closing_check_take(gt_guest* guest, gt_frame* take) {
 // A port that stays open does not count, but its earlier messages do.
 static bool must_be_read(const gt_guest* guest, const gt_frame* frame) {
   return frame->header.kind != GT_FRAME_PORT_NOTIFICATION ||
-         frame->header.detail <= guest->closing_since;
+         frame->header.detail <= guest->own.closing.since;
 }
 
 bool gt_closing_is_due(gt_guest* guest) {
-  if (!guest->closing_since ||
-      guest->open_invocations > guest->open_in_background ||
-      guest->timer_count > guest->background_timer_count)
+  if (!guest->own.closing.since ||
+      guest->own.invocations.open_count >
+          guest->own.invocations.background_count ||
+      guest->atomic.timer_count > guest->own.timers.background_count)
     return false;
-  uv_mutex_lock(&guest->isolate->lock);
-  const gt_frame* frame = guest->mailbox.head;
+  gt_lock_take(&guest->isolate->lock);
+  const gt_frame* frame = guest->locked.mailbox.head;
   while (frame && !must_be_read(guest, frame))
     frame = frame->next;
-  uv_mutex_unlock(&guest->isolate->lock);
+  gt_lock_release(&guest->isolate->lock);
   return !frame;
 }

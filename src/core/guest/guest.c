@@ -17,13 +17,13 @@ gt_guest* gt_guest_new(gt_isolate* isolate,
   guest->outlet = outlet;
   guest->outlet_holds = 2;
   guest->cpu_limits = limits;
-  gt_list_init(&guest->in_ready);
-  gt_list_init(&guest->past_invocations);
-  gt_list_init(&guest->spent_invocations);
-  gt_list_init(&guest->dormant_timers);
-  uv_mutex_lock(&isolate->lock);
-  gt_list_prepend(&isolate->guests, &guest->in_isolate);
-  uv_mutex_unlock(&isolate->lock);
+  gt_list_init(&guest->locked.in_ready);
+  gt_list_init(&guest->own.invocations.past);
+  gt_list_init(&guest->own.invocations.spent);
+  gt_list_init(&guest->own.timers.dormant);
+  gt_lock_take(&isolate->lock);
+  gt_list_prepend(&isolate->guests, &guest->locked.in_isolate);
+  gt_lock_release(&isolate->lock);
   return guest;
 }
 
@@ -35,9 +35,9 @@ gt_guest* gt_guest_retain(gt_guest* guest) {
 void gt_guest_release(gt_guest* guest) {
   if (--guest->refs != 0)
     return;
-  gt_frame_free(guest->sync_result);
+  gt_frame_free(guest->atomic.sync_result);
   gt_isolate_release(guest->isolate);
-  free(guest->where);
+  free(guest->own.where);
   free(guest);
 }
 
@@ -62,23 +62,23 @@ bool gt_guest_notify_host(gt_guest* guest, gt_frame* frame) {
 }
 
 void gt_guest_mark_ready(gt_guest* guest) {
-  if (gt_list_empty(&guest->in_ready))
-    gt_list_append(&guest->isolate->ready_guests, &guest->in_ready);
+  if (gt_list_empty(&guest->locked.in_ready))
+    gt_list_append(&guest->isolate->ready_guests, &guest->locked.in_ready);
 }
 
 void gt_guest_shut_handoff(gt_guest* guest) {
   gt_frame* frame = gt_handoff_shut(&guest->handoff);
   if (!frame)
     return;
-  gt_frame_queue_push(&guest->mailbox, frame);
+  gt_frame_queue_push(&guest->locked.mailbox, frame);
   gt_guest_mark_ready(guest);
 }
 
 bool gt_guest_enqueue(gt_guest* guest, gt_frame* frame) {
-  if (guest->stop)
+  if (guest->atomic.stop)
     return false;
   gt_guest_shut_handoff(guest);
-  gt_frame_queue_push(&guest->mailbox, frame);
+  gt_frame_queue_push(&guest->locked.mailbox, frame);
   gt_guest_mark_ready(guest);
   return true;
 }
@@ -91,29 +91,29 @@ static bool is_held(gt_mail_hold hold, gt_frame_kind kind) {
 
 gt_frame* gt_guest_next_frame(gt_guest* guest) {
   gt_frame* frame;
-  while ((frame = gt_frame_queue_shift(&guest->mailbox)) &&
-         is_held(guest->hold, frame->header.kind))
-    gt_frame_queue_push(&guest->held, frame);
+  while ((frame = gt_frame_queue_shift(&guest->locked.mailbox)) &&
+         is_held(guest->locked.hold, frame->header.kind))
+    gt_frame_queue_push(&guest->locked.held, frame);
   return frame;
 }
 
 void gt_guest_hold_mail(gt_guest* guest, gt_mail_hold hold) {
-  uv_mutex_lock(&guest->isolate->lock);
-  guest->hold = hold;
-  gt_frame_queue_move(&guest->held, &guest->mailbox);
-  gt_frame_queue_move(&guest->mailbox, &guest->held);
-  if (guest->mailbox.head)
+  gt_lock_take(&guest->isolate->lock);
+  guest->locked.hold = hold;
+  gt_frame_queue_move(&guest->locked.held, &guest->locked.mailbox);
+  gt_frame_queue_move(&guest->locked.mailbox, &guest->locked.held);
+  if (guest->locked.mailbox.head)
     gt_guest_mark_ready(guest);
-  uv_mutex_unlock(&guest->isolate->lock);
+  gt_lock_release(&guest->isolate->lock);
 }
 
 void gt_guest_set_awaited_call(gt_guest* guest, uint64_t id) {
-  uv_mutex_lock(&guest->isolate->lock);
-  guest->awaited_call = id;
-  gt_frame* stale = atomic_exchange(&guest->sync_result, NULL);
+  gt_lock_take(&guest->isolate->lock);
+  guest->locked.awaited_call = id;
+  gt_frame* stale = atomic_exchange(&guest->atomic.sync_result, NULL);
   if (stale && gt_guest_enqueue(guest, stale))
     stale = NULL;
-  uv_mutex_unlock(&guest->isolate->lock);
+  gt_lock_release(&guest->isolate->lock);
   if (stale)
     guest->outlet->methods->discard(guest->outlet, stale);
 }
@@ -127,10 +127,10 @@ static gt_carrier* carrier_of(const gt_guest* guest) {
 static bool lock_task(gt_carrier* carrier, const gt_guest* guest) {
   if (!carrier)
     return false;
-  uv_mutex_lock(&carrier->lock);
+  gt_lock_take(&carrier->lock);
   if (carrier->task.guest == guest && !carrier->abandoned)
     return true;
-  uv_mutex_unlock(&carrier->lock);
+  gt_lock_release(&carrier->lock);
   return false;
 }
 
@@ -145,15 +145,15 @@ static void interrupt_for_cancel(gt_guest* guest,
     task->overdue_cpu =
         gt_min(task->overdue_cpu, gt_carrier_read_meter(carrier));
   gt_carrier_interrupt(carrier);
-  uv_mutex_unlock(&carrier->lock);
+  gt_lock_release(&carrier->lock);
   gt_scheduler_wake(carrier);
 }
 
 static void count_backlog(gt_guest* guest, bool must_sleep) {
-  guest->backlogs += must_sleep ? 1 : -1;
-  uv_mutex_lock(&guest->isolate->lock);
+  guest->atomic.backlogs += must_sleep ? 1 : -1;
+  gt_lock_take(&guest->isolate->lock);
   gt_carrier* carrier = carrier_of(guest);
-  uv_mutex_unlock(&guest->isolate->lock);
+  gt_lock_release(&guest->isolate->lock);
   if (carrier && !must_sleep)
     gt_scheduler_wake(carrier);
 }
@@ -169,16 +169,16 @@ void gt_guest_post(gt_guest* guest, gt_frame* frame) {
   if (!is_cancel && gt_handoff_put(&guest->handoff, frame))
     return;
 
-  uv_mutex_lock(&guest->isolate->lock);
+  gt_lock_take(&guest->isolate->lock);
   bool is_sync_result = header.kind == GT_FRAME_RESULT &&
                         (header.flags & GT_FLAG_SYNC) &&
-                        header.id == guest->awaited_call;
+                        header.id == guest->locked.awaited_call;
   gt_carrier* carrier = carrier_of(guest);
   if (is_sync_result) {
-    frame = atomic_exchange(&guest->sync_result, frame);
-  } else if (is_cancel && !guest->stop) {
-    gt_frame_queue_push(&guest->cancels, frame);
-    guest->has_cancels = true;
+    frame = atomic_exchange(&guest->atomic.sync_result, frame);
+  } else if (is_cancel && !guest->atomic.stop) {
+    gt_frame_queue_push(&guest->locked.cancels, frame);
+    guest->atomic.has_cancels = true;
     gt_guest_mark_ready(guest);
     frame = NULL;
   } else if (gt_guest_enqueue(guest, frame)) {
@@ -196,15 +196,15 @@ void gt_guest_post(gt_guest* guest, gt_frame* frame) {
 
 static void stop(gt_guest* guest, gt_stop_reason reason, bool softly) {
   gt_isolate* isolate = guest->isolate;
-  uv_mutex_lock(&isolate->lock);
-  if (guest->stop) {
-    uv_mutex_unlock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
+  if (guest->atomic.stop) {
+    gt_lock_release(&isolate->lock);
     return;
   }
   gt_guest_shut_handoff(guest);
-  guest->stop = reason;
-  gt_list_remove(&guest->in_isolate);
-  gt_list_append(&isolate->guests, &guest->in_isolate);
+  guest->atomic.stop = reason;
+  gt_list_remove(&guest->locked.in_isolate);
+  gt_list_append(&isolate->guests, &guest->locked.in_isolate);
   gt_guest_mark_ready(guest);
   gt_carrier* carrier = carrier_of(guest);
   gt_isolate_wake_and_unlock(isolate);
@@ -216,7 +216,7 @@ static void stop(gt_guest* guest, gt_stop_reason reason, bool softly) {
       gt_carrier_interrupt(carrier);
     else
       gt_carrier_terminate(carrier);
-    uv_mutex_unlock(&carrier->lock);
+    gt_lock_release(&carrier->lock);
     gt_scheduler_wake(carrier);
   }
 }
@@ -231,13 +231,13 @@ void gt_guest_stop_softly(gt_guest* guest, gt_stop_reason reason) {
 
 void gt_guest_announce_exit(gt_guest* guest, bool abandoned) {
   gt_frame_queue queued = {0};
-  uv_mutex_lock(&guest->isolate->lock);
-  bool is_first = !guest->announced;
-  guest->announced = true;
-  gt_frame_queue_move(&queued, &guest->held);
-  gt_frame_queue_move(&queued, &guest->mailbox);
-  gt_frame_queue_move(&queued, &guest->cancels);
-  uv_mutex_unlock(&guest->isolate->lock);
+  gt_lock_take(&guest->isolate->lock);
+  bool is_first = !guest->locked.announced;
+  guest->locked.announced = true;
+  gt_frame_queue_move(&queued, &guest->locked.held);
+  gt_frame_queue_move(&queued, &guest->locked.mailbox);
+  gt_frame_queue_move(&queued, &guest->locked.cancels);
+  gt_lock_release(&guest->isolate->lock);
   if (!is_first)
     return;
 
@@ -248,37 +248,39 @@ void gt_guest_announce_exit(gt_guest* guest, bool abandoned) {
   const gt_outlet_methods* methods = guest->outlet->methods;
   for (gt_frame* frame; (frame = gt_frame_queue_shift(&reversed));)
     methods->discard(guest->outlet, frame);
-  methods->exited(guest->outlet, guest->stop, abandoned,
-                  abandoned ? NULL : guest->where);
+  methods->exited(guest->outlet, guest->atomic.stop, abandoned,
+                  abandoned ? NULL : guest->own.where);
   let_go_of_outlet(guest);
 }
 
 uint64_t gt_guest_cpu_time(gt_guest* guest) {
-  uv_mutex_lock(&guest->isolate->lock);
+  gt_lock_take(&guest->isolate->lock);
   gt_carrier* carrier = carrier_of(guest);
-  uv_mutex_unlock(&guest->isolate->lock);
+  gt_lock_release(&guest->isolate->lock);
   if (!lock_task(carrier, guest))
-    return gt_max(guest->cpu_used, guest->cpu_when_abandoned);
+    return gt_max(guest->atomic.cpu_used, guest->atomic.cpu_when_abandoned);
   uint64_t time = gt_carrier_read_guest_cpu(carrier);
-  uv_mutex_unlock(&carrier->lock);
+  gt_lock_release(&carrier->lock);
   return time;
 }
 
 bool gt_guest_is_waiting(gt_guest* guest, bool* blocked) {
   gt_isolate* isolate = guest->isolate;
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   gt_guest* running = isolate->running;
   // In this order: a carrier is active again before it takes its answer.
-  *blocked = running && !running->stop &&
-             (running->sleeps_for_room
-                  ? running->backlogs > 0
-                  : !running->sync_result && !running->has_cancels) &&
-             isolate->carrier->state == GT_CARRIER_BLOCKED;
-  bool idle = isolate->state == GT_ISOLATE_IDLE && !guest->timer_count &&
-              guest->dormant_timer_count == guest->overdue_timer_count &&
-              !isolate->expects_job;
-  bool waiting = !guest->stop && (idle || *blocked);
-  uv_mutex_unlock(&isolate->lock);
+  *blocked =
+      running && !running->atomic.stop &&
+      (running->atomic.sleeps_for_room
+           ? running->atomic.backlogs > 0
+           : !running->atomic.sync_result && !running->atomic.has_cancels) &&
+      isolate->carrier->state == GT_CARRIER_BLOCKED;
+  bool idle =
+      isolate->state == GT_ISOLATE_IDLE && !guest->atomic.timer_count &&
+      guest->own.timers.dormant_count == guest->own.timers.overdue_count &&
+      !isolate->expects_job;
+  bool waiting = !guest->atomic.stop && (idle || *blocked);
+  gt_lock_release(&isolate->lock);
   return waiting;
 }
 
@@ -286,17 +288,17 @@ void gt_guest_tear_down(gt_guest* guest) {
   gt_guest_announce_exit(guest, false);
   gt_timers_free(guest);
   gt_invocations_free(guest);
-  if (guest->context)
-    gt_engine_context_free(guest->context);
-  guest->context = NULL;
+  if (guest->own.context)
+    gt_engine_context_free(guest->own.context);
+  guest->own.context = NULL;
 
   gt_isolate* isolate = guest->isolate;
-  uv_mutex_lock(&isolate->lock);
-  gt_list_remove(&guest->in_isolate);
-  gt_list_remove(&guest->in_ready);
+  gt_lock_take(&isolate->lock);
+  gt_list_remove(&guest->locked.in_isolate);
+  gt_list_remove(&guest->locked.in_ready);
   isolate->users--;
-  uv_mutex_unlock(&isolate->lock);
-  gt_frame_free(atomic_exchange(&guest->sync_result, NULL));
+  gt_lock_release(&isolate->lock);
+  gt_frame_free(atomic_exchange(&guest->atomic.sync_result, NULL));
   let_go_of_outlet(guest);
   gt_guest_release(guest);
 }

@@ -74,21 +74,14 @@ typedef struct {
   bool is_over;
 } gt_top_level;
 
-struct gt_guest {
-  GT_ATOMIC(size_t) refs;
-  gt_isolate* isolate;
-  // Held until it is both announced and torn down. Whoever posts to the guest
-  // holds the outlet too.
-  gt_outlet* outlet;
-  GT_ATOMIC(unsigned) outlet_holds;
-  gt_cpu_limits cpu_limits;
-
+// What any thread may read, with no lock.
+typedef struct {
   GT_ATOMIC(gt_stop_reason) stop;  // Set once, under the isolate's lock.
   GT_ATOMIC(uint64_t) cpu_used;    // By tasks that have ended.
   GT_ATOMIC(uint64_t) cpu_when_abandoned;  // With the task that never ended.
   GT_ATOMIC(uint64_t) tasks;
   GT_ATOMIC(size_t) timer_count;  // Dormant ones (timer.h) are left out.
-  GT_ATOMIC(int) backlogs;        // Above 0 while it must sleep. See backlog.h.
+  GT_ATOMIC(int) backlogs;  // Above 0 while it must sleep (host/backlog.h).
   GT_ATOMIC(bool) sleeps_for_room;
   GT_ATOMIC(bool) has_cancels;
   // The engine may be about to start a module that awaits, and fails a check if
@@ -96,45 +89,80 @@ struct gt_guest {
   GT_ATOMIC(bool) starts_async_modules;
   GT_ATOMIC(gt_frame*) sync_result;
   GT_ATOMIC(uint64_t) stall_due;  // Before then, no stall is reported for it.
+} gt_guest_atomics;
 
-  // Gives a frame straight to a carrier that spins for this guest's next one.
-  gt_handoff handoff;
-
-  // Under the isolate's lock.
+// What the isolate's lock guards.
+typedef struct {
   gt_list in_isolate;
   gt_list in_ready;
   gt_frame_queue mailbox;
   gt_frame_queue cancels;  // Read ahead of the mailbox, in interrupts too.
   gt_frame_queue held;     // What came while its main module was loading.
-  uint64_t awaited_call;   // Whose answer goes to `sync_result`. Owner writes.
+  // The call whose answer goes to `sync_result`. Only the isolate's owner
+  // writes it, and so may read it without the lock.
+  uint64_t awaited_call;
   gt_mail_hold hold;
   bool announced;
+} gt_guest_locked;
 
-  // The isolate's owner's.
+// See timer.h.
+typedef struct {
+  gt_table by_id;
+  uint64_t last_id;
+  size_t background_count;
+  gt_list dormant;  // Oldest first.
+  size_t dormant_count;
+  size_t overdue_count;  // The dormant ones whose time has passed.
+  bool has_new_waiter;   // In this task, a call may have begun to wait for one.
+} gt_guest_timers;
+
+// See invocation.h.
+typedef struct {
+  gt_table by_id;
+  gt_list past;  // Kept for their limits, oldest first.
+  size_t past_count;
+  size_t open_count;
+  size_t background_count;  // The open ones that closing does not wait for.
+  gt_list spent;            // Their last work may have ended in this task.
+  uint64_t last_id;
+  bool are_limited;  // Some call has had a CPU limit, or was cancelled.
+} gt_guest_invocations;
+
+// See closing.h.
+typedef struct {
+  uint64_t since;        // When the host asked the guest to close, or 0.
+  uint64_t takes_until;  // When it must stop taking from channels.
+} gt_guest_closing;
+
+// What only the isolate's owner uses. While the isolate is idle, a thread that
+// holds its lock may read these.
+typedef struct {
   gt_engine_context* context;
   gt_task task;
-  gt_table timers;
-  uint64_t last_timer_id;
-  size_t background_timer_count;
-  gt_list dormant_timers;  // Oldest first.
-  size_t dormant_timer_count;
-  size_t overdue_timer_count;  // Of those.
-  uint64_t excused;            // CPU time, in all its tasks. See loading.h.
-  gt_table invocations;
-  gt_list past_invocations;
-  size_t past_invocation_count;
-  size_t open_invocations;
-  bool has_new_waiter;  // For dormant timers, since the last task.
-  size_t open_in_background;
-  gt_list spent_invocations;  // Their last work may have ended in this task.
-  uint64_t last_invocation_id;
-  bool limits_invocations;  // Some call of its has had a limit of its own.
-  gt_loss loss;             // The worst since its runtime was last told.
+  gt_guest_timers timers;
+  gt_guest_invocations invocations;
+  gt_guest_closing closing;
   gt_top_level top_level;
-  uint64_t closing_since;  // When the host asked; it ends once it is idle.
-  uint64_t takes_until;    // While it is closing.
+  uint64_t excused;  // CPU time spent loading its runtime. See loading.h.
+  gt_loss loss;      // The worst since its runtime was last told.
   bool close_after_task;
   char* where;  // Its stack when it ran out of CPU.
+} gt_guest_owned;
+
+struct gt_guest {
+  GT_ATOMIC(size_t) refs;
+  gt_isolate* isolate;
+  // Held until the guest is both announced and torn down. Whoever posts to the
+  // guest holds the outlet too.
+  gt_outlet* outlet;
+  GT_ATOMIC(unsigned) outlet_holds;
+  gt_cpu_limits cpu_limits;
+
+  gt_guest_atomics atomic;
+  // Gives a frame straight to a carrier that spins for this guest's next one.
+  gt_handoff handoff;
+  gt_guest_locked locked;
+  gt_guest_owned own;
 };
 
 // Takes the caller's use of the isolate, and its reference to the outlet, if it

@@ -7,11 +7,11 @@
 enum { MAX_PAST_INVOCATIONS = 512 };
 
 gt_invocation* gt_invocation_find(gt_guest* guest, uint64_t id) {
-  return id ? gt_table_get(&guest->invocations, id) : NULL;
+  return id ? gt_table_get(&guest->own.invocations.by_id, id) : NULL;
 }
 
 bool gt_invocation_is_cancelled(gt_guest* guest, uint64_t id) {
-  if (!guest->limits_invocations)
+  if (!guest->own.invocations.are_limited)
     return false;
   gt_invocation* invocation = gt_invocation_find(guest, id);
   return invocation && invocation->cancelled;
@@ -25,7 +25,7 @@ gt_invocation* gt_invocation_retain(gt_invocation* invocation) {
 void gt_invocation_release(gt_guest* guest, gt_invocation* invocation) {
   if (--invocation->refs != 0)
     return;
-  gt_table_take(&guest->invocations, invocation->id);
+  gt_table_take(&guest->own.invocations.by_id, invocation->id);
   free(invocation);
 }
 
@@ -34,24 +34,25 @@ void gt_invocation_remember(gt_guest* guest, gt_invocation* invocation) {
     return;
   if (gt_list_empty(&invocation->in_past)) {
     gt_invocation_retain(invocation);
-    guest->past_invocation_count++;
+    guest->own.invocations.past_count++;
   }
   gt_list_remove(&invocation->in_past);
-  gt_list_append(&guest->past_invocations, &invocation->in_past);
-  if (guest->past_invocation_count <= MAX_PAST_INVOCATIONS)
+  gt_list_append(&guest->own.invocations.past, &invocation->in_past);
+  if (guest->own.invocations.past_count <= MAX_PAST_INVOCATIONS)
     return;
-  guest->past_invocation_count--;
-  gt_list* oldest = gt_list_shift(&guest->past_invocations);
+  guest->own.invocations.past_count--;
+  gt_list* oldest = gt_list_shift(&guest->own.invocations.past);
   gt_invocation_release(guest, GT_CONTAINER_OF(oldest, gt_invocation, in_past));
 }
 
 // Its one reference lasts until its call has arrived and is over.
 static gt_invocation* find_or_add(gt_guest* guest, uint64_t id) {
-  gt_invocation* invocation = gt_table_get(&guest->invocations, id);
+  gt_invocation* invocation = gt_table_get(&guest->own.invocations.by_id, id);
   if (invocation)
     return invocation;
   invocation = malloc(sizeof *invocation);
-  if (!invocation || !gt_table_put(&guest->invocations, id, invocation)) {
+  if (!invocation ||
+      !gt_table_put(&guest->own.invocations.by_id, id, invocation)) {
     free(invocation);
     gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
     return NULL;
@@ -84,7 +85,7 @@ static void tell_host_of_work(gt_guest* guest,
 }
 
 gt_invocation* gt_invocation_add_work(gt_guest* guest, uint64_t id) {
-  if (!id || id > guest->last_invocation_id)
+  if (!id || id > guest->own.invocations.last_id)
     return NULL;
   gt_invocation* invocation = gt_invocation_find(guest, id);
   if (invocation)
@@ -103,16 +104,16 @@ void gt_invocation_finish_work(gt_guest* guest, gt_invocation* invocation) {
   if (!invocation || !invocation->work)
     return;
   if (--invocation->work == 0 && invocation->awaits_old_promise)
-    guest->has_new_waiter = true;
+    guest->own.timers.has_new_waiter = true;
   // The task that follows may well start more.
   if (!invocation->open && gt_list_empty(&invocation->in_spent))
-    gt_list_append(&guest->spent_invocations, &invocation->in_spent);
+    gt_list_append(&guest->own.invocations.spent, &invocation->in_spent);
   else
     gt_invocation_release(guest, invocation);
 }
 
 void gt_invocations_end_task(gt_guest* guest) {
-  for (gt_list* node; (node = gt_list_shift(&guest->spent_invocations));) {
+  for (gt_list* node; (node = gt_list_shift(&guest->own.invocations.spent));) {
     gt_invocation* invocation = GT_CONTAINER_OF(node, gt_invocation, in_spent);
     if (!invocation->work)
       tell_host_of_work(guest, invocation, true);
@@ -124,12 +125,12 @@ void gt_invocations_end_task(gt_guest* guest) {
 void gt_invocation_note_old_promise(gt_guest* guest,
                                     gt_invocation* invocation) {
   invocation->awaits_old_promise = true;
-  guest->has_new_waiter = true;
+  guest->own.timers.has_new_waiter = true;
 }
 
 bool gt_invocations_may_wait(const gt_guest* guest, uint64_t last_open) {
-  for (size_t i = 0; i < guest->invocations.capacity; i++) {
-    const gt_invocation* each = guest->invocations.entries[i].value;
+  for (size_t i = 0; i < guest->own.invocations.by_id.capacity; i++) {
+    const gt_invocation* each = guest->own.invocations.by_id.entries[i].value;
     if (each && each->open && !each->work &&
         !(each->flags & GT_FLAG_BACKGROUND) &&
         (each->awaits_old_promise || each->id <= last_open))
@@ -140,8 +141,8 @@ bool gt_invocations_may_wait(const gt_guest* guest, uint64_t last_open) {
 
 uint64_t gt_invocation_cpu_left(const gt_guest* guest,
                                 gt_invocation* invocation) {
-  if (invocation->answered && invocation->budget_task != guest->tasks) {
-    invocation->budget_task = guest->tasks;
+  if (invocation->answered && invocation->budget_task != guest->atomic.tasks) {
+    invocation->budget_task = guest->atomic.tasks;
     invocation->cpu_left = invocation->budget;
   }
   return invocation->cpu_left;
@@ -159,7 +160,8 @@ bool gt_invocation_open(gt_guest* guest, gt_frame* call) {
   gt_invocation* invocation = find_or_add(guest, call->header.id);
   if (!invocation)
     return false;
-  guest->last_invocation_id = gt_max(guest->last_invocation_id, invocation->id);
+  guest->own.invocations.last_id =
+      gt_max(guest->own.invocations.last_id, invocation->id);
   call->header.invocation = invocation->id;
   if (invocation->cancelled) {
     call->header.flags |= GT_FLAG_CANCELLED;
@@ -171,10 +173,11 @@ bool gt_invocation_open(gt_guest* guest, gt_frame* call) {
   invocation->flags = call->header.flags;
   if (call->cpu_limit) {
     invocation->budget = invocation->cpu_left = call->cpu_limit;
-    guest->limits_invocations = true;
+    guest->own.invocations.are_limited = true;
   }
-  guest->open_invocations++;
-  guest->open_in_background += (invocation->flags & GT_FLAG_BACKGROUND) != 0;
+  guest->own.invocations.open_count++;
+  guest->own.invocations.background_count +=
+      (invocation->flags & GT_FLAG_BACKGROUND) != 0;
   return true;
 }
 
@@ -182,8 +185,9 @@ static void close_call(gt_guest* guest, gt_invocation* invocation) {
   if (!invocation->open)
     return;
   invocation->open = false;
-  guest->open_invocations--;
-  guest->open_in_background -= (invocation->flags & GT_FLAG_BACKGROUND) != 0;
+  guest->own.invocations.open_count--;
+  guest->own.invocations.background_count -=
+      (invocation->flags & GT_FLAG_BACKGROUND) != 0;
   tell_host_of_work(guest, invocation, true);
   gt_invocation_remember(guest, invocation);
   gt_invocation_release(guest, invocation);
@@ -191,7 +195,7 @@ static void close_call(gt_guest* guest, gt_invocation* invocation) {
 
 void gt_invocation_answer(gt_guest* guest, gt_invocation* invocation) {
   invocation->answered = true;
-  invocation->budget_task = guest->tasks;
+  invocation->budget_task = guest->atomic.tasks;
   invocation->cpu_left = invocation->budget;
   close_call(guest, invocation);
 }
@@ -215,7 +219,7 @@ void gt_invocation_cancel(gt_guest* guest,
   if (invocation->cancelled)
     return;
   invocation->cancelled = reason;
-  guest->limits_invocations = true;
+  guest->own.invocations.are_limited = true;
   gt_invocation_remember(guest, invocation);
   gt_timers_cancel(&invocation->timers);
 
@@ -235,20 +239,20 @@ void gt_invocation_cancel(gt_guest* guest,
 }
 
 void gt_invocations_take_cancels(gt_guest* guest) {
-  if (!guest->has_cancels)
+  if (!guest->atomic.has_cancels)
     return;
   gt_frame_queue cancels = {0};
-  uv_mutex_lock(&guest->isolate->lock);
-  gt_frame_queue_move(&cancels, &guest->cancels);
-  guest->has_cancels = false;
-  uv_mutex_unlock(&guest->isolate->lock);
+  gt_lock_take(&guest->isolate->lock);
+  gt_frame_queue_move(&cancels, &guest->locked.cancels);
+  guest->atomic.has_cancels = false;
+  gt_lock_release(&guest->isolate->lock);
 
   for (gt_frame* frame = cancels.head; frame; frame = frame->next) {
     uint64_t id = frame->header.id;
     bool is_timeout = frame->header.detail == GT_STOP_TIMEOUT;
     gt_stop_reason reason = is_timeout ? GT_STOP_TIMEOUT : GT_STOP_CANCELLED;
     // The host numbers its calls in the order that it sends them.
-    bool is_queued = id > guest->last_invocation_id;
+    bool is_queued = id > guest->own.invocations.last_id;
     gt_invocation* invocation =
         is_queued ? find_or_add(guest, id) : gt_invocation_find(guest, id);
     if (invocation && is_queued)
@@ -256,22 +260,22 @@ void gt_invocations_take_cancels(gt_guest* guest) {
     else if (invocation)
       gt_invocation_cancel(guest, invocation, reason, NULL);
   }
-  guest->limits_invocations = true;
+  guest->own.invocations.are_limited = true;
   gt_frame_queue_free(&cancels);
 }
 
 void gt_invocations_interrupt(gt_guest* guest) {
-  if (!guest->open_invocations)
+  if (!guest->own.invocations.open_count)
     return;
   // Cancelling changes the table, so list them first.
-  uint64_t* ids = malloc(guest->open_invocations * sizeof *ids);
+  uint64_t* ids = malloc(guest->own.invocations.open_count * sizeof *ids);
   if (!ids) {
     gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
     return;
   }
   size_t count = 0;
-  for (size_t i = 0; i < guest->invocations.capacity; i++) {
-    gt_invocation* invocation = guest->invocations.entries[i].value;
+  for (size_t i = 0; i < guest->own.invocations.by_id.capacity; i++) {
+    gt_invocation* invocation = guest->own.invocations.by_id.entries[i].value;
     if (invocation && invocation->open)
       ids[count++] = invocation->id;
   }
@@ -282,7 +286,7 @@ void gt_invocations_interrupt(gt_guest* guest) {
 }
 
 void gt_invocations_free(gt_guest* guest) {
-  gt_table_clear(&guest->invocations, free);
-  gt_list_init(&guest->past_invocations);
-  gt_list_init(&guest->spent_invocations);
+  gt_table_clear(&guest->own.invocations.by_id, free);
+  gt_list_init(&guest->own.invocations.past);
+  gt_list_init(&guest->own.invocations.spent);
 }

@@ -9,7 +9,7 @@
 
 gt_status gt_isolate_new(const gt_isolate_config* config, gt_isolate** out) {
   gt_isolate* isolate = calloc(1, sizeof *isolate);
-  if (!isolate || uv_mutex_init(&isolate->lock) != 0) {
+  if (!isolate || !gt_lock_init(&isolate->lock, GT_RANK_ISOLATE)) {
     free(isolate);
     return GT_NO_MEMORY;
   }
@@ -45,21 +45,21 @@ void gt_isolate_release(gt_isolate* isolate) {
     return;
   gt_resource_release(isolate->config.group);
   gt_memory_release(isolate->memory);
-  uv_mutex_destroy(&isolate->lock);
+  gt_lock_destroy(&isolate->lock);
   free(isolate);
 }
 
 gt_status gt_isolate_join(gt_isolate* isolate) {
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   bool is_open = !isolate->broken && !isolate->jobs_closed;
   if (is_open)
     gt_isolate_retain(isolate)->users++;
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
   return is_open ? GT_OK : GT_CLOSED;
 }
 
 void gt_isolate_leave(gt_isolate* isolate) {
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   isolate->users--;
   gt_isolate_wake_and_unlock(isolate);
   gt_isolate_release(isolate);
@@ -75,7 +75,8 @@ static bool is_heavy(const gt_isolate* isolate) {
   if (!isolate->built || isolate->users == 0)
     return true;
   if (!isolate->config.shared && !gt_list_empty(&isolate->guests) &&
-      GT_CONTAINER_OF(isolate->guests.next, gt_guest, in_isolate)->stop)
+      GT_CONTAINER_OF(isolate->guests.next, gt_guest, locked.in_isolate)
+          ->atomic.stop)
     return true;
   return isolate->heavy_until && uv_hrtime() < isolate->heavy_until;
 }
@@ -92,7 +93,7 @@ void gt_isolate_wake_and_unlock(gt_isolate* isolate) {
       gt_isolate_retain(isolate);
   }
   gt_carrier* spinner = isolate->carrier_spins ? isolate->carrier : NULL;
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
   // Only now, or it would find the lock taken and go to sleep on it.
   if (spinner)
     atomic_store_explicit(&spinner->called, true, memory_order_relaxed);
@@ -112,15 +113,15 @@ bool gt_isolate_claim(gt_isolate* isolate, gt_carrier* by, bool even_if_idle) {
 void gt_isolate_stop_guests(gt_isolate* isolate, gt_stop_reason reason) {
   isolate->broken = true;
   for (;;) {
-    uv_mutex_lock(&isolate->lock);
+    gt_lock_take(&isolate->lock);
     gt_list* first = isolate->guests.next;
     gt_guest* guest = NULL;
     // Stopped guests are kept at the end of the list.
     if (first != &isolate->guests) {
-      guest = GT_CONTAINER_OF(first, gt_guest, in_isolate);
-      guest = guest->stop ? NULL : gt_guest_retain(guest);
+      guest = GT_CONTAINER_OF(first, gt_guest, locked.in_isolate);
+      guest = guest->atomic.stop ? NULL : gt_guest_retain(guest);
     }
-    uv_mutex_unlock(&isolate->lock);
+    gt_lock_release(&isolate->lock);
     if (!guest)
       return;
     gt_guest_stop(guest, reason);
@@ -141,9 +142,9 @@ void gt_isolate_dispose(gt_isolate* isolate) {
   isolate->engine = NULL;
   isolate->warm_context = NULL;
 
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   isolate->state = GT_ISOLATE_GONE;
   isolate->carrier = NULL;
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
   gt_registry_remove(isolate);
 }

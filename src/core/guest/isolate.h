@@ -9,6 +9,7 @@
 #include "core/guest/isolate_account.h"
 #include "core/guest/trim.h"
 #include "core/sched/carrier.h"
+#include "core/util/lock.h"
 
 typedef enum {
   GT_ISOLATE_IDLE,
@@ -28,7 +29,7 @@ struct gt_isolate {
   gt_list in_warm_pool;    // Under the warm pool's.
   unsigned heavy_turns;    // In a row. It belongs to whoever sets `queued`.
 
-  uv_mutex_t lock;
+  gt_lock lock;
   gt_isolate_state state;
   bool queued;  // Has an entry in a lane, perhaps a stale one.
   bool built;

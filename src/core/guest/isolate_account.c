@@ -56,9 +56,9 @@ void gt_isolate_account_note_task(gt_isolate* isolate) {
 static void report_collected(gt_isolate* isolate) {
   gt_isolate_account* self = &isolate->account;
   // No guest should end for a shared isolate that has none.
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   bool is_empty = gt_list_empty(&isolate->guests);
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
   gt_account_note_collected(&self->account,
                             is_empty ? 0 : gt_memory_used(isolate->memory));
   if (self->relay)
@@ -74,22 +74,22 @@ void gt_isolate_account_answer(gt_carrier* carrier) {
   // in progress goes on from where it was.
   gt_task_view* task = &carrier->task;
   uint64_t began = gt_carrier_exact_cpu(carrier, uv_hrtime());
-  uv_mutex_lock(&carrier->lock);
+  gt_lock_take(&carrier->lock);
   uint64_t excusable = task->excusable;
   uint64_t loading_since = task->loading_since;
   uint64_t loaded = gt_min(gt_saturating_sub(began, loading_since), excusable);
   task->loading_since = began - loaded;
   task->excusable = GT_NEVER;
-  uv_mutex_unlock(&carrier->lock);
+  gt_lock_release(&carrier->lock);
 
   gt_engine_measure(isolate->engine, true);
 
   uint64_t used = gt_carrier_exact_cpu(carrier, uv_hrtime()) - began;
-  uv_mutex_lock(&carrier->lock);
+  gt_lock_take(&carrier->lock);
   task->excused += used;
   task->loading_since = loading_since + used;
   task->excusable = excusable;
-  uv_mutex_unlock(&carrier->lock);
+  gt_lock_release(&carrier->lock);
   report_collected(isolate);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 static void make_ready(gt_alarm* alarm) {
   job* due = GT_CONTAINER_OF(alarm, job, alarm);
   gt_isolate* isolate = due->isolate;
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   gt_list_remove(&due->node);
   gt_list_append(&isolate->ready_jobs, &due->node);
   gt_isolate_wake_and_unlock(isolate);
@@ -29,7 +29,7 @@ bool gt_job_post(gt_isolate* isolate, gt_engine_job* work, uint64_t delay) {
 
   if (delay)
     gt_alarms_lock();
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   bool taken = !isolate->jobs_closed &&
                (!delay || gt_alarm_set(&posted->alarm,
                                        gt_saturating_add(uv_hrtime(), delay)));
@@ -58,7 +58,7 @@ gt_engine_job* gt_job_shift(gt_isolate* isolate) {
 void gt_jobs_close(gt_isolate* isolate) {
   gt_list unrun = GT_LIST_INIT(unrun);
   gt_alarms_lock();
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   isolate->jobs_closed = true;
   for (gt_list* node; (node = gt_list_shift(&isolate->delayed_jobs));) {
     gt_alarm_cancel(&GT_CONTAINER_OF(node, job, node)->alarm);
@@ -66,7 +66,7 @@ void gt_jobs_close(gt_isolate* isolate) {
   }
   for (gt_list* node; (node = gt_list_shift(&isolate->ready_jobs));)
     gt_list_append(&unrun, node);
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
   gt_alarms_unlock();
   while (!gt_list_empty(&unrun)) {
     gt_engine_job* work = shift_from(&unrun);

@@ -3,12 +3,13 @@
 #include "core/guest/guest.h"
 #include "core/guest/turn.h"
 #include "core/memory/capacity.h"
+#include "core/util/lock.h"
 
 // How long an exit waits with no isolate going away before it gives up.
 static const uint64_t kDrainPatience = 400 * GT_MS;
 
 static struct {
-  uv_mutex_t lock;
+  gt_lock lock;
   uv_cond_t shrunk;
   gt_list isolates;
   gt_registry_stats stats;
@@ -18,39 +19,41 @@ static struct {
 
 bool gt_registry_init(void) {
   gt_list_init(&registry.isolates);
-  return gt_total_memory_init() && uv_mutex_init(&registry.lock) == 0 &&
+  return gt_total_memory_init() &&
+         gt_lock_init(&registry.lock, GT_RANK_REGISTRY) &&
          uv_cond_init(&registry.shrunk) == 0;
 }
 
 static void count_guests(gt_isolate* isolate, gt_guest_census* census) {
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   GT_LIST_EACH (node, &isolate->guests) {
-    gt_guest* guest = GT_CONTAINER_OF(node, gt_guest, in_isolate);
-    if (guest->stop)
-      census->stopping += !guest->announced;
+    gt_guest* guest = GT_CONTAINER_OF(node, gt_guest, locked.in_isolate);
+    if (guest->atomic.stop)
+      census->stopping += !guest->locked.announced;
     else if (isolate->running != guest)
-      ++*(gt_list_empty(&guest->in_ready) ? &census->idle : &census->ready);
+      ++*(gt_list_empty(&guest->locked.in_ready) ? &census->idle
+                                                 : &census->ready);
     else if (isolate->carrier->state == GT_CARRIER_ACTIVE)
       census->running++;
     else
       census->parked++;
   }
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
 }
 
 void gt_registry_read(gt_registry_stats* stats, gt_guest_census* guests) {
   *guests = (gt_guest_census){0};
-  uv_mutex_lock(&registry.lock);
+  gt_lock_take(&registry.lock);
   *stats = registry.stats;
   GT_LIST_EACH (node, &registry.isolates) {
     count_guests(GT_CONTAINER_OF(node, gt_isolate, in_registry), guests);
   }
-  uv_mutex_unlock(&registry.lock);
+  gt_lock_release(&registry.lock);
 }
 
 gt_status gt_registry_add(gt_isolate* isolate) {
   gt_status status = GT_OK;
-  uv_mutex_lock(&registry.lock);
+  gt_lock_take(&registry.lock);
   if (registry.closed) {
     status = GT_CLOSED;
   } else if (!gt_capacity_admit(&registry.stats, registry.unbuilt)) {
@@ -62,35 +65,35 @@ gt_status gt_registry_add(gt_isolate* isolate) {
     registry.unbuilt++;
     gt_isolate_account_open(isolate);
   }
-  uv_mutex_unlock(&registry.lock);
+  gt_lock_release(&registry.lock);
   return status;
 }
 
 void gt_registry_note_settled(void) {
-  uv_mutex_lock(&registry.lock);
+  gt_lock_take(&registry.lock);
   registry.unbuilt--;
-  uv_mutex_unlock(&registry.lock);
+  gt_lock_release(&registry.lock);
 }
 
 void gt_registry_remove(gt_isolate* isolate) {
   gt_account_close(&isolate->account.account);
-  uv_mutex_lock(&registry.lock);
+  gt_lock_take(&registry.lock);
   gt_list_remove(&isolate->in_registry);
   registry.stats.isolates--;
   if (!isolate->built)
     registry.unbuilt--;
   gt_capacity_note_freed();
   uv_cond_broadcast(&registry.shrunk);
-  uv_mutex_unlock(&registry.lock);
+  gt_lock_release(&registry.lock);
   gt_isolate_release(isolate);
 }
 
 void gt_registry_count_abandoned(int count, size_t bytes) {
-  uv_mutex_lock(&registry.lock);
+  gt_lock_take(&registry.lock);
   registry.stats.abandoned += (size_t)count;
   registry.stats.abandoned_bytes += (size_t)count * bytes;
   uv_cond_broadcast(&registry.shrunk);
-  uv_mutex_unlock(&registry.lock);
+  gt_lock_release(&registry.lock);
 }
 
 // Calls `visit` without the lock. Each isolate moves to the back of the list as
@@ -103,10 +106,10 @@ static void visit_all(void (*visit)(gt_isolate*)) {
     gt_list_append(&registry.isolates, node);
     gt_isolate* isolate =
         gt_isolate_retain(GT_CONTAINER_OF(node, gt_isolate, in_registry));
-    uv_mutex_unlock(&registry.lock);
+    gt_lock_release(&registry.lock);
     visit(isolate);
     gt_isolate_release(isolate);
-    uv_mutex_lock(&registry.lock);
+    gt_lock_take(&registry.lock);
   }
 }
 
@@ -115,7 +118,7 @@ static void stop_guests(gt_isolate* isolate) {
 }
 
 bool gt_registry_drain(bool for_good) {
-  uv_mutex_lock(&registry.lock);
+  gt_lock_take(&registry.lock);
   bool was_closed = registry.closed;
   registry.closed = true;
   visit_all(stop_guests);
@@ -128,10 +131,10 @@ bool gt_registry_drain(bool for_good) {
     count = registry.stats.isolates;
     if (count <= registry.stats.abandoned || uv_hrtime() > deadline)
       break;
-    (void)uv_cond_timedwait(&registry.shrunk, &registry.lock, 5 * GT_MS);
+    (void)uv_cond_timedwait(&registry.shrunk, &registry.lock.mutex, 5 * GT_MS);
   }
   registry.closed = was_closed || for_good;
   bool drained = registry.stats.isolates == 0;
-  uv_mutex_unlock(&registry.lock);
+  gt_lock_release(&registry.lock);
   return drained;
 }

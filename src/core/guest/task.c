@@ -24,14 +24,15 @@ static const uint64_t kBookkeepingTime = 15 * GT_MS;
 static const uint64_t kModuleTime = 200 * GT_US;
 
 bool gt_task_is_ending(const gt_guest* guest) {
-  return guest->stop || guest->task.aborted;
+  return guest->atomic.stop || guest->own.task.aborted;
 }
 
 static uint64_t cpu_budget(const gt_guest* guest) {
   gt_cpu_limits limits = guest->cpu_limits;
   uint64_t budget = limits.task ? limits.task : GT_NEVER;
   if (limits.total)
-    budget = gt_min(budget, gt_saturating_sub(limits.total, guest->cpu_used));
+    budget =
+        gt_min(budget, gt_saturating_sub(limits.total, guest->atomic.cpu_used));
   return budget;
 }
 
@@ -82,30 +83,30 @@ static void begin(gt_carrier* self,
                        .owner = invocation,
                        .overdue_cpu = GT_NEVER};
   if (guest) {
-    guest->task = (gt_task){.invocation = invocation,
-                            .sampled_cpu = cpu,
-                            .wakes_dormant = wakes_dormant};
+    guest->own.task = (gt_task){.invocation = invocation,
+                                .sampled_cpu = cpu,
+                                .wakes_dormant = wakes_dormant};
     view.limit_cpu = gt_saturating_add(cpu, cpu_budget(guest));
-    view.sampled = guest->limits_invocations;
+    view.sampled = guest->own.invocations.are_limited;
     if (view.sampled)
       view.overdue_cpu =
           overdue_at(guest, gt_invocation_find(guest, invocation), cpu);
   }
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   view.generation = self->task.generation + 1;
   self->task = view;
   // A cancellation that came just now found no task to interrupt.
-  if (guest && guest->has_cancels)
+  if (guest && guest->atomic.has_cancels)
     self->task.sampled = true;
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
   // Last, so that a later change finds a task to interrupt.
   catch_up_with_region(self->isolate);
 }
 
 // Charges the time since the last sample, and returns to whom.
 static gt_invocation* charge(gt_guest* guest, uint64_t owner, uint64_t cpu) {
-  uint64_t used = gt_saturating_sub(cpu, guest->task.sampled_cpu);
-  guest->task.sampled_cpu = cpu;
+  uint64_t used = gt_saturating_sub(cpu, guest->own.task.sampled_cpu);
+  guest->own.task.sampled_cpu = cpu;
   gt_invocation* invocation = gt_invocation_find(guest, owner);
   if (invocation)
     gt_invocation_charge(guest, invocation, used);
@@ -124,41 +125,41 @@ static void check_memory(gt_isolate* isolate) {
 static uint64_t end(gt_carrier* self, gt_guest* guest) {
   uint64_t cpu = gt_metered_cpu(&self->task, gt_carrier_cpu(self, uv_hrtime()));
   uint64_t used = gt_saturating_sub(cpu, self->task.started_cpu);
-  uint64_t used_before = guest ? guest->cpu_used : 0;
+  uint64_t used_before = guest ? guest->atomic.cpu_used : 0;
 
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   if (guest)
-    atomic_store_explicit(&guest->cpu_used, used_before + used,
+    atomic_store_explicit(&guest->atomic.cpu_used, used_before + used,
                           memory_order_relaxed);
   bool terminated = self->task.terminated;
   self->task.isolate = NULL;
   self->task.guest = NULL;
   if (self->interrupt_sent_cpu)
     self->interrupt_sent_cpu = 0;
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
 
   if (terminated)
     gt_engine_resume(self->isolate->engine);
-  if (!guest || guest->stop)
+  if (!guest || guest->atomic.stop)
     return used;
 
-  if (guest->awaited_call)
+  if (guest->locked.awaited_call)
     gt_guest_set_awaited_call(guest, 0);
-  if (guest->task.lost_microtasks)
+  if (guest->own.task.lost_microtasks)
     gt_invocations_interrupt(guest);
-  if (guest->limits_invocations) {
+  if (guest->own.invocations.are_limited) {
     gt_invocation* owner = charge(guest, self->task.owner, cpu);
     if (owner && owner->open && owner->cpu_left == 0)
       gt_invocation_cancel(guest, owner, GT_STOP_CPU_LIMIT, NULL);
   }
   gt_invocations_end_task(guest);
   gt_timers_end_task(guest);
-  gt_top_level* top = &guest->top_level;
+  gt_top_level* top = &guest->own.top_level;
   top->is_over = top->has_finished && !top->answers_due;
   check_cpu(guest, used_before, used);
-  if (guest->tasks++ % TASKS_PER_MEASUREMENT == 0 || used > 100 * GT_US)
+  if (guest->atomic.tasks++ % TASKS_PER_MEASUREMENT == 0 || used > 100 * GT_US)
     check_memory(self->isolate);
-  if (guest->close_after_task)
+  if (guest->own.close_after_task)
     gt_guest_stop(guest, GT_STOP_CLOSED);
   return used;
 }
@@ -166,29 +167,29 @@ static uint64_t end(gt_carrier* self, gt_guest* guest) {
 static void run_microtasks(gt_guest* guest) {
   if (gt_task_is_ending(guest))
     return;
-  guest->task.is_shared = true;
-  gt_engine_run_microtasks(guest->context);
-  guest->task.is_shared = false;
+  guest->own.task.is_shared = true;
+  gt_engine_run_microtasks(guest->own.context);
+  guest->own.task.is_shared = false;
 }
 
 // Only the guest's own runtime knows whether it still waits for the host.
 static void offer_to_close(gt_guest* guest) {
   if (!gt_task_is_ending(guest) && gt_closing_is_due(guest))
-    gt_engine_deliver(guest->context,
+    gt_engine_deliver(guest->own.context,
                       &(gt_frame){.header.kind = GT_FRAME_IDLE});
 }
 
 // For a call to the host or a wait on channels, whose answer will be a frame.
 static void note_question(gt_guest* guest, const gt_frame_header* question) {
   if (question->invocation == GT_TOP_LEVEL)
-    guest->top_level.answers_due += question->kind == GT_FRAME_CALL;
+    guest->own.top_level.answers_due += question->kind == GT_FRAME_CALL;
   else
     gt_invocation_add_work(guest, question->invocation);
 }
 
 static void note_answer(gt_guest* guest, const gt_frame_header* answer) {
   if (answer->invocation == GT_TOP_LEVEL)
-    guest->top_level.answers_due -= answer->kind == GT_FRAME_RESULT;
+    guest->own.top_level.answers_due -= answer->kind == GT_FRAME_RESULT;
   else
     gt_invocation_finish_work(guest,
                               gt_invocation_find(guest, answer->invocation));
@@ -229,21 +230,22 @@ static bool wakes_dormant(gt_guest* guest, const gt_frame* frame) {
 
 // Before any more of the guest's code can await a promise that was orphaned.
 static void report_loss(gt_guest* guest) {
-  if (!guest->loss)
+  if (!guest->own.loss)
     return;
-  gt_engine_deliver(guest->context,
+  gt_engine_deliver(guest->own.context,
                     &(gt_frame){.header = {.kind = GT_FRAME_WORK_LOST,
-                                           .detail = guest->loss}});
-  if (!guest->task.aborted)
-    guest->loss = GT_LOSS_NONE;
+                                           .detail = guest->own.loss}});
+  if (!guest->own.task.aborted)
+    guest->own.loss = GT_LOSS_NONE;
 }
 
 // A task that was cut off early leaves its microtasks behind. They get a task
 // of their own, or stopping them would interrupt the next call.
 static uint64_t run_leftovers(gt_carrier* self, gt_guest* guest) {
-  if (guest->stop || !guest->task.aborted || guest->task.lost_microtasks)
+  if (guest->atomic.stop || !guest->own.task.aborted ||
+      guest->own.task.lost_microtasks)
     return 0;
-  begin(self, guest, guest->task.invocation, false);
+  begin(self, guest, guest->own.task.invocation, false);
   run_microtasks(guest);
   return end(self, guest);
 }
@@ -261,14 +263,14 @@ uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame) {
   report_loss(guest);
   // Accepting moves a value's ports and channels to this guest, so from then on
   // the value cannot be given back.
-  bool is_too_late = guest->stop;
+  bool is_too_late = guest->atomic.stop;
   if (has_frame && !is_too_late) {
     frame = outlet->methods->accept(outlet, frame);
-    guest->task.is_shared =
-        frame && (settles_promise(frame) || guest->task.wakes_dormant);
-    guest->task.is_tick = frame && frame->header.kind == GT_FRAME_TIMER;
+    guest->own.task.is_shared =
+        frame && (settles_promise(frame) || guest->own.task.wakes_dormant);
+    guest->own.task.is_tick = frame && frame->header.kind == GT_FRAME_TIMER;
     if (frame)
-      gt_engine_deliver(guest->context, frame);
+      gt_engine_deliver(guest->own.context, frame);
   }
   run_microtasks(guest);
   offer_to_close(guest);
@@ -286,8 +288,8 @@ uint64_t gt_task_run_job(gt_carrier* self,
                          gt_guest* guest,
                          gt_engine_job* job) {
   begin(self, guest, 0, false);
-  if (!guest || !guest->stop)
-    gt_engine_run_job(guest ? guest->context : NULL, job);
+  if (!guest || !guest->atomic.stop)
+    gt_engine_run_job(guest ? guest->own.context : NULL, job);
   if (guest) {
     run_microtasks(guest);
     offer_to_close(guest);
@@ -303,43 +305,44 @@ uint64_t gt_task_collect(gt_carrier* self) {
 }
 
 static void terminate(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
-  if (!guest->task.ending_since)
-    guest->task.ending_since = cpu;
-  uv_mutex_lock(&self->lock);
-  self->task.is_past_waiting |= cpu - guest->task.ending_since >= kModuleTime;
+  if (!guest->own.task.ending_since)
+    guest->own.task.ending_since = cpu;
+  gt_lock_take(&self->lock);
+  self->task.is_past_waiting |=
+      cpu - guest->own.task.ending_since >= kModuleTime;
   gt_carrier_terminate(self);
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
 }
 
 static void abort_task(gt_guest* guest) {
-  guest->task.aborted = true;
-  guest->task.lost_microtasks = guest->task.is_shared;
+  guest->own.task.aborted = true;
+  guest->own.task.lost_microtasks = guest->own.task.is_shared;
   // Code that is cut off before its first `await` has handed out no promise.
-  if (guest->task.is_shared || guest->task.is_tick)
-    guest->loss = GT_LOSS_FINAL;
+  if (guest->own.task.is_shared || guest->own.task.is_tick)
+    guest->own.loss = GT_LOSS_FINAL;
   // V8 cannot go on with a module whose evaluation was cut off.
-  if (guest->task.evaluates_module)
+  if (guest->own.task.evaluates_module)
     gt_guest_stop(guest, GT_STOP_INTERRUPTED);
 }
 
 // Finds out whose code is running, and cuts it off if that has no more time.
 static void sample(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
   gt_invocations_take_cancels(guest);
-  if (!guest->limits_invocations)
+  if (!guest->own.invocations.are_limited)
     return;
   // Code of no known invocation runs on behalf of the one that set it off.
-  uint64_t id = gt_engine_invocation(guest->context);
+  uint64_t id = gt_engine_invocation(guest->own.context);
   if (!gt_invocation_find(guest, id))
-    id = guest->task.invocation;
+    id = guest->own.task.invocation;
   gt_invocation* owner = charge(guest, id, cpu);
 
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   uint64_t overdue = overdue_at(guest, owner, cpu);
   if (self->task.owner == id && owner && owner->cancelled)
     overdue = gt_min(overdue, self->task.overdue_cpu);
   self->task.owner = id;
   self->task.overdue_cpu = overdue;
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
   if (!owner)
     return;
 
@@ -350,14 +353,15 @@ static void sample(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
     gt_engine_where(self->isolate->engine, where, sizeof where);
     gt_invocation_cancel(guest, owner, GT_STOP_CPU_LIMIT, where);
   }
-  if (!guest->task.tidying_since)
-    guest->task.tidying_since = cpu;
-  uint64_t tidied_for = cpu - guest->task.tidying_since;
-  bool is_spared = (guest->task.is_shared &&
-                    tidied_for < (guest->task.wakes_dormant ? kDormantTickTime
-                                                            : kTidyingTime)) ||
-                   (tidied_for < kBookkeepingTime &&
-                    gt_engine_is_in_runtime(self->isolate->engine));
+  if (!guest->own.task.tidying_since)
+    guest->own.task.tidying_since = cpu;
+  uint64_t tidied_for = cpu - guest->own.task.tidying_since;
+  bool is_spared =
+      (guest->own.task.is_shared &&
+       tidied_for <
+           (guest->own.task.wakes_dormant ? kDormantTickTime : kTidyingTime)) ||
+      (tidied_for < kBookkeepingTime &&
+       gt_engine_is_in_runtime(self->isolate->engine));
   if (!is_spared)
     abort_task(guest);
 }
@@ -366,12 +370,13 @@ static void sample(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
 static bool enforce_limits(gt_carrier* self, gt_guest* guest) {
   uint64_t cpu =
       gt_metered_cpu(&self->task, gt_carrier_exact_cpu(self, uv_hrtime()));
-  check_cpu(guest, guest->cpu_used,
+  check_cpu(guest, guest->atomic.cpu_used,
             gt_saturating_sub(cpu, self->task.started_cpu));
-  bool out_of_cpu =
-      guest->stop == GT_STOP_CPU_LIMIT || guest->stop == GT_STOP_TASK_CPU_LIMIT;
-  if (out_of_cpu && !guest->where && (guest->where = malloc(WHERE_SIZE)))
-    gt_engine_where(self->isolate->engine, guest->where, WHERE_SIZE);
+  bool out_of_cpu = guest->atomic.stop == GT_STOP_CPU_LIMIT ||
+                    guest->atomic.stop == GT_STOP_TASK_CPU_LIMIT;
+  if (out_of_cpu && !guest->own.where &&
+      (guest->own.where = malloc(WHERE_SIZE)))
+    gt_engine_where(self->isolate->engine, guest->own.where, WHERE_SIZE);
   if (!gt_task_is_ending(guest))
     sample(self, guest, cpu);
   if (!gt_task_is_ending(guest))
@@ -390,18 +395,18 @@ void gt_task_interrupted(void) {
     return;
   check_memory(self->isolate);
   gt_isolate_account_answer(self);
-  if (guest && guest->stop)
+  if (guest && guest->atomic.stop)
     return;
   gt_scheduler_yield(self);
   catch_up_with_region(self->isolate);
   // It may have been woken for a stop or a cancellation.
-  if (guest && (guest->stop || guest->has_cancels))
+  if (guest && (guest->atomic.stop || guest->atomic.has_cancels))
     enforce_limits(self, guest);
 }
 
 static bool may_go_on(void* argument) {
   gt_guest* guest = argument;
-  return guest->backlogs <= 0 || guest->stop;
+  return guest->atomic.backlogs <= 0 || guest->atomic.stop;
 }
 
 static bool is_question(gt_frame_kind kind) {
@@ -420,9 +425,9 @@ static gt_status send_result(gt_guest* guest,
     gt_invocation_answer(guest, answered);
   // With no thread to stand in, it goes on, and its next result may be refused.
   if (!may_go_on(guest)) {
-    guest->sleeps_for_room = true;
+    guest->atomic.sleeps_for_room = true;
     (void)gt_scheduler_block(gt_carrier_current(), may_go_on, guest);
-    guest->sleeps_for_room = false;
+    guest->atomic.sleeps_for_room = false;
     catch_up_with_region(guest->isolate);
   }
   return status;
@@ -449,9 +454,9 @@ static gt_status send_question(gt_guest* guest,
 }
 
 gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
-  if (guest->stop)
+  if (guest->atomic.stop)
     return GT_CLOSED;
-  if (frame->header.invocation == GT_TOP_LEVEL && guest->top_level.is_over)
+  if (frame->header.invocation == GT_TOP_LEVEL && guest->own.top_level.is_over)
     frame->header.invocation = 0;
   if (frame->header.kind == GT_FRAME_RESULT)
     return send_result(guest, frame, reply);
@@ -462,19 +467,21 @@ gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
 
 static bool has_news(void* argument) {
   gt_guest* guest = argument;
-  return guest->sync_result || guest->stop || guest->has_cancels;
+  return guest->atomic.sync_result || guest->atomic.stop ||
+         guest->atomic.has_cancels;
 }
 
 gt_status gt_task_await_result(gt_guest* guest, gt_frame** result) {
   gt_carrier* self = gt_carrier_current();
-  while (!(*result = atomic_exchange(&guest->sync_result, NULL))) {
+  while (!(*result = atomic_exchange(&guest->atomic.sync_result, NULL))) {
     // Checked first, as an interrupt may have taken the news of a cancellation
     // and left the code to tidy up.
-    if (gt_invocation_is_cancelled(guest, gt_engine_invocation(guest->context)))
+    if (gt_invocation_is_cancelled(guest,
+                                   gt_engine_invocation(guest->own.context)))
       return GT_CLOSED;
     if (!gt_scheduler_block(self, has_news, guest))
       return GT_CAPACITY;
-    if (!guest->stop && !guest->has_cancels)
+    if (!guest->atomic.stop && !guest->atomic.has_cancels)
       continue;
     if (enforce_limits(self, guest))
       return GT_CLOSED;

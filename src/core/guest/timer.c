@@ -41,7 +41,7 @@ size_t gt_timers_total(void) {
 static void ring(gt_alarm* alarm) {
   timer* due = GT_CONTAINER_OF(alarm, timer, alarm);
   gt_isolate* isolate = due->guest->isolate;
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   if (gt_guest_enqueue(due->guest, due->tick))
     due->tick = NULL;
   gt_isolate_wake_and_unlock(isolate);
@@ -69,14 +69,14 @@ static void leave_state(timer* self) {
   gt_guest* guest = self->guest;
   gt_list_remove(&self->node);
   if (self->state == LIVE) {
-    guest->timer_count--;
-    guest->background_timer_count -= self->is_background;
+    guest->atomic.timer_count--;
+    guest->own.timers.background_count -= self->is_background;
     total--;
     gt_invocation_finish_work(guest, self->invocation);
   }
-  guest->dormant_timer_count -=
+  guest->own.timers.dormant_count -=
       self->state == DORMANT || self->state == OVERDUE;
-  guest->overdue_timer_count -= self->state == OVERDUE;
+  guest->own.timers.overdue_count -= self->state == OVERDUE;
 }
 
 static void destroy(void* value) {
@@ -102,7 +102,7 @@ static void drop(timer* self) {
   }
   leave_state(self);
   self->state = DROPPED;
-  self->guest->loss = GT_LOSS_FINAL;
+  self->guest->own.loss = GT_LOSS_FINAL;
 }
 
 static void cancel(timer* self) {
@@ -115,12 +115,12 @@ static void cancel(timer* self) {
   }
   leave_state(self);
   self->state = DORMANT;
-  self->last_open = guest->last_invocation_id;
-  if (!guest->loss)
-    guest->loss = GT_LOSS_DORMANT;
-  gt_list_append(&guest->dormant_timers, &self->node);
-  if (++guest->dormant_timer_count > MAX_DORMANT)
-    drop(GT_CONTAINER_OF(guest->dormant_timers.next, timer, node));
+  self->last_open = guest->own.invocations.last_id;
+  if (!guest->own.loss)
+    guest->own.loss = GT_LOSS_DORMANT;
+  gt_list_append(&guest->own.timers.dormant, &self->node);
+  if (++guest->own.timers.dormant_count > MAX_DORMANT)
+    drop(GT_CONTAINER_OF(guest->own.timers.dormant.next, timer, node));
 }
 
 gt_status gt_timer_start(gt_guest* guest,
@@ -128,27 +128,27 @@ gt_status gt_timer_start(gt_guest* guest,
                          gt_timer_kind kind,
                          uint64_t invocation,
                          uint64_t* id) {
-  if (guest->timers.count >= GT_MAX_TIMERS)
+  if (guest->own.timers.by_id.count >= GT_MAX_TIMERS)
     return GT_TOO_MANY;
   timer* self = calloc(1, sizeof *self);
   if (!self)
     return GT_NO_MEMORY;
   self->alarm.ring = ring;
   self->guest = guest;
-  self->id = ++guest->last_timer_id;
+  self->id = ++guest->own.timers.last_id;
   self->period = kind == GT_TIMER_REPEATING ? gt_max(delay, GT_MS) : 0;
   self->is_background = kind == GT_TIMER_BACKGROUND;
   gt_list_init(&self->node);
-  guest->timer_count++;
-  guest->background_timer_count += self->is_background;
+  guest->atomic.timer_count++;
+  guest->own.timers.background_count += self->is_background;
   total++;
   self->invocation = gt_invocation_add_work(guest, invocation);
   if (self->invocation)
     gt_list_append(&gt_invocation_retain(self->invocation)->timers,
                    &self->node);
-  if (!gt_table_put(&guest->timers, self->id, self) ||
+  if (!gt_table_put(&guest->own.timers.by_id, self->id, self) ||
       !arm(self, gt_saturating_add(uv_hrtime(), delay))) {
-    gt_table_take(&guest->timers, self->id);
+    gt_table_take(&guest->own.timers.by_id, self->id);
     destroy(self);
     return GT_NO_MEMORY;
   }
@@ -159,19 +159,19 @@ gt_status gt_timer_start(gt_guest* guest,
 }
 
 void gt_timer_clear(gt_guest* guest, uint64_t id) {
-  timer* self = gt_table_take(&guest->timers, id);
+  timer* self = gt_table_take(&guest->own.timers.by_id, id);
   if (self)
     destroy(self);
 }
 
 bool gt_timer_begin_tick(gt_guest* guest, gt_frame* frame) {
-  timer* self = gt_table_get(&guest->timers, frame->header.id);
+  timer* self = gt_table_get(&guest->own.timers.by_id, frame->header.id);
   if (!self)
     return false;
   if (self->state == DORMANT &&
       !gt_invocations_may_wait(guest, self->last_open)) {
     self->state = OVERDUE;
-    guest->overdue_timer_count++;
+    guest->own.timers.overdue_count++;
     return false;
   }
   if (self->state == DORMANT) {
@@ -198,12 +198,12 @@ void gt_timers_cancel(gt_list* timers) {
 }
 
 void gt_timers_end_task(gt_guest* guest) {
-  bool has_new_waiter = guest->has_new_waiter;
-  guest->has_new_waiter = false;
-  if (!has_new_waiter || !guest->overdue_timer_count)
+  bool has_new_waiter = guest->own.timers.has_new_waiter;
+  guest->own.timers.has_new_waiter = false;
+  if (!has_new_waiter || !guest->own.timers.overdue_count)
     return;
-  guest->overdue_timer_count = 0;
-  GT_LIST_EACH (node, &guest->dormant_timers) {
+  guest->own.timers.overdue_count = 0;
+  GT_LIST_EACH (node, &guest->own.timers.dormant) {
     timer* self = GT_CONTAINER_OF(node, timer, node);
     if (self->state == OVERDUE)
       rearm(self, self->alarm.due);
@@ -212,5 +212,5 @@ void gt_timers_end_task(gt_guest* guest) {
 }
 
 void gt_timers_free(gt_guest* guest) {
-  gt_table_clear(&guest->timers, destroy);
+  gt_table_clear(&guest->own.timers.by_id, destroy);
 }

@@ -19,22 +19,22 @@ typedef struct {
 static gt_guest* first_guest(gt_isolate* isolate) {
   if (gt_list_empty(&isolate->guests))
     return NULL;
-  return GT_CONTAINER_OF(isolate->guests.next, gt_guest, in_isolate);
+  return GT_CONTAINER_OF(isolate->guests.next, gt_guest, locked.in_isolate);
 }
 
 static bool ensure_context(gt_guest* guest) {
-  if (guest->context)
+  if (guest->own.context)
     return true;
   gt_isolate* isolate = guest->isolate;
-  guest->context = isolate->warm_context
-                       ? isolate->warm_context
-                       : gt_engine_context_new(isolate->engine, false);
+  guest->own.context = isolate->warm_context
+                           ? isolate->warm_context
+                           : gt_engine_context_new(isolate->engine, false);
   isolate->warm_context = NULL;
-  if (guest->context)
-    gt_engine_context_bind(guest->context, guest);
+  if (guest->own.context)
+    gt_engine_context_bind(guest->own.context, guest);
   else
     gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
-  return guest->context != NULL;
+  return guest->own.context != NULL;
 }
 
 // The next two are entered and left with the isolate's lock held.
@@ -43,42 +43,42 @@ static void serve_job(turn* self) {
   gt_isolate* isolate = self->isolate;
   gt_engine_job* job = gt_job_shift(isolate);
   gt_guest* guest = isolate->config.shared ? NULL : first_guest(isolate);
-  if (!job || (guest && !guest->context))
+  if (!job || (guest && !guest->own.context))
     guest = NULL;
   isolate->running = guest;
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
   self->cpu_used += job ? gt_task_run_job(self->carrier, guest, job)
                         : gt_trim_run(self->carrier);
   if (guest)
     gt_isolate_account_note_task(isolate);
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   isolate->running = NULL;
 }
 
 static void serve_guest(turn* self) {
   gt_isolate* isolate = self->isolate;
   gt_guest* guest = GT_CONTAINER_OF(gt_list_shift(&isolate->ready_guests),
-                                    gt_guest, in_ready);
-  self->last_guest = guest->stop ? NULL : guest;
-  if (guest->stop) {
-    uv_mutex_unlock(&isolate->lock);
+                                    gt_guest, locked.in_ready);
+  self->last_guest = guest->atomic.stop ? NULL : guest;
+  if (guest->atomic.stop) {
+    gt_lock_release(&isolate->lock);
     gt_guest_tear_down(guest);
-    uv_mutex_lock(&isolate->lock);
+    gt_lock_take(&isolate->lock);
     return;
   }
   gt_frame* frame = gt_guest_next_frame(guest);
-  if (!frame && !guest->has_cancels)
+  if (!frame && !guest->atomic.has_cancels)
     return;
   isolate->running = guest;
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
   if (ensure_context(guest))
     self->cpu_used += gt_task_deliver(self->carrier, guest, frame);
   else if (frame)
     guest->outlet->methods->discard(guest->outlet, frame);
   gt_trim_note_task(isolate);
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   isolate->running = NULL;
-  if (guest->mailbox.head)
+  if (guest->locked.mailbox.head)
     gt_guest_mark_ready(guest);
 }
 
@@ -102,9 +102,9 @@ static bool spin_for_work(turn* self) {
   // With none ready, no guest has stopped and each mailbox is empty.
   gt_guest* likeliest = self->last_guest;
   gt_handoff_open(&likeliest->handoff);
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
   bool stays = gt_scheduler_spin_in_isolate(carrier, &likeliest->handoff);
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   gt_guest_shut_handoff(likeliest);
   isolate->carrier_spins = false;
   self->cpu_used = 0;
@@ -117,7 +117,7 @@ static void serve(void* argument) {
   if (self->wants_build)
     isolate->warm_context = gt_engine_context_new(isolate->engine, true);
 
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   while (isolate->users) {
     bool has_guest = !gt_list_empty(&isolate->ready_guests);
     bool has_job = !gt_list_empty(&isolate->ready_jobs);
@@ -127,15 +127,15 @@ static void serve(void* argument) {
       break;
     }
     // An exit is never kept waiting for another turn.
-    bool is_exiting =
-        has_guest &&
-        GT_CONTAINER_OF(isolate->guests.prev, gt_guest, in_isolate)->stop;
+    bool is_exiting = has_guest && GT_CONTAINER_OF(isolate->guests.prev,
+                                                   gt_guest, locked.in_isolate)
+                                       ->atomic.stop;
     if (!is_exiting && !should_go_on(self))
       break;
     if (is_exiting) {
       gt_list* last =
-          &GT_CONTAINER_OF(isolate->guests.prev, gt_guest, in_isolate)
-               ->in_ready;
+          &GT_CONTAINER_OF(isolate->guests.prev, gt_guest, locked.in_isolate)
+               ->locked.in_ready;
       gt_list_remove(last);
       gt_list_prepend(&isolate->ready_guests, last);
     }
@@ -145,19 +145,19 @@ static void serve(void* argument) {
       serve_guest(self);
     self->job_is_next = !self->job_is_next;
   }
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
 }
 
 static void tear_down_stopped_guests(void* argument) {
   gt_isolate* isolate = argument;
   for (;;) {
-    uv_mutex_lock(&isolate->lock);
-    gt_guest* last =
-        gt_list_empty(&isolate->guests)
-            ? NULL
-            : GT_CONTAINER_OF(isolate->guests.prev, gt_guest, in_isolate);
-    uv_mutex_unlock(&isolate->lock);
-    if (!last || !last->stop)
+    gt_lock_take(&isolate->lock);
+    gt_guest* last = gt_list_empty(&isolate->guests)
+                         ? NULL
+                         : GT_CONTAINER_OF(isolate->guests.prev, gt_guest,
+                                           locked.in_isolate);
+    gt_lock_release(&isolate->lock);
+    if (!last || !last->atomic.stop)
       return;
     gt_guest_tear_down(last);
   }
@@ -165,9 +165,9 @@ static void tear_down_stopped_guests(void* argument) {
 
 static void build(gt_isolate* isolate, bool wanted) {
   tear_down_stopped_guests(isolate);
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   bool needed = isolate->users && (wanted || first_guest(isolate));
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
   if (!needed)
     return;
 
@@ -178,9 +178,9 @@ static void build(gt_isolate* isolate, bool wanted) {
     return;
   }
   gt_registry_note_settled();
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   isolate->built = true;
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
 }
 
 static void run_claimed(turn* self) {
@@ -201,9 +201,9 @@ static void run_claimed(turn* self) {
   if (self->wants_build)
     isolate->on_built(isolate, isolate->engine != NULL);
 
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   if (isolate->users == 0) {
-    uv_mutex_unlock(&isolate->lock);
+    gt_lock_release(&isolate->lock);
     gt_isolate_dispose(isolate);
   } else {
     // The longer it ran, the longer it must rest to count as quick again.
@@ -219,7 +219,7 @@ static void run_claimed(turn* self) {
 
 void gt_turn_run(gt_carrier* carrier, gt_isolate* isolate, bool from_lane) {
   turn self = {.carrier = carrier, .isolate = isolate};
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   if (from_lane)
     isolate->queued = false;
   bool claimed = gt_isolate_claim(isolate, carrier, false);
@@ -227,16 +227,16 @@ void gt_turn_run(gt_carrier* carrier, gt_isolate* isolate, bool from_lane) {
     self.wants_build = isolate->wants_build;
     isolate->wants_build = false;
   }
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
   if (claimed)
     run_claimed(&self);
   gt_isolate_release(isolate);
 }
 
 void gt_turn_dispose_here(gt_isolate* isolate) {
-  uv_mutex_lock(&isolate->lock);
+  gt_lock_take(&isolate->lock);
   bool claimed = gt_isolate_claim(isolate, NULL, true);
-  uv_mutex_unlock(&isolate->lock);
+  gt_lock_release(&isolate->lock);
   if (!claimed)
     return;
   gt_isolate_stop_guests(isolate, GT_STOP_TERMINATED);

@@ -5,6 +5,7 @@
 #include "core/host/link.h"
 #include "core/monitor/watchdog.h"
 #include "core/sched/scheduler.h"
+#include "core/util/lock.h"
 
 enum { MAX_POOLS = 256 };
 
@@ -32,7 +33,7 @@ typedef struct {
 
 // No function that is called under this lock comes back to take it.
 static struct {
-  uv_mutex_t lock;
+  gt_lock lock;
   gt_list pools;
   atomic_size_t pool_count;
   size_t ready_count;
@@ -44,7 +45,7 @@ static struct {
 bool gt_warm_pool_init(unsigned slots) {
   gt_list_init(&warm.pools);
   warm.max_building = gt_max(slots / 2, 1);
-  return uv_mutex_init(&warm.lock) == 0;
+  return gt_lock_init(&warm.lock, GT_RANK_WARM_POOL);
 }
 
 static pool* find_pool(const gt_isolate_config* config) {
@@ -112,7 +113,7 @@ static void start_planned_builds(void) {
       gt_isolate* isolate = GT_CONTAINER_OF(entry, gt_isolate, in_warm_pool);
       if (isolate->on_built)
         continue;
-      uv_mutex_lock(&isolate->lock);
+      gt_lock_take(&isolate->lock);
       isolate->wants_build = true;
       isolate->on_built = on_built;
       gt_isolate_wake_and_unlock(isolate);
@@ -146,7 +147,7 @@ static void rebalance(void) {
 }
 
 static void on_built(gt_isolate* isolate, bool built) {
-  uv_mutex_lock(&warm.lock);
+  gt_lock_take(&warm.lock);
   // Emptying all the pools disowns what is being built.
   if (!gt_list_empty(&isolate->in_warm_pool)) {
     pool* self = find_pool(&isolate->config);
@@ -164,7 +165,7 @@ static void on_built(gt_isolate* isolate, bool built) {
     }
     rebalance();
   }
-  uv_mutex_unlock(&warm.lock);
+  gt_lock_release(&warm.lock);
 }
 
 static pool* add_pool(const gt_isolate_config* config) {
@@ -188,7 +189,7 @@ gt_status gt_warm_pool_resize(const gt_isolate_config* config,
                               uint64_t id) {
   request* waiting = malloc(sizeof *waiting);
   gt_frame* answer = gt_frame_new(GT_FRAME_POOL_READY, id);
-  uv_mutex_lock(&warm.lock);
+  gt_lock_take(&warm.lock);
   pool* self = find_pool(config);
   gt_status status = GT_NO_MEMORY;
   if (!self && size && warm.pool_count >= MAX_POOLS) {
@@ -201,7 +202,7 @@ gt_status gt_warm_pool_resize(const gt_isolate_config* config,
     rebalance();
     status = GT_OK;
   }
-  uv_mutex_unlock(&warm.lock);
+  gt_lock_release(&warm.lock);
   if (status != GT_OK) {
     free(waiting);
     gt_frame_free(answer);
@@ -212,7 +213,7 @@ gt_status gt_warm_pool_resize(const gt_isolate_config* config,
 gt_status gt_warm_pool_take(const gt_isolate_config* config, gt_isolate** out) {
   *out = NULL;
   if (warm.pool_count) {
-    uv_mutex_lock(&warm.lock);
+    gt_lock_take(&warm.lock);
     pool* self = find_pool(config);
     if (self) {
       *out = shift_ready(self);
@@ -220,7 +221,7 @@ gt_status gt_warm_pool_take(const gt_isolate_config* config, gt_isolate** out) {
       gt_watchdog_begin_rounds();
       rebalance();
     }
-    uv_mutex_unlock(&warm.lock);
+    gt_lock_release(&warm.lock);
   }
   return *out ? GT_OK : gt_isolate_new(config, out);
 }
@@ -230,23 +231,23 @@ bool gt_warm_pool_refill(uint64_t now) {
   if (!due || now < due)
     return due != 0;
   // The watchdog waits for nobody who may be reading /proc.
-  if (uv_mutex_trylock(&warm.lock) != 0)
+  if (!gt_lock_try(&warm.lock))
     return true;
   warm.refill_at = 0;
   start_planned_builds();
-  uv_mutex_unlock(&warm.lock);
+  gt_lock_release(&warm.lock);
   return false;
 }
 
 size_t gt_warm_pool_count(void) {
-  uv_mutex_lock(&warm.lock);
+  gt_lock_take(&warm.lock);
   size_t count = warm.ready_count;
-  uv_mutex_unlock(&warm.lock);
+  gt_lock_release(&warm.lock);
   return count;
 }
 
 void gt_warm_pool_empty_all(void) {
-  uv_mutex_lock(&warm.lock);
+  gt_lock_take(&warm.lock);
   GT_LIST_EACH (node, &warm.pools) {
     pool* self = GT_CONTAINER_OF(node, pool, node);
     self->size = 0;
@@ -256,5 +257,5 @@ void gt_warm_pool_empty_all(void) {
   }
   warm.building_count = 0;
   rebalance();
-  uv_mutex_unlock(&warm.lock);
+  gt_lock_release(&warm.lock);
 }

@@ -37,18 +37,18 @@ gt_frame* gt_deadline_note_result(gt_link* link, uint64_t call) {
 // Gives `notice` to the deadline unless that was met, or the call is over.
 static bool has_passed(deadline* self, gt_frame* notice) {
   gt_link* link = self->link;
-  uv_mutex_lock(&link->host->lock);
+  gt_lock_take(&link->host->lock);
   bool passed =
       !self->is_met && gt_table_get(&link->deadlines, self->call) == self;
   if (passed)
     self->notice = notice;
-  uv_mutex_unlock(&link->host->lock);
+  gt_lock_release(&link->host->lock);
   return passed;
 }
 
 static void tell_host(deadline* self) {
   gt_host* host = self->link->host;
-  uv_mutex_lock(&host->lock);
+  gt_lock_take(&host->lock);
   gt_frame* notice = self->notice;
   self->notice = NULL;
   gt_host_post_first_and_unlock(self->link, notice);
@@ -77,9 +77,9 @@ static void ring(gt_alarm* alarm) {
 }
 
 static deadline* take(gt_link* link, uint64_t call) {
-  uv_mutex_lock(&link->host->lock);
+  gt_lock_take(&link->host->lock);
   deadline* self = gt_table_take(&link->deadlines, call);
-  uv_mutex_unlock(&link->host->lock);
+  gt_lock_release(&link->host->lock);
   return self;
 }
 
@@ -103,11 +103,11 @@ gt_status gt_deadline_set(gt_link* link,
                      .link = gt_link_retain(link),
                      .call = call,
                      .flags = flags};
-  uv_mutex_lock(&link->host->lock);
+  gt_lock_take(&link->host->lock);
   // Calls are numbered in order, and this is the last that was sent.
   self->is_met = link->newest_answered == call;
   bool is_listed = gt_table_put(&link->deadlines, call, self);
-  uv_mutex_unlock(&link->host->lock);
+  gt_lock_release(&link->host->lock);
   uint64_t due = gt_saturating_add(uv_hrtime(), timeout);
   gt_alarms_lock();
   bool is_set = is_listed && gt_alarm_set(&self->alarm, due);
@@ -125,9 +125,9 @@ void gt_deadline_clear(gt_link* link, uint64_t call) {
 }
 
 void gt_deadlines_clear(gt_link* link) {
-  uv_mutex_lock(&link->host->lock);
+  gt_lock_take(&link->host->lock);
   gt_table all = link->deadlines;
   link->deadlines = (gt_table){0};
-  uv_mutex_unlock(&link->host->lock);
+  gt_lock_release(&link->host->lock);
   gt_table_clear(&all, disarm);
 }

@@ -21,7 +21,7 @@ void gt_host_release(gt_host* host) {
   if (--host->refs != 0)
     return;
   uv_cond_destroy(&host->arrived);
-  uv_mutex_destroy(&host->lock);
+  gt_lock_destroy(&host->lock);
   free(host);
 }
 
@@ -59,7 +59,7 @@ static void unlock_and_wake(gt_link* link) {
   if (is_asleep)
     host->wakers++;
   atomic_store_explicit(&host->has_ready, true, memory_order_relaxed);
-  uv_mutex_unlock(&host->lock);
+  gt_lock_release(&host->lock);
   if (is_asleep) {
     uv_async_send(&host->wake);
     host->wakers--;
@@ -88,13 +88,13 @@ bool gt_host_post(gt_link* link, gt_frame* frame) {
       gt_handoff_put(&link->handoff, frame))
     return true;
   gt_host* host = link->host;
-  uv_mutex_lock(&host->lock);
+  gt_lock_take(&host->lock);
   bool is_open = !host->closed && !link->exited;
   if (is_open) {
     enqueue(link, frame);
     unlock_and_wake(link);
   } else {
-    uv_mutex_unlock(&host->lock);
+    gt_lock_release(&host->lock);
   }
   return is_open;
 }
@@ -102,7 +102,7 @@ bool gt_host_post(gt_link* link, gt_frame* frame) {
 void gt_host_post_first_and_unlock(gt_link* link, gt_frame* frame) {
   gt_host* host = link->host;
   if (!frame || host->closed || link->exited) {
-    uv_mutex_unlock(&host->lock);
+    gt_lock_release(&host->lock);
     gt_frame_free(frame);
     return;
   }
@@ -116,10 +116,10 @@ void gt_host_post_first_and_unlock(gt_link* link, gt_frame* frame) {
 
 void gt_host_post_exit(gt_link* link) {
   gt_host* host = link->host;
-  uv_mutex_lock(&host->lock);
+  gt_lock_take(&host->lock);
   link->exited = true;
   if (host->closed) {
-    uv_mutex_unlock(&host->lock);
+    gt_lock_release(&host->lock);
     return;
   }
   enqueue(link, link->stopped);
@@ -129,17 +129,17 @@ void gt_host_post_exit(gt_link* link) {
 }
 
 void gt_host_add_link(gt_link* link) {
-  uv_mutex_lock(&link->host->lock);
+  gt_lock_take(&link->host->lock);
   gt_list_append(&link->host->links, &gt_link_retain(link)->in_host);
-  uv_mutex_unlock(&link->host->lock);
+  gt_lock_release(&link->host->lock);
 }
 
 void gt_host_remove_link(gt_link* link) {
   gt_deadlines_clear(link);
-  uv_mutex_lock(&link->host->lock);
+  gt_lock_take(&link->host->lock);
   bool was_listed = !gt_list_empty(&link->in_host);
   gt_list_remove(&link->in_host);
-  uv_mutex_unlock(&link->host->lock);
+  gt_lock_release(&link->host->lock);
   if (was_listed)
     gt_link_release(link);
 }
@@ -157,16 +157,16 @@ static gt_frame* accept_frame(gt_link* link, gt_frame* frame) {
 
 // False if there was none, or the environment is ending.
 static bool deliver_next(gt_host* host) {
-  uv_mutex_lock(&host->lock);
+  gt_lock_take(&host->lock);
   if (gt_list_empty(&host->ready)) {
-    uv_mutex_unlock(&host->lock);
+    gt_lock_release(&host->lock);
     return false;
   }
   gt_link* link = GT_CONTAINER_OF(host->ready.next, gt_link, in_ready);
   gt_frame* frame =
       gt_frame_queue_shift(link->held.head ? &link->held : &link->inbox);
   update_readiness(link);
-  uv_mutex_unlock(&host->lock);
+  gt_lock_release(&host->lock);
 
   gt_backlog_take_back_room(link);
   frame = accept_frame(link, frame);
@@ -189,9 +189,9 @@ static void hold_loop(gt_host* host, bool hold) {
 }
 
 static bool has_own_mail(gt_host* host) {
-  uv_mutex_lock(&host->lock);
+  gt_lock_take(&host->lock);
   bool has_mail = !gt_list_empty(&host->own_link->in_ready);
-  uv_mutex_unlock(&host->lock);
+  gt_lock_release(&host->lock);
   return has_mail;
 }
 
@@ -213,11 +213,11 @@ static void drain(uv_async_t* handle) {
     if (!gt_spin_until(&host->spin, host_has_ready, host))
       break;
   }
-  uv_mutex_lock(&host->lock);
+  gt_lock_take(&host->lock);
   host->awake = !gt_list_empty(&host->ready);
   if (host->awake)
     uv_async_send(&host->wake);
-  uv_mutex_unlock(&host->lock);
+  gt_lock_release(&host->lock);
   update_hold(host);
 }
 
@@ -230,10 +230,10 @@ gt_host* gt_host_new(uv_loop_t* loop, gt_host_deliver deliver, void* context) {
   gt_host* host = calloc(1, sizeof *host);
   if (!host)
     return NULL;
-  bool has_lock = uv_mutex_init(&host->lock) == 0;
+  bool has_lock = gt_lock_init(&host->lock, GT_RANK_LEAF);
   if (!has_lock || uv_cond_init(&host->arrived) != 0) {
     if (has_lock)
-      uv_mutex_destroy(&host->lock);
+      gt_lock_destroy(&host->lock);
     free(host);
     return NULL;
   }
@@ -254,19 +254,19 @@ gt_host* gt_host_new(uv_loop_t* loop, gt_host_deliver deliver, void* context) {
 
 static void drop_frames(gt_link* link) {
   gt_frame_queue frames = {0};
-  uv_mutex_lock(&link->host->lock);
+  gt_lock_take(&link->host->lock);
   gt_frame_queue_move(&frames, &link->held);
   gt_frame_queue_move(&frames, &link->inbox);
   update_readiness(link);
-  uv_mutex_unlock(&link->host->lock);
+  gt_lock_release(&link->host->lock);
   for (gt_frame* frame; (frame = gt_frame_queue_shift(&frames));)
     gt_link_discard(link, frame);
 }
 
 void gt_host_stop(gt_host* host) {
-  uv_mutex_lock(&host->lock);
+  gt_lock_take(&host->lock);
   host->closed = true;
-  uv_mutex_unlock(&host->lock);
+  gt_lock_release(&host->lock);
   while (host->wakers)
     gt_os_yield();
   // Only this thread changes the list.
@@ -321,10 +321,10 @@ static void spin_for_mail(gt_link* link) {
   if (link->inbox.head || link->exited)
     return;
   gt_handoff_open(&link->handoff);
-  uv_mutex_unlock(&host->lock);
+  gt_lock_release(&host->lock);
   // Mail that takes the lock shuts it, which ends the spin too.
   gt_spin_until(&host->spin, handoff_has_news, &link->handoff);
-  uv_mutex_lock(&host->lock);
+  gt_lock_take(&host->lock);
   shut_handoff(link);
 }
 
@@ -334,13 +334,13 @@ static bool is_plain_result(const gt_frame* frame, uint64_t id) {
 }
 
 gt_frame* gt_host_take_result(gt_link* link, uint64_t id) {
-  uv_mutex_lock(&link->host->lock);
+  gt_lock_take(&link->host->lock);
   spin_for_mail(link);
   gt_frame* result = link->inbox.head && is_plain_result(link->inbox.head, id)
                          ? gt_frame_queue_shift(&link->inbox)
                          : NULL;
   update_readiness(link);
-  uv_mutex_unlock(&link->host->lock);
+  gt_lock_release(&link->host->lock);
   return result ? accept_frame(link, result) : NULL;
 }
 
@@ -358,20 +358,21 @@ gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
   uint64_t now = uv_hrtime();
   uint64_t deadline = gt_saturating_add(now, timeout);
   *frame = NULL;
-  uv_mutex_lock(&host->lock);
+  gt_lock_take(&host->lock);
   spin_for_mail(link);
-  uv_mutex_unlock(&host->lock);
+  gt_lock_release(&host->lock);
 
   for (bool is_stuck = false;;) {
     uint64_t check_at = gt_min(now + kStuckCheckInterval, deadline);
-    uv_mutex_lock(&host->lock);
+    gt_lock_take(&host->lock);
     gt_frame* urgent;
     host->blocked_on = link;
     while (!(urgent = find_urgent(link)) && !is_stuck &&
            (now = uv_hrtime()) < check_at)
-      (void)uv_cond_timedwait(&host->arrived, &host->lock, check_at - now);
+      (void)uv_cond_timedwait(&host->arrived, &host->lock.mutex,
+                              check_at - now);
     host->blocked_on = NULL;
-    uv_mutex_unlock(&host->lock);
+    gt_lock_release(&host->lock);
 
     if (urgent && urgent->header.kind == GT_FRAME_STOPPED) {
       if ((*frame = gt_frame_copy(urgent)))

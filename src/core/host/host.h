@@ -5,6 +5,7 @@
 #define GT_CORE_HOST_HOST_H_
 
 #include "core/host/link.h"
+#include "core/util/lock.h"
 
 // Runs JavaScript for a frame, which stays the caller's. False if the
 // environment is ending.
@@ -13,7 +14,7 @@ typedef bool (*gt_host_deliver)(void* context, gt_link* from, gt_frame* frame);
 struct gt_host {
   GT_ATOMIC(size_t) refs;
 
-  uv_mutex_t lock;  // A leaf.
+  gt_lock lock;  // A leaf.
   gt_list ready;
   gt_link* blocked_on;
   bool awake;  // Its loop has been woken, or is draining.

@@ -16,8 +16,9 @@ static void stop(void* guest, gt_stop_reason reason) {
 static void read_usage(void* record, gt_usage* usage) {
   gt_guest* guest = record;
   usage->cpu_time = gt_guest_cpu_time(guest);
-  usage->tasks = guest->tasks;
-  usage->memory = guest->stop ? 0 : gt_memory_used(guest->isolate->memory);
+  usage->tasks = guest->atomic.tasks;
+  usage->memory =
+      guest->atomic.stop ? 0 : gt_memory_used(guest->isolate->memory);
 }
 
 static bool is_stuck(void* record, bool is_listening) {
@@ -31,7 +32,7 @@ static bool is_stuck(void* record, bool is_listening) {
 }
 
 static void postpone_stall(void* guest, uint64_t delay) {
-  ((gt_guest*)guest)->stall_due = gt_saturating_add(uv_hrtime(), delay);
+  ((gt_guest*)guest)->atomic.stall_due = gt_saturating_add(uv_hrtime(), delay);
 }
 
 static void release(void* guest) {

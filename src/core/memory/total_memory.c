@@ -2,6 +2,7 @@
 
 #include "core/memory/memory.h"
 #include "core/monitor/watchdog.h"
+#include "core/util/lock.h"
 
 static const uint64_t kClosed = GT_NEVER;
 static const uint64_t kLeastChange = 64 * (uint64_t)1024;
@@ -26,7 +27,7 @@ static struct {
   _Atomic(uint64_t) limit;
   uint64_t machine;
 
-  uv_mutex_t lock;
+  gt_lock lock;
   gt_list accounts;
 
   // The watchdog's. A review lasts from passing the limit to being within it.
@@ -55,7 +56,7 @@ bool gt_total_memory_init(void) {
     total.machine = constrained;
   total.limit = total.machine ? total.machine / 4 * 3 : GT_NEVER;
   gt_list_init(&total.accounts);
-  return uv_mutex_init(&total.lock) == 0;
+  return gt_lock_init(&total.lock, GT_RANK_LEAF);
 }
 
 void gt_total_memory_set_limit(uint64_t limit) {
@@ -85,9 +86,9 @@ void gt_account_open(gt_account* account, const gt_account_methods* methods) {
   account->size = 0;
   account->review = 0;
   account->asked_at = 0;
-  uv_mutex_lock(&total.lock);
+  gt_lock_take(&total.lock);
   gt_list_append(&total.accounts, &account->in_total);
-  uv_mutex_unlock(&total.lock);
+  gt_lock_release(&total.lock);
 }
 
 // Under the lock.
@@ -100,9 +101,9 @@ static void close_account(gt_account* account) {
 }
 
 void gt_account_close(gt_account* account) {
-  uv_mutex_lock(&total.lock);
+  gt_lock_take(&total.lock);
   close_account(account);
-  uv_mutex_unlock(&total.lock);
+  gt_lock_release(&total.lock);
 }
 
 bool gt_account_note(gt_account* account, uint64_t size) {
@@ -122,11 +123,11 @@ bool gt_account_note(gt_account* account, uint64_t size) {
 
 void gt_account_note_collected(gt_account* account, uint64_t size) {
   gt_account_note(account, size);
-  uv_mutex_lock(&total.lock);
+  gt_lock_take(&total.lock);
   if (account->asked_at)
     account->live = size;
   account->asked_at = 0;
-  uv_mutex_unlock(&total.lock);
+  gt_lock_release(&total.lock);
 }
 
 static void rank_to_ask(survey* found, gt_account* account, uint64_t size) {
@@ -191,7 +192,7 @@ static outcome take_step(uint64_t now) {
   bool cannot_wait =
       is_in_danger || now - total.review_began_at >= kLongestReview;
 
-  uv_mutex_lock(&total.lock);
+  gt_lock_take(&total.lock);
   survey found = take_survey(now, is_in_danger ? kPatienceInDanger : kPatience);
   outcome result = found.sum > limit ? UNDECIDED : WITHIN_LIMIT;
   if (result == UNDECIDED && found.is_largest_settled &&
@@ -203,7 +204,7 @@ static outcome take_step(uint64_t now) {
   }
   if (result == UNDECIDED)
     choose_to_ask(&found, now);
-  uv_mutex_unlock(&total.lock);
+  gt_lock_release(&total.lock);
 
   if (result == ENDED_ONE) {
     found.largest->methods->end(found.largest);

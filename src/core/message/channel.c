@@ -4,6 +4,7 @@
 
 #include "core/host/link.h"
 #include "core/message/cycles.h"
+#include "core/util/lock.h"
 
 // An endpoint whose operations never have to wait would never leave its task,
 // so now and then an answer goes through its mailbox.
@@ -15,7 +16,7 @@ typedef struct {
   gt_resource resource;
   gt_quota* quota;
   uint64_t capacity;
-  uv_mutex_t lock;
+  gt_lock lock;
   gt_frame_queue values;
   size_t count;
   gt_list putters;
@@ -55,10 +56,10 @@ static channel* as_channel(gt_resource* resource) {
 static void empty(gt_resource* resource) {
   channel* self = as_channel(resource);
   gt_frame_queue untaken = {0};
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   gt_cycles_leave_all(&self->values, &untaken);
   self->count = 0;
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
   gt_frame_queue_free(&untaken);
 }
 
@@ -66,7 +67,7 @@ static void destroy(gt_resource* resource) {
   channel* self = as_channel(resource);
   empty(resource);
   gt_quota_refund(self->quota, kChannelCharge);
-  uv_mutex_destroy(&self->lock);
+  gt_lock_destroy(&self->lock);
   free(self);
 }
 
@@ -76,7 +77,7 @@ gt_status gt_channel_new(gt_endpoint* endpoint,
   if (!gt_quota_charge(endpoint->quota, kChannelCharge, false))
     return GT_QUEUE_FULL;
   channel* self = calloc(1, sizeof *self);
-  if (!self || uv_mutex_init(&self->lock) != 0) {
+  if (!self || !gt_lock_init(&self->lock, GT_RANK_CHANNEL)) {
     free(self);
     gt_quota_refund(endpoint->quota, kChannelCharge);
     return GT_NO_MEMORY;
@@ -231,7 +232,7 @@ static bool begin_wait(waiter* self, waiter** claimed) {
     qsort(channels, count, sizeof(channel*), compare_addresses);
   for (size_t i = 0; i < count; i++) {
     if (i == 0 || channels[i] != channels[i - 1])
-      uv_mutex_lock(&channels[i]->lock);
+      gt_lock_take(&channels[i]->lock);
   }
   bool done = false;
   for (wait_case* each = self->cases; each && !done; each = each->next)
@@ -245,7 +246,7 @@ static bool begin_wait(waiter* self, waiter** claimed) {
   self->last_case = NULL;
   for (size_t i = 0; i < count; i++) {
     if (i == 0 || channels[i] != channels[i - 1])
-      uv_mutex_unlock(&channels[i]->lock);
+      gt_lock_release(&channels[i]->lock);
   }
   return done;
 }
@@ -259,14 +260,14 @@ static void claim_to_withdraw(waiter* self, waiter** claimed) {
 
 // Frees a claimed wait, and gives its answer. The caller releases its link.
 static gt_frame* dismantle(waiter* self) {
-  uv_mutex_lock(&self->endpoint->lock);
+  gt_lock_take(&self->endpoint->lock);
   forget(self);
-  uv_mutex_unlock(&self->endpoint->lock);
+  gt_lock_release(&self->endpoint->lock);
   for (wait_case *each = self->cases, *next; each; each = next) {
     next = each->next;
-    uv_mutex_lock(&each->channel->lock);
+    gt_lock_take(&each->channel->lock);
     gt_list_remove(&each->in_channel);
-    uv_mutex_unlock(&each->channel->lock);
+    gt_lock_release(&each->channel->lock);
     gt_frame_free(each->frame);
     gt_resource_release(&each->channel->resource);
     free(each);
@@ -299,12 +300,12 @@ static gt_status add_case(gt_endpoint* endpoint,
                           gt_frame** reply) {
   bool is_last = !(added->frame->header.flags & GT_FLAG_MORE);
   waiter* claimed = NULL;
-  uv_mutex_lock(&endpoint->lock);
+  gt_lock_take(&endpoint->lock);
   waiter* self =
       endpoint->closed ? NULL : find_or_add_wait(endpoint, added->frame);
   if (!self || !self->last_case || self->claimed ||
       self->case_count == GT_MAX_SELECT_CASES) {
-    uv_mutex_unlock(&endpoint->lock);
+    gt_lock_release(&endpoint->lock);
     return self ? GT_CLOSED : GT_NO_MEMORY;
   }
   added->owner = self;
@@ -315,7 +316,7 @@ static gt_status add_case(gt_endpoint* endpoint,
   bool is_immediate =
       done && !endpoint->link->outlet.is_remote &&
       ++endpoint->immediate_replies % MAX_IMMEDIATE_REPLIES != 0;
-  uv_mutex_unlock(&endpoint->lock);
+  gt_lock_release(&endpoint->lock);
 
   answer_all(claimed);
   if (is_immediate) {
@@ -328,9 +329,9 @@ static gt_status add_case(gt_endpoint* endpoint,
 }
 
 static bool is_closed(channel* self) {
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   bool closed = self->closed;
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
   return closed;
 }
 
@@ -369,12 +370,12 @@ gt_status gt_channel_close(gt_endpoint* endpoint, uint64_t handle) {
   if (!self)
     return GT_BAD_FRAME;
   waiter* claimed = NULL;
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   self->closed = true;
   while (claim_first(&self->takers, &claimed) ||
          claim_first(&self->putters, &claimed))
     claimed->answer->header.flags |= GT_FLAG_CLOSED;
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
   answer_all(claimed);
   gt_resource_release(&self->resource);
   return GT_OK;
@@ -382,16 +383,16 @@ gt_status gt_channel_close(gt_endpoint* endpoint, uint64_t handle) {
 
 void gt_channel_withdraw(gt_endpoint* endpoint, uint64_t id) {
   waiter* claimed = NULL;
-  uv_mutex_lock(&endpoint->lock);
+  gt_lock_take(&endpoint->lock);
   claim_to_withdraw(gt_table_get(&endpoint->waits, id), &claimed);
-  uv_mutex_unlock(&endpoint->lock);
+  gt_lock_release(&endpoint->lock);
   answer_all(claimed);
 }
 
 void gt_channel_withdraw_invocation(gt_endpoint* endpoint,
                                     uint64_t invocation) {
   waiter* claimed = NULL;
-  uv_mutex_lock(&endpoint->lock);
+  gt_lock_take(&endpoint->lock);
   waiter* first = gt_table_get(&endpoint->waits_by_invocation, invocation);
   if (first) {
     claim_to_withdraw(first, &claimed);
@@ -399,16 +400,16 @@ void gt_channel_withdraw_invocation(gt_endpoint* endpoint,
       claim_to_withdraw(GT_CONTAINER_OF(node, waiter, of_invocation), &claimed);
     }
   }
-  uv_mutex_unlock(&endpoint->lock);
+  gt_lock_release(&endpoint->lock);
   answer_all(claimed);
 }
 
 void gt_channel_withdraw_all(gt_endpoint* endpoint) {
   waiter* claimed = NULL;
-  uv_mutex_lock(&endpoint->lock);
+  gt_lock_take(&endpoint->lock);
   for (size_t i = 0; i < endpoint->waits.capacity; i++)
     claim_to_withdraw(endpoint->waits.entries[i].value, &claimed);
-  uv_mutex_unlock(&endpoint->lock);
+  gt_lock_release(&endpoint->lock);
   answer_all(claimed);
 }
 
@@ -416,7 +417,7 @@ void gt_channel_give_back(gt_frame* value) {
   channel* self = as_channel(value->origin);
   value->origin = NULL;
   waiter* claimed = NULL;
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   wait_case* taker = claim_first(&self->takers, &claimed);
   if (taker) {
     give_value(taker, value);
@@ -425,7 +426,7 @@ void gt_channel_give_back(gt_frame* value) {
                            gt_cycles_enter(&self->resource, value));
     self->count++;
   }
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
   answer_all(claimed);
   gt_resource_release(&self->resource);
 }

@@ -1,11 +1,13 @@
 #include "core/message/cycles.h"
 
-static uv_mutex_t lock;
+#include "core/util/lock.h"
+
+static gt_lock lock;
 // The resources that have a frame in `carrying`.
 static gt_list holders = GT_LIST_INIT(holders);
 
 bool gt_cycles_init(void) {
-  return uv_mutex_init(&lock) == 0;
+  return gt_lock_init(&lock, GT_RANK_LEAF);
 }
 
 static bool carries_a_holder(const gt_frame* frame) {
@@ -20,24 +22,24 @@ static bool carries_a_holder(const gt_frame* frame) {
 gt_frame* gt_cycles_enter(gt_resource* holder, gt_frame* frame) {
   if (!carries_a_holder(frame))
     return frame;
-  uv_mutex_lock(&lock);
+  gt_lock_take(&lock);
   if (gt_list_empty(&holder->carrying))
     gt_list_append(&holders, &holder->in_holders);
   gt_list_append(&holder->carrying, &frame->in_holder);
   frame->holder = holder;
-  uv_mutex_unlock(&lock);
+  gt_lock_release(&lock);
   return frame;
 }
 
 gt_frame* gt_cycles_leave(gt_frame* frame) {
   if (!frame || !frame->holder)
     return frame;
-  uv_mutex_lock(&lock);
+  gt_lock_take(&lock);
   gt_list_remove(&frame->in_holder);
   if (gt_list_empty(&frame->holder->carrying))
     gt_list_remove(&frame->holder->in_holders);
   frame->holder = NULL;
-  uv_mutex_unlock(&lock);
+  gt_lock_release(&lock);
   return frame;
 }
 
@@ -102,9 +104,9 @@ static gt_resource* find_unreachable(void) {
 }
 
 void gt_cycles_collect(void) {
-  uv_mutex_lock(&lock);
+  gt_lock_take(&lock);
   gt_resource* unreachable = find_unreachable();
-  uv_mutex_unlock(&lock);
+  gt_lock_release(&lock);
   for (gt_resource* next; unreachable; unreachable = next) {
     next = unreachable->next_doomed;
     unreachable->empty(unreachable);

@@ -8,7 +8,7 @@
 bool gt_endpoint_init(gt_endpoint* endpoint, gt_link* link, gt_quota* quota) {
   endpoint->link = link;
   endpoint->quota = quota;
-  return uv_mutex_init(&endpoint->lock) == 0;
+  return gt_lock_init(&endpoint->lock, GT_RANK_ENDPOINT);
 }
 
 static void drop(void* value) {
@@ -20,12 +20,12 @@ static void drop(void* value) {
 
 void gt_endpoint_close(gt_endpoint* endpoint) {
   endpoint->deaf = true;
-  uv_mutex_lock(&endpoint->lock);
+  gt_lock_take(&endpoint->lock);
   endpoint->closed = true;
   gt_table handles = endpoint->handles;
   endpoint->handles = (gt_table){0};
   bool may_leave_cycles = endpoint->has_sent_handles;
-  uv_mutex_unlock(&endpoint->lock);
+  gt_lock_release(&endpoint->lock);
   gt_channel_withdraw_all(endpoint);
   gt_table_clear(&handles, drop);
   if (may_leave_cycles)
@@ -35,17 +35,17 @@ void gt_endpoint_close(gt_endpoint* endpoint) {
 void gt_endpoint_destroy(gt_endpoint* endpoint) {
   gt_table_clear(&endpoint->waits, NULL);
   gt_table_clear(&endpoint->waits_by_invocation, NULL);
-  uv_mutex_destroy(&endpoint->lock);
+  gt_lock_destroy(&endpoint->lock);
 }
 
 gt_resource* gt_endpoint_find(gt_endpoint* endpoint,
                               uint64_t handle,
                               gt_resource_type type) {
-  uv_mutex_lock(&endpoint->lock);
+  gt_lock_take(&endpoint->lock);
   gt_resource* resource = gt_table_get(&endpoint->handles, handle);
   resource =
       resource && resource->type == type ? gt_resource_retain(resource) : NULL;
-  uv_mutex_unlock(&endpoint->lock);
+  gt_lock_release(&endpoint->lock);
   return resource;
 }
 
@@ -71,10 +71,10 @@ static gt_status hold(gt_endpoint* endpoint,
 gt_status gt_endpoint_add(gt_endpoint* endpoint,
                           uint64_t handle,
                           gt_resource* resource) {
-  uv_mutex_lock(&endpoint->lock);
+  gt_lock_take(&endpoint->lock);
   gt_status status =
       handle % 2 ? hold(endpoint, handle, resource) : GT_BAD_FRAME;
-  uv_mutex_unlock(&endpoint->lock);
+  gt_lock_release(&endpoint->lock);
   if (status != GT_OK)
     gt_resource_release(resource);
   return status;
@@ -87,7 +87,7 @@ gt_status gt_endpoint_export(gt_endpoint* endpoint,
   if (status != GT_OK || !frame->attachment_count)
     return status;
 
-  uv_mutex_lock(&endpoint->lock);
+  gt_lock_take(&endpoint->lock);
   for (size_t i = 0; i < frame->attachment_count; i++) {
     gt_attachment* attachment = &frame->attachments[i];
     if (!attachment->resource &&
@@ -111,13 +111,13 @@ gt_status gt_endpoint_export(gt_endpoint* endpoint,
       gt_resource_retain(resource);
     }
   }
-  uv_mutex_unlock(&endpoint->lock);
+  gt_lock_release(&endpoint->lock);
   return status;
 }
 
 // A resource that the endpoint cannot hold arrives as a handle to nothing.
 static void import(gt_endpoint* endpoint, gt_frame* frame) {
-  uv_mutex_lock(&endpoint->lock);
+  gt_lock_take(&endpoint->lock);
   for (size_t i = 0; i < frame->attachment_count; i++) {
     gt_attachment* attachment = &frame->attachments[i];
     if (!attachment->handle)
@@ -127,7 +127,7 @@ static void import(gt_endpoint* endpoint, gt_frame* frame) {
         hold(endpoint, attachment->handle, attachment->resource) == GT_OK)
       attachment->resource = NULL;
   }
-  uv_mutex_unlock(&endpoint->lock);
+  gt_lock_release(&endpoint->lock);
 }
 
 gt_frame* gt_endpoint_accept(gt_endpoint* endpoint, gt_frame* frame) {
@@ -142,20 +142,20 @@ gt_frame* gt_endpoint_accept(gt_endpoint* endpoint, gt_frame* frame) {
 }
 
 bool gt_endpoint_is_listening(gt_endpoint* endpoint) {
-  uv_mutex_lock(&endpoint->lock);
+  gt_lock_take(&endpoint->lock);
   bool listening = endpoint->waits.count || endpoint->answers_under_way;
   for (size_t i = 0; !listening && i < endpoint->handles.capacity; i++) {
     gt_resource* resource = endpoint->handles.entries[i].value;
     listening = resource && resource->type == GT_RESOURCE_PORT;
   }
-  uv_mutex_unlock(&endpoint->lock);
+  gt_lock_release(&endpoint->lock);
   return listening;
 }
 
 void gt_endpoint_drop(gt_endpoint* endpoint, uint64_t handle) {
-  uv_mutex_lock(&endpoint->lock);
+  gt_lock_take(&endpoint->lock);
   gt_resource* resource = gt_table_take(&endpoint->handles, handle);
-  uv_mutex_unlock(&endpoint->lock);
+  gt_lock_release(&endpoint->lock);
   drop(resource);
 }
 

@@ -8,6 +8,7 @@
 #define GT_CORE_MESSAGE_ENDPOINT_H_
 
 #include "core/message/frame.h"
+#include "core/util/lock.h"
 #include "core/util/table.h"
 
 #define GT_MAX_HANDLES 262144
@@ -19,7 +20,7 @@ struct gt_endpoint {
   // Out of `waits` but not yet posted, when it must not seem to await nothing.
   GT_ATOMIC(size_t) answers_under_way;
 
-  uv_mutex_t lock;
+  gt_lock lock;
   bool closed;
   bool has_sent_handles;
   uint64_t last_handle;

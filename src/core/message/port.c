@@ -5,13 +5,14 @@
 #include "core/host/link.h"
 #include "core/message/cycles.h"
 #include "core/message/topic.h"
+#include "core/util/lock.h"
 
 // What a pair counts against its maker for as long as either end lives. It
 // stands for the Node.js ports that a host may have to make for it.
 static const size_t kCoupleCharge = 4096;
 
 struct gt_port_couple {
-  uv_mutex_t lock;
+  gt_lock lock;
   unsigned ends;
   gt_quota* quota;
   gt_port ports[2];
@@ -38,7 +39,7 @@ static void ring_and_unlock(gt_port_couple* couple, gt_port* port) {
     port->notification = NULL;
     owner = gt_link_retain(port->owner);
   }
-  uv_mutex_unlock(&couple->lock);
+  gt_lock_release(&couple->lock);
   if (!notification)
     return;
   gt_link_post_to_endpoint(owner, notification);
@@ -48,9 +49,9 @@ static void ring_and_unlock(gt_port_couple* couple, gt_port* port) {
 static void empty(gt_resource* resource) {
   gt_port* port = as_port(resource);
   gt_frame_queue unread = {0};
-  uv_mutex_lock(&port->couple->lock);
+  gt_lock_take(&port->couple->lock);
   gt_cycles_leave_all(&port->queue, &unread);
-  uv_mutex_unlock(&port->couple->lock);
+  gt_lock_release(&port->couple->lock);
   gt_frame_queue_free(&unread);
 }
 
@@ -59,7 +60,7 @@ static void destroy(gt_resource* resource) {
   gt_port_couple* couple = port->couple;
   if (port->topic)
     gt_topic_leave(port);
-  uv_mutex_lock(&couple->lock);
+  gt_lock_take(&couple->lock);
   gt_frame_queue unread = {0};
   gt_cycles_leave_all(&port->queue, &unread);
   gt_port* peer = port->peer;
@@ -73,7 +74,7 @@ static void destroy(gt_resource* resource) {
   if (!is_last)
     return;
   gt_quota_refund(couple->quota, kCoupleCharge);
-  uv_mutex_destroy(&couple->lock);
+  gt_lock_destroy(&couple->lock);
   free(couple);
 }
 
@@ -81,7 +82,7 @@ gt_status gt_port_new(gt_quota* quota, gt_port** first, gt_port** second) {
   if (!gt_quota_charge(quota, kCoupleCharge, false))
     return GT_QUEUE_FULL;
   gt_port_couple* couple = calloc(1, sizeof *couple);
-  if (!couple || uv_mutex_init(&couple->lock) != 0) {
+  if (!couple || !gt_lock_init(&couple->lock, GT_RANK_PORT)) {
     free(couple);
     gt_quota_refund(quota, kCoupleCharge);
     return GT_NO_MEMORY;
@@ -124,22 +125,22 @@ bool gt_port_adopt(gt_resource* resource, gt_link* owner, uint64_t handle) {
   if (!notification)
     return false;
   notification->header.target = handle;
-  uv_mutex_lock(&port->couple->lock);
+  gt_lock_take(&port->couple->lock);
   port->owner = gt_link_retain(owner);
   port->notification = notification;
-  uv_mutex_unlock(&port->couple->lock);
+  gt_lock_release(&port->couple->lock);
   return true;
 }
 
 void gt_port_disown(gt_resource* resource) {
   gt_port* port = as_port(resource);
-  uv_mutex_lock(&port->couple->lock);
+  gt_lock_take(&port->couple->lock);
   gt_link* owner = port->owner;
   gt_frame* notification = port->notification;
   port->owner = NULL;
   port->notification = NULL;
   port->started = false;
-  uv_mutex_unlock(&port->couple->lock);
+  gt_lock_release(&port->couple->lock);
   gt_frame_free(notification);  // It holds nothing, so any lock may be held.
   gt_link_release(owner);
 }
@@ -150,7 +151,7 @@ gt_status gt_port_start(gt_endpoint* endpoint,
   gt_port* port = find_port(endpoint, handle);
   if (!port)
     return GT_CLOSED;
-  uv_mutex_lock(&port->couple->lock);
+  gt_lock_take(&port->couple->lock);
   port->started = mode != GT_PORT_PAUSED;
   port->told_closed = false;
   port->hung_up |= mode == GT_PORT_DRAINING;
@@ -161,7 +162,7 @@ gt_status gt_port_start(gt_endpoint* endpoint,
 
 void gt_port_enqueue(gt_port* port, gt_frame* message) {
   message->posted_at = uv_hrtime();
-  uv_mutex_lock(&port->couple->lock);
+  gt_lock_take(&port->couple->lock);
   gt_frame_queue_push(&port->queue, gt_cycles_enter(&port->resource, message));
   ring_and_unlock(port->couple, port);
 }
@@ -182,7 +183,7 @@ static void pass_on(gt_port* port, gt_frame* frame) {
       (gt_frame_header){.kind = GT_FRAME_PORT_MESSAGE,
                         .flags = frame->header.flags & GT_FLAG_REJECTED};
   frame->posted_at = uv_hrtime();
-  uv_mutex_lock(&port->couple->lock);
+  gt_lock_take(&port->couple->lock);
   gt_port* to = is_unread ? port : port->peer;
   if (to && carries(frame, to))
     to = NULL;
@@ -215,7 +216,7 @@ gt_frame* gt_port_take_notified(gt_endpoint* endpoint, gt_frame* notification) {
   gt_port* port = find_port(endpoint, handle);
   gt_frame* news = NULL;
   if (port) {
-    uv_mutex_lock(&port->couple->lock);
+    gt_lock_take(&port->couple->lock);
     if (port->hung_up && !port->queue.head) {
       // The notification is held back until the port is started again, since
       // its owner may not be listening yet.

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "core/util/lock.h"
+
 typedef struct {
   gt_resource resource;
-  uv_mutex_t lock;
+  gt_lock lock;
   gt_list members;  // It holds no reference to them.
   size_t member_count;
 } topic;
@@ -14,13 +16,13 @@ static topic* as_topic(gt_resource* resource) {
 }
 
 static void destroy(gt_resource* resource) {
-  uv_mutex_destroy(&as_topic(resource)->lock);
+  gt_lock_destroy(&as_topic(resource)->lock);
   free(as_topic(resource));
 }
 
 gt_status gt_topic_new(gt_endpoint* endpoint, uint64_t handle) {
   topic* self = calloc(1, sizeof *self);
-  if (!self || uv_mutex_init(&self->lock) != 0) {
+  if (!self || !gt_lock_init(&self->lock, GT_RANK_LEAF)) {
     free(self);
     return GT_NO_MEMORY;
   }
@@ -42,10 +44,10 @@ gt_status gt_topic_join(gt_endpoint* endpoint, uint64_t name, uint64_t handle) {
   topic* self = as_topic(resource);
   member->topic = resource;
   member->started = true;
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   gt_list_append(&self->members, &member->in_topic);
   self->member_count++;
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
   status = gt_endpoint_add(endpoint, handle, &member->resource);
   // Rings for whatever came before it had an owner.
   return status == GT_OK ? gt_port_start(endpoint, handle, GT_PORT_STARTED)
@@ -54,24 +56,24 @@ gt_status gt_topic_join(gt_endpoint* endpoint, uint64_t name, uint64_t handle) {
 
 void gt_topic_leave(gt_port* member) {
   topic* self = as_topic(member->topic);
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   gt_list_remove(&member->in_topic);
   self->member_count--;
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
   gt_resource_release(member->topic);
 }
 
 // References to every member but `from`. NULL if memory ran out.
 static gt_port** list_others(gt_port* from, size_t* count) {
   topic* self = as_topic(from->topic);
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   gt_port** others = malloc(self->member_count * sizeof(gt_port*));
   GT_LIST_EACH (node, &self->members) {
     gt_port* member = GT_CONTAINER_OF(node, gt_port, in_topic);
     if (others && member != from && gt_resource_try_retain(&member->resource))
       others[(*count)++] = member;
   }
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
   return others;
 }
 

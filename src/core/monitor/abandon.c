@@ -15,13 +15,13 @@ static const size_t kSmallestLeak = GT_MB;
 static void announce_guests(gt_isolate* isolate) {
   for (;;) {
     gt_guest* guest = NULL;
-    uv_mutex_lock(&isolate->lock);
+    gt_lock_take(&isolate->lock);
     GT_LIST_EACH (node, &isolate->guests) {
-      gt_guest* member = GT_CONTAINER_OF(node, gt_guest, in_isolate);
-      if (!guest && !member->announced)
+      gt_guest* member = GT_CONTAINER_OF(node, gt_guest, locked.in_isolate);
+      if (!guest && !member->locked.announced)
         guest = gt_guest_retain(member);
     }
-    uv_mutex_unlock(&isolate->lock);
+    gt_lock_release(&isolate->lock);
     if (!guest)
       return;
     gt_guest_stop(guest, GT_STOP_CRASHED);
@@ -49,17 +49,17 @@ static void mark(gt_carrier* carrier, gt_isolate* isolate) {
              carrier->task.isolate ? carrier->task.growth : 0);
   gt_guest* guest = carrier->task.guest;
   if (guest)
-    guest->cpu_when_abandoned = gt_carrier_read_guest_cpu(carrier);
+    guest->atomic.cpu_when_abandoned = gt_carrier_read_guest_cpu(carrier);
 }
 
 void gt_abandon_task(gt_carrier* carrier,
                      uint64_t generation,
                      gt_stop_reason reason) {
-  uv_mutex_lock(&carrier->lock);
+  gt_lock_take(&carrier->lock);
   gt_task_view* task = &carrier->task;
   gt_isolate* isolate = task->isolate;
   if (!isolate || task->generation != generation || carrier->abandoned) {
-    uv_mutex_unlock(&carrier->lock);
+    gt_lock_release(&carrier->lock);
     return;
   }
   gt_isolate_retain(isolate);
@@ -68,7 +68,7 @@ void gt_abandon_task(gt_carrier* carrier,
   gt_carrier_terminate(carrier);
   if (!gt_os_start_throttle(&carrier->thread))
     gt_os_thread_demote(&carrier->thread);
-  uv_mutex_unlock(&carrier->lock);
+  gt_lock_release(&carrier->lock);
 
   if (guest) {
     gt_guest_stop(guest, reason);
@@ -84,14 +84,14 @@ void gt_abandon_this_thread(void) {
     return;
   gt_isolate* isolate = self->isolate;
 
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   bool is_first = !self->abandoned;
   if (is_first)
     mark(self, isolate);
   // It is stopped for good, so there is nothing left to watch.
   self->task.isolate = NULL;
   self->task.guest = NULL;
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
 
   if (is_first) {
     gt_isolate_stop_guests(isolate, GT_STOP_OUT_OF_MEMORY);
@@ -122,9 +122,9 @@ void gt_abandon_undo(gt_carrier* self) {
   gt_os_end_throttle();
   gt_registry_count_abandoned(-1, self->leaked_bytes);
   self->written_off = false;
-  uv_mutex_lock(&self->lock);
+  gt_lock_take(&self->lock);
   self->abandoned = false;
-  uv_mutex_unlock(&self->lock);
+  gt_lock_release(&self->lock);
 }
 
 uint64_t gt_abandon_check_abort(uint64_t now, uint64_t timeout) {
@@ -132,11 +132,11 @@ uint64_t gt_abandon_check_abort(uint64_t now, uint64_t timeout) {
   if (timeout == GT_NEVER)
     return next;
   GT_EACH_AWAKE_CARRIER (carrier) {
-    uv_mutex_lock(&carrier->lock);
+    gt_lock_take(&carrier->lock);
     if (carrier->abandoned && carrier->task.isolate)
       next = gt_min(next,
                     gt_saturating_add(carrier->task.stopping_since, timeout));
-    uv_mutex_unlock(&carrier->lock);
+    gt_lock_release(&carrier->lock);
   }
   if (next > now)
     return next;

@@ -2,8 +2,9 @@
 
 #include "core/guest/guest.h"
 #include "core/sched/scheduler.h"
+#include "core/util/lock.h"
 
-static uv_mutex_t lock;
+static gt_lock lock;
 static gt_stall_policy policy;  // Under the lock.
 static atomic_bool enabled;
 
@@ -16,15 +17,15 @@ static struct {
 } stall;
 
 bool gt_stall_init(void) {
-  return uv_mutex_init(&lock) == 0;
+  return gt_lock_init(&lock, GT_RANK_STALL_POLICY);
 }
 
 void gt_stall_set_policy(gt_stall_policy next) {
-  uv_mutex_lock(&lock);
+  gt_lock_take(&lock);
   policy = next;
   enabled = next.timeout != 0;
   gt_scheduler_bound_spares(enabled);
-  uv_mutex_unlock(&lock);
+  gt_lock_release(&lock);
 }
 
 // The guest whose task began first, among those that have not been spared.
@@ -33,15 +34,15 @@ static gt_guest* find_longest_runner(uint64_t now, uint64_t* started_at) {
   *started_at = GT_NEVER;
   GT_EACH_CARRIER (carrier) {
     gt_guest* beaten = NULL;
-    uv_mutex_lock(&carrier->lock);
+    gt_lock_take(&carrier->lock);
     gt_guest* guest = carrier->task.guest;
-    if (guest && !guest->stop && guest->stall_due <= now &&
+    if (guest && !guest->atomic.stop && guest->atomic.stall_due <= now &&
         carrier->task.started_at < *started_at) {
       beaten = longest;
       longest = gt_guest_retain(guest);
       *started_at = carrier->task.started_at;
     }
-    uv_mutex_unlock(&carrier->lock);
+    gt_lock_release(&carrier->lock);
     if (beaten)
       gt_guest_release(beaten);
   }
@@ -53,7 +54,7 @@ static void report(uint64_t now, uint64_t timeout) {
   gt_guest* guest = stall.reported = find_longest_runner(now, &started_at);
   if (!guest)
     return;
-  guest->stall_due = gt_saturating_add(now, timeout);
+  guest->atomic.stall_due = gt_saturating_add(now, timeout);
   gt_frame* frame = gt_frame_new(GT_FRAME_STALL, 0);
   if (!frame)
     return;
@@ -76,9 +77,9 @@ static void set_added(unsigned count) {
 void gt_stall_check(uint64_t now) {
   if (!enabled && !stall.added && !stall.reported)
     return;
-  uv_mutex_lock(&lock);
+  gt_lock_take(&lock);
   gt_stall_policy current = policy;
-  uv_mutex_unlock(&lock);
+  gt_lock_release(&lock);
   gt_scheduler_stats pool;
   gt_scheduler_read(&pool);
 
@@ -98,11 +99,13 @@ void gt_stall_check(uint64_t now) {
     stall.since = now;
   } else if (!stall.reported) {
     report(now, current.timeout);
-  } else if (stall.reported->stop || now >= stall.reported->stall_due) {
+  } else if (stall.reported->atomic.stop ||
+             now >= stall.reported->atomic.stall_due) {
     if (current.terminates)
       gt_guest_stop(stall.reported, GT_STOP_STALLED);
     // One that is left running is not reported again in this stall's stride.
-    stall.reported->stall_due = gt_saturating_add(now, current.timeout * 2);
+    stall.reported->atomic.stall_due =
+        gt_saturating_add(now, current.timeout * 2);
     forget_report();
     stall.since = now;
   }

@@ -69,7 +69,7 @@ static verdict judge(gt_carrier* carrier,
   if (task->terminated && now - task->terminated_at >= grace_period / 4)
     task->is_past_waiting = true;
 
-  if (guest && guest->stop) {
+  if (guest && guest->atomic.stop) {
     if (!task->stopping_since) {
       task->stopping_since = now;
       task->stopping_cpu = cpu;
@@ -110,11 +110,11 @@ static verdict judge(gt_carrier* carrier,
 uint64_t gt_check_task(gt_carrier* carrier,
                        uint64_t now,
                        uint64_t grace_period) {
-  uv_mutex_lock(&carrier->lock);
+  gt_lock_take(&carrier->lock);
   gt_task_view* task = &carrier->task;
   if (!task->isolate || carrier->abandoned ||
       now < task->started_at + kYoungTask) {
-    uv_mutex_unlock(&carrier->lock);
+    gt_lock_release(&carrier->lock);
     return GT_NEVER;
   }
   uint64_t cpu = gt_os_thread_cpu_time(&carrier->thread);
@@ -124,7 +124,7 @@ uint64_t gt_check_task(gt_carrier* carrier,
       gt_min(task->limit_cpu, task->overdue_cpu), gt_metered_cpu(task, cpu));
   gt_isolate* isolate = gt_isolate_retain(task->isolate);
   gt_guest* guest = task->guest ? gt_guest_retain(task->guest) : NULL;
-  uv_mutex_unlock(&carrier->lock);
+  gt_lock_release(&carrier->lock);
 
   if (guest)
     gt_isolate_account_note(isolate);

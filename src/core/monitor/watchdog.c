@@ -8,6 +8,7 @@
 #include "core/os/region.h"
 #include "core/sched/alarm.h"
 #include "core/sched/scheduler.h"
+#include "core/util/lock.h"
 
 static const uint64_t kRoundInterval = GT_MS;
 
@@ -16,7 +17,7 @@ static const uint64_t kRoundInterval = GT_MS;
 enum { IDLE_ROUNDS = 4 };
 
 static struct {
-  uv_mutex_t lock;
+  gt_lock lock;
   uv_cond_t wake;
   uint64_t wake_at;
   atomic_bool making_rounds;
@@ -26,12 +27,12 @@ static struct {
 } watchdog;
 
 void gt_watchdog_wake_by(uint64_t time) {
-  uv_mutex_lock(&watchdog.lock);
+  gt_lock_take(&watchdog.lock);
   if (time < watchdog.wake_at) {
     watchdog.wake_at = time;
     uv_cond_signal(&watchdog.wake);
   }
-  uv_mutex_unlock(&watchdog.lock);
+  gt_lock_release(&watchdog.lock);
 }
 
 void gt_watchdog_begin_rounds(void) {
@@ -79,25 +80,25 @@ static void watch_region(uint64_t* version) {
     return;
   *version = latest;
   GT_EACH_AWAKE_CARRIER (carrier) {
-    uv_mutex_lock(&carrier->lock);
+    gt_lock_take(&carrier->lock);
     if (carrier->task.isolate && !carrier->abandoned)
       gt_engine_interrupt(carrier->task.engine);
-    uv_mutex_unlock(&carrier->lock);
+    gt_lock_release(&carrier->lock);
   }
 }
 
 static void sleep_until(uint64_t time) {
-  uv_mutex_lock(&watchdog.lock);
+  gt_lock_take(&watchdog.lock);
   watchdog.wake_at = gt_min(watchdog.wake_at, time);
   for (uint64_t now; (now = uv_hrtime()) < watchdog.wake_at;) {
     if (watchdog.wake_at == GT_NEVER)
-      uv_cond_wait(&watchdog.wake, &watchdog.lock);
+      uv_cond_wait(&watchdog.wake, &watchdog.lock.mutex);
     else
-      (void)uv_cond_timedwait(&watchdog.wake, &watchdog.lock,
+      (void)uv_cond_timedwait(&watchdog.wake, &watchdog.lock.mutex,
                               gt_min(watchdog.wake_at - now, 3600000 * GT_MS));
   }
   watchdog.wake_at = GT_NEVER;
-  uv_mutex_unlock(&watchdog.lock);
+  gt_lock_release(&watchdog.lock);
 }
 
 static void watchdog_main(void* unused) {
@@ -131,7 +132,7 @@ bool gt_watchdog_start(void) {
   watchdog.abort_timeout = GT_NEVER;
   uv_thread_t thread;
   uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, GT_MB};
-  return uv_mutex_init(&watchdog.lock) == 0 &&
+  return gt_lock_init(&watchdog.lock, GT_RANK_LEAF) &&
          uv_cond_init(&watchdog.wake) == 0 &&
          uv_thread_create_ex(&thread, &options, watchdog_main, NULL) == 0;
 }

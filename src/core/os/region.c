@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/os/os.h"
+#include "core/util/lock.h"
 
 enum {
   ZONE_SIZE = sizeof((gt_region*)0)->zone,
@@ -33,7 +34,7 @@ static bool has_icu;
 static _Atomic(uint64_t) version = 1;
 static _Atomic(uint64_t) id_hash;  // Of ICU's name for the zone in `current`.
 
-static uv_mutex_t lock;  // A leaf.
+static gt_lock lock;  // A leaf.
 static gt_region current;
 static uint64_t adopted_version;
 
@@ -95,7 +96,7 @@ static void name_zone(const uint16_t* id, char name[ZONE_SIZE]) {
 static void update(void) {
   uint16_t id[ZONE_SIZE];
   char zone[ZONE_SIZE];
-  uv_mutex_lock(&lock);
+  gt_lock_take(&lock);
   uint64_t hash = read_id(id);
   name_zone(id, zone);
   if (hash != id_hash || strcmp(zone, current.zone) != 0) {
@@ -104,11 +105,11 @@ static void update(void) {
     version++;
     id_hash = hash;
   }
-  uv_mutex_unlock(&lock);
+  gt_lock_release(&lock);
 }
 
 bool gt_region_init(void) {
-  if (uv_mutex_init(&lock) != 0)
+  if (!gt_lock_init(&lock, GT_RANK_LEAF))
     return false;
   has_icu = find_icu("");
   for (int major = FIRST_ICU; !has_icu && major <= LAST_ICU; major++) {
@@ -151,10 +152,10 @@ uint64_t gt_region_version(void) {
 }
 
 void gt_region_read(gt_region* region) {
-  uv_mutex_lock(&lock);
+  gt_lock_take(&lock);
   *region = current;
   region->version = version;
-  uv_mutex_unlock(&lock);
+  gt_lock_release(&lock);
 }
 
 void gt_region_adopt(const gt_region* region) {

@@ -33,7 +33,7 @@ void gt_helper_release(gt_helper* helper) {
   if (--helper->refs != 0)
     return;
   gt_stream_destroy(&helper->stream);
-  uv_mutex_destroy(&helper->lock);
+  gt_lock_destroy(&helper->lock);
   free_parts(helper);
 }
 
@@ -152,9 +152,9 @@ static void helper_main(void* argument) {
   if (!helper->ready_size)
     gt_os_close(helper->far_socket);
 
-  uv_mutex_lock(&helper->lock);
+  gt_lock_take(&helper->lock);
   helper->ended = true;
-  uv_mutex_unlock(&helper->lock);
+  gt_lock_release(&helper->lock);
   if (helper->process)
     gt_os_end_process(helper->process);
   gt_stream_close(&helper->stream);
@@ -175,10 +175,10 @@ static bool open_stream(gt_helper* helper) {
   if (!gt_os_socket_pair(sockets))
     return false;
   helper->far_socket = sockets[1];
-  if (uv_mutex_init(&helper->lock) == 0) {
+  if (gt_lock_init(&helper->lock, GT_RANK_LEAF)) {
     if (gt_stream_init(&helper->stream, sockets[0]))
       return true;
-    uv_mutex_destroy(&helper->lock);
+    gt_lock_destroy(&helper->lock);
   }
   gt_os_close(sockets[0]);
   gt_os_close(sockets[1]);

@@ -9,6 +9,7 @@
 
 #include "core/host/link.h"
 #include "core/process/stream.h"
+#include "core/util/lock.h"
 
 typedef struct gt_helper {
   GT_ATOMIC(size_t) refs;
@@ -22,7 +23,7 @@ typedef struct gt_helper {
   GT_ATOMIC(uint64_t) region_version;  // One that it has been sent, or 0.
   gt_stream stream;
 
-  uv_mutex_t lock;   // A leaf.
+  gt_lock lock;      // A leaf.
   gt_table guests;   // remote_transport.c's, by link id.
   gt_list stopping;  // Those that have been told to stop, oldest first.
   bool ended;

@@ -11,6 +11,7 @@
 #include "core/os/region.h"
 #include "core/process/stream.h"
 #include "core/sched/scheduler.h"
+#include "core/util/lock.h"
 #include "core/util/spin.h"
 
 // Giving up costs only this process, so there is no reason to wait long.
@@ -38,7 +39,7 @@ typedef struct {
 
 static struct {
   gt_stream stream;
-  uv_mutex_t lock;  // Before the stream's, so that nothing follows an exit.
+  gt_lock lock;  // Before the stream's, so that nothing follows an exit.
   gt_table members;
 } service;
 
@@ -64,13 +65,13 @@ static bool send_up(member* self,
                     const gt_frame* frame) {
   gt_guest* guest = self->guest;
   uint64_t cpu_time =
-      op == GT_WIRE_REPORT ? gt_guest_cpu_time(guest) : guest->cpu_used;
+      op == GT_WIRE_REPORT ? gt_guest_cpu_time(guest) : guest->atomic.cpu_used;
   gt_envelope envelope = {
       .op = op,
       .guest = self->id,
-      .up = {self->consumed, cpu_time, 0, guest->tasks, subject, state}};
+      .up = {self->consumed, cpu_time, 0, guest->atomic.tasks, subject, state}};
   self->reported = envelope.up.consumed;
-  uv_mutex_lock(&service.lock);
+  gt_lock_take(&service.lock);
   // Read here, so that the last to be sent is the newest.
   envelope.up.memory = gt_memory_used(guest->isolate->memory);
   bool is_open = !self->exited;
@@ -81,21 +82,21 @@ static bool send_up(member* self,
     gt_table_take(&service.members, self->id);
     uv_cond_signal(&self->answered);
   }
-  uv_mutex_unlock(&service.lock);
+  gt_lock_release(&service.lock);
   return is_open;
 }
 
 // The host's core answers at once, whatever its event loop is doing.
 static gt_status await_answer(member* self, gt_frame** frame) {
-  uv_mutex_lock(&service.lock);
+  gt_lock_take(&service.lock);
   while (!self->has_answer && !self->exited)
-    uv_cond_wait(&self->answered, &service.lock);
+    uv_cond_wait(&self->answered, &service.lock.mutex);
   gt_status status = self->has_answer ? self->status : GT_CLOSED;
   self->credit = self->new_credit;
   *frame = self->answer;
   self->answer = NULL;
   self->has_answer = false;
-  uv_mutex_unlock(&service.lock);
+  gt_lock_release(&service.lock);
   return status;
 }
 
@@ -172,11 +173,11 @@ static const gt_outlet_methods kOutletMethods = {
 
 // The caller releases it. NULL if it has exited.
 static member* find_member(uint64_t id) {
-  uv_mutex_lock(&service.lock);
+  gt_lock_take(&service.lock);
   member* self = gt_table_get(&service.members, id);
   if (self)
     self->holds++;
-  uv_mutex_unlock(&service.lock);
+  gt_lock_release(&service.lock);
   return self;
 }
 
@@ -215,9 +216,9 @@ static bool spawn(const gt_envelope* envelope) {
   self->guest = gt_guest_new(
       isolate, &self->outlet,
       (gt_cpu_limits){envelope->spawn.task_cpu, envelope->spawn.cpu});
-  uv_mutex_lock(&service.lock);
+  gt_lock_take(&service.lock);
   bool added = self->guest && gt_table_put(&service.members, self->id, self);
-  uv_mutex_unlock(&service.lock);
+  gt_lock_release(&service.lock);
   return added;
 }
 
@@ -243,12 +244,12 @@ static void obey(member* self, const gt_envelope* envelope, gt_frame* frame) {
     return;
   }
   if (envelope->op == GT_WIRE_ANSWER) {
-    uv_mutex_lock(&service.lock);
+    gt_lock_take(&service.lock);
     self->has_answer = true;
     self->status = (gt_status)envelope->down.status;
     self->new_credit = envelope->down.credit;
     self->answer = frame;
-    uv_mutex_unlock(&service.lock);
+    gt_lock_release(&service.lock);
     uv_cond_signal(&self->answered);
     return;
   }
@@ -295,7 +296,7 @@ void gt_helper_serve(void) {
   gt_os_thread_prefer_latency();
   gt_capacity_fix_ceiling();
   gt_spin_relay_all();
-  if (uv_mutex_init(&service.lock) != 0 ||
+  if (!gt_lock_init(&service.lock, GT_RANK_HELPER_SERVICE) ||
       !gt_stream_init(&service.stream, GT_HELPER_SOCKET) || !gt_os_lock_down())
     return;
   gt_stream_send(&service.stream, &(gt_envelope){.op = GT_WIRE_READY}, NULL);

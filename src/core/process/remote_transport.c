@@ -56,14 +56,14 @@ static void send_region(gt_helper* helper) {
 static void stop(void* record, gt_stop_reason reason) {
   remote* guest = record;
   gt_helper* helper = guest->helper;
-  uv_mutex_lock(&helper->lock);
+  gt_lock_take(&helper->lock);
   bool is_first = !guest->stop && !guest->ended;
   if (is_first) {
     guest->stop = reason;
     guest->stopped_at = uv_hrtime();
     gt_list_append(&helper->stopping, &guest->in_stopping);
   }
-  uv_mutex_unlock(&helper->lock);
+  gt_lock_release(&helper->lock);
   if (!is_first)
     return;
   gt_account_close(&guest->account);
@@ -96,7 +96,7 @@ static void post(void* record, gt_frame* frame) {
   gt_frame stand_in = {.header = frame->header, .cpu_limit = frame->cpu_limit};
   bool is_kept = needs_endpoint(frame);
 
-  uv_mutex_lock(&helper->lock);
+  gt_lock_take(&helper->lock);
   bool is_open = !guest->ended && !guest->stop;
   if (is_kept && is_open)
     envelope.down.ticket = ++guest->last_ticket;
@@ -111,7 +111,7 @@ static void post(void* record, gt_frame* frame) {
       gt_max(helper->mail_peak, gt_quota_used(guest->link->to_guest));
   guest->posted++;
   guest->posted_at = uv_hrtime();
-  uv_mutex_unlock(&helper->lock);
+  gt_lock_release(&helper->lock);
 
   if (!is_taken) {
     if (is_open)
@@ -128,20 +128,20 @@ static void post(void* record, gt_frame* frame) {
 
 static void read_usage(void* record, gt_usage* usage) {
   remote* guest = record;
-  uv_mutex_lock(&guest->helper->lock);
+  gt_lock_take(&guest->helper->lock);
   *usage = guest->usage;
-  uv_mutex_unlock(&guest->helper->lock);
+  gt_lock_release(&guest->helper->lock);
   // So that the next reading is fresh.
   send_to(guest, (gt_envelope){.op = GT_WIRE_QUERY}, NULL);
 }
 
 static bool is_stuck(void* record, bool is_listening) {
   remote* guest = record;
-  uv_mutex_lock(&guest->helper->lock);
+  gt_lock_take(&guest->helper->lock);
   bool is_current =
       guest->activity_seen == guest->posted && !guest->stop && !guest->ended;
   gt_wire_activity activity = is_current ? guest->activity : GT_WIRE_BUSY;
-  uv_mutex_unlock(&guest->helper->lock);
+  gt_lock_release(&guest->helper->lock);
   send_to(guest, (gt_envelope){.op = GT_WIRE_QUERY}, NULL);
   return activity == GT_WIRE_BLOCKED ||
          (activity == GT_WIRE_IDLE && !is_listening);
@@ -200,7 +200,7 @@ gt_status gt_remote_transport_connect(gt_link* link,
   size_t max_queued = link->outlet.max_frame_size;
   gt_account_open(&guest->account, &kAccountMethods);
 
-  uv_mutex_lock(&helper->lock);
+  gt_lock_take(&helper->lock);
   gt_status status = GT_CLOSED;
   if (!helper->ended)
     status =
@@ -211,7 +211,7 @@ gt_status gt_remote_transport_connect(gt_link* link,
     helper->max_message =
         gt_max(helper->max_message, gt_saturating_add(max_queued, GT_MB));
   }
-  uv_mutex_unlock(&helper->lock);
+  gt_lock_release(&helper->lock);
   if (status != GT_OK) {
     gt_account_close(&guest->account);
     return status;
@@ -232,12 +232,12 @@ static void end(remote* guest, gt_stop_reason reason, const char* where) {
   gt_helper* helper = guest->helper;
   gt_link* link = guest->link;
   gt_account_close(&guest->account);
-  uv_mutex_lock(&helper->lock);
+  gt_lock_take(&helper->lock);
   guest->ended = true;
   guest->usage.memory = 0;
   gt_list_remove(&guest->in_stopping);
   gt_quota_remove(link->to_guest, guest->unconsumed);
-  uv_mutex_unlock(&helper->lock);
+  gt_lock_release(&helper->lock);
 
   // Last first: each value goes back to the front of its channel.
   for (uint64_t ticket = guest->last_ticket; guest->kept.count; ticket--) {
@@ -271,12 +271,12 @@ static gt_status pass_on(remote* guest, gt_frame* frame) {
 }
 
 static bool fetch(remote* guest, uint64_t ticket, bool refused) {
-  uv_mutex_lock(&guest->helper->lock);
+  gt_lock_take(&guest->helper->lock);
   // What a stopping guest leaves is given back at its end, all in order.
   bool is_stopping = guest->stop;
   gt_frame* frame = is_stopping ? gt_table_get(&guest->kept, ticket)
                                 : gt_table_take(&guest->kept, ticket);
-  uv_mutex_unlock(&guest->helper->lock);
+  gt_lock_release(&guest->helper->lock);
   if (!frame)
     return false;
   if (is_stopping)
@@ -301,10 +301,10 @@ static bool exited(remote* guest,
     memcpy(where, text->data, gt_min(text->size, sizeof where - 1));
   // Killing the helper is what frees an abandoned isolate.
   bool abandoned = envelope->up.state != 0;
-  uv_mutex_lock(&guest->helper->lock);
+  gt_lock_take(&guest->helper->lock);
   guest->helper->ended |= abandoned;
   gt_table_take(&guest->helper->guests, guest->link->id);
-  uv_mutex_unlock(&guest->helper->lock);
+  gt_lock_release(&guest->helper->lock);
   end(guest, (gt_stop_reason)reason, text ? where : NULL);
   return !abandoned;
 }
@@ -328,11 +328,11 @@ static void take_report(remote* guest, const gt_envelope* envelope) {
 bool gt_remote_handle(gt_helper* helper,
                       const gt_envelope* envelope,
                       gt_frame* frame) {
-  uv_mutex_lock(&helper->lock);
+  gt_lock_take(&helper->lock);
   remote* guest = gt_table_get(&helper->guests, envelope->guest);
   if (guest)
     take_report(guest, envelope);
-  uv_mutex_unlock(&helper->lock);
+  gt_lock_release(&helper->lock);
   if (guest && envelope->op == GT_WIRE_MEMORY && envelope->up.state)
     gt_account_note_collected(&guest->account, envelope->up.memory);
   else if (guest)
@@ -361,19 +361,19 @@ bool gt_remote_handle(gt_helper* helper,
 
 uint64_t gt_remote_stop_deadline(gt_helper* helper) {
   uint64_t deadline = GT_NEVER;
-  uv_mutex_lock(&helper->lock);
+  gt_lock_take(&helper->lock);
   if (!gt_list_empty(&helper->stopping))
     deadline =
         gt_max(GT_CONTAINER_OF(helper->stopping.next, remote, in_stopping)
                    ->stopped_at,
                helper->ready_at) +
         kStopTimeout;
-  uv_mutex_unlock(&helper->lock);
+  gt_lock_release(&helper->lock);
   return deadline;
 }
 
 void gt_remote_end_all(gt_helper* helper, gt_stop_reason reason) {
-  uv_mutex_lock(&helper->lock);
+  gt_lock_take(&helper->lock);
   gt_table guests = helper->guests;
   helper->guests = (gt_table){0};
   // From outside, the best sign of who grew is who was last given work.
@@ -388,7 +388,7 @@ void gt_remote_end_all(gt_helper* helper, gt_stop_reason reason) {
     if (guest && !guest->stop)
       guest->stop = guest == suspect ? reason : GT_STOP_CRASHED;
   }
-  uv_mutex_unlock(&helper->lock);
+  gt_lock_release(&helper->lock);
   for (size_t i = 0; i < guests.capacity; i++) {
     remote* guest = guests.entries[i].value;
     if (guest)

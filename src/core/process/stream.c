@@ -19,7 +19,7 @@ bool gt_stream_init(gt_stream* stream, int socket) {
   gt_list_init(&stream->backlog);
   if (!gt_os_socket_pair(stream->wake))
     return false;
-  if (uv_mutex_init(&stream->lock) == 0)
+  if (gt_lock_init(&stream->lock, GT_RANK_LEAF))
     return true;
   gt_os_close(stream->wake[0]);
   gt_os_close(stream->wake[1]);
@@ -27,7 +27,7 @@ bool gt_stream_init(gt_stream* stream, int socket) {
 }
 
 void gt_stream_close(gt_stream* stream) {
-  uv_mutex_lock(&stream->lock);
+  gt_lock_take(&stream->lock);
   for (gt_list* node; (node = gt_list_shift(&stream->backlog));)
     free(GT_CONTAINER_OF(node, chunk, node));
   if (stream->socket >= 0) {
@@ -36,21 +36,21 @@ void gt_stream_close(gt_stream* stream) {
     gt_os_close(stream->wake[1]);
   }
   stream->socket = stream->wake[0] = stream->wake[1] = -1;
-  uv_mutex_unlock(&stream->lock);
+  gt_lock_release(&stream->lock);
   free(stream->input);
   stream->input = NULL;
 }
 
 void gt_stream_destroy(gt_stream* stream) {
   gt_stream_close(stream);
-  uv_mutex_destroy(&stream->lock);
+  gt_lock_destroy(&stream->lock);
 }
 
 void gt_stream_wake(gt_stream* stream) {
-  uv_mutex_lock(&stream->lock);
+  gt_lock_take(&stream->lock);
   // If that socket is full, the thread has been woken already.
   (void)gt_os_send(stream->wake[1], "", 1);
-  uv_mutex_unlock(&stream->lock);
+  gt_lock_release(&stream->lock);
 }
 
 // Under the lock. If the other end has gone, reading finds that out.
@@ -85,14 +85,14 @@ void gt_stream_send(gt_stream* stream,
   added->written = 0;
   gt_wire_write(envelope, frame, added->bytes);
 
-  uv_mutex_lock(&stream->lock);
+  gt_lock_take(&stream->lock);
   bool was_clear = gt_list_empty(&stream->backlog);
   gt_list_append(&stream->backlog, &added->node);
   stream->backlog_bytes += size;
   if (was_clear)
     flush(stream);
   bool needs_pump = was_clear && stream->backlog_bytes;
-  uv_mutex_unlock(&stream->lock);
+  gt_lock_release(&stream->lock);
   if (needs_pump)
     gt_stream_wake(stream);
 }
@@ -148,9 +148,9 @@ bool gt_stream_pump(gt_stream* stream,
   if (ready.woken)
     (void)gt_os_receive(stream->wake[0], ignored, sizeof ignored);
   if (ready.writable) {
-    uv_mutex_lock(&stream->lock);
+    gt_lock_take(&stream->lock);
     flush(stream);
-    uv_mutex_unlock(&stream->lock);
+    gt_lock_release(&stream->lock);
   }
   if (stream->broken || !fit_input(stream))
     return false;

@@ -6,12 +6,13 @@
 
 #include "core/process/wire.h"
 #include "core/util/list.h"
+#include "core/util/lock.h"
 
 typedef struct {
   int socket;
   int wake[2];
 
-  uv_mutex_t lock;  // A leaf.
+  gt_lock lock;  // A leaf.
   gt_list backlog;
   GT_ATOMIC(size_t) backlog_bytes;
   GT_ATOMIC(bool) broken;

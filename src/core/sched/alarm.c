@@ -3,12 +3,13 @@
 #include <stdlib.h>
 
 #include "core/monitor/watchdog.h"
+#include "core/util/lock.h"
 
 // A flood of timers must not keep the watchdog from its rounds.
 enum { MAX_BATCH = 256 };
 
 static struct {
-  uv_mutex_t lock;
+  gt_lock lock;
   gt_alarm** heap;  // From index 1.
   size_t count;
   size_t capacity;
@@ -16,15 +17,15 @@ static struct {
 } alarms;
 
 bool gt_alarms_init(void) {
-  return uv_mutex_init(&alarms.lock) == 0;
+  return gt_lock_init(&alarms.lock, GT_RANK_ALARMS);
 }
 
 void gt_alarms_lock(void) {
-  uv_mutex_lock(&alarms.lock);
+  gt_lock_take(&alarms.lock);
 }
 
 void gt_alarms_unlock(void) {
-  uv_mutex_unlock(&alarms.lock);
+  gt_lock_release(&alarms.lock);
 }
 
 static bool precedes(const gt_alarm* a, const gt_alarm* b) {

@@ -61,7 +61,7 @@ static gt_carrier* take_record(void) {
   if (record_count == GT_MAX_CARRIERS)
     return NULL;
   gt_carrier* carrier = calloc(1, sizeof *carrier);
-  if (carrier && uv_mutex_init(&carrier->lock) == 0) {
+  if (carrier && gt_lock_init(&carrier->lock, GT_RANK_LEAF)) {
     if (uv_cond_init(&carrier->wake) == 0) {
       gt_list_init(&carrier->in_idle);
       gt_line_place_init(&carrier->in_preempted);
@@ -70,7 +70,7 @@ static gt_carrier* take_record(void) {
       record_count++;
       return carrier;
     }
-    uv_mutex_destroy(&carrier->lock);
+    gt_lock_destroy(&carrier->lock);
   }
   free(carrier);
   return NULL;
@@ -121,7 +121,7 @@ uint64_t gt_carrier_read_meter(const gt_carrier* carrier) {
 }
 
 uint64_t gt_carrier_read_guest_cpu(const gt_carrier* carrier) {
-  return carrier->task.guest->cpu_used +
+  return carrier->task.guest->atomic.cpu_used +
          gt_saturating_sub(gt_carrier_read_meter(carrier),
                            carrier->task.started_cpu);
 }
@@ -141,9 +141,9 @@ void gt_carrier_interrupt(gt_carrier* carrier) {
 
 static bool termination_should_wait(const gt_carrier* carrier) {
   const gt_guest* guest = carrier->task.guest;
-  return guest && guest->starts_async_modules &&
+  return guest && guest->atomic.starts_async_modules &&
          !carrier->task.is_past_waiting && !carrier->abandoned &&
-         guest->stop != GT_STOP_OUT_OF_MEMORY;
+         guest->atomic.stop != GT_STOP_OUT_OF_MEMORY;
 }
 
 void gt_carrier_terminate(gt_carrier* carrier) {

@@ -6,6 +6,7 @@
 #include "core/engine.h"
 #include "core/os/os.h"
 #include "core/sched/line.h"
+#include "core/util/lock.h"
 #include "core/util/spin.h"
 
 // V8 gets about what Node's main thread gives it; the rest is for native
@@ -76,7 +77,7 @@ struct gt_carrier {
 
   // A leaf among the core's locks. Terminating under it is what keeps a
   // termination from reaching the next task.
-  uv_mutex_t lock;
+  gt_lock lock;
   gt_task_view task;
   uint64_t next_interrupt_cpu;
   bool abandoned;

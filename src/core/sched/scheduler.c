@@ -5,6 +5,7 @@
 #include "core/guest/turn.h"
 #include "core/monitor/watchdog.h"
 #include "core/sched/run_queue.h"
+#include "core/util/lock.h"
 
 // A turn is safe from quick work for this long, so that ordinary tasks need no
 // second thread. Long tasks rotate among themselves more slowly.
@@ -33,7 +34,7 @@ static const unsigned kMostWithoutSlot = 16;
 typedef enum { LANE_NONE, LANE_QUICK, LANE_HEAVY, LANE_PREEMPTED } lane;
 
 static struct {
-  uv_mutex_t lock;
+  gt_lock lock;
   unsigned slots;
   unsigned most_carriers;  // That the system's limit on threads leaves to us.
 
@@ -81,7 +82,7 @@ bool gt_scheduler_init(unsigned slots) {
   gt_line_init(&pool.heavy, kShortLine * slots);
   gt_line_init(&pool.preempted, kShortLine * slots);
   gt_list_init(&pool.idle);
-  return uv_mutex_init(&pool.lock) == 0;
+  return gt_lock_init(&pool.lock, GT_RANK_SCHEDULER);
 }
 
 static bool has_quick_work(void) {
@@ -127,7 +128,7 @@ static void unlock(void) {
   gt_carrier* waking = pool.waking;
   pool.waking = NULL;
   publish();
-  uv_mutex_unlock(&pool.lock);
+  gt_lock_release(&pool.lock);
   if (waking)
     uv_cond_signal(&waking->wake);
 }
@@ -143,8 +144,8 @@ static bool sleep_for(gt_carrier* self, uint64_t time) {
   publish();
   wake_at_unlock(NULL);
   if (time != GT_NEVER)
-    return uv_cond_timedwait(&self->wake, &pool.lock, time) == 0;
-  uv_cond_wait(&self->wake, &pool.lock);
+    return uv_cond_timedwait(&self->wake, &pool.lock.mutex, time) == 0;
+  uv_cond_wait(&self->wake, &pool.lock.mutex);
   return true;
 }
 
@@ -315,14 +316,14 @@ static bool sleep_until_needed(gt_carrier* self) {
 void gt_scheduler_fill_slots(void) {
   if (pool.searchers || !pool.free_slots || !gt_scheduler_has_waiting_work())
     return;
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   fill_slots();
   unlock();
 }
 
 void gt_scheduler_submit(gt_isolate* isolate, bool heavy) {
   if (heavy) {
-    uv_mutex_lock(&pool.lock);
+    gt_lock_take(&pool.lock);
     if (isolate->heavy_turns == 0)
       isolate->in_line.arrived_at = uv_hrtime();
     if (isolate->heavy_turns < kNewcomerTurns)
@@ -352,18 +353,18 @@ void gt_scheduler_nudge(void) {
   GT_EACH_AWAKE_CARRIER (carrier) {
     if (!carrier->has_slot || carrier->protection)
       continue;
-    uv_mutex_lock(&carrier->lock);
+    gt_lock_take(&carrier->lock);
     bool in_task = carrier->task.isolate && !carrier->abandoned;
     if (in_task)
       gt_carrier_interrupt(carrier);
-    uv_mutex_unlock(&carrier->lock);
+    gt_lock_release(&carrier->lock);
     if (in_task)
       return;
   }
 }
 
 void gt_scheduler_hurry(gt_isolate* isolate) {
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   gt_carrier* carrier =
       pool.at_cap && !pool.hurrying ? gt_carrier_spawn() : NULL;
   if (carrier) {
@@ -390,7 +391,7 @@ static gt_isolate* take_work(bool* give_way) {
   if (!pool.slow_waiting && !pool.has_backlog)
     return gt_run_queue_shift(&pool.quick);
   gt_isolate* isolate = NULL;
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   lane next = choose_lane();
   if (next == LANE_QUICK)
     isolate = shift_quick_work();
@@ -462,12 +463,12 @@ static gt_isolate* search(gt_carrier* self) {
 }
 
 void gt_scheduler_work(gt_carrier* self) {
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   gt_isolate* assigned = self->assigned;
   if (assigned) {
     unlock();
     gt_turn_run(self, assigned, false);
-    uv_mutex_lock(&pool.lock);
+    gt_lock_take(&pool.lock);
   }
   for (bool needed = !assigned; needed;) {
     unlock();
@@ -477,7 +478,7 @@ void gt_scheduler_work(gt_carrier* self) {
       self->arrived_at = isolate->in_line.arrived_at;
       gt_turn_run(self, isolate, true);
     }
-    uv_mutex_lock(&pool.lock);
+    gt_lock_take(&pool.lock);
     needed = self->state != GT_CARRIER_ABANDONED && sleep_until_needed(self);
   }
   if (self->assigned)
@@ -501,7 +502,7 @@ void gt_scheduler_yield(gt_carrier* self) {
   uint64_t used = gt_saturating_sub(gt_carrier_cpu(self, uv_hrtime()),
                                     self->slice_started_cpu);
   bool slice_is_over = self->slice_used + used >= kLongSlice;
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   bool yields = self->state != GT_CARRIER_ABANDONED &&
                 ((!self->has_slot && used >= self->protection) ||
                  (slice_is_over && pool.slow_waiting) ||
@@ -519,7 +520,7 @@ void gt_scheduler_yield(gt_carrier* self) {
 // its task, and never queues for that.
 static bool must_queue_after_block(const gt_carrier* self) {
   const gt_guest* guest = self->task.guest;
-  if (!guest || guest->stop || guest->has_cancels)
+  if (!guest || guest->atomic.stop || guest->atomic.has_cancels)
     return false;
   unsigned running = 0;
   GT_EACH_AWAKE_CARRIER (carrier) {
@@ -535,7 +536,7 @@ bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument) {
   if (!gt_scheduler_has_waiting_work() &&
       gt_spin_until(&self->spin, done, argument))
     return true;
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   bool may_block = !pool.at_cap && self->state != GT_CARRIER_ABANDONED;
   if (may_block) {
     take_slot(self);
@@ -565,7 +566,7 @@ bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument) {
 }
 
 void gt_scheduler_wake(gt_carrier* carrier) {
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   carrier->wake_requested = true;
   if (carrier->state == GT_CARRIER_PREEMPTED ||
       carrier->state == GT_CARRIER_BLOCKED)
@@ -583,7 +584,7 @@ bool gt_scheduler_slice_expired(gt_carrier* carrier, uint64_t now) {
 }
 
 void gt_scheduler_evict(gt_carrier* carrier) {
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   if (carrier->interrupt_sent_cpu && !pool.at_cap)
     take_slot(carrier);
   fill_slots();
@@ -591,7 +592,7 @@ void gt_scheduler_evict(gt_carrier* carrier) {
 }
 
 void gt_scheduler_write_off(gt_carrier* carrier) {
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   if (carrier->state == GT_CARRIER_PREEMPTED) {
     // It must not be given a slot, so it leaves the line by itself.
     carrier->wake_requested = true;
@@ -610,21 +611,21 @@ void gt_scheduler_write_off(gt_carrier* carrier) {
 }
 
 void gt_scheduler_bound_spares(bool bounded) {
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   pool.bounds_spares = bounded;
   fill_slots();
   unlock();
 }
 
 void gt_scheduler_set_extra_carriers(unsigned count) {
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   pool.extra_carriers = count;
   fill_slots();
   unlock();
 }
 
 void gt_scheduler_read(gt_scheduler_stats* stats) {
-  uv_mutex_lock(&pool.lock);
+  gt_lock_take(&pool.lock);
   *stats = (gt_scheduler_stats){
       .slots = pool.slots,
       .busy_slots = pool.slots - pool.free_slots,

@@ -18,9 +18,6 @@
 //
 // Rejected: a queue for each slot with stealing (submitters are mostly hosts,
 // which have no slot), and switching stacks (V8 scans the thread's own).
-//
-// Lock order, for the whole core: warm pool, alarms, isolate, scheduler,
-// carrier. Endpoints, ports, channels and hosts lock apart from those.
 #ifndef GT_CORE_SCHED_SCHEDULER_H_
 #define GT_CORE_SCHED_SCHEDULER_H_
 
