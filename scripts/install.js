@@ -6,7 +6,7 @@ const { join } = require('node:path');
 const { nodeGyp, root } = require('./node-gyp');
 
 /** @param {'ignore' | 'inherit'} stdio */
-const loads = (stdio) => spawnSync(process.execPath, [join(root, 'lib', 'binding.js')], { stdio }).status === 0;
+const loads = (stdio) => spawnSync(process.execPath, [join(root, 'lib', 'host', 'native', 'binding.js')], { stdio }).status === 0;
 
 function hasBinary() {
   if (loads('ignore')) return true;
