@@ -16,7 +16,7 @@ const { invalidType, statusError, threadError } = require('./rpc/errors');
 const { Outgoing, sendData } = require('./rpc/outgoing');
 const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status, TOP_LEVEL } = require('./rpc/protocol');
 const { isSource, sourceText } = require('./host/services/source-text');
-const { knownOptions, number, ofType, optional, optionsObject } = require('./host/api/validate');
+const { knownOptions, number, ofType, optional, optionsObject } = require('./host/validation/validate');
 require('./host/values/transfer');
 
 let lastLinkId = 0;

@@ -1,6 +1,6 @@
 'use strict';
 const { ownHandlers } = require('./host/native/runtime');
-const { sync } = require('./host/calls/blocking');
+const { sync } = require('./host/calls/deadlocks');
 const { GreenThread, terminateAll } = require('./green-thread');
 const { IsolateGroup } = require('./host/tiers/isolate-group');
 const { SharedIsolate, SharedProcess } = require('./host/tiers/isolation');

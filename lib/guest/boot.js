@@ -24,7 +24,7 @@ function resolve(folder, specifier) {
 /**
  * Most guests use few of the natives, so each is made when it is first read.
  * @param {(name: string) => Function | undefined} makeNative
- * @returns {typeof import('./native')}
+ * @returns {typeof import('./base/native')}
  */
 function lazyNatives(makeNative) {
   /** @type {(target: object, name: string, natives: object) => unknown} */
@@ -45,8 +45,8 @@ function lazyNatives(makeNative) {
 module.exports = function boot(makeNative, warm, shared) {
   const native = lazyNatives(makeNative);
   /** @type {Record<string, any>} */
-  const loaded = { __proto__: null, 'guest/native.js': native };
-  loaded['guest/loader.js'] = { isLoaded: (/** @type {string} */ name) => name in loaded };
+  const loaded = { __proto__: null, 'guest/base/native.js': native };
+  loaded['guest/base/loader.js'] = { isLoaded: (/** @type {string} */ name) => name in loaded };
 
   /** @param {string} name */
   function load(name) {

@@ -2,14 +2,14 @@
 // Routes the frames that reach a guest, but for the calls that the engine serves itself.
 const { Flag, Kind } = require('../rpc/protocol');
 const { callHandler, hasHandler } = require('./messaging/handlers');
-const { isLoaded } = require('./loader');
-const native = require('./native');
-const { main } = require('./start');
+const { isLoaded } = require('./base/loader');
+const native = require('./base/native');
+const { main } = require('./base/exports');
 
-const host = () => require('./host').host;
+const host = () => require('./base/host').host;
 
 const waitsForHost = () =>
-  (isLoaded('guest/host.js') && host().calls.size + host().stubs.lentStreams > 0) ||
+  (isLoaded('guest/base/host.js') && host().calls.size + host().stubs.lentStreams > 0) ||
   (isLoaded('rpc/channel.js') && require('../rpc/channel').hasWaitingPuts());
 
 /**
@@ -59,14 +59,14 @@ function dispatch(kind, flags, id, target, detail, invocation, value, references
     case Kind.ABORT:
       return host().signals.onAbort(target, flags, value);
     case Kind.TIMER:
-      return require('./timers').onTimer(id, flags);
+      return require('./base/timers').onTimer(id, flags);
     case Kind.CHANNEL_DONE:
       return require('../rpc/channel').onChannelDone(id, flags, detail, value);
     case Kind.PORT_MESSAGE:
     case Kind.PORT_CLOSED:
       return require('./messaging/ports').onPortFrame(kind, flags, target, value, references);
     case Kind.ECHO:
-      return require('./messaging/structured-clone').onEcho(flags, value);
+      return require('./base/structured-clone').onEcho(flags, value);
     case Kind.START:
       // One that could be read goes straight to start.js.
       throw value;

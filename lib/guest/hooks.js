@@ -4,7 +4,7 @@ const { dispatch } = require('./dispatch');
 
 /** @typedef {import('../rpc/outgoing').Outgoing} Outgoing */
 
-const host = () => require('./host').host;
+const host = () => require('./base/host').host;
 
 module.exports = {
   dispatch,
@@ -25,7 +25,7 @@ module.exports = {
     return require('../rpc/substitute').substitute;
   },
   statusError: (/** @type {number} */ status) => require('../rpc/errors').statusError(status),
-  uncaught: (/** @type {unknown} */ error) => require('./uncaught').reportUncaught(error),
+  uncaught: (/** @type {unknown} */ error) => require('./base/uncaught').reportUncaught(error),
   /** @type {typeof import('./modules/graph').importDynamically} */
   importModule: (specifier, referrer, attributes) => require('./modules/graph').importDynamically(specifier, referrer, attributes),
 

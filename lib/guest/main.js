@@ -3,9 +3,9 @@
 // requires at the top, so all else waits until it is needed.
 const { apply, define, defineProperty, disposeSymbol, global, keys } = require('../rpc/intrinsics');
 const { lazyGlobals } = require('./globals');
-const native = require('./native');
-const { prepareStackTrace } = require('./stack-trace');
-const { listExports, start } = require('./start');
+const native = require('./base/native');
+const { prepareStackTrace } = require('./base/stack-trace');
+const { listExports, start } = require('./base/exports');
 
 /**
  * @param {unknown} value

@@ -8,9 +8,9 @@
 const { SafeMap, now, push } = require('../rpc/intrinsics');
 const { Loss } = require('../rpc/protocol');
 const { hasHandler } = require('./messaging/handlers');
-const { isLoaded } = require('./loader');
-const native = require('./native');
-const { hasTimeouts, setBackgroundTimeout } = require('./timers');
+const { isLoaded } = require('./base/loader');
+const native = require('./base/native');
+const { hasTimeouts, setBackgroundTimeout } = require('./base/timers');
 
 const CHECK_MS = 1000;
 /** In a guest that is never at rest. */
@@ -53,7 +53,7 @@ const isAtRest = () =>
   !hasTimeouts() &&
   !hasHandler('onmessage') &&
   !(isLoaded('guest/messaging/ports.js') && require('./messaging/ports').receivers.size > 0) &&
-  !(isLoaded('guest/host.js') && require('./host').host.calls.size > 0) &&
+  !(isLoaded('guest/base/host.js') && require('./base/host').host.calls.size > 0) &&
   !(isLoaded('rpc/channel.js') && require('../rpc/channel').hasWaits());
 
 function check() {

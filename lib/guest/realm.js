@@ -2,8 +2,8 @@
 // Fits lib/rpc/ to a guest: boot.js gives this to files that ask for rpc/realm.js.
 const { setPrototypeOf } = require('../rpc/intrinsics');
 const { RefType } = require('../rpc/protocol');
-const native = require('./native');
-const { withoutRuntimeFrames } = require('./stack-trace');
+const native = require('./base/native');
+const { withoutRuntimeFrames } = require('./base/stack-trace');
 
 /** @type {import('../rpc/realm').Realm} */
 const realm = {
@@ -13,13 +13,13 @@ const realm = {
   send: (link, kind, flags, id, target, detail, invocation, value, outgoing, buffers) =>
     (link ?? native.send)(kind, flags, id, target, detail, invocation, value, outgoing, buffers),
   typeOf: native.typeOf,
-  clone: (value) => require('./messaging/structured-clone').clone(value),
+  clone: (value) => require('./base/structured-clone').clone(value),
   newDOMException: (message, name) => new (require('./web/dom-exception').DOMException)(message, name),
   // The guest may have its own prepareStackTrace.
   trimStack: withoutRuntimeFrames,
   standInFor: (value) => value,
   fieldsOfStandIn: () => [],
-  adoptBuffer: (view, isSure) => require('./buffers').adoptBuffer(view, isSure),
+  adoptBuffer: (view, isSure) => require('./web/buffers').adoptBuffer(view, isSure),
   signals: () => require('./web/abort').signalTools,
   // The files that define these replace them: until then no such object exists.
   isDOMException: () => false,

@@ -2,7 +2,7 @@
 // What the host may ask of a guest, besides a call of a stub.
 const { threadError } = require('../rpc/errors');
 const { apply, errorClasses, hasOwn } = require('../rpc/intrinsics');
-const { main, withExports } = require('./start');
+const { main, withExports } = require('./base/exports');
 
 /**
  * @param {string} name
@@ -30,7 +30,7 @@ const services = [
   { run: callExport, givesData: false },
   { run: fetch, givesData: true },
   { run: abortFetch, givesData: true },
-  { run: () => require('./host').host.tableSizes(), givesData: true },
+  { run: () => require('./base/host').host.tableSizes(), givesData: true },
 ];
 
 module.exports = { services };

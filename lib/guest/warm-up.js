@@ -7,7 +7,7 @@ require('./hooks');
 require('./messaging/messages');
 require('./modules/graph');
 require('./services');
-const native = require('./native');
+const native = require('./base/native');
 
 // Reading one makes it.
 void [native.compileModule, native.linkModule, native.evaluateModule, native.runScript, native.serveExports, native.serveFunctions];

@@ -298,7 +298,7 @@ class Substitution {
  */
 const substitute = (root, place, guard = undefined) => new Substitution(root, place, guard).run();
 
-/** @param {unknown[]} list As lib/guest/start.js makes it. */
+/** @param {unknown[]} list As lib/guest/base/exports.js makes it. */
 function substituteExports(list) {
   const copy = /** @type {unknown[]} */ (substitute(list, Place.EXPORTS));
   // It is sent as any result is. This is not cloned, and lets a refusal name the export.

@@ -8,7 +8,7 @@ namespace {
 // GuestService in lib/rpc/protocol.js.
 enum Service : uint64_t { kCallExport = 0, kExports = 4, kEvaluate = 5 };
 
-// As many as lib/guest/start.js lists.
+// As many as lib/guest/base/exports.js lists.
 constexpr uint32_t kMaxFunctions = 1024;
 
 // Gives how many there are, or -1 if they do not fit.

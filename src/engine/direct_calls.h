@@ -14,7 +14,7 @@ class DirectCalls {
  public:
   explicit DirectCalls(Codec* codec) : codec_(codec) {}
 
-  // lib/guest/native.d.ts describes these three.
+  // lib/guest/base/native.d.ts describes these three.
   void SetExports(Local<v8::Object> exports);
   void SetFunctions(uint64_t first_id, Local<v8::Array> functions);
   void LeaveObjectsToRuntime() { answers_objects_ = false; }

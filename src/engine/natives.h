@@ -1,5 +1,6 @@
-// The functions that lib/guest/ calls, as lib/guest/native.d.ts declares them.
-// Guest code cannot reach them, but they trust their arguments no more for it.
+// The functions that lib/guest/ calls, as lib/guest/base/native.d.ts declares
+// them. Guest code cannot reach them, but they trust their arguments no more
+// for it.
 #ifndef GT_ENGINE_NATIVES_H_
 #define GT_ENGINE_NATIVES_H_
 

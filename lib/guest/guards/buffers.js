@@ -2,7 +2,7 @@
 // Resizable and growable buffers take their pages straight from the system.
 // Every guest runs this file as it starts, so the charging is loaded on first use.
 const { apply, construct, define, defineProperty, getOwnPropertyDescriptor, global, lookupGetter, ownKeys } = require('../../rpc/intrinsics');
-const native = require('../native');
+const native = require('../base/native');
 const { argument, guardMethod, replace } = require('./wrap');
 
 /** @param {unknown} buffer */

@@ -1,7 +1,7 @@
 'use strict';
 // An Intl object is a few words on the heap, and kilobytes of ICU's beside it.
 const { Intl, SafeWeakMap, apply, getPrototypeOf, hasOwn, iteratorSymbol, keys } = require('../../rpc/intrinsics');
-const native = require('../native');
+const native = require('../base/native');
 const { argument, guardConstructor, guardMethod } = require('./wrap');
 
 const KB = 1024;

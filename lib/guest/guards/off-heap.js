@@ -1,7 +1,7 @@
 'use strict';
 // Charges for objects that hold memory outside the heap.
 const { SafeMap, SafeWeakMap, getOwnPropertyDescriptor, mapForEach, ownKeys, setForEach } = require('../../rpc/intrinsics');
-const native = require('../native');
+const native = require('../base/native');
 
 /** @type {WeakMap<object, boolean>} */
 const held = new SafeWeakMap();

@@ -2,7 +2,7 @@
 // V8 would compile and instantiate on its own threads, where no limit applies,
 // so the asynchronous functions are made of the synchronous ones.
 const { Promise, WebAssembly, apply, define, getOwnPropertyDescriptor, hasOwn, indexOfText, keys, lookupGetter, promiseThen, sliceText } = require('../../rpc/intrinsics');
-const native = require('../native');
+const native = require('../base/native');
 const { argument, guardConstructor, guardMethod } = require('./wrap');
 
 const PAGE_BYTES = 65536;

@@ -5,9 +5,9 @@
 const { define, defineProperty, getOwnPropertyDescriptor, global } = require('../../rpc/intrinsics');
 const { MailHold } = require('../../rpc/protocol');
 const { callHandler, hasHandler } = require('./handlers');
-const native = require('../native');
-const { main } = require('../start');
-const { queueMicrotask, setTimeout } = require('../timers');
+const native = require('../base/native');
+const { main } = require('../base/exports');
+const { queueMicrotask, setTimeout } = require('../base/timers');
 
 /** @type {object | undefined} */
 let firstEvent;

@@ -9,7 +9,7 @@ const realm = require('../../rpc/realm');
 const { kinds } = require('../../rpc/references');
 const { Event, EventTarget, defineHandler, dispatch, newMessageEvent, targetState } = require('../web/events');
 const { expose, illegalConstructor, missingArgument } = require('../web/interface');
-const { setTimeout } = require('../timers');
+const { setTimeout } = require('../base/timers');
 
 const INTERNAL = {};
 

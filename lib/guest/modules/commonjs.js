@@ -7,9 +7,9 @@ const {
   SafeMap, apply, decodeURIComponent, errorClasses, getOwnPropertyDescriptor, global, indexOfText, lastIndexOfText, promiseThen, push, resolved,
   sliceText, toJson,
 } = require('../../rpc/intrinsics');
-const { callGuest } = require('../uncaught');
+const { callGuest } = require('../base/uncaught');
 const { fetchModule } = require('./graph');
-const native = require('../native');
+const native = require('../base/native');
 
 /** @typedef {import('./graph').Module} Module */
 

@@ -5,10 +5,10 @@ const { coded, tooMany } = require('../../rpc/errors');
 const { Promise, SafeMap, errorClasses, keys, parseJson, promiseThen, push } = require('../../rpc/intrinsics');
 const { HostService, Limit, MailHold, TOP_LEVEL } = require('../../rpc/protocol');
 const { compile, compileAndList, evaluateLinked, modules, newModule } = require('./table');
-const native = require('../native');
+const native = require('../base/native');
 
 const { TypeError } = errorClasses;
-const host = () => require('../host').host;
+const host = () => require('../base/host').host;
 
 /** @typedef {import('./table').Attributes} Attributes */
 /** @typedef {import('./table').Module} Module */

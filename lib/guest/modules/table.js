@@ -1,7 +1,7 @@
 'use strict';
 // A guest's modules. This is enough to run one that imports nothing; modules.js fetches graphs.
 const { SafeMap, promiseThen, push } = require('../../rpc/intrinsics');
-const native = require('../native');
+const native = require('../base/native');
 
 /** @typedef {Record<string, string>} Attributes */
 
@@ -62,7 +62,7 @@ function evaluateLinked(module, onDone, onError) {
  * @param {(namespace: any) => void} onDone
  */
 function runMain(source, url, onDone) {
-  const onError = (/** @type {unknown} */ error) => require('../uncaught').reportUncaught(error);
+  const onError = (/** @type {unknown} */ error) => require('../base/uncaught').reportUncaught(error);
   const root = newModule(url, source, 'module');
   compileAndList(root);
   modules.set(url, root);

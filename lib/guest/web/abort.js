@@ -4,7 +4,7 @@ const { SafeMap, WeakRef, deref, isArray, isSafeInteger, iteratorSymbol, arrayFr
 const realm = require('../../rpc/realm');
 const { Event, EventTarget, defineHandler, dispatch, targetState } = require('./events');
 const { expose, illegalConstructor } = require('./interface');
-const { setBackgroundTimeout } = require('../timers');
+const { setBackgroundTimeout } = require('../base/timers');
 require('../../rpc/signals');
 
 const INTERNAL = {};

@@ -4,7 +4,7 @@ const { invalidType } = require('../../rpc/errors');
 const { SafeMap, apply, arrayFrom, defineProperty, now, push } = require('../../rpc/intrinsics');
 const realm = require('../../rpc/realm');
 const { Branded, hideBrand } = require('../../rpc/references');
-const { reportUncaught } = require('../uncaught');
+const { reportUncaught } = require('../base/uncaught');
 const { expose, missingArgument } = require('./interface');
 
 /** @typedef {{ callback: any, capture: boolean, once: boolean, passive: boolean, removed: boolean, detach: (() => void) | undefined }} Listener */

@@ -6,7 +6,7 @@
 const { threadError } = require('../../rpc/errors');
 const { disposeSymbol } = require('../../rpc/intrinsics');
 const { HostService } = require('../../rpc/protocol');
-const { host } = require('../host');
+const { host } = require('../base/host');
 const { Body } = require('./body');
 const { Headers } = require('./headers');
 const { INTERNAL, typeError } = require('./idl');

@@ -10,7 +10,7 @@ const {
   toDictionary,
   typeError,
 } = require('./idl');
-const { structuredClone } = require('../messaging/structured-clone');
+const { structuredClone } = require('../base/structured-clone');
 const services = require('./services');
 
 // Libraries mark and never clear. Past this, the oldest half is forgotten.

@@ -1,6 +1,6 @@
 'use strict';
 
-const native = require('../native');
+const native = require('../base/native');
 
 /**
  * What src/web/ and src/engine/web.cc give the web globals. A function that takes

@@ -41,7 +41,7 @@ function streamOfBytes(bytes) {
 realm.isUnbranded = (value) => value instanceof streams.ReadableStream;
 // A console line is a description, which holds no stream.
 realm.prepare = (value, place) => (place === Kind.CONSOLE ? value : require('../../rpc/substitute').substitute(value, place));
-require('../native').leaveObjectsToRuntime();
+require('../base/native').leaveObjectsToRuntime();
 defineStreamKind(realm.isUnbranded, () => streams.ReadableStream);
 
 module.exports = { ...streams, isDisturbed, streamOfBytes };

@@ -5,11 +5,11 @@ const { GuestConsole } = require('../services/console');
 const { readIsolateGroup } = require('../tiers/isolate-group');
 const { readIsolation } = require('../tiers/isolation');
 const { moduleServices, toUrl } = require('../services/module-host');
-const { readLimits } = require('./resource-limits');
+const { readLimits } = require('../validation/resource-limits');
 const { invalidType } = require('../../rpc/errors');
 const { toTransferList } = require('../../rpc/outgoing');
 const { SourceMaps } = require('../services/source-maps');
-const { knownOptions, number, ofType, oneOf, optional } = require('./validate');
+const { knownOptions, number, ofType, oneOf, optional } = require('../validation/validate');
 
 /** @param {unknown} value */
 function readThreadOptions(value) {

@@ -3,7 +3,7 @@
 const binding = require('../native/binding');
 const { Reason } = require('../../rpc/protocol');
 const { ensureStarted } = require('../native/runtime');
-const { knownOptions, number, oneOf, optional } = require('./validate');
+const { knownOptions, number, oneOf, optional } = require('../validation/validate');
 
 /** @type {Function | undefined} */
 let onstall;

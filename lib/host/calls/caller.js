@@ -1,7 +1,7 @@
 'use strict';
 // The half of a connection that calls the guest, and cancels those calls.
 const { send, setDeadline, takeResult, wait } = require('../native/binding');
-const { checkNotBlocking, noteAwaited, wakeInvocation } = require('./blocking');
+const { checkNotBlocking, noteAwaited, wakeInvocation } = require('./deadlocks');
 const { Call } = require('./call');
 const { CallContexts } = require('./call-contexts');
 const { addCallSite } = require('./call-site');

@@ -1,7 +1,7 @@
 'use strict';
 // The host's end of one guest's connection: serves what the guest sends, up to its end.
 const binding = require('../native/binding');
-const { serveBlocking, wake } = require('./blocking');
+const { serveBlocking, wake } = require('./deadlocks');
 const { Call } = require('./call');
 const { Caller } = require('./caller');
 const { unwatchAnswer, watchAnswer } = require('./owed-answers');

@@ -16,7 +16,7 @@ function exportsError(error) {
 }
 
 /**
- * @param {unknown} list As describeExports() in lib/guest/start.js makes it.
+ * @param {unknown} list As describeExports() in lib/guest/base/exports.js makes it.
  * @param {import('../../rpc/stubs').StubTable} table
  */
 function readExports(list, table) {

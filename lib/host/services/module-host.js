@@ -8,7 +8,7 @@ const { coded, invalidType, invalidValue } = require('../../rpc/errors');
 const { HostService, Limit } = require('../../rpc/protocol');
 const { packThrown } = require('../../rpc/thrown');
 const { isSource, sourceText } = require('./source-text');
-const { optional, optionsObject } = require('../api/validate');
+const { optional, optionsObject } = require('../validation/validate');
 
 const MAX_BATCH_CHARACTERS = 4 * 2 ** 20;
 

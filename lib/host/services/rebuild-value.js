@@ -1,11 +1,11 @@
 'use strict';
-// Turns the descriptions of lib/guest/describe-value.js into values that Node prints as it
+// Turns the descriptions of lib/guest/base/describe-value.js into values that Node prints as it
 // would have printed the originals. A description may be anything.
 const { inspect } = require('node:util');
 const { define, errorClasses } = require('../../rpc/intrinsics');
 const { Limit } = require('../../rpc/protocol');
 
-/** @typedef {import('../../guest/describe-value').Description} Description */
+/** @typedef {import('../../guest/base/describe-value').Description} Description */
 
 /** @type {Record<string, () => Function>} */
 const FUNCTIONS = {

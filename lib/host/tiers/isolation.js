@@ -2,12 +2,12 @@
 // The `isolation` option: where a guest lives.
 const binding = require('../native/binding');
 const { takeHelper } = require('./helper-pool');
-const { readLimits } = require('../api/resource-limits');
+const { readLimits } = require('../validation/resource-limits');
 const { invalidType, invalidValue } = require('../../rpc/errors');
 const { Status } = require('../../rpc/protocol');
-const { knownOptions } = require('../api/validate');
+const { knownOptions } = require('../validation/validate');
 
-/** @typedef {import('../api/resource-limits').Limits} Limits */
+/** @typedef {import('../validation/resource-limits').Limits} Limits */
 /** @typedef {import('../native/binding').Link | number} Spawned A link, or else a Status. */
 
 /**

@@ -3,9 +3,9 @@ const binding = require('../native/binding');
 const { keepHelpersWarm } = require('./helper-pool');
 const { readIsolateGroup } = require('./isolate-group');
 const { whenReady } = require('../native/readiness');
-const { readLimits } = require('../api/resource-limits');
+const { readLimits } = require('../validation/resource-limits');
 const { ensureStarted, holdLoop } = require('../native/runtime');
-const { knownOptions, number, oneOf } = require('../api/validate');
+const { knownOptions, number, oneOf } = require('../validation/validate');
 
 /** @param {Promise<void>} promise */
 function holdingLoop(promise) {

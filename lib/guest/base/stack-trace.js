@@ -1,6 +1,6 @@
 'use strict';
 // Keeps the runtime's frames out of a guest's stack traces.
-const { indexOfText, sliceText, uncurry } = require('../rpc/intrinsics');
+const { indexOfText, sliceText, uncurry } = require('../../rpc/intrinsics');
 
 const RUNTIME_FILE = 'green-threads:';
 const FRAME = '\n    at ';

@@ -1,6 +1,6 @@
 'use strict';
 // Runs a guest's source, and makes its exports known.
-const { Promise, define, global, indexOf, keys, push } = require('../rpc/intrinsics');
+const { Promise, define, global, indexOf, keys, push } = require('../../rpc/intrinsics');
 const { isLoaded } = require('./loader');
 const native = require('./native');
 
@@ -43,8 +43,8 @@ function withExports(use) {
   });
 }
 
-/** Reading an export may load it. @returns {import('../rpc/stubs').StubTable | undefined} */
-const stubsIfLoaded = () => (isLoaded('guest/host.js') ? require('./host').host.stubs : undefined);
+/** Reading an export may load it. @returns {import('../../rpc/stubs').StubTable | undefined} */
+const stubsIfLoaded = () => (isLoaded('guest/base/host.js') ? require('./host').host.stubs : undefined);
 
 /**
  * Gives functions their ids here, so that a module of nothing else needs no
@@ -73,13 +73,13 @@ function describeExports(exports) {
     push(list, names[i]);
     push(list, offset);
     if (offset >= 0) push(list, undefined);
-    else push(list, isFunction ? new (require('../rpc/references').Placeholder)(value, exports) : value);
+    else push(list, isFunction ? new (require('../../rpc/references').Placeholder)(value, exports) : value);
   }
   const stubs = stubsIfLoaded();
   if (stubs) list[0] = stubs.exportAll(functions, exports);
   else main.listed = functions;
   native.serveFunctions(/** @type {number} */ (list[0]), functions);
-  return mayHoldFunctions ? require('../rpc/substitute').substituteExports(list) : list;
+  return mayHoldFunctions ? require('../../rpc/substitute').substituteExports(list) : list;
 }
 
 const listExports = () => withExports(describeExports);
@@ -111,7 +111,7 @@ function start({ source, filename, isModule, computedExports, hasEnv, env, strin
   if (hasEnv) define(global, 'env', env, false);
   if (!strings || !wasm) native.allowCodeGeneration(strings, wasm);
   if (isModule) {
-    require('./modules/table').runMain(source, filename, (namespace) => {
+    require('../modules/table').runMain(source, filename, (namespace) => {
       const finish = () => onLoaded(namespace[computedExports] ?? namespace);
       if (main.beforeLoaded) main.beforeLoaded(finish);
       else finish();

@@ -3,7 +3,7 @@ const { coded, statusError } = require('../../rpc/errors');
 const { errorClasses } = require('../../rpc/intrinsics');
 const { sendData, toTransferList } = require('../../rpc/outgoing');
 const { Flag, Kind, Status } = require('../../rpc/protocol');
-const native = require('../native');
+const native = require('./native');
 
 /** @type {unknown} */
 let echoed;

@@ -1,12 +1,12 @@
 'use strict';
 // A guest has no Buffer class. A host's Buffer stays a Uint8Array there, whose toString() decodes
 // as Buffer's does, so that it never gives a list of numbers to code that asked for text.
-const { coded } = require('../rpc/errors');
-const { apply, define, errorClasses, getPrototypeOf, setPrototypeOf } = require('../rpc/intrinsics');
+const { coded } = require('../../rpc/errors');
+const { apply, define, errorClasses, getPrototypeOf, setPrototypeOf } = require('../../rpc/intrinsics');
 
 /** @typedef {(bytes: Uint8Array) => string} Decoder */
 
-const services = () => require('./web/services');
+const services = () => require('./services');
 
 /** @type {Decoder} */
 function toHex(bytes) {
@@ -19,13 +19,13 @@ function toHex(bytes) {
 }
 
 /** @type {Decoder} */
-const toUtf8 = (bytes) => require('./web/utf8').decodeUtf8(bytes);
+const toUtf8 = (bytes) => require('./utf8').decodeUtf8(bytes);
 /** @type {Decoder} */
 const toLatin1 = (bytes) => services().readLatin1(new Uint8Array(bytes));
 /** @type {Decoder} */
 const toUtf16 = (bytes) => services().readUtf16(new Uint16Array(new Uint8Array(bytes).buffer, 0, bytes.length >>> 1));
 /** @type {Decoder} */
-const toBase64 = (bytes) => require('./web/base64').encodeBase64(bytes);
+const toBase64 = (bytes) => require('./base64').encodeBase64(bytes);
 
 /** @type {Record<string, Decoder>} */
 const DECODERS = {

@@ -1,7 +1,7 @@
 'use strict';
-const { invalidType, tooMany } = require('../rpc/errors');
-const { SafeMap, define, global, promiseThen, resolved } = require('../rpc/intrinsics');
-const { Flag, TimerKind } = require('../rpc/protocol');
+const { invalidType, tooMany } = require('../../rpc/errors');
+const { SafeMap, define, global, promiseThen, resolved } = require('../../rpc/intrinsics');
+const { Flag, TimerKind } = require('../../rpc/protocol');
 const { callGuest } = require('./uncaught');
 const native = require('./native');
 

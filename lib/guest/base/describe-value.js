@@ -4,10 +4,10 @@
 const {
   SafeMap, String, apply, getOwnPropertyDescriptor, getPrototypeOf, inspectSymbol, isArray, mapForEach, ownKeys, push,
   setForEach, sliceText, sourceOf, toStringTagSymbol,
-} = require('../rpc/intrinsics');
-const { Limit } = require('../rpc/protocol');
-const realm = require('../rpc/realm');
-const { errorTypeOf, toText } = require('../rpc/thrown');
+} = require('../../rpc/intrinsics');
+const { Limit } = require('../../rpc/protocol');
+const realm = require('../../rpc/realm');
+const { errorTypeOf, toText } = require('../../rpc/thrown');
 const native = require('./native');
 
 const MAX_PROTOTYPES = 64;

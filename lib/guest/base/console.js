@@ -1,10 +1,10 @@
 'use strict';
 // Forwards console calls to the host, which formats them. Counters and timers
 // are kept here, where they count against the guest's memory.
-const methods = require('../rpc/console-methods');
-const { SafeMap, captureStackTrace, indexOfText, now, push, sliceText } = require('../rpc/intrinsics');
-const { Outgoing } = require('../rpc/outgoing');
-const { Kind } = require('../rpc/protocol');
+const methods = require('../../rpc/console-methods');
+const { SafeMap, captureStackTrace, indexOfText, now, push, sliceText } = require('../../rpc/intrinsics');
+const { Outgoing } = require('../../rpc/outgoing');
+const { Kind } = require('../../rpc/protocol');
 
 /** @type {Record<string, number>} */
 const indexOf = /** @type {any} */ ({ __proto__: null });

@@ -4,7 +4,7 @@
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { syncFunctions } = require('../../rpc/stubs');
 const { deadlockError } = require('./stop-errors');
-const { ofType } = require('../api/validate');
+const { ofType } = require('../validation/validate');
 
 /** @typedef {import('./caller').Caller} Caller */
 

@@ -1,7 +1,7 @@
 'use strict';
 // Errors that nothing in the guest could catch.
-const { apply } = require('../rpc/intrinsics');
-const { Kind } = require('../rpc/protocol');
+const { apply } = require('../../rpc/intrinsics');
+const { Kind } = require('../../rpc/protocol');
 const native = require('./native');
 
 /**

@@ -1,11 +1,11 @@
 'use strict';
 // The guest's end of its connection.
-const { statusError, tooMany } = require('../rpc/errors');
-const { Peer } = require('../rpc/peer');
-const { Flag, Limit, Status } = require('../rpc/protocol');
+const { statusError, tooMany } = require('../../rpc/errors');
+const { Peer } = require('../../rpc/peer');
+const { Flag, Limit, Status } = require('../../rpc/protocol');
 const native = require('./native');
-const { services } = require('./services');
-const { main } = require('./start');
+const { services } = require('../services');
+const { main } = require('./exports');
 
 class HostPeer extends Peer {
   canBlock = true;
@@ -24,7 +24,7 @@ class HostPeer extends Peer {
   callBlocking(target, args, method = 0) {
     let failed = false;
     let outcome;
-    /** @type {import('../rpc/peer').PendingCall} */
+    /** @type {import('../../rpc/peer').PendingCall} */
     const pending = {
       resolve: (value) => void (outcome = value),
       reject: (error) => void ((failed = true), (outcome = error)),
