@@ -157,7 +157,7 @@ Napi::Value Stats(const Info& info) {
   gt_registry_read(&registry, &guests);
   return Numbers(info.Env(),
                  {pool.slots, pool.busy_slots, pool.carriers, registry.isolates,
-                  gt_warm_pool_count(), registry.abandoned,
+                  gt_warm_isolates_count(), registry.abandoned,
                   registry.abandoned_bytes, guests.idle, guests.ready,
                   guests.running, guests.parked, guests.stopping});
 }
@@ -166,9 +166,9 @@ Napi::Value ResizeWarmPool(const Info& info) {
   gt_isolate_config config = ConfigAt(info, 2, false);
   return Napi::Number::New(
       info.Env(),
-      gt_warm_pool_resize(&config, ToId(NumberAt(info, 1)),
-                          Environment::Of(info.Env())->host()->own_link,
-                          ToId(NumberAt(info, 0))));
+      gt_warm_isolates_resize(&config, ToId(NumberAt(info, 1)),
+                              Environment::Of(info.Env())->host()->own_link,
+                              ToId(NumberAt(info, 0))));
 }
 
 void KeepAlive(const Info& info) {

@@ -2,7 +2,7 @@
 
 #include "core/guest/registry.h"
 #include "core/guest/timer.h"
-#include "core/guest/warm_pool.h"
+#include "core/guest/warm_isolates.h"
 #include "core/message/cycles.h"
 #include "core/monitor/abandon.h"
 #include "core/monitor/stall.h"
@@ -33,7 +33,7 @@ static bool start(unsigned slots, unsigned cpus) {
   gt_spin_configure(cpus);
   gt_abandon_init();
   return gt_alarms_init() && gt_registry_init() && gt_scheduler_init(slots) &&
-         gt_stall_init() && gt_warm_pool_init(slots) && gt_sources_init() &&
+         gt_stall_init() && gt_warm_isolates_init(slots) && gt_sources_init() &&
          gt_cycles_init() && gt_region_init() && gt_watchdog_start();
 }
 
@@ -59,7 +59,7 @@ bool gt_runtime_remove_host(bool process_exits) {
   bool is_clean = true;
   gt_lock_take(&lock);
   if (--hosts == 0 || process_exits) {
-    gt_warm_pool_empty_all();
+    gt_warm_isolates_empty_all();
     is_clean = gt_registry_drain(process_exits);
   }
   gt_lock_release(&lock);

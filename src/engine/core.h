@@ -14,7 +14,7 @@ extern "C" {
 #include "core/guest/registry.h"
 #include "core/guest/task.h"
 #include "core/guest/timer.h"
-#include "core/guest/warm_pool.h"
+#include "core/guest/warm_isolates.h"
 #include "core/host/deadline.h"
 #include "core/host/host.h"
 #include "core/host/local_transport.h"

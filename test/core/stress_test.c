@@ -1,7 +1,7 @@
 // Two hosts do everything at random to a few guests each. Every call must be
 // settled once, every guest must exit once, and nothing may be left.
 #include "core/guest/timer.h"
-#include "core/guest/warm_pool.h"
+#include "core/guest/warm_isolates.h"
 #include "requests.h"
 
 enum { HOSTS = 2, GUESTS = 6, MAX_CALLS = 64, STEPS = 20000, CHANNEL = 1 };
@@ -91,8 +91,8 @@ static void act(tenant* self, uint64_t* random) {
   } else if (dice < 4) {
     call(guest, spin_now_or_later, amount, 1 + amount * 20);
   } else if (dice < 5) {
-    CHECK_EQ(gt_warm_pool_resize(&(gt_isolate_config){0}, amount % 4,
-                                 host_party()->link, 0),
+    CHECK_EQ(gt_warm_isolates_resize(&(gt_isolate_config){0}, amount % 4,
+                                     host_party()->link, 0),
              GT_OK);
   } else if (dice < 10) {
     CHECK(usage_of(guest).queued < GT_MB);

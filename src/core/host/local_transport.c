@@ -1,6 +1,6 @@
 #include "core/host/local_transport.h"
 
-#include "core/guest/warm_pool.h"
+#include "core/guest/warm_isolates.h"
 #include "core/host/host.h"
 #include "core/runtime.h"
 #include "core/sched/scheduler.h"
@@ -47,8 +47,8 @@ gt_status gt_local_transport_connect(gt_link* link,
                                      const gt_isolate_config* config,
                                      gt_cpu_limits cpu_limits) {
   gt_isolate* isolate = shared;
-  gt_status status =
-      shared ? gt_isolate_join(shared) : gt_warm_pool_take(config, &isolate);
+  gt_status status = shared ? gt_isolate_join(shared)
+                            : gt_warm_isolates_take(config, &isolate);
   if (status != GT_OK)
     return status;
   // Ready before the guest exists, since anybody may stop it from then on.

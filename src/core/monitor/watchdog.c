@@ -1,6 +1,6 @@
 #include "core/monitor/watchdog.h"
 
-#include "core/guest/warm_pool.h"
+#include "core/guest/warm_isolates.h"
 #include "core/memory/total_memory.h"
 #include "core/monitor/abandon.h"
 #include "core/monitor/stall.h"
@@ -58,7 +58,7 @@ static uint64_t make_round(uint64_t now, int* idle_rounds) {
     busy = true;
     next = gt_min(next, gt_check_task(carrier, now, watchdog.grace_period));
   }
-  busy |= gt_warm_pool_refill(now);
+  busy |= gt_warm_isolates_refill(now);
   gt_scheduler_fill_slots();
   gt_stall_check(now);
 

@@ -1,4 +1,4 @@
-#include "core/guest/warm_pool.h"
+#include "core/guest/warm_isolates.h"
 
 #include <stdlib.h>
 
@@ -42,7 +42,7 @@ static struct {
   _Atomic(uint64_t) refill_at;  // 0 unless a burst is under way.
 } warm;
 
-bool gt_warm_pool_init(unsigned slots) {
+bool gt_warm_isolates_init(unsigned slots) {
   gt_list_init(&warm.pools);
   warm.max_building = gt_max(slots / 2, 1);
   return gt_lock_init(&warm.lock, GT_RANK_WARM_POOL);
@@ -183,10 +183,10 @@ static pool* add_pool(const gt_isolate_config* config) {
   return self;
 }
 
-gt_status gt_warm_pool_resize(const gt_isolate_config* config,
-                              size_t size,
-                              gt_link* requester,
-                              uint64_t id) {
+gt_status gt_warm_isolates_resize(const gt_isolate_config* config,
+                                  size_t size,
+                                  gt_link* requester,
+                                  uint64_t id) {
   request* waiting = malloc(sizeof *waiting);
   gt_frame* answer = gt_frame_new(GT_FRAME_POOL_READY, id);
   gt_lock_take(&warm.lock);
@@ -210,7 +210,8 @@ gt_status gt_warm_pool_resize(const gt_isolate_config* config,
   return status;
 }
 
-gt_status gt_warm_pool_take(const gt_isolate_config* config, gt_isolate** out) {
+gt_status gt_warm_isolates_take(const gt_isolate_config* config,
+                                gt_isolate** out) {
   *out = NULL;
   if (warm.pool_count) {
     gt_lock_take(&warm.lock);
@@ -226,7 +227,7 @@ gt_status gt_warm_pool_take(const gt_isolate_config* config, gt_isolate** out) {
   return *out ? GT_OK : gt_isolate_new(config, out);
 }
 
-bool gt_warm_pool_refill(uint64_t now) {
+bool gt_warm_isolates_refill(uint64_t now) {
   uint64_t due = warm.refill_at;
   if (!due || now < due)
     return due != 0;
@@ -239,14 +240,14 @@ bool gt_warm_pool_refill(uint64_t now) {
   return false;
 }
 
-size_t gt_warm_pool_count(void) {
+size_t gt_warm_isolates_count(void) {
   gt_lock_take(&warm.lock);
   size_t count = warm.ready_count;
   gt_lock_release(&warm.lock);
   return count;
 }
 
-void gt_warm_pool_empty_all(void) {
+void gt_warm_isolates_empty_all(void) {
   gt_lock_take(&warm.lock);
   GT_LIST_EACH (node, &warm.pools) {
     pool* self = GT_CONTAINER_OF(node, pool, node);

@@ -1,10 +1,11 @@
-#include "core/guest/warm_pool.h"
+#include "core/guest/warm_isolates.h"
 
 #include "test_host.h"
 
 static void request(size_t memory, size_t size) {
   gt_isolate_config config = {.limits.total = memory};
-  CHECK_EQ(gt_warm_pool_resize(&config, size, host_party()->link, size), GT_OK);
+  CHECK_EQ(gt_warm_isolates_resize(&config, size, host_party()->link, size),
+           GT_OK);
 }
 
 static gt_status resize(size_t memory, size_t size) {
@@ -33,7 +34,7 @@ TEST(a_pool_serves_guests_with_its_memory_limits_and_refills) {
   for (int i = 0; i < 4; i++)
     CHECK(starts_warm(
         (guest_options){.memory = 32 * GT_MB, .cpu.task = GT_NEVER}));
-  EVENTUALLY(gt_warm_pool_count() == 4);
+  EVENTUALLY(gt_warm_isolates_count() == 4);
   CHECK_EQ(registry_stats().isolates, 9);
 
   CHECK_EQ(resize(32 * GT_MB, 1), GT_OK);
@@ -46,9 +47,9 @@ TEST(starts_from_one_pool_keep_no_other_from_filling) {
   CHECK_EQ(resize(32 * GT_MB, 8), GT_OK);
   request(16 * GT_MB, 8);
   gt_isolate_config config = {.limits.total = 32 * GT_MB};
-  while (gt_warm_pool_count() <= 9) {
+  while (gt_warm_isolates_count() <= 9) {
     gt_isolate* isolate;
-    if (gt_warm_pool_take(&config, &isolate) == GT_OK)
+    if (gt_warm_isolates_take(&config, &isolate) == GT_OK)
       gt_isolate_leave(isolate);
     uv_sleep(1);
   }
@@ -85,6 +86,6 @@ TEST(shutdown_empties_pools_that_are_being_filled) {
     request(0, 16);
     uv_sleep(i % 2);
     host_end();
-    CHECK_EQ(gt_warm_pool_count(), 0);
+    CHECK_EQ(gt_warm_isolates_count(), 0);
   }
 }
