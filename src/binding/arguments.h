@@ -56,12 +56,16 @@ Napi::Value Wrap(Napi::Env env, T* data) {
                                 [](Napi::Env, T* held) { release(held); });
 }
 
+// Three arguments: the total, and the old and young generations.
+inline gt_memory_limits MemoryLimitsAt(const Info& info, size_t first) {
+  return {ToId(NumberAt(info, first)), ToId(NumberAt(info, first + 1)),
+          ToId(NumberAt(info, first + 2))};
+}
+
 // Four arguments: three sizes and a group.
 inline gt_isolate_config ConfigAt(const Info& info, size_t first, bool shared) {
-  return {{ToId(NumberAt(info, first)), ToId(NumberAt(info, first + 1)),
-           ToId(NumberAt(info, first + 2))},
-          Unwrap<gt_resource>(info.Env(), info[first + 3]),
-          shared};
+  return {MemoryLimitsAt(info, first),
+          Unwrap<gt_resource>(info.Env(), info[first + 3]), shared};
 }
 
 }  // namespace gt

@@ -162,15 +162,6 @@ Napi::Value Stats(const Info& info) {
                   guests.running, guests.parked, guests.stopping});
 }
 
-Napi::Value ResizeWarmPool(const Info& info) {
-  gt_isolate_config config = ConfigAt(info, 2, false);
-  return Napi::Number::New(
-      info.Env(),
-      gt_warm_isolates_resize(&config, ToId(NumberAt(info, 1)),
-                              Environment::Of(info.Env())->host()->own_link,
-                              ToId(NumberAt(info, 0))));
-}
-
 void KeepAlive(const Info& info) {
   gt_host_keep_loop_alive(Environment::Of(info.Env())->host(),
                           info[0].ToBoolean());
@@ -221,7 +212,6 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["postponeStall"] = Napi::Function::New<PostponeStall>(env);
   exports["usage"] = Napi::Function::New<Usage>(env);
   exports["stats"] = Napi::Function::New<Stats>(env);
-  exports["resizeWarmPool"] = Napi::Function::New<ResizeWarmPool>(env);
   exports["keepAlive"] = Napi::Function::New<KeepAlive>(env);
   exports["setExitCode"] = Napi::Function::New<SetExitCode>(env);
   exports["setTimeouts"] = Napi::Function::New<SetTimeouts>(env);

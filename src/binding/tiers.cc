@@ -1,53 +1,58 @@
 #include "binding/tiers.h"
 
 #include <cstdlib>
-#include <utility>
 
 #include "binding/arguments.h"
 
 namespace gt {
 namespace {
 
-// JavaScript's use of a helper, which it may give up before it is collected.
-struct HelperUse {
-  gt_helper* helper = nullptr;
-  bool is_using = true;
+gt_host* HostOf(const Info& info) {
+  return Environment::Of(info.Env())->host();
+}
 
-  void Leave() {
-    if (std::exchange(is_using, false))
-      gt_helper_leave(helper);
-  }
+Napi::Value Status(const Info& info, gt_status status) {
+  return Napi::Number::New(info.Env(), status);
+}
 
-  static void Release(HelperUse* self) {
-    self->Leave();
-    gt_helper_release(self->helper);
-    delete self;
-  }
-};
+// What a gt_*_new() gave, or a status if that is NULL.
+template <typename T, void (*release)(T*)>
+Napi::Value WrapNew(const Info& info, T* made) {
+  return made ? Wrap<T, release>(info.Env(), made) : Status(info, GT_NO_MEMORY);
+}
 
-HelperUse* HelperAt(const Info& info, size_t index) {
-  return Unwrap<HelperUse>(info.Env(), info[index]);
+gt_cpu_limits CpuLimitsAt(const Info& info, size_t first) {
+  return {MillisecondsToTime(NumberAt(info, first)),
+          MillisecondsToTime(NumberAt(info, first + 1))};
 }
 
 // Gives the link, or a status.
-template <bool in_helper>
 Napi::Value Spawn(const Info& info) {
-  gt_link* link = gt_link_new(Environment::Of(info.Env())->host(),
-                              ToId(NumberAt(info, 0)), ToId(NumberAt(info, 1)));
+  gt_link* link = gt_link_new(HostOf(info), ToId(NumberAt(info, 0)),
+                              ToId(NumberAt(info, 1)));
+  if (!link)
+    return Status(info, GT_NO_MEMORY);
   gt_isolate_config config = ConfigAt(info, 5, false);
-  gt_cpu_limits cpu = {MillisecondsToTime(NumberAt(info, 2)),
-                       MillisecondsToTime(NumberAt(info, 3))};
-  gt_status status = GT_NO_MEMORY;
-  if (link && in_helper)
-    status = gt_remote_transport_connect(link, HelperAt(info, 4)->helper,
-                                         config.limits, cpu);
-  else if (link)
-    status = gt_local_transport_connect(
-        link, Unwrap<gt_isolate>(info.Env(), info[4]), &config, cpu);
+  gt_status status =
+      gt_local_transport_connect(link, Unwrap<gt_isolate>(info.Env(), info[4]),
+                                 &config, CpuLimitsAt(info, 2));
   if (status == GT_OK)
     return Wrap<gt_link, gt_link_release>(info.Env(), link);
   gt_link_release(link);
-  return Napi::Number::New(info.Env(), status);
+  return Status(info, status);
+}
+
+// The same, with the pool of helpers where Spawn() has an isolate group.
+Napi::Value SpawnInHelper(const Info& info) {
+  gt_remote_guest_config config = {
+      ToId(NumberAt(info, 0)), ToId(NumberAt(info, 1)), MemoryLimitsAt(info, 5),
+      CpuLimitsAt(info, 2)};
+  gt_link* link;
+  gt_status status = gt_helper_pool_spawn(
+      Unwrap<gt_helper_pool>(info.Env(), info[8]),
+      Unwrap<gt_shared_helper>(info.Env(), info[4]), &config, &link);
+  return status == GT_OK ? Wrap<gt_link, gt_link_release>(info.Env(), link)
+                         : Status(info, status);
 }
 
 Napi::Value NewSharedIsolate(const Info& info) {
@@ -55,30 +60,39 @@ Napi::Value NewSharedIsolate(const Info& info) {
   gt_isolate* isolate;
   gt_status status = gt_isolate_new(&config, &isolate);
   if (status != GT_OK)
-    return Napi::Number::New(info.Env(), status);
+    return Status(info, status);
   return Wrap<gt_isolate, gt_isolate_leave>(info.Env(), isolate);
 }
 
-Napi::Value StartHelper(const Info& info) {
-  std::unique_ptr<HelperUse> use(new (std::nothrow) HelperUse);
-  gt_status status = GT_NO_MEMORY;
-  if (use)
-    status = gt_helper_start(info[0].As<Napi::String>().Utf8Value().c_str(),
-                             info[1].As<Napi::String>().Utf8Value().c_str(),
-                             info[2].As<Napi::String>().Utf8Value().c_str(),
-                             Environment::Of(info.Env())->host()->own_link,
-                             ToId(NumberAt(info, 3)), &use->helper);
-  if (status != GT_OK)
-    return Napi::Number::New(info.Env(), status);
-  return Wrap<HelperUse, HelperUse::Release>(info.Env(), use.release());
+Napi::Value NewSharedHelper(const Info& info) {
+  return WrapNew<gt_shared_helper, gt_shared_helper_free>(
+      info, gt_shared_helper_new(ToId(NumberAt(info, 0))));
 }
 
-void LimitHelper(const Info& info) {
-  HelperAt(info, 0)->helper->memory_limit = ToId(NumberAt(info, 1));
+Napi::Value NewHelperPool(const Info& info) {
+  return WrapNew<gt_helper_pool, gt_helper_pool_free>(
+      info, gt_helper_pool_new(HostOf(info),
+                               info[0].As<Napi::String>().Utf8Value().c_str(),
+                               info[1].As<Napi::String>().Utf8Value().c_str(),
+                               info[2].As<Napi::String>().Utf8Value().c_str()));
 }
 
-void LeaveHelper(const Info& info) {
-  HelperAt(info, 0)->Leave();
+Napi::Value ResizeWarmIsolates(const Info& info) {
+  gt_isolate_config config = ConfigAt(info, 2, false);
+  gt_warm_request* request =
+      gt_pool_request_new(HostOf(info), ToId(NumberAt(info, 0)));
+  if (request)
+    gt_warm_isolates_resize(&config, ToId(NumberAt(info, 1)), request);
+  return Status(info, request ? GT_OK : GT_NO_MEMORY);
+}
+
+Napi::Value ResizeWarmHelpers(const Info& info) {
+  gt_warm_request* request =
+      gt_pool_request_new(HostOf(info), ToId(NumberAt(info, 0)));
+  if (request)
+    gt_helper_pool_resize(Unwrap<gt_helper_pool>(info.Env(), info[2]),
+                          ToId(NumberAt(info, 1)), request);
+  return Status(info, request ? GT_OK : GT_NO_MEMORY);
 }
 
 void IgnoreServiceSignals(const Info&) {
@@ -98,12 +112,13 @@ void ServeHost(const Info&) {
 
 void AddTierFunctions(Napi::Env env, Napi::Object exports) {
   exports["hasHelpers"] = gt_os_has_helpers();
-  exports["spawn"] = Napi::Function::New<Spawn<false>>(env);
-  exports["spawnInHelper"] = Napi::Function::New<Spawn<true>>(env);
+  exports["spawn"] = Napi::Function::New<Spawn>(env);
+  exports["spawnInHelper"] = Napi::Function::New<SpawnInHelper>(env);
   exports["newSharedIsolate"] = Napi::Function::New<NewSharedIsolate>(env);
-  exports["startHelper"] = Napi::Function::New<StartHelper>(env);
-  exports["limitHelper"] = Napi::Function::New<LimitHelper>(env);
-  exports["leaveHelper"] = Napi::Function::New<LeaveHelper>(env);
+  exports["newSharedHelper"] = Napi::Function::New<NewSharedHelper>(env);
+  exports["newHelperPool"] = Napi::Function::New<NewHelperPool>(env);
+  exports["resizeWarmIsolates"] = Napi::Function::New<ResizeWarmIsolates>(env);
+  exports["resizeWarmHelpers"] = Napi::Function::New<ResizeWarmHelpers>(env);
   exports["ignoreServiceSignals"] =
       Napi::Function::New<IgnoreServiceSignals>(env);
   exports["lockDown"] = Napi::Function::New<LockDown>(env);

@@ -8,6 +8,7 @@
 #include "core/monitor/stall.h"
 #include "core/monitor/watchdog.h"
 #include "core/os/region.h"
+#include "core/process/helper_pool.h"
 #include "core/sched/alarm.h"
 #include "core/sched/scheduler.h"
 #include "core/sources.h"
@@ -33,8 +34,9 @@ static bool start(unsigned slots, unsigned cpus) {
   gt_spin_configure(cpus);
   gt_abandon_init();
   return gt_alarms_init() && gt_registry_init() && gt_scheduler_init(slots) &&
-         gt_stall_init() && gt_warm_isolates_init(slots) && gt_sources_init() &&
-         gt_cycles_init() && gt_region_init() && gt_watchdog_start();
+         gt_stall_init() && gt_warm_isolates_init(slots) &&
+         gt_helper_pools_init() && gt_sources_init() && gt_cycles_init() &&
+         gt_region_init() && gt_watchdog_start();
 }
 
 bool gt_runtime_start(unsigned slots, unsigned cpus) {

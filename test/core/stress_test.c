@@ -91,9 +91,8 @@ static void act(tenant* self, uint64_t* random) {
   } else if (dice < 4) {
     call(guest, spin_now_or_later, amount, 1 + amount * 20);
   } else if (dice < 5) {
-    CHECK_EQ(gt_warm_isolates_resize(&(gt_isolate_config){0}, amount % 4,
-                                     host_party()->link, 0),
-             GT_OK);
+    gt_warm_isolates_resize(&(gt_isolate_config){0}, amount % 4,
+                            pool_request(0));
   } else if (dice < 10) {
     CHECK(usage_of(guest).queued < GT_MB);
   } else if (dice < 20 && guest->last_call) {

@@ -4,6 +4,7 @@
 
 #include "core/guest/timer.h"
 #include "core/host/local_transport.h"
+#include "core/host/pool_request.h"
 #include "core/runtime.h"
 
 static _Thread_local struct {
@@ -82,6 +83,12 @@ void host_end(void) {
 
 party* host_party(void) {
   return &host.own;
+}
+
+gt_warm_request* pool_request(uint64_t id) {
+  gt_warm_request* request = gt_pool_request_new(host.core, id);
+  CHECK(request);
+  return request;
 }
 
 static void on_tick(uv_timer_t* timer) {

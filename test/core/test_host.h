@@ -34,6 +34,8 @@ bool host_leave(bool process_exits);
 void host_end(void);
 // The host itself, as a holder of ports and channels.
 party* host_party(void);
+// Its answer comes to host_party().
+gt_warm_request* pool_request(uint64_t id);
 // Delivers what has arrived. With `wait`, a little later if nothing has.
 void host_poll(bool wait);
 

@@ -4,8 +4,7 @@
 
 static void request(size_t memory, size_t size) {
   gt_isolate_config config = {.limits.total = memory};
-  CHECK_EQ(gt_warm_isolates_resize(&config, size, host_party()->link, size),
-           GT_OK);
+  gt_warm_isolates_resize(&config, size, pool_request(size));
 }
 
 static gt_status resize(size_t memory, size_t size) {

@@ -5,6 +5,7 @@ const childProcess = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const { setTimeout: sleep } = require('node:timers/promises');
+const { Worker } = require('node:worker_threads');
 const { Channel, SharedIsolate, SharedProcess, setWarmPoolSize, stats } = require('../..');
 const { Kind } = require('../../lib/rpc/protocol');
 const { unpackThrown } = require('../../lib/rpc/thrown');
@@ -270,6 +271,20 @@ describe('a helper process', function () {
     assert.equal(await thread.evaluate('1 + 1'), 2);
   });
 
+  it('goes with the Worker that kept it ready or shared it', async () => {
+    const before = childrenOf(process.pid);
+    const own = () => childrenOf(process.pid).filter((pid) => !before.includes(pid));
+    const worker = new Worker(`
+      const { GreenThread, SharedProcess, setWarmPoolSize } = require(${JSON.stringify(require.resolve('../..'))});
+      globalThis.isolation = new SharedProcess();
+      new GreenThread('setInterval(() => {}, 1000)', { isolation });
+      setWarmPoolSize(2, { isolation: 'process' }).then(() => require('node:worker_threads').parentPort.postMessage(0));`, { eval: true });
+    await once(worker, 'message');
+    await until(() => own().length === 3);
+    await worker.terminate();
+    await until(() => own().length === 0);
+  });
+
   const TEXT_FLAG = 1 << 7;
   const emptyFrame = (kind, flags) => [144, 0, 1, ...Array(6).fill(0), kind + flags * 2 ** 32, ...Array(8).fill(0)];
 
@@ -285,13 +300,13 @@ describe('a helper process', function () {
     it(`is killed when it sends ${fault}`, async () => {
       const fate = await resultOfChild(async ({ GreenThread }, { binding, script, words }) => {
         const native = require(binding);
-        const { startHelper } = native;
+        const { newHelperPool } = native;
         require('node:fs').writeFileSync(script, `
           const send = (words) => require('fs').writeSync(3, BigUint64Array.from({ length: Math.max(9, words.length) }, (_, i) => BigInt(words[i] ?? 0)));
           send([72, 5]);
           send(${JSON.stringify(words)});
           setInterval(() => {}, 1000);`);
-        native.startHelper = (node, _, id) => startHelper(node, script, id);
+        native.newHelperPool = (node, _, binary) => newHelperPool(node, script, binary);
         const error = await new GreenThread('', { isolation: 'process' }).evaluate('0').catch((thrown) => thrown);
         require('node:fs').rmSync(script);
         return error.cause.code;

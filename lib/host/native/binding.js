@@ -17,11 +17,11 @@ const { loadBinary } = require('./binary');
  * @property {(name: string, text: Uint8Array, twoByte: boolean) => boolean} defineSource
  * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...config: Config) => Link | number} spawn
  * @property {(...config: Config) => object | number} newSharedIsolate
- * @property {Binding['spawn']} spawnInHelper
+ * @property {Binding['spawn']} spawnInHelper Takes the pool of helpers in place of an isolate group.
  * @property {boolean} hasHelpers
- * @property {(node: string, script: string, binary: string, id: number) => object | number} startHelper
- * @property {(helper: object, memoryLimit: number) => void} limitHelper
- * @property {(helper: object) => void} leaveHelper
+ * @property {(node: string, script: string, binary: string) => object | number} newHelperPool
+ * @property {(memoryLimit: number) => object | number} newSharedHelper
+ * @property {(id: number, size: number, pool: object) => number} resizeWarmHelpers
  * @property {() => void} ignoreServiceSignals
  * @property {() => boolean} lockDown
  * @property {() => never} serveHost
@@ -34,7 +34,7 @@ const { loadBinary } = require('./binary');
  * @property {(link: Link, ms: number) => void} postponeStall
  * @property {(link: Link) => number[]} usage
  * @property {() => number[]} stats
- * @property {(id: number, size: number, ...config: Config) => number} resizeWarmPool
+ * @property {(id: number, size: number, ...config: Config) => number} resizeWarmIsolates
  * @property {(alive: boolean) => void} keepAlive
  * @property {(code: number) => void} setExitCode
  * @property {(gracePeriodMs: number, abortTimeoutMs: number) => void} setTimeouts

@@ -1,5 +1,5 @@
 'use strict';
-// Waits for the core to say that a warm pool, or a helper, is ready.
+// Waits for the core to say that a warm pool is full, or cannot be filled.
 const { statusError } = require('../../rpc/errors');
 const { Kind, Status } = require('../../rpc/protocol');
 const { ownHandlers } = require('./runtime');
@@ -14,7 +14,7 @@ ownHandlers[Kind.POOL_READY] = (_kind, _flags, id, _target, status) => {
 };
 
 /**
- * @param {(id: number) => number} request Asks the core, at once, and gives a Status.
+ * @param {(id: number) => number} request Called at once to ask the core, which will answer to `id` if it gives Status.OK.
  * @returns {Promise<void>}
  */
 function whenReady(request) {

@@ -1,9 +1,9 @@
 'use strict';
 // The `isolation` option: where a guest lives.
 const binding = require('../native/binding');
-const { takeHelper } = require('./helper-pool');
+const { helperPool } = require('./helper-pool');
 const { readLimits } = require('../validation/resource-limits');
-const { invalidType, invalidValue } = require('../../rpc/errors');
+const { invalidType, invalidValue, statusError } = require('../../rpc/errors');
 const { Status } = require('../../rpc/protocol');
 const { knownOptions } = require('../validation/validate');
 
@@ -13,47 +13,48 @@ const { knownOptions } = require('../validation/validate');
 /**
  * @typedef {object} Tier
  * @property {(id: number, limits: Limits, group: object | undefined) => Spawned} spawn
- * @property {object} [sharedIsolate] The same for guests that run one at a time.
+ * @property {object} [sharedIsolate] The SharedIsolate, if it is one. Its guests run one at a time.
  */
 
 /** @type {WeakMap<object, Tier>} */
 const tierOf = new WeakMap();
 
 /**
- * @param {import('../native/binding').Binding['spawn']} spawn
- * @param {object | undefined} place
+ * @param {object | undefined} shared A shared isolate.
  * @param {number} id
  * @param {Limits} limits
  * @param {object} [group]
  */
-const spawnIn = (spawn, place, id, limits, group) => spawn(id, limits.queued, limits.taskCpuMs, limits.cpuMs, place, ...limits.memory, group);
+const spawnInIsolate = (shared, id, limits, group) => binding.spawn(id, limits.queued, limits.taskCpuMs, limits.cpuMs, shared, ...limits.memory, group);
 
 /**
- * A tier whose guests share one place. That is made on first use, and again once it has been lost.
- * @param {import('../native/binding').Binding['spawn']} spawn
- * @param {Limits} shared Its CPU limits are those of guests that set none.
- * @param {(isRetry: boolean) => object | number} makePlace
- * @returns {Tier['spawn']}
+ * @param {object | undefined} shared A shared helper.
+ * @param {number} id
+ * @param {Limits} limits
  */
-function sharing(spawn, shared, makePlace) {
-  /** @type {object | undefined} */
-  let place;
-  return (id, own) => {
-    const limits = { ...own, taskCpuMs: own.taskCpuMs || shared.taskCpuMs, cpuMs: own.cpuMs || shared.cpuMs };
-    let link = place ? spawnIn(spawn, place, id, limits) : Status.CLOSED;
-    for (let tries = 0; link === Status.CLOSED && tries < 2; tries++) {
-      const made = makePlace(tries > 0);
-      link = typeof made === 'number' ? made : spawnIn(spawn, (place = made), id, limits);
-    }
-    return link;
-  };
-}
+const spawnInHelper = (shared, id, limits) => binding.spawnInHelper(id, limits.queued, limits.taskCpuMs, limits.cpuMs, shared, ...limits.memory, helperPool());
+
+/**
+ * A guest that sets no CPU limits takes those of its SharedIsolate or SharedProcess.
+ * @param {Limits} own
+ * @param {Limits} shared
+ */
+const withCpuDefaults = (own, shared) => ({ ...own, taskCpuMs: own.taskCpuMs || shared.taskCpuMs, cpuMs: own.cpuMs || shared.cpuMs });
 
 class SharedIsolate {
   /** @param {unknown} [options] */
   constructor(options) {
-    const limits = readLimits(knownOptions('options', options, 'sharedTier').resourceLimits);
-    const spawn = sharing(binding.spawn, limits, () => binding.newSharedIsolate(...limits.memory, undefined));
+    const shared = readLimits(knownOptions('options', options, 'sharedTier').resourceLimits);
+    /** Made on first use, and again once it takes no more guests. @type {object | undefined} */
+    let isolate;
+    /** @type {Tier['spawn']} */
+    const spawn = (id, own) => {
+      const limits = withCpuDefaults(own, shared);
+      const link = isolate ? spawnInIsolate(isolate, id, limits) : Status.CLOSED;
+      if (link !== Status.CLOSED) return link;
+      const made = binding.newSharedIsolate(...shared.memory, undefined);
+      return typeof made === 'number' ? made : spawnInIsolate((isolate = made), id, limits);
+    };
     tierOf.set(this, { spawn, sharedIsolate: this });
   }
 }
@@ -61,26 +62,18 @@ class SharedIsolate {
 class SharedProcess {
   /** @param {unknown} [options] */
   constructor(options) {
-    const limits = readLimits(knownOptions('options', options, 'sharedTier').resourceLimits);
-    tierOf.set(this, { spawn: sharing(binding.spawnInHelper, limits, (isRetry) => takeHelper(limits.helperMemory, isRetry)) });
+    const shared = readLimits(knownOptions('options', options, 'sharedTier').resourceLimits);
+    const helper = binding.newSharedHelper(shared.helperMemory);
+    if (typeof helper === 'number') throw statusError(helper);
+    tierOf.set(this, { spawn: (id, own) => spawnInHelper(helper, id, withCpuDefaults(own, shared)) });
   }
 }
 
 /** @type {Tier} */
-const ownIsolate = { spawn: (id, limits, group) => spawnIn(binding.spawn, undefined, id, limits, group) };
+const ownIsolate = { spawn: (id, limits, group) => spawnInIsolate(undefined, id, limits, group) };
 
 /** @type {Tier} */
-const ownProcess = {
-  spawn(id, limits) {
-    // A warm helper may have died while it waited. A new one is given one try.
-    for (let tries = 2; ; tries--) {
-      const helper = takeHelper(limits.memory[0], tries === 1);
-      const link = spawnIn(binding.spawnInHelper, helper, id, limits);
-      binding.leaveHelper(helper);
-      if (link !== Status.CLOSED || tries === 1) return link;
-    }
-  },
-};
+const ownProcess = { spawn: (id, limits) => spawnInHelper(undefined, id, limits) };
 
 /**
  * @param {Record<string, any>} options A GreenThread's.

@@ -25,7 +25,7 @@ function setWarmPoolSize(size, options) {
   const group = readIsolateGroup(isolateGroup);
   const keepsHelpers = oneOf('options.isolation', isolation, ['isolate', 'process']) === 'process';
   ensureStarted();
-  return holdingLoop(keepsHelpers ? keepHelpersWarm(size) : whenReady((id) => binding.resizeWarmPool(id, size, ...memory, group)));
+  return holdingLoop(keepsHelpers ? keepHelpersWarm(size) : whenReady((id) => binding.resizeWarmIsolates(id, size, ...memory, group)));
 }
 
 function stats() {

@@ -20,7 +20,6 @@ gt_status gt_isolate_new(const gt_isolate_config* config, gt_isolate** out) {
     gt_resource_retain(config->group);
   gt_list_init(&isolate->in_registry);
   gt_line_place_init(&isolate->in_line);
-  gt_list_init(&isolate->in_warm_pool);
   gt_list_init(&isolate->guests);
   gt_list_init(&isolate->ready_guests);
   gt_list_init(&isolate->ready_jobs);

@@ -8,6 +8,7 @@
 
 #include "core/guest/isolate_account.h"
 #include "core/guest/trim.h"
+#include "core/guest/warm_pool.h"
 #include "core/sched/carrier.h"
 #include "core/util/lock.h"
 
@@ -23,11 +24,11 @@ struct gt_isolate {
   gt_isolate_account account;
   gt_isolate_config config;
   gt_memory* memory;
-  GT_ATOMIC(bool) broken;  // It takes no more guests.
-  gt_list in_registry;     // Under the registry's lock.
-  gt_line_place in_line;   // Under the scheduler's.
-  gt_list in_warm_pool;    // Under the warm pool's.
-  unsigned heavy_turns;    // In a row. It belongs to whoever sets `queued`.
+  GT_ATOMIC(bool) broken;     // It takes no more guests.
+  gt_list in_registry;        // Under the registry's lock.
+  gt_line_place in_line;      // Under the scheduler's.
+  gt_warm_item in_warm_pool;  // Under the warm pool's.
+  unsigned heavy_turns;       // In a row. It belongs to whoever sets `queued`.
 
   gt_lock lock;
   gt_isolate_state state;

@@ -2,33 +2,22 @@
 
 #include <stdlib.h>
 
-#include "core/host/link.h"
+#include "core/guest/isolate.h"
 #include "core/monitor/watchdog.h"
 #include "core/sched/scheduler.h"
 #include "core/util/lock.h"
 
 enum { MAX_POOLS = 256 };
 
-// Building is slower than a burst of starts, and would only take its CPU. So
-// builds wait until a pool is empty, or runs low with CPU to spare, or all have
-// been left alone for this long.
+// A build would only take CPU from a burst of starts, and cannot keep up with
+// it. So builds wait until a pool is empty, or runs low with CPU to spare, or
+// no isolate has been taken for this long.
 static const uint64_t kBurstGap = 5 * GT_MS;
 
 typedef struct {
   gt_list node;
-  gt_link* link;
-  gt_frame* answer;
-} request;
-
-typedef struct {
-  gt_list node;
   gt_isolate_config config;
-  size_t size;
-  size_t ready_count;
-  size_t building_count;
-  gt_list ready;
-  gt_list building;
-  gt_list requests;
+  gt_warm_pool isolates;
 } pool;
 
 // No function that is called under this lock comes back to take it.
@@ -36,8 +25,6 @@ static struct {
   gt_lock lock;
   gt_list pools;
   atomic_size_t pool_count;
-  size_t ready_count;
-  size_t building_count;
   size_t max_building;
   _Atomic(uint64_t) refill_at;  // 0 unless a burst is under way.
 } warm;
@@ -61,45 +48,36 @@ static pool* find_pool(const gt_isolate_config* config) {
   return NULL;
 }
 
-static gt_isolate* shift_ready(pool* self) {
-  gt_list* node = gt_list_shift(&self->ready);
-  if (!node)
-    return NULL;
-  self->ready_count--;
-  warm.ready_count--;
-  return GT_CONTAINER_OF(node, gt_isolate, in_warm_pool);
+static gt_isolate* isolate_of(gt_warm_item* item) {
+  return GT_CONTAINER_OF(item, gt_isolate, in_warm_pool);
 }
 
-static void answer_requests(pool* self, gt_status status) {
-  for (gt_list* node; (node = gt_list_shift(&self->requests));) {
-    request* waiting = GT_CONTAINER_OF(node, request, node);
-    waiting->answer->header.detail = status;
-    gt_link_post_to_host(waiting->link, waiting->answer);
-    gt_link_release(waiting->link);
-    free(waiting);
-  }
+// Only makes the record. start_planned_builds() has the engine built.
+static gt_status plan_build(gt_warm_pool* isolates, gt_warm_item** out) {
+  gt_isolate* isolate;
+  gt_status status = gt_isolate_new(
+      &GT_CONTAINER_OF(isolates, pool, isolates)->config, &isolate);
+  if (status == GT_OK)
+    *out = &isolate->in_warm_pool;
+  return status;
 }
+
+static void discard(gt_warm_item* item) {
+  gt_isolate_leave(isolate_of(item));
+}
+
+static const gt_warm_kind kIsolates = {.make = plan_build, .discard = discard};
 
 static void on_built(gt_isolate* isolate, bool built);
-
-static gt_status plan_build(pool* self) {
-  gt_isolate* isolate;
-  gt_status status = gt_isolate_new(&self->config, &isolate);
-  if (status != GT_OK)
-    return status;
-  gt_list_append(&self->building, &isolate->in_warm_pool);
-  self->building_count++;
-  warm.building_count++;
-  return GT_OK;
-}
 
 static bool builds_can_wait(void) {
   if (!warm.refill_at)
     return false;
-  // Besides the builds, the start at hand and its host each need one.
+  // Besides the builds, the guest that is starting and its host each need a
+  // CPU.
   bool has_spare_cpu = gt_scheduler_free_slots() >= warm.max_building + 2;
   GT_LIST_EACH (node, &warm.pools) {
-    const pool* each = GT_CONTAINER_OF(node, pool, node);
+    const gt_warm_pool* each = &GT_CONTAINER_OF(node, pool, node)->isolates;
     size_t low = has_spare_cpu ? each->size / 4 : 0;
     if (!gt_list_empty(&each->requests) || each->ready_count <= low)
       return false;
@@ -109,8 +87,10 @@ static bool builds_can_wait(void) {
 
 static void start_planned_builds(void) {
   GT_LIST_EACH (node, &warm.pools) {
-    GT_LIST_EACH (entry, &GT_CONTAINER_OF(node, pool, node)->building) {
-      gt_isolate* isolate = GT_CONTAINER_OF(entry, gt_isolate, in_warm_pool);
+    GT_LIST_EACH (entry,
+                  &GT_CONTAINER_OF(node, pool, node)->isolates.starting) {
+      gt_isolate* isolate =
+          isolate_of(GT_CONTAINER_OF(entry, gt_warm_item, node));
       if (isolate->on_built)
         continue;
       gt_lock_take(&isolate->lock);
@@ -121,21 +101,18 @@ static void start_planned_builds(void) {
   }
 }
 
-// Moves every pool toward its size, and frees those that are done with.
+// Moves every pool toward its size, and frees those whose size is 0.
 static void rebalance(void) {
+  size_t room = warm.max_building;
+  GT_LIST_EACH (node, &warm.pools) {
+    room -= GT_CONTAINER_OF(node, pool, node)->isolates.starting_count;
+  }
   for (gt_list *node = warm.pools.next, *next; node != &warm.pools;
        node = next) {
     next = node->next;
     pool* self = GT_CONTAINER_OF(node, pool, node);
-    while (self->ready_count > self->size)
-      gt_isolate_leave(shift_ready(self));
-    gt_status status = GT_OK;
-    while (status == GT_OK && warm.building_count < warm.max_building &&
-           self->ready_count + self->building_count < self->size)
-      status = plan_build(self);
-    if (status != GT_OK || self->ready_count == self->size)
-      answer_requests(self, status);
-    if (self->size || self->building_count)
+    room -= gt_warm_pool_fill(&self->isolates, room);
+    if (self->isolates.size)
       continue;
     gt_list_remove(node);
     warm.pool_count--;
@@ -148,23 +125,9 @@ static void rebalance(void) {
 
 static void on_built(gt_isolate* isolate, bool built) {
   gt_lock_take(&warm.lock);
-  // Emptying all the pools disowns what is being built.
-  if (!gt_list_empty(&isolate->in_warm_pool)) {
-    pool* self = find_pool(&isolate->config);
-    gt_list_remove(&isolate->in_warm_pool);
-    self->building_count--;
-    warm.building_count--;
-    if (built) {
-      gt_list_append(&self->ready, &isolate->in_warm_pool);
-      self->ready_count++;
-      warm.ready_count++;
-    } else {
-      gt_isolate_leave(isolate);
-      answer_requests(self, GT_NO_MEMORY);
-      self->size = self->ready_count;
-    }
-    rebalance();
-  }
+  gt_warm_pool_note_started(&isolate->in_warm_pool,
+                            built ? GT_OK : GT_NO_MEMORY);
+  rebalance();
   gt_lock_release(&warm.lock);
 }
 
@@ -175,39 +138,26 @@ static pool* add_pool(const gt_isolate_config* config) {
   self->config = *config;
   if (config->group)
     gt_resource_retain(config->group);
-  gt_list_init(&self->ready);
-  gt_list_init(&self->building);
-  gt_list_init(&self->requests);
+  gt_warm_pool_init(&self->isolates, &kIsolates);
   gt_list_append(&warm.pools, &self->node);
   warm.pool_count++;
   return self;
 }
 
-gt_status gt_warm_isolates_resize(const gt_isolate_config* config,
-                                  size_t size,
-                                  gt_link* requester,
-                                  uint64_t id) {
-  request* waiting = malloc(sizeof *waiting);
-  gt_frame* answer = gt_frame_new(GT_FRAME_POOL_READY, id);
+void gt_warm_isolates_resize(const gt_isolate_config* config,
+                             size_t size,
+                             gt_warm_request* request) {
   gt_lock_take(&warm.lock);
   pool* self = find_pool(config);
-  gt_status status = GT_NO_MEMORY;
   if (!self && size && warm.pool_count >= MAX_POOLS) {
-    status = GT_TOO_MANY;
-  } else if (waiting && answer && (self || (self = add_pool(config)))) {
-    waiting->link = gt_link_retain(requester);
-    waiting->answer = answer;
-    gt_list_append(&self->requests, &waiting->node);
-    self->size = size;
+    request->answer(request, GT_TOO_MANY);
+  } else if (!self && !(self = add_pool(config))) {
+    request->answer(request, GT_NO_MEMORY);
+  } else {
+    gt_warm_pool_resize(&self->isolates, size, request);
     rebalance();
-    status = GT_OK;
   }
   gt_lock_release(&warm.lock);
-  if (status != GT_OK) {
-    free(waiting);
-    gt_frame_free(answer);
-  }
-  return status;
 }
 
 gt_status gt_warm_isolates_take(const gt_isolate_config* config,
@@ -217,7 +167,8 @@ gt_status gt_warm_isolates_take(const gt_isolate_config* config,
     gt_lock_take(&warm.lock);
     pool* self = find_pool(config);
     if (self) {
-      *out = shift_ready(self);
+      gt_warm_item* item = gt_warm_pool_take(&self->isolates);
+      *out = item ? isolate_of(item) : NULL;
       warm.refill_at = uv_hrtime() + kBurstGap;
       gt_watchdog_begin_rounds();
       rebalance();
@@ -231,7 +182,8 @@ bool gt_warm_isolates_refill(uint64_t now) {
   uint64_t due = warm.refill_at;
   if (!due || now < due)
     return due != 0;
-  // The watchdog waits for nobody who may be reading /proc.
+  // The watchdog must not block, and the lock's holder may be reading /proc to
+  // admit an isolate.
   if (!gt_lock_try(&warm.lock))
     return true;
   warm.refill_at = 0;
@@ -242,7 +194,10 @@ bool gt_warm_isolates_refill(uint64_t now) {
 
 size_t gt_warm_isolates_count(void) {
   gt_lock_take(&warm.lock);
-  size_t count = warm.ready_count;
+  size_t count = 0;
+  GT_LIST_EACH (node, &warm.pools) {
+    count += GT_CONTAINER_OF(node, pool, node)->isolates.ready_count;
+  }
   gt_lock_release(&warm.lock);
   return count;
 }
@@ -250,13 +205,8 @@ size_t gt_warm_isolates_count(void) {
 void gt_warm_isolates_empty_all(void) {
   gt_lock_take(&warm.lock);
   GT_LIST_EACH (node, &warm.pools) {
-    pool* self = GT_CONTAINER_OF(node, pool, node);
-    self->size = 0;
-    self->building_count = 0;
-    for (gt_list* entry; (entry = gt_list_shift(&self->building));)
-      gt_isolate_leave(GT_CONTAINER_OF(entry, gt_isolate, in_warm_pool));
+    gt_warm_pool_empty(&GT_CONTAINER_OF(node, pool, node)->isolates);
   }
-  warm.building_count = 0;
   rebalance();
   gt_lock_release(&warm.lock);
 }

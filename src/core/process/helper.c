@@ -12,7 +12,7 @@ static const uint64_t kStartWatch = 10 * GT_MS;
 static const uint64_t kCloseWatch = 5 * GT_MS;
 static const uint64_t kIdleWatch = 100 * GT_MS;
 static const uint64_t kCloseWatchTime = 1000 * GT_MS;
-// A helper that asks for answers and does not read them.
+// Unsent bytes past which a helper is killed: it asks, and reads no answers.
 static const size_t kMaxBacklog = 2048 * GT_MB;
 
 gt_helper* gt_helper_retain(gt_helper* helper) {
@@ -21,11 +21,7 @@ gt_helper* gt_helper_retain(gt_helper* helper) {
 }
 
 static void free_parts(gt_helper* helper) {
-  free(helper->arguments[0]);
-  free(helper->arguments[2]);
-  free(helper->arguments[3]);
-  gt_frame_free(helper->ready_notice);
-  gt_link_release(helper->requester);
+  free(helper->command);
   free(helper);
 }
 
@@ -48,12 +44,18 @@ void gt_helper_note_activity(gt_helper* helper) {
     gt_stream_wake(&helper->stream);
 }
 
-static void tell_requester(gt_helper* helper, gt_status status) {
-  if (!helper->ready_notice)
-    return;
-  helper->ready_notice->header.detail = status;
-  gt_link_post_to_host(helper->requester, helper->ready_notice);
-  helper->ready_notice = NULL;
+static void report_start(gt_helper* helper, bool is_up) {
+  if (helper->on_started)
+    helper->on_started(helper, is_up);
+}
+
+static void spawn(gt_helper* helper) {
+  // Isolates are smaller without Node's snapshot.
+  static char no_snapshot[] = "--no-node-snapshot";
+  const gt_helper_command* command = helper->command;
+  char* arguments[] = {command->node, no_snapshot, command->script,
+                       command->argument, NULL};
+  helper->process = gt_os_spawn(arguments, helper->far_socket);
 }
 
 static bool handle(void* context,
@@ -70,7 +72,7 @@ static bool handle(void* context,
   helper->active_at = uv_hrtime();
   helper->ready_at = helper->active_at;
   gt_os_close(helper->far_socket);
-  tell_requester(helper, GT_OK);
+  report_start(helper, true);
   return true;
 }
 
@@ -103,20 +105,20 @@ static bool is_within_memory(gt_helper* helper,
          gt_memory_resident_ceiling(limit) + copies;
 }
 
-// Node.js undoes the signal mask and actions that it inherits, so a helper can
-// be ended with its service until our code runs in it. It has read nothing by
-// then, and the far socket is kept open, so another can take its place. False
-// if it has failed for any other reason.
+// Node.js resets the signal mask and actions that it inherits, so a signal sent
+// to the whole service can end a helper before our code runs in it. That helper
+// has read nothing from its socket, so a new process takes its place. False if
+// it has ended for any other reason.
 static bool keep_starting(gt_helper* helper) {
   gt_os_process_state state = gt_os_read_process(helper->process);
   if (state != GT_PROCESS_ENDED_WITH_SERVICE)
     return state == GT_PROCESS_RUNNING;
   gt_os_end_process(helper->process);
-  helper->process = gt_os_spawn(helper->arguments, helper->far_socket);
+  spawn(helper);
   return helper->process != 0;
 }
 
-// Gives the reason for the guest that is at fault, if one is.
+// Returns when the helper must end, with the reason for the guest at fault.
 static gt_stop_reason serve(gt_helper* helper) {
   uint64_t start_due = uv_hrtime() + kStartTimeout;
   memory_watch watch = {0};
@@ -147,7 +149,7 @@ static void helper_main(void* argument) {
   gt_os_thread self;
   gt_os_thread_begin(&self, "gt-helper-link");
   gt_os_thread_prefer_latency();
-  helper->process = gt_os_spawn(helper->arguments, helper->far_socket);
+  spawn(helper);
   gt_stop_reason reason = helper->process ? serve(helper) : GT_STOP_CRASHED;
   if (!helper->ready_size)
     gt_os_close(helper->far_socket);
@@ -158,16 +160,25 @@ static void helper_main(void* argument) {
   if (helper->process)
     gt_os_end_process(helper->process);
   gt_stream_close(&helper->stream);
-  tell_requester(helper, GT_CAPACITY);
+  if (!helper->ready_size)
+    report_start(helper, false);
   gt_remote_end_all(helper, reason);
   gt_helper_release(helper);
   gt_os_thread_detach();
 }
 
-static char* copy_text(const char* text) {
-  size_t size = strlen(text) + 1;
-  char* copy = malloc(size);
-  return copy ? memcpy(copy, text, size) : NULL;
+gt_helper_command* gt_helper_command_new(const char* node,
+                                         const char* script,
+                                         const char* argument) {
+  size_t sizes[] = {strlen(node) + 1, strlen(script) + 1, strlen(argument) + 1};
+  gt_helper_command* command =
+      malloc(sizeof *command + sizes[0] + sizes[1] + sizes[2]);
+  if (!command)
+    return NULL;
+  command->node = memcpy(command + 1, node, sizes[0]);
+  command->script = memcpy(command->node + sizes[0], script, sizes[1]);
+  command->argument = memcpy(command->script + sizes[1], argument, sizes[2]);
+  return command;
 }
 
 static bool open_stream(gt_helper* helper) {
@@ -185,29 +196,20 @@ static bool open_stream(gt_helper* helper) {
   return false;
 }
 
-gt_status gt_helper_start(const char* node,
-                          const char* script,
-                          const char* argument,
-                          gt_link* requester,
-                          uint64_t id,
+gt_status gt_helper_start(const gt_helper_command* command,
+                          gt_helper_on_started on_started,
                           gt_helper** out) {
-  static char no_snapshot[] =
-      "--no-node-snapshot";  // For the smaller isolates.
   gt_helper* helper = calloc(1, sizeof *helper);
   if (!helper)
     return GT_NO_MEMORY;
   helper->refs = 2;  // The caller's and the thread's.
   helper->users = 1;
   helper->max_message = GT_MB;
-  helper->arguments[0] = copy_text(node);
-  helper->arguments[1] = no_snapshot;
-  helper->arguments[2] = copy_text(script);
-  helper->arguments[3] = copy_text(argument);
-  helper->requester = gt_link_retain(requester);
-  helper->ready_notice = gt_frame_new(GT_FRAME_POOL_READY, id);
+  helper->command =
+      gt_helper_command_new(command->node, command->script, command->argument);
+  helper->on_started = on_started;
   gt_list_init(&helper->stopping);
-  if (!helper->arguments[0] || !helper->arguments[2] || !helper->arguments[3] ||
-      !helper->ready_notice || !open_stream(helper)) {
+  if (!helper->command || !open_stream(helper)) {
     free_parts(helper);
     return GT_CAPACITY;
   }

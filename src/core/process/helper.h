@@ -7,21 +7,41 @@
 #ifndef GT_CORE_PROCESS_HELPER_H_
 #define GT_CORE_PROCESS_HELPER_H_
 
+#include "core/guest/warm_pool.h"
 #include "core/host/link.h"
 #include "core/process/stream.h"
 #include "core/util/lock.h"
 
-typedef struct gt_helper {
+// A helper runs `node --no-node-snapshot script argument`.
+typedef struct {
+  char* node;
+  char* script;
+  char* argument;
+} gt_helper_command;
+
+// A copy in one allocation, for free(). NULL if memory has run out.
+gt_helper_command* gt_helper_command_new(const char* node,
+                                         const char* script,
+                                         const char* argument);
+
+typedef struct gt_helper gt_helper;
+
+// Called once, on the helper's thread and with no lock held, when the helper
+// has come up or has failed to.
+typedef void (*gt_helper_on_started)(gt_helper* helper, bool is_up);
+
+struct gt_helper {
   GT_ATOMIC(size_t) refs;
   GT_ATOMIC(size_t) users;
   GT_ATOMIC(size_t) max_message;
   GT_ATOMIC(size_t) memory_limit;  // On top of what it starts with; 0 for none.
-  GT_ATOMIC(size_t) mail_peak;  // The most that was on its way there, lately.
-  GT_ATOMIC(uint64_t) active_at;
-  GT_ATOMIC(bool) watching_closely;
+  GT_ATOMIC(size_t) mail_peak;     // The most bytes queued for a guest, lately.
+  GT_ATOMIC(uint64_t) active_at;   // When it last got work, or grew.
+  GT_ATOMIC(bool) watching_closely;  // Its size is being read often.
   GT_ATOMIC(int) process;
-  GT_ATOMIC(uint64_t) region_version;  // One that it has been sent, or 0.
+  GT_ATOMIC(uint64_t) region_version;  // Of the time zone it was sent, or 0.
   gt_stream stream;
+  gt_warm_item in_warm_pool;  // Under helper_pool.c's lock.
 
   gt_lock lock;      // A leaf.
   gt_table guests;   // remote_transport.c's, by link id.
@@ -29,21 +49,17 @@ typedef struct gt_helper {
   bool ended;
 
   // Its thread's.
-  char* arguments[5];
-  int far_socket;
+  gt_helper_command* command;
+  int far_socket;       // The end that the process gets. Open until that is up.
   uint64_t ready_size;  // Its resident size once it was up, or else 0.
   uint64_t ready_at;
-  gt_link* requester;
-  gt_frame* ready_notice;
-} gt_helper;
+  gt_helper_on_started on_started;
+};
 
-// Runs `script` in `node`. The caller is its first user. `requester` is sent a
-// GT_FRAME_POOL_READY with `id` when it is up, or has failed to come up.
-gt_status gt_helper_start(const char* node,
-                          const char* script,
-                          const char* argument,
-                          gt_link* requester,
-                          uint64_t id,
+// The caller gets one reference and is its first user. Guests may connect at
+// once. `on_started` may be NULL.
+gt_status gt_helper_start(const gt_helper_command* command,
+                          gt_helper_on_started on_started,
                           gt_helper** out);
 gt_helper* gt_helper_retain(gt_helper* helper);
 void gt_helper_release(gt_helper* helper);
