@@ -3,7 +3,7 @@ const { EventEmitter } = require('node:events');
 const { setImmediate } = require('node:timers');
 const { inspect } = require('node:util');
 const binding = require('./host/native/binding');
-const { connections, ensureStarted, holdLoop, warn } = require('./host/native/runtime');
+const { connections, ensureStarted, holdLoop, newLinkId, warn } = require('./host/native/runtime');
 const { Topic } = require('./host/values/broadcast-bridge');
 const { Connection } = require('./host/calls/connection');
 const { publish } = require('./host/services/diagnostics');
@@ -17,9 +17,6 @@ const { Outgoing, sendData } = require('./rpc/outgoing');
 const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status, TOP_LEVEL } = require('./rpc/protocol');
 const { isSource, sourceText } = require('./host/services/source-text');
 const { knownOptions, number, ofType, optional, optionsObject } = require('./host/validation/validate');
-require('./host/values/transfer');
-
-let lastLinkId = 0;
 
 /** @type {WeakMap<Connection, GreenThread>} */
 const threadOf = new WeakMap();
@@ -92,7 +89,7 @@ class GreenThread extends EventEmitter {
     const settings = readThreadOptions(options);
     const { limits, filename, isModule, env, strings, wasm } = settings;
     ensureStarted();
-    const id = ++lastLinkId;
+    const id = newLinkId();
     const link = settings.tier.spawn(id, limits, settings.group);
     if (typeof link === 'number') throw statusError(link === Status.CLOSED ? Status.CAPACITY : link);
 

@@ -1,6 +1,6 @@
 'use strict';
 // The first file that runs in a guest: a loader for the others. A file is kept
-// only once it has run to its end, so loading bears being cut off.
+// only once it has run to its end, so a load that is terminated can be tried again.
 
 const lastIndexOf = Function.prototype.call.bind(String.prototype.lastIndexOf);
 const slice = Function.prototype.call.bind(String.prototype.slice);
@@ -50,7 +50,6 @@ module.exports = function boot(makeNative, warm, shared) {
 
   /** @param {string} name */
   function load(name) {
-    if (name === 'rpc/realm.js') name = 'guest/realm.js';
     if (name in loaded) return loaded[name];
     const folder = folderOf(name);
     /** @type {Record<string, any>} */
@@ -60,6 +59,8 @@ module.exports = function boot(makeNative, warm, shared) {
       (bySpecifier[specifier] ??= load(specifier[0] === '.' ? resolve(folder, specifier) : specifier));
     const module = { exports: {} };
     if (!native.runFile(name, module.exports, require, module)) throw new Error(`The runtime has no file ${name}`);
+    // Most guests never need the realm, so it is filled when a file first asks for it.
+    if (name === 'rpc/realm.js') load('guest/realm.js').fillRealm(module.exports);
     return (loaded[name] = module.exports);
   }
 

@@ -50,7 +50,7 @@ function dispatch(kind, flags, id, target, detail, invocation, value, references
       if (flags & Flag.UNREADABLE) throw value;
       return onMessage(value, references);
     case Kind.CALL:
-      return flags & Flag.CANCELLED ? undefined : host().onCall(id, flags, target, detail, invocation, value);
+      return flags & Flag.CANCELLED ? undefined : host().serve(require('./services').services, id, flags, target, detail, invocation, value);
     case Kind.RESULT:
       // The host's promise was collected, so this one can never settle either.
       return flags & Flag.CANCELLED ? host().calls.delete(id) : host().onResult(id, flags, value);
@@ -68,7 +68,7 @@ function dispatch(kind, flags, id, target, detail, invocation, value, references
     case Kind.ECHO:
       return require('./base/structured-clone').onEcho(flags, value);
     case Kind.START:
-      // One that could be read goes straight to start.js.
+      // Only an unreadable one comes here. The engine gives the others to main.js.
       throw value;
     case Kind.CLOSE:
       return onClose();

@@ -1,11 +1,12 @@
 'use strict';
-// Sets up a guest's globals. Every guest pays for this file and those that it
-// requires at the top, so all else waits until it is needed.
+// Sets up a guest's globals, and runs its source. Every guest pays for this file and
+// those that it requires at the top, so all else waits until it is needed.
 const { apply, define, defineProperty, disposeSymbol, global, keys } = require('../rpc/intrinsics');
 const { lazyGlobals } = require('./globals');
 const native = require('./base/native');
 const { prepareStackTrace } = require('./base/stack-trace');
-const { listExports, start } = require('./base/exports');
+const { listExports, main, onLoaded } = require('./base/exports');
+const { isLoaded } = require('./base/loader');
 
 /**
  * @param {unknown} value
@@ -29,11 +30,56 @@ function guardLazily(name, file) {
   lazyGlobals[name] = file;
 }
 
-/** @type {Record<string, Function>} */
+/**
+ * @param {string} source
+ * @param {string} url
+ * @param {string} computedExports
+ */
+function runModule(source, url, computedExports) {
+  const onDone = (/** @type {any} */ namespace) => {
+    const finish = () => onLoaded(namespace[computedExports] ?? namespace);
+    if (main.beforeLoaded) main.beforeLoaded(finish);
+    else finish();
+  };
+  const onError = (/** @type {unknown} */ error) => require('./base/uncaught').reportUncaught(error);
+  const { addMain, runAlone } = require('./modules/table');
+  const root = addMain(source, url);
+  if (root.requests.length) require('./modules/graph').fetchAndRun(root, onDone, onError);
+  else runAlone(root, onDone, onError);
+}
+
+/**
+ * @typedef {object} Startup
+ * @property {string} source
+ * @property {string} filename
+ * @property {boolean} isModule
+ * @property {string} computedExports
+ * @property {boolean} hasEnv
+ * @property {unknown} env
+ * @property {boolean} strings
+ * @property {boolean} wasm
+ * @property {object[]} topics
+ */
+
+/** @param {Startup} startup */
+function start({ source, filename, isModule, computedExports, hasEnv, env, strings, wasm }) {
+  main.isModule = isModule;
+  main.env = env;
+  if (hasEnv) define(global, 'env', env, false);
+  if (!strings || !wasm) native.allowCodeGeneration(strings, wasm);
+  if (isModule) {
+    runModule(source, filename, computedExports);
+  } else {
+    onLoaded(global);
+    native.runScript(source, filename);
+  }
+}
+
+/** The hooks of src/engine/codec.h that most guests need. hooks.js has the rest. @type {Record<string, Function>} */
 const firstHooks = /** @type {any} */ ({
   __proto__: null,
   start,
-  listExports,
+  listExports: () => listExports(() => (isLoaded('guest/base/host.js') ? require('./base/host').host.stubs : undefined)),
   lazyGlobal: (/** @type {string} */ name) => lazyGlobals[name] && require(lazyGlobals[name])[name],
   nothing() {},
 });
@@ -45,7 +91,7 @@ const findHook = (name) => firstHooks[name] ?? (name === 'evaluate' ? native.run
  * @param {boolean} warm
  * @param {boolean} shared
  */
-module.exports = function main(warm, shared) {
+module.exports = function setUp(warm, shared) {
   define(global, 'onmessage', null);
   define(global, 'postMessage', postMessage, false);
   define(global, 'close', close, false);

@@ -1,8 +1,12 @@
 'use strict';
-// What the host may ask of a guest, besides a call of a stub.
+// What the host may ask of a guest, besides a call of a stub. src/engine/direct_calls.h is a
+// shortcut to some of these, and test/calls/direct-calls.test.js holds it to the same results.
 const { threadError } = require('../rpc/errors');
 const { apply, errorClasses, hasOwn } = require('../rpc/intrinsics');
-const { main, withExports } = require('./base/exports');
+const { listExports, main, withExports } = require('./base/exports');
+const native = require('./base/native');
+
+const host = () => require('./base/host').host;
 
 /**
  * @param {string} name
@@ -21,16 +25,18 @@ function callExport(name, ...args) {
 const fetch = (id, method, url, headers, pullBody) =>
   withExports((exports) => require('./web/fetch-handler').serve(exports, main.env, id, method, url, headers, pullBody));
 
-// It waits as the request does, so that it cannot overtake that.
+// Waits for the exports as fetch() does, so that an abort cannot overtake its request.
 /** @type {import('../rpc/peer').Service['run']} */
 const abortFetch = (id, reason) => withExports(() => require('./web/fetch-handler').abort(id, reason));
 
-/** In the order of GuestService. The engine serves the rest. @type {import('../rpc/peer').Service[]} */
+/** In the order of GuestService. @type {import('../rpc/peer').Service[]} */
 const services = [
   { run: callExport, givesData: false },
   { run: fetch, givesData: true },
   { run: abortFetch, givesData: true },
-  { run: () => require('./base/host').host.tableSizes(), givesData: true },
+  { run: () => host().tableSizes(), givesData: true },
+  { run: () => listExports(() => host().stubs), givesData: false },
+  { run: (source, filename) => native.runScript(source, filename), givesData: true },
 ];
 
 module.exports = { services };

@@ -1,7 +1,6 @@
 'use strict';
 const { define, errorClasses } = require('./intrinsics');
 const { Status } = require('./protocol');
-const realm = require('./realm');
 
 const { Error, RangeError, TypeError } = errorClasses;
 
@@ -44,7 +43,7 @@ const outOfRange = argumentError('ERR_OUT_OF_RANGE', RangeError);
 const unknownOption = (name, cure) => coded('ERR_INVALID_ARG_VALUE', `"${name}" is not an option. ${cure}`, TypeError);
 
 /** @param {string} message */
-const cloneError = (message) => realm.newDOMException(message, 'DataCloneError');
+const cloneError = (message) => require('./realm').newDOMException(message, 'DataCloneError');
 
 /** @param {string} what */
 const tooMany = (what) => threadError('QUEUE_FULL', `Too many ${what} at once`, RangeError);

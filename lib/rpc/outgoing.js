@@ -2,10 +2,12 @@
 // One value on its way out. Nothing is exported or given away until the value
 // has been serialized, and all of that is undone if the send then fails.
 const { SafeMap, getOwnPropertyDescriptor, isArray, iteratorSymbol, keys, push } = require('./intrinsics');
-const { cloneError, invalidType } = require('./errors');
 const { Flag, Kind, Place, Status } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder, kinds } = require('./references');
+
+// A guest that only logs or posts never needs this file.
+const errors = () => require('./errors');
 
 /** @typedef {import('./references').Claim} Claim */
 
@@ -60,8 +62,8 @@ class Outgoing {
     const seen = new SafeMap();
     for (let i = 0; i < list.length; i++) {
       const item = list[i];
-      if (typeof item !== 'object' || item === null) throw cloneError('An item in the transfer list is not transferable');
-      if (seen.has(item)) throw cloneError('The transfer list has the same item twice');
+      if (typeof item !== 'object' || item === null) throw errors().cloneError('An item in the transfer list is not transferable');
+      if (seen.has(item)) throw errors().cloneError('The transfer list has the same item twice');
       seen.set(item, true);
       if (!realm.claimTransfer(item, this)) push((this.buffers ??= []), item);
     }
@@ -133,11 +135,11 @@ class Outgoing {
 function toTransferList(transfer) {
   if (transfer === undefined || transfer === null) return undefined;
   if (isArray(transfer)) return transfer;
-  if (typeof transfer !== 'object') throw invalidType('transfer', 'an array, or an object with "transfer"', transfer);
+  if (typeof transfer !== 'object') throw errors().invalidType('transfer', 'an array, or an object with "transfer"', transfer);
   const items = typeof transfer[iteratorSymbol] === 'function' ? transfer : transfer.transfer;
   if (items === undefined || isArray(items)) return items;
   if (typeof items !== 'object' || typeof items?.[iteratorSymbol] !== 'function') {
-    throw invalidType('options.transfer', 'an array', items);
+    throw errors().invalidType('options.transfer', 'an array', items);
   }
   /** @type {unknown[]} */
   const list = [];
@@ -174,12 +176,12 @@ function revive(descriptions, handles, peer) {
   const incoming = { peer, nextHandle: () => (used < handles.length ? handles[used++] : 0) };
   /** @type {object[]} */
   const objects = [];
-  if (!isArray(descriptions)) throw cloneError('A reference is malformed');
+  if (!isArray(descriptions)) throw errors().cloneError('A reference is malformed');
   for (let i = 0; i < descriptions.length; i++) {
     const description = descriptions[i];
     const type = isArray(description) ? description[0] : undefined;
     if (typeof type === 'number' && !kinds[type]) realm.loadKind(type);
-    if (typeof type !== 'number' || !kinds[type]) throw cloneError('A reference is malformed');
+    if (typeof type !== 'number' || !kinds[type]) throw errors().cloneError('A reference is malformed');
     push(objects, kinds[type].revive(description, incoming));
   }
   return objects;

@@ -1,5 +1,6 @@
 'use strict';
-// One end of a connection: makes calls, and serves the other end's.
+// One end of a connection: makes calls, and serves the other end's. A host and a guest both serve
+// through serve(); a host's subclass only keeps its accounts in the `on…` methods below it.
 const { Promise, SafeMap, apply, isArray, promiseThen, resolved } = require('./intrinsics');
 const { cloneError, statusError } = require('./errors');
 const { Outgoing } = require('./outgoing');
@@ -48,16 +49,11 @@ class Peer {
   exposeError = undefined;
   /** @type {import('./signals').SignalTable | undefined} */
   #signals;
-  #services;
   #lastCallId = 0;
 
-  /**
-   * @param {unknown} link
-   * @param {Service[]} services
-   */
-  constructor(link, services) {
+  /** @param {unknown} link */
+  constructor(link) {
     this.link = link;
-    this.#services = services;
   }
 
   /** @returns {import('./signals').SignalTable} */
@@ -188,35 +184,8 @@ class Peer {
   }
 
   /**
-   * @param {number} id
-   * @param {number} flags
-   * @param {number} invocation
-   * @param {unknown} error
-   */
-  refuse(id, flags, invocation, error) {
-    this.sendThrown(Kind.RESULT, (flags & Flag.SYNC) | Flag.REJECTED, id, 0, invocation, error);
-  }
-
-  /**
-   * @param {number} id
-   * @param {number} flags
-   * @param {number} invocation
-   * @param {unknown} value
-   * @param {boolean} isData
-   */
-  answer(id, flags, invocation, value, isData) {
-    try {
-      const sent = (flags & Flag.SYNC) | Flag.FORCED;
-      const status = isPrimitive(value)
-        ? realm.send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, value)
-        : new Outgoing(isData ? undefined : this, this.exposeError).send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, isData ? value : byReference(value));
-      if (status !== Status.OK && status !== Status.CLOSED) throw statusError(status);
-    } catch (error) {
-      this.refuse(id, flags, invocation, error);
-    }
-  }
-
-  /**
+   * Runs one of the other end's calls, and answers it.
+   * @param {Service[]} services What a call with no target may name.
    * @param {number} id
    * @param {number} flags
    * @param {number} target
@@ -224,8 +193,8 @@ class Peer {
    * @param {number} invocation
    * @param {unknown} args
    */
-  onCall(id, flags, target, method, invocation, args) {
-    const service = target === 0 && method < this.#services.length ? this.#services[method] : undefined;
+  serve(services, id, flags, target, method, invocation, args) {
+    const service = target === 0 && method < services.length ? services[method] : undefined;
     const isData = service ? service.givesData : false;
     let result;
     try {
@@ -239,35 +208,82 @@ class Peer {
   }
 
   /**
+   * Answers with what the callee returned, or with its outcome if that is a promise.
    * @param {number} id
    * @param {number} flags
    * @param {number} invocation
-   * @param {unknown} result What the callee returned.
+   * @param {unknown} result
    * @param {boolean} isData
+   * @returns {void}
    */
   settle(id, flags, invocation, result, isData) {
     try {
-      if (isThenable(result)) return this.answerLater(id, flags, invocation, result, isData);
+      if (isThenable(result)) return this.#answerLater(id, flags, invocation, result, isData);
     } catch (error) {
       return this.refuse(id, flags, invocation, error);
     }
-    return this.answer(id, flags, invocation, result, isData);
+    return this.#answer(id, flags, invocation, result, isData);
   }
 
   /**
+   * Answers with an error.
    * @param {number} id
    * @param {number} flags
    * @param {number} invocation
-   * @param {unknown} promise
-   * @param {boolean} isData
+   * @param {unknown} error
    */
-  answerLater(id, flags, invocation, promise, isData) {
+  refuse(id, flags, invocation, error) {
+    if (flags & Flag.SYNC) this.onSyncAnswer(id);
+    this.sendThrown(Kind.RESULT, (flags & Flag.SYNC) | Flag.REJECTED, id, 0, invocation, error);
+  }
+
+  /** @type {Peer['settle']} */
+  #answer(id, flags, invocation, value, isData) {
+    if (flags & Flag.SYNC) this.onSyncAnswer(id);
+    try {
+      const sent = (flags & Flag.SYNC) | Flag.FORCED;
+      const status = isPrimitive(value)
+        ? realm.send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, value)
+        : new Outgoing(isData ? undefined : this, this.exposeError).send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, isData ? value : byReference(value));
+      if (status !== Status.OK && status !== Status.CLOSED) throw statusError(status);
+    } catch (error) {
+      this.refuse(id, flags, invocation, error);
+    }
+  }
+
+  /** @type {Peer['settle']} */
+  #answerLater(id, flags, invocation, thenable, isData) {
+    const promise = resolved(thenable);
+    const record = this.onAnswerDeferred(id, flags, invocation, promise);
     promiseThen(
-      resolved(promise),
-      (/** @type {unknown} */ value) => this.answer(id, flags, invocation, value, isData),
-      (/** @type {unknown} */ error) => this.refuse(id, flags, invocation, error),
+      promise,
+      (/** @type {unknown} */ value) => void (this.onAnswerReady(record, invocation) && this.#answer(id, flags, invocation, value, isData)),
+      (/** @type {unknown} */ error) => void (this.onAnswerReady(record, invocation) && this.refuse(id, flags, invocation, error)),
     );
   }
+
+  /**
+   * The callee gave a promise. Throw to refuse the call instead of waiting for that.
+   * @param {number} _id
+   * @param {number} _flags
+   * @param {number} _invocation
+   * @param {Promise<unknown>} _promise
+   * @returns {any} A record for onAnswerReady().
+   */
+  onAnswerDeferred(_id, _flags, _invocation, _promise) {}
+
+  /**
+   * That promise has settled.
+   * @param {any} _record
+   * @param {number} _invocation
+   * @returns {boolean} Whether to send the answer.
+   */
+  onAnswerReady(_record, _invocation) {
+    return true;
+  }
+
+  /** @param {number} _id Of a synchronous call that is about to be answered. */
+  onSyncAnswer(_id) {}
 }
 
 module.exports = { Peer, isThenable };

@@ -1,6 +1,7 @@
 'use strict';
-// What differs between a host and a guest. A host fills this in before it loads
-// the rest of this folder; a guest gets lib/guest/realm.js in its place.
+// What this folder needs from the side that it runs on. lib/host/values/realm.js fills it in for a
+// host, and lib/guest/realm.js for a guest.
+const { setPrototypeOf } = require('./intrinsics');
 
 /**
  * @typedef {object} Realm
@@ -38,5 +39,8 @@
  * @property {(signal: any, reason: unknown) => void} abort
  */
 
-// V8 keeps an object that is born without a prototype as a slower hash table.
-module.exports = /** @type {Realm} */ (Object.setPrototypeOf({}, null));
+// Not `{ __proto__: null }`, which V8 would keep as a slower hash table.
+const realm = /** @type {Realm} */ ({});
+setPrototypeOf(realm, null);
+
+module.exports = realm;

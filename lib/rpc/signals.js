@@ -6,7 +6,6 @@ const { cloneError, tooMany } = require('./errors');
 const { Outgoing } = require('./outgoing');
 const { Flag, Kind, Limit, RefType } = require('./protocol');
 const realm = require('./realm');
-const { kinds } = require('./references');
 const { packThrown, unpackThrown } = require('./thrown');
 
 /** @typedef {{ id: number, table: SignalTable, signal: WeakRef<object>, listener: (this: any) => void }} Followed */
@@ -131,7 +130,8 @@ class SignalTable {
   }
 }
 
-kinds[RefType.SIGNAL] = {
+/** @type {import('./references').RefKind} */
+const signalKind = {
   claim: (value, { peer }) => (peer && realm.signals().isSignal(value) ? peer.signals.claim(value) : undefined),
   revive(description, { peer }) {
     if (!peer || !isSafeInteger(description[1])) throw cloneError('A reference is malformed');
@@ -143,4 +143,4 @@ kinds[RefType.SIGNAL] = {
   },
 };
 
-module.exports = { SignalTable };
+module.exports = { SignalTable, signalKind };

@@ -165,12 +165,13 @@ function reviveStream(Readable, description, incoming, isBody) {
 /**
  * @param {(value: object) => boolean} isStream
  * @param {() => typeof import('node:stream/web').ReadableStream} streamClass
+ * @returns {import('./references').RefKind}
  */
-function defineStreamKind(isStream, streamClass) {
-  kinds[RefType.STREAM] = {
+function newStreamKind(isStream, streamClass) {
+  return {
     claim: (value, { peer }) => (peer && isStream(value) ? compound(RefType.STREAM, undefined, [claimStream(value, peer, false)]) : undefined),
     revive: (description, incoming) => reviveStream(streamClass(), description[2], incoming, false),
   };
 }
 
-module.exports = { ChunkReader, borrow, claimStream, defineStreamKind, invalidState, lend, notBytes, reviveStream };
+module.exports = { ChunkReader, borrow, claimStream, invalidState, lend, newStreamKind, notBytes, reviveStream };

@@ -1,8 +1,9 @@
 // Serves a guest's commonest calls without the runtime's JavaScript, which each
 // isolate would have to load, warm up and keep in the CPU's caches for itself.
 //
-// It does what Peer.onCall() in lib/rpc/peer.js would, and hands over to that
-// class wherever a call, or its outcome, needs more than V8's serializer.
+// It is only a shortcut: Peer.serve() in lib/rpc/peer.js can serve every call,
+// and takes over wherever a call, or its outcome, needs more than V8's
+// serializer. test/calls/direct-calls.test.js compares the two.
 #ifndef GT_ENGINE_DIRECT_CALLS_H_
 #define GT_ENGINE_DIRECT_CALLS_H_
 

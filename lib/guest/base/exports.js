@@ -1,7 +1,6 @@
 'use strict';
-// Runs a guest's source, and makes its exports known.
-const { Promise, define, global, indexOf, keys, push } = require('../../rpc/intrinsics');
-const { isLoaded } = require('./loader');
+// The exports of a guest's main source: waiting for them, and listing them for the host.
+const { Promise, define, indexOf, keys, push } = require('../../rpc/intrinsics');
 const native = require('./native');
 
 /** Further functions cross as any others do, and are called through the table of stubs. */
@@ -43,16 +42,19 @@ function withExports(use) {
   });
 }
 
-/** Reading an export may load it. @returns {import('../../rpc/stubs').StubTable | undefined} */
-const stubsIfLoaded = () => (isLoaded('guest/base/host.js') ? require('./host').host.stubs : undefined);
+/**
+ * A function, since an export's getter may load the table while the exports are listed.
+ * @typedef {() => import('../../rpc/stubs').StubTable | undefined} StubsIfLoaded
+ */
 
 /**
  * Gives functions their ids here, so that a module of nothing else needs no
  * table of stubs until its calls do.
  * @param {Record<string, unknown>} exports
+ * @param {StubsIfLoaded} stubsIfLoaded
  * @returns {unknown[]} The first id; then each export's name, its id's offset or -1, and any other value.
  */
-function describeExports(exports) {
+function describeExports(exports, stubsIfLoaded) {
   const names = keys(exports);
   /** @type {unknown[]} */
   const functions = [];
@@ -82,7 +84,8 @@ function describeExports(exports) {
   return mayHoldFunctions ? require('../../rpc/substitute').substituteExports(list) : list;
 }
 
-const listExports = () => withExports(describeExports);
+/** @param {StubsIfLoaded} stubsIfLoaded */
+const listExports = (stubsIfLoaded) => withExports((exports) => describeExports(exports, stubsIfLoaded));
 
 /** @param {any} exports */
 function onLoaded(exports) {
@@ -91,35 +94,4 @@ function onLoaded(exports) {
   whenLoaded.length = 0;
 }
 
-/**
- * @typedef {object} Startup
- * @property {string} source
- * @property {string} filename
- * @property {boolean} isModule
- * @property {string} computedExports
- * @property {boolean} hasEnv
- * @property {unknown} env
- * @property {boolean} strings
- * @property {boolean} wasm
- * @property {object[]} topics
- */
-
-/** @param {Startup} startup */
-function start({ source, filename, isModule, computedExports, hasEnv, env, strings, wasm }) {
-  main.isModule = isModule;
-  main.env = env;
-  if (hasEnv) define(global, 'env', env, false);
-  if (!strings || !wasm) native.allowCodeGeneration(strings, wasm);
-  if (isModule) {
-    require('../modules/table').runMain(source, filename, (namespace) => {
-      const finish = () => onLoaded(namespace[computedExports] ?? namespace);
-      if (main.beforeLoaded) main.beforeLoaded(finish);
-      else finish();
-    });
-  } else {
-    onLoaded(global);
-    native.runScript(source, filename);
-  }
-}
-
-module.exports = { listExports, main, start, withExports };
+module.exports = { listExports, main, onLoaded, withExports };

@@ -4,14 +4,13 @@ const { statusError, tooMany } = require('../../rpc/errors');
 const { Peer } = require('../../rpc/peer');
 const { Flag, Limit, Status } = require('../../rpc/protocol');
 const native = require('./native');
-const { services } = require('../services');
 const { main } = require('./exports');
 
 class HostPeer extends Peer {
   canBlock = true;
 
   constructor() {
-    super(undefined, services);
+    super(undefined);
   }
 
   /** @type {Peer['startCall']} */

@@ -1,5 +1,4 @@
 'use strict';
-const { statusError } = require('../../rpc/errors');
 const { sendData, toTransferList } = require('../../rpc/outgoing');
 const { Kind, Status } = require('../../rpc/protocol');
 
@@ -9,7 +8,7 @@ const { Kind, Status } = require('../../rpc/protocol');
  */
 function sendMessage(value, transfer) {
   const status = sendData(undefined, Kind.MESSAGE, 0, 0, 0, value, toTransferList(transfer));
-  if (status !== Status.OK && status !== Status.CLOSED) throw statusError(status);
+  if (status !== Status.OK && status !== Status.CLOSED) throw require('../../rpc/errors').statusError(status);
 }
 
 module.exports = { sendMessage };

@@ -8,15 +8,19 @@ const {
   sliceText, toJson,
 } = require('../../rpc/intrinsics');
 const { callGuest } = require('../base/uncaught');
-const { fetchModule } = require('./graph');
 const native = require('../base/native');
 
-/** @typedef {import('./graph').Module} Module */
+/** @typedef {import('./table').Module} Module */
+/**
+ * Gives the module that a specifier names. Unless it `blocks`, it gives undefined until the host has answered.
+ * @typedef {(specifier: string, referrer: string, type: 'require', blocks?: boolean) => Module | undefined} FetchModule
+ */
 
 /**
  * @typedef {object} Script
  * @property {string} source
  * @property {import('../../host/services/packages/commonjs').Outline} outline
+ * @property {FetchModule} fetchModule Serves its require().
  * @property {{ exports: any } | undefined} instance Set while it runs, and once it has.
  * @property {number | undefined} runningFor The invocation, until it has run to its end.
  */
@@ -42,10 +46,11 @@ const process = {
 /**
  * @param {Module} module
  * @param {Script['outline']} outline
+ * @param {FetchModule} fetchModule
  */
-function addScript(module, outline) {
-  const { source } = module;
-  module.script = { source: sliceText(source, 0, 2) === '#!' ? `//${sliceText(source, 2)}` : source, outline, instance: undefined, runningFor: undefined };
+function addScript(module, outline, fetchModule) {
+  const source = sliceText(module.source, 0, 2) === '#!' ? `//${sliceText(module.source, 2)}` : module.source;
+  module.script = { source, outline, fetchModule, instance: undefined, runningFor: undefined };
   module.source = '';
 }
 
@@ -80,8 +85,9 @@ function reasonIn(message) {
 /**
  * @param {unknown} specifier
  * @param {string} referrer
+ * @param {FetchModule} fetchModule
  */
-function findRequired(specifier, referrer) {
+function findRequired(specifier, referrer, fetchModule) {
   if (typeof specifier !== 'string') throw coded('ERR_INVALID_ARG_TYPE', 'require() takes a string', errorClasses.TypeError);
   try {
     return /** @type {Module} */ (fetchModule(specifier, referrer, 'require', true));
@@ -94,15 +100,18 @@ function findRequired(specifier, referrer) {
   }
 }
 
-/** @param {string} referrer */
-function makeRequire(referrer) {
+/**
+ * @param {string} referrer
+ * @param {FetchModule} fetchModule
+ */
+function makeRequire(referrer, fetchModule) {
   /** @param {unknown} specifier */
   function requireModule(specifier) {
-    const module = findRequired(specifier, referrer);
+    const module = findRequired(specifier, referrer, fetchModule);
     if (module.format !== 'module') return module.script ? run(module.url, module.script) : module.provided;
     throw coded('ERR_REQUIRE_ESM', `${module.url} is an ES module, so ${referrer} must use import() for it`);
   }
-  requireModule.resolve = (/** @type {unknown} */ specifier) => filenameOf(findRequired(specifier, referrer).url);
+  requireModule.resolve = (/** @type {unknown} */ specifier) => filenameOf(findRequired(specifier, referrer, fetchModule).url);
   return requireModule;
 }
 
@@ -118,7 +127,7 @@ function run(url, script) {
   const wrapped = `(function (process, global${getsWindow(script) ? ', window' : ''}${HEAD}${script.source}${TAIL}`;
   const body = /** @type {Function} */ (native.runScript(wrapped, url))(process, global, global);
   const filename = filenameOf(url);
-  const instance = { id: filename, filename, exports: {}, loaded: false, require: makeRequire(url) };
+  const instance = { id: filename, filename, exports: {}, loaded: false, require: makeRequire(url, script.fetchModule) };
   script.runningFor = invocation;
   script.instance = instance;
   try {
@@ -146,7 +155,8 @@ function reach(root, edge) {
   seen.set(root, true);
   let isWhole = true;
   for (let at = 0; at < list.length; at++) {
-    const specifiers = /** @type {Script} */ (list[at].script).outline[edge];
+    const { outline, fetchModule } = /** @type {Script} */ (list[at].script);
+    const specifiers = outline[edge];
     for (let i = 0; i < specifiers.length; i++) {
       try {
         const target = fetchModule(specifiers[i], list[at].url, 'require');

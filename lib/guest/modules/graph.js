@@ -61,7 +61,7 @@ function addModule({ url, source, format, outline }) {
     }
     module.source = 'export default import.meta.provided';
   }
-  if (outline) require('./commonjs').addScript(module, outline);
+  if (outline) require('./commonjs').addScript(module, outline, fetchModule);
   else compileAndList(module);
   modules.set(url, module);
   return module;

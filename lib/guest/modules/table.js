@@ -1,5 +1,5 @@
 'use strict';
-// A guest's modules. This is enough to run one that imports nothing; modules.js fetches graphs.
+// A guest's modules. This is enough to run one that imports nothing; graph.js fetches graphs.
 const { SafeMap, promiseThen, push } = require('../../rpc/intrinsics');
 const native = require('../base/native');
 
@@ -59,18 +59,24 @@ function evaluateLinked(module, onDone, onError) {
 /**
  * @param {string} source
  * @param {string} url
- * @param {(namespace: any) => void} onDone
  */
-function runMain(source, url, onDone) {
-  const onError = (/** @type {unknown} */ error) => require('../base/uncaught').reportUncaught(error);
+function addMain(source, url) {
   const root = newModule(url, source, 'module');
   compileAndList(root);
   modules.set(url, root);
-  if (root.requests.length) return require('./graph').fetchAndRun(root, onDone, onError);
+  return root;
+}
+
+/**
+ * @param {Module} root A module that imports nothing.
+ * @param {(namespace: any) => void} onDone
+ * @param {(error: unknown) => void} onError
+ */
+function runAlone(root, onDone, onError) {
   native.linkModule(root.index);
   root.linked = true;
   root.source = '';
-  return evaluateLinked(root, onDone, onError);
+  evaluateLinked(root, onDone, onError);
 }
 
-module.exports = { compile, compileAndList, evaluateLinked, modules, newModule, runMain };
+module.exports = { addMain, compile, compileAndList, evaluateLinked, modules, newModule, runAlone };

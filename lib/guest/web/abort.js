@@ -1,11 +1,13 @@
 'use strict';
 const { invalidType, outOfRange } = require('../../rpc/errors');
 const { SafeMap, WeakRef, deref, isArray, isSafeInteger, iteratorSymbol, arrayFrom, newRegistry, push } = require('../../rpc/intrinsics');
+const { RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
+const { kinds } = require('../../rpc/references');
+const { signalKind } = require('../../rpc/signals');
 const { Event, EventTarget, defineHandler, dispatch, targetState } = require('./events');
 const { expose, illegalConstructor } = require('./interface');
 const { setBackgroundTimeout } = require('../base/timers');
-require('../../rpc/signals');
 
 const INTERNAL = {};
 
@@ -170,5 +172,7 @@ const signalTools = {
   create: () => new AbortSignal(INTERNAL),
   abort,
 };
+
+kinds[RefType.SIGNAL] = signalKind;
 
 module.exports = { AbortController, AbortSignal, signalTools };

@@ -2,9 +2,10 @@
 
 // The Streams standard is web-streams-polyfill's. This is all that knows its insides.
 
-const { Kind } = require('../../rpc/protocol');
+const { Kind, RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
-const { defineStreamKind } = require('../../rpc/streams');
+const { kinds } = require('../../rpc/references');
+const { newStreamKind } = require('../../rpc/streams');
 
 const streams = /** @type {typeof import('node:stream/web')} */ (
   /** @type {unknown} */ (require('web-streams-polyfill'))
@@ -42,6 +43,6 @@ realm.isUnbranded = (value) => value instanceof streams.ReadableStream;
 // A console line is a description, which holds no stream.
 realm.prepare = (value, place) => (place === Kind.CONSOLE ? value : require('../../rpc/substitute').substitute(value, place));
 require('../base/native').leaveObjectsToRuntime();
-defineStreamKind(realm.isUnbranded, () => streams.ReadableStream);
+kinds[RefType.STREAM] = newStreamKind(realm.isUnbranded, () => streams.ReadableStream);
 
 module.exports = { ...streams, isDisturbed, streamOfBytes };

@@ -1,7 +1,7 @@
 'use strict';
 // The half of a connection that calls the guest, and cancels those calls.
 const { send, setDeadline, takeResult, wait } = require('../native/binding');
-const { checkNotBlocking, noteAwaited, wakeInvocation } = require('./deadlocks');
+const { deadlockOfCall, deadlockOfWait, noteAwaited, wakeInvocation, whileHostBlocks } = require('./deadlocks');
 const { Call } = require('./call');
 const { CallContexts } = require('./call-contexts');
 const { addCallSite } = require('./call-site');
@@ -9,7 +9,6 @@ const { watchAnswer } = require('./owed-answers');
 const { abortError, statusError, threadError } = require('../../rpc/errors');
 const { Peer } = require('../../rpc/peer');
 const { Flag, Kind, Status } = require('../../rpc/protocol');
-const { deadlockError } = require('./stop-errors');
 
 /**
  * @typedef {object} CallOptions
@@ -37,8 +36,6 @@ class Caller extends Peer {
   /** Guests that share an isolate share this. @type {object} */
   isolate = this;
   contexts = new CallContexts(this.calls);
-  /** The invocations that this thread is blocked on, innermost last. @type {number[]} */
-  awaited = [];
 
   exitedError() {
     const error = threadError('EXITED', 'The green thread has exited');
@@ -58,7 +55,8 @@ class Caller extends Peer {
     try {
       if (this.exited) throw this.exitedError();
       if (signal?.aborted) throw abortError(signal.reason);
-      checkNotBlocking(this);
+      const deadlock = deadlockOfCall(this);
+      if (deadlock) throw deadlock;
       return this.sendCall(target, method, args, flags, transfer, cpuMs);
     } catch (error) {
       throw addCallSite(error);
@@ -121,11 +119,9 @@ class Caller extends Peer {
    */
   #block(call, options) {
     this.#track(call, Flag.SYNC, options.timeoutMs ?? SYNC_TIMEOUT_MS, options.signal);
-    this.awaited.push(call.id);
     try {
-      this.#waitFor(call);
+      whileHostBlocks(this, call.id, () => this.#waitFor(call));
     } finally {
-      this.awaited.pop();
       if (call.state === 'pending') this.cancel(call.id, undefined);
     }
     const { outcome } = call;
@@ -144,7 +140,7 @@ class Caller extends Peer {
         this.failureWasSeen = true;
         this.cancel(call.id, this.exitedError());
       } else if (result === Wait.STUCK) {
-        this.cancel(call.id, deadlockError('the green thread waits for something that only the blocked host could do'));
+        this.cancel(call.id, deadlockOfWait());
       }
     }
   }

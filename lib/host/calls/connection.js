@@ -1,7 +1,7 @@
 'use strict';
 // The host's end of one guest's connection: serves what the guest sends, up to its end.
 const binding = require('../native/binding');
-const { serveBlocking, wake } = require('./deadlocks');
+const { deadlockOfDeferredAnswer, wake, whileGuestSleeps } = require('./deadlocks');
 const { Call } = require('./call');
 const { Caller } = require('./caller');
 const { unwatchAnswer, watchAnswer } = require('./owed-answers');
@@ -9,7 +9,7 @@ const { tooMany } = require('../../rpc/errors');
 const { Flag, Kind, Limit, Reason, TOP_LEVEL } = require('../../rpc/protocol');
 const { unpackThrown } = require('../../rpc/thrown');
 const { connections } = require('../native/runtime');
-const { callStopError, deadlockError, guestStopError, isLimit, leftoverStopError } = require('./stop-errors');
+const { callStopError, guestStopError, isLimit, leftoverStopError } = require('./stop-errors');
 
 /** @typedef {import('../../rpc/peer').Peer} Peer */
 
@@ -29,7 +29,9 @@ const { callStopError, deadlockError, guestStopError, isLimit, leftoverStopError
 
 class Connection extends Caller {
   #id;
+  #services;
   #listener;
+  /** How many of the guest's calls wait for a promise of the host's. */
   #serving = 0;
   #hasStopped = false;
 
@@ -40,8 +42,9 @@ class Connection extends Caller {
    * @param {Listener} listener
    */
   constructor(id, link, services, listener) {
-    super(link, services);
+    super(link);
     this.#id = id;
+    this.#services = services;
     this.#listener = listener;
     connections.set(id, this);
   }
@@ -51,18 +54,12 @@ class Connection extends Caller {
     return unpackThrown(record, this.#listener.mapStack);
   }
 
-  /** @type {Peer['answerLater']} */
-  answerLater(id, flags, invocation, promise, isData) {
-    const blocksHost = this.awaited.length > 0 && (flags & Flag.SYNC || this.awaited.includes(invocation));
-    if (blocksHost) {
-      Promise.resolve(promise).catch(() => {});
-      throw deadlockError('a host function gave a promise while the host was blocked in a synchronous call');
-    }
-    const owed = this.#oweAnswer(id, invocation);
-    Promise.resolve(promise).then(
-      (value) => void (this.#settleAnswer(owed, invocation) && this.answer(id, flags, invocation, value, isData)),
-      (error) => void (this.#settleAnswer(owed, invocation) && this.refuse(id, flags, invocation, error)),
-    );
+  /** @type {Peer['onAnswerDeferred']} */
+  onAnswerDeferred(id, flags, invocation, promise) {
+    const deadlock = deadlockOfDeferredAnswer(this, flags, invocation);
+    if (!deadlock) return this.#oweAnswer(id, invocation);
+    promise.catch(() => {});
+    throw deadlock;
   }
 
   /**
@@ -85,11 +82,10 @@ class Connection extends Caller {
   }
 
   /**
-   * Whether there is still a guest to answer.
    * @param {import('./owed-answers').OwedAnswer | undefined} owed
    * @param {number} invocation
    */
-  #settleAnswer(owed, invocation) {
+  onAnswerReady(owed, invocation) {
     this.#serving--;
     const call = this.calls.get(invocation);
     if (owed && call instanceof Call) call.owedAnswers?.delete(owed);
@@ -97,23 +93,16 @@ class Connection extends Caller {
     return !this.exited;
   }
 
-  /** @type {Peer['onCall']} */
-  onCall(id, flags, target, method, invocation, args) {
+  /** @param {number} id */
+  onSyncAnswer(id) {
+    wake(this, id);
+  }
+
+  /** @type {(id: number, flags: number, target: number, method: number, invocation: number, args: unknown) => void} */
+  #onCall(id, flags, target, method, invocation, args) {
     if (this.#serving >= Limit.CALLS) this.refuse(id, flags, invocation, tooMany('calls to the host'));
-    else if (flags & Flag.SYNC) serveBlocking(this, id, invocation, () => super.onCall(id, flags, target, method, invocation, args));
-    else super.onCall(id, flags, target, method, invocation, args);
-  }
-
-  /** @type {Peer['answer']} */
-  answer(id, flags, invocation, value, isData) {
-    if (flags & Flag.SYNC) wake(this, id);
-    super.answer(id, flags, invocation, value, isData);
-  }
-
-  /** @type {Peer['refuse']} */
-  refuse(id, flags, invocation, error) {
-    if (flags & Flag.SYNC) wake(this, id);
-    super.refuse(id, flags, invocation, error);
+    else if (flags & Flag.SYNC) whileGuestSleeps(this, id, invocation, () => this.serve(this.#services, id, flags, target, method, invocation, args));
+    else this.serve(this.#services, id, flags, target, method, invocation, args);
   }
 
   /**
@@ -134,7 +123,7 @@ class Connection extends Caller {
       case Kind.MESSAGE:
         return listener.message(flags, value);
       case Kind.CALL:
-        return this.contexts.of(invocation).runInAsyncScope(this.onCall, this, id, flags, target, detail, invocation, value);
+        return this.contexts.of(invocation).runInAsyncScope(this.#onCall, this, id, flags, target, detail, invocation, value);
       case Kind.RELEASE:
         return this.stubs.unexport(target, detail);
       case Kind.ABORT:

@@ -1,10 +1,15 @@
 'use strict';
-// sync(fn), and the deadlock that it can cause: a host function that waits on a
-// guest which is itself asleep until that function returns.
+// Records who is blocked on whom, and decides that a synchronous call can never return. A host is
+// blocked in callSync(), and a guest in a sync() function. A wait is hopeless if it needs:
+//
+// - a guest that is asleep on the very code that waits (deadlockOfCall),
+// - the event loop of a host that is blocked on this very answer (deadlockOfDeferredAnswer), or
+// - anything at all from a guest that has nothing left to run (deadlockOfWait).
+//
+// The first needs async contexts, which only JavaScript has. For the last, the core reports the guest's state.
 const { AsyncLocalStorage } = require('node:async_hooks');
-const { syncFunctions } = require('../../rpc/stubs');
-const { deadlockError } = require('./stop-errors');
-const { ofType } = require('../validation/validate');
+const { threadError } = require('../../rpc/errors');
+const { Flag } = require('../../rpc/protocol');
 
 /** @typedef {import('./caller').Caller} Caller */
 
@@ -22,22 +27,28 @@ const { ofType } = require('../validation/validate');
 const sleepers = new AsyncLocalStorage();
 /** By isolate, as only one guest of each can be in a task. @type {Map<object, Sleeper>} */
 const asleep = new Map();
+/** The calls that this thread is blocked on, innermost last. @type {{ callee: Caller, id: number }[]} */
+const blockedOn = [];
 /** @type {NodeJS.Timeout | undefined} */
 let tidying;
 
-// Before Node.js 24, storage that is in use slows every promise of the process.
+/** @param {string} why */
+const deadlockError = (why) => threadError('WOULD_DEADLOCK', `The call would never return: ${why}`);
+
+// Turns `sleepers` off once no guest sleeps: before Node.js 24, an AsyncLocalStorage in use slows every promise.
 function tidy() {
   tidying = asleep.size ? tidying?.refresh() : undefined;
   if (!asleep.size) sleepers.disable();
 }
 
 /**
+ * Serves a guest's synchronous call. The guest counts as asleep until wake().
  * @param {Caller} connection
  * @param {number} id
  * @param {number} invocation
  * @param {() => void} serve
  */
-function serveBlocking(connection, id, invocation, serve) {
+function whileGuestSleeps(connection, id, invocation, serve) {
   const sleeper = { connection, id, invocation, outer: sleepersOnThisCode()[0], awaited: [] };
   asleep.set(connection.isolate, sleeper);
   tidying ??= setTimeout(tidy, 1000).unref();
@@ -63,7 +74,7 @@ function wakeInvocation(connection, invocation) {
   if (asleep.get(connection.isolate)?.invocation === invocation) wake(connection);
 }
 
-/** Innermost first. */
+/** The guests that are asleep on the running code, innermost first. */
 function sleepersOnThisCode() {
   const found = [];
   for (let sleeper = sleepers.getStore(); sleeper; sleeper = sleeper.outer) {
@@ -73,22 +84,24 @@ function sleepersOnThisCode() {
 }
 
 /**
- * Throws if `callee` cannot run until the code that calls it has returned.
+ * An error, if `callee` cannot run until the code that calls it has returned.
  * @param {Caller} callee
  */
-function checkNotBlocking(callee) {
-  if (!asleep.size || !asleep.has(callee.isolate)) return;
+function deadlockOfCall(callee) {
+  if (!asleep.size || !asleep.has(callee.isolate)) return undefined;
   const waitingForUs = sleepersOnThisCode();
   const ahead = new Set([asleep.get(callee.isolate)]);
   for (const sleeper of waitingForUs.length ? ahead : []) {
     if (sleeper && waitingForUs.includes(sleeper)) {
-      throw deadlockError('the green thread is waiting for the sync() function that makes this call');
+      return deadlockError('the green thread is waiting for the sync() function that makes this call');
     }
     for (const each of sleeper?.awaited ?? []) if (each.call.state === 'pending') ahead.add(asleep.get(each.callee.isolate));
   }
+  return undefined;
 }
 
 /**
+ * Notes that the guests asleep on the running code now wait for this call too.
  * @param {import('./call').Call} call
  * @param {Caller} callee
  */
@@ -101,18 +114,44 @@ function noteAwaited(call, callee) {
 }
 
 /**
- * @template {Function} T
- * @param {T} fn
- * @returns {T}
+ * @param {Caller} callee
+ * @param {number} id Of the call to it.
+ * @param {() => void} wait Blocks until that call has settled.
  */
-function sync(fn) {
-  ofType('fn', fn, 'function');
-  /** @this {unknown} @param {unknown[]} args */
-  function marked(...args) {
-    return Reflect.apply(fn, this, args);
+function whileHostBlocks(callee, id, wait) {
+  blockedOn.push({ callee, id });
+  try {
+    wait();
+  } finally {
+    blockedOn.pop();
   }
-  syncFunctions.set(marked, true);
-  return /** @type {any} */ (marked);
 }
 
-module.exports = { checkNotBlocking, noteAwaited, serveBlocking, sync, wake, wakeInvocation };
+/**
+ * An error, if the host is blocked on the guest code that wants this answer. A promise cannot settle meanwhile.
+ * @param {Caller} connection
+ * @param {number} flags Of the guest's call. A synchronous one holds up all of the guest's code.
+ * @param {number} invocation
+ */
+function deadlockOfDeferredAnswer(connection, flags, invocation) {
+  for (const { callee, id } of blockedOn) {
+    if (callee === connection && (flags & Flag.SYNC || id === invocation)) {
+      return deadlockError('a host function gave a promise while the host was blocked in a synchronous call');
+    }
+  }
+  return undefined;
+}
+
+/** The error for a blocked host whose guest, as gt_host_wait() found, can do nothing more by itself. */
+const deadlockOfWait = () => deadlockError('the green thread waits for something that only the blocked host could do');
+
+module.exports = {
+  deadlockOfCall,
+  deadlockOfDeferredAnswer,
+  deadlockOfWait,
+  noteAwaited,
+  wake,
+  wakeInvocation,
+  whileGuestSleeps,
+  whileHostBlocks,
+};

@@ -61,11 +61,8 @@ function callStopError(reason, where, timeoutMs) {
 const leftoverStopError = (where) =>
   locate(threadError('CPU_LIMIT', "A task that a call left running used up that call's CPU time (maxCpuTimeMs), and the call's timers were cleared"), where);
 
-/** @param {string} why */
-const deadlockError = (why) => threadError('WOULD_DEADLOCK', `The call would never return: ${why}`);
-
 /** @param {number} reason */
 const isLimit = (reason) =>
   [Reason.TIMEOUT, Reason.CPU_LIMIT, Reason.TASK_CPU_LIMIT, Reason.OUT_OF_MEMORY, Reason.TOTAL_MEMORY, Reason.STALLED].includes(reason);
 
-module.exports = { callStopError, deadlockError, guestStopError, isLimit, leftoverStopError };
+module.exports = { callStopError, guestStopError, isLimit, leftoverStopError };

@@ -1,17 +1,17 @@
 'use strict';
 // Waits for the core to say that a warm pool is full, or cannot be filled.
 const { statusError } = require('../../rpc/errors');
-const { Kind, Status } = require('../../rpc/protocol');
-const { ownHandlers } = require('./runtime');
+const { Status } = require('../../rpc/protocol');
 
 /** @type {Map<number, (status: number) => void>} */
 const waiting = new Map();
 let lastId = 0;
 
-ownHandlers[Kind.POOL_READY] = (_kind, _flags, id, _target, status) => {
+/** @type {import('./runtime').FrameHandler} */
+function onReady(_kind, _flags, id, _target, status) {
   waiting.get(id)?.(status);
   waiting.delete(id);
-};
+}
 
 /**
  * @param {(id: number) => number} request Called at once to ask the core, which will answer to `id` if it gives Status.OK.
@@ -26,4 +26,4 @@ function whenReady(request) {
   });
 }
 
-module.exports = { whenReady };
+module.exports = { onReady, whenReady };

@@ -5,12 +5,10 @@ const { isMainThread } = require('node:worker_threads');
 const binding = require('./binding');
 const { defineGuestSources } = require('./guest-sources');
 const { hasNoSnapshot } = require('./node-snapshot');
-const { ownCpus, processCpus } = require('./placement');
-require('../values/realm');
+const { placeThreads } = require('./placement');
 const { cloneError, threadError } = require('../../rpc/errors');
 const { applyNotes } = require('../../rpc/notes');
 const { claim, describe, revive } = require('../../rpc/outgoing');
-const realm = require('../../rpc/realm');
 const { refuseValue } = require('../../rpc/refusals');
 const { applyV8Workarounds } = require('./v8-workarounds');
 
@@ -19,13 +17,22 @@ const { applyV8Workarounds } = require('./v8-workarounds');
 /** By link id, until they exit. @type {Map<number, import('../calls/connection').Connection>} */
 const connections = new Map();
 /** For frames on the host's own link, by Kind. @type {Record<number, FrameHandler>} */
-const ownHandlers = {};
-
-/** @type {import('./binding').Link | undefined} */
+let ownHandlers = {};
+/** For this host's ports and channels. Set once the core has started. @type {import('./binding').Link | undefined} */
 let ownLink;
+/** The own link's id is 0. */
+let lastLinkId = 0;
 let holds = 0;
 
-function poolSize() {
+const newLinkId = () => ++lastLinkId;
+
+/** @param {Record<number, FrameHandler>} handlers */
+function setOwnHandlers(handlers) {
+  ownHandlers = handlers;
+}
+
+/** @param {number} ownCpus The default. */
+function poolSize(ownCpus) {
   const text = process.env.NODE_GREEN_THREADS_POOL_SIZE;
   if (!text) return ownCpus;
   if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 1024) return Number(text);
@@ -74,18 +81,18 @@ function trackExitCode() {
   };
 }
 
+/** Starts the core, unless it runs, and gives the host's own link. */
 function ensureStarted() {
-  if (ownLink) return;
+  if (ownLink) return ownLink;
+  const { ownCpus, processCpus } = placeThreads();
   applyV8Workarounds();
   if (hasNoSnapshot()) binding.assumeNoSnapshot();
-  ownLink = binding.start((name) => hooks[name], poolSize(), processCpus, isMainThread);
+  ownLink = binding.start((name) => hooks[name], poolSize(ownCpus), processCpus, isMainThread);
   if (!ownLink) throw threadError('UNSUPPORTED', 'Isolates cannot be made in this build of Node.js, unless it is started with --no-node-snapshot');
   defineGuestSources();
   if (isMainThread) trackExitCode();
+  return ownLink;
 }
-
-// A Channel may be the first thing that is made.
-Object.defineProperty(realm, 'ownLink', { get: () => (ensureStarted(), ownLink) });
 
 /** @param {1 | -1} change To the number of things that keep the event loop alive. */
 function holdLoop(change) {
@@ -93,4 +100,4 @@ function holdLoop(change) {
   if (holds === (change > 0 ? 1 : 0)) binding.keepAlive(holds > 0);
 }
 
-module.exports = { connections, ensureStarted, holdLoop, ownHandlers, warn };
+module.exports = { connections, ensureStarted, holdLoop, newLinkId, setOwnHandlers, warn };

@@ -6,7 +6,7 @@ const { BroadcastChannel } = require('node:worker_threads');
 const { receivers, relay } = require('./port-bridge');
 const { dropHandle, newHandle, request } = require('../../rpc/handles');
 const { Flag, Kind, RefType } = require('../../rpc/protocol');
-const { Branded, kinds } = require('../../rpc/references');
+const { Branded } = require('../../rpc/references');
 
 /** @type {Map<string, Topic>} */
 const topics = new Map();
@@ -64,13 +64,12 @@ class Topic extends Branded {
     this.#channel.close();
   }
 
-  static {
-    kinds[RefType.TOPIC] = {
-      claim: (value) =>
-        #name in value ? { describe: (outgoing) => (outgoing.attach(value.#handle), [RefType.TOPIC, value.#name]) } : undefined,
-      revive: () => ({}),
-    };
-  }
+  /** @type {import('../../rpc/references').RefKind} */
+  static kind = {
+    claim: (value) =>
+      #name in value ? { describe: (outgoing) => (outgoing.attach(value.#handle), [RefType.TOPIC, value.#name]) } : undefined,
+    revive: () => ({}),
+  };
 }
 
 module.exports = { Topic };

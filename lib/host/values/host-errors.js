@@ -4,10 +4,12 @@
 // clients keep their credentials.
 const { isAbsolute } = require('node:path');
 const { types } = require('node:util');
-const { prepareThrown } = require('./host-values');
+const { ViewGuard } = require('./views');
 const { traitsOf } = require('../../rpc/classes');
 const { define } = require('../../rpc/intrinsics');
+const { Kind } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
+const { substitute } = require('../../rpc/substitute');
 const { MAX_DEPTH, MAX_NESTED_ERRORS, attempt, errorTypeOf, forEachField, newError } = require('../../rpc/thrown');
 
 /** @typedef {(error: any) => unknown} ExposeError */
@@ -192,6 +194,37 @@ function bareCopy(standIn) {
   define(copy, 'stack', standIn.stack, false);
   standIns.add(copy);
   return copy;
+}
+
+/** For a part of a thrown value, which may be serialized later or beside another, and so can hold no references. */
+class ThrownGuard extends ViewGuard {
+  /** @param {(error: object) => unknown} standInFor */
+  constructor(standInFor) {
+    super();
+    this.standInFor = standInFor;
+  }
+
+  /** @type {import('../../rpc/substitute').Guard['copyError']} */
+  copyError(standIn, remember) {
+    return remember(standIn);
+  }
+
+  /** @param {object} value */
+  replaceReference(value) {
+    if (value instanceof DOMException) return bareCopy(/** @type {Error} */ (this.standInFor(value)));
+    throw new TypeError('A thrown value holds only data');
+  }
+}
+
+/**
+ * Throws unless the value can be cloned.
+ * @param {unknown} value
+ * @param {(error: object) => unknown} standInFor
+ */
+function prepareThrown(value, standInFor) {
+  const prepared = substitute(value, Kind.RESULT, new ThrownGuard(standInFor));
+  structuredClone(prepared);
+  return prepared;
 }
 
 module.exports = { bareCopy, fieldsOfStandIn, standInFor };

@@ -9,8 +9,6 @@ const { dropHandle, newHandle, request } = require('../../rpc/handles');
 const { Outgoing } = require('../../rpc/outgoing');
 const { Flag, Kind, RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
-const { kinds } = require('../../rpc/references');
-const { ownHandlers } = require('../native/runtime');
 const { checkFitForNode, postUnreadable } = require('./unreadable');
 
 /** Node's ports have no bound. So much may wait in those that nobody reads yet. */
@@ -186,7 +184,8 @@ function claimPort(port, outgoing) {
   });
 }
 
-kinds[RefType.PORT] = {
+/** @type {import('../../rpc/references').RefKind} */
+const portKind = {
   claim(value) {
     if (value instanceof MessagePort) throw cloneError('A MessagePort in the value is not in the transfer list');
     return undefined;
@@ -200,8 +199,10 @@ kinds[RefType.PORT] = {
   },
 };
 
-ownHandlers[Kind.PORT_MESSAGE] = (_kind, flags, _id, handle, bytes, _invocation, value, references) =>
-  receivers.get(handle)?.receive(flags, value, references, bytes);
-ownHandlers[Kind.PORT_CLOSED] = (_kind, _flags, _id, handle) => receivers.get(handle)?.close();
+/** @type {import('../native/runtime').FrameHandler} */
+const onPortMessage = (_kind, flags, _id, handle, bytes, _invocation, value, references) => receivers.get(handle)?.receive(flags, value, references, bytes);
 
-module.exports = { claimPort, receivers, relay };
+/** @type {import('../native/runtime').FrameHandler} */
+const onPortClosed = (_kind, _flags, _id, handle) => receivers.get(handle)?.close();
+
+module.exports = { claimPort, onPortClosed, onPortMessage, portKind, receivers, relay };

@@ -1,11 +1,13 @@
 'use strict';
-// Fits lib/rpc/ to a host.
+// A host's implementation of lib/rpc/realm.js.
 const { addAbortListener } = require('node:events');
 const { types } = require('node:util');
 const threads = require('node:worker_threads');
 const binding = require('../native/binding');
-const { RefType } = require('../../rpc/protocol');
-const realm = require('../../rpc/realm');
+const { ensureStarted } = require('../native/runtime');
+const { fieldsOfStandIn, standInFor } = require('./host-errors');
+const { prepare } = require('./host-values');
+const { claimTransfer } = require('./transfer');
 const { isWebValue } = require('./web-values');
 
 /** @type {WeakMap<AbortSignal, AbortController>} */
@@ -40,34 +42,36 @@ function Brand() {
   return object;
 }
 
-realm.Brand = /** @type {any} */ (Brand);
-realm.send = binding.send;
-realm.newDOMException = (message, name) => new DOMException(message, name);
-realm.isDOMException = (value) => value instanceof DOMException;
-realm.isUnbranded = (value) => value instanceof AbortSignal || value instanceof DOMException || isWebValue(value);
-realm.trimStack = (stack) => stack;
-realm.adoptBuffer = () => {};
-realm.signals = () => signalTools;
-realm.loadKind = () => {};
-
-realm.typeOf = (value) => {
+/** @type {import('../../rpc/realm').Realm['typeOf']} */
+function typeOf(value) {
   if (ArrayBuffer.isView(value)) return 'bytes';
   if (types.isProxy(value)) return 'proxy';
   if (Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype) return 'other';
   if (value instanceof DOMException) return 'other';
   const type = binding.typeOf(value);
   return type === 'leaf' && types.isArrayBuffer(value) ? 'bytes' : type;
-};
+}
 
-const { fieldsOfStandIn, standInFor } = require('./host-errors');
-realm.prepare = require('./host-values').prepare;
-realm.standInFor = standInFor;
-realm.fieldsOfStandIn = fieldsOfStandIn;
-// What a stand-in holds has been vetted already.
-realm.clone = (value) => value;
+/** @param {import('../../rpc/realm').Realm} realm */
+function fillRealm(realm) {
+  realm.Brand = /** @type {any} */ (Brand);
+  realm.send = binding.send;
+  realm.typeOf = typeOf;
+  realm.newDOMException = (message, name) => new DOMException(message, name);
+  realm.isDOMException = (value) => value instanceof DOMException;
+  realm.isUnbranded = (value) => value instanceof AbortSignal || value instanceof DOMException || isWebValue(value);
+  realm.trimStack = (stack) => stack;
+  realm.adoptBuffer = () => {};
+  realm.signals = () => signalTools;
+  realm.loadKind = () => {};
+  realm.prepare = prepare;
+  realm.standInFor = standInFor;
+  realm.fieldsOfStandIn = fieldsOfStandIn;
+  realm.claimTransfer = claimTransfer;
+  // A host packs only stand-ins, and standInFor() has checked and copied what they hold.
+  realm.clone = (value) => value;
+  // A getter that starts the core, since a Channel may be made before any guest.
+  Object.defineProperty(realm, 'ownLink', { get: ensureStarted });
+}
 
-require('../../rpc/references').kinds[RefType.DOM_EXCEPTION] = {
-  claim: (value) => (value instanceof DOMException ? { describe: () => [RefType.DOM_EXCEPTION, value.message, value.name] } : undefined),
-  revive: ([, message, name]) => new DOMException(typeof message === 'string' ? message : '', typeof name === 'string' ? name : 'Error'),
-};
-require('../../rpc/signals');
+module.exports = { fillRealm };

@@ -4,12 +4,12 @@ const threads = require('node:worker_threads');
 const { claimPort } = require('./port-bridge');
 const { cloneError } = require('../../rpc/errors');
 const { RefType } = require('../../rpc/protocol');
-const realm = require('../../rpc/realm');
 
 /** @type {((item: object) => boolean) | undefined} */
 const isMarkedAsUntransferable = /** @type {any} */ (threads).isMarkedAsUntransferable;
 
-realm.claimTransfer = (item, outgoing) => {
+/** @type {import('../../rpc/realm').Realm['claimTransfer']} */
+function claimTransfer(item, outgoing) {
   if (item instanceof threads.MessagePort) {
     claimPort(item, outgoing);
     return true;
@@ -23,4 +23,6 @@ realm.claimTransfer = (item, outgoing) => {
     commit: () => void structuredClone(undefined, { transfer: [item] }),
   });
   return true;
-};
+}
+
+module.exports = { claimTransfer };

@@ -127,4 +127,40 @@ function cutViews(views, sentWhole) {
   return cuts.size > 0 ? cuts : undefined;
 }
 
-module.exports = { cutViews };
+/** The part of a Guard (lib/rpc/substitute.js) that collects one value's views, and has them cut. */
+class ViewGuard {
+  /** @type {ArrayBufferView[] | undefined} */
+  #views;
+  /** @type {Set<unknown> | undefined} */
+  #sentWhole;
+  /** @type {Map<object, object> | undefined} */
+  #cuts;
+
+  /** @param {unknown[]} [transferred] */
+  constructor(transferred) {
+    if (transferred) this.#sentWhole = new Set(transferred);
+  }
+
+  /** @param {any} value */
+  meetBytes(value) {
+    if (!ArrayBuffer.isView(value)) (this.#sentWhole ??= new Set()).add(value);
+    else if (!this.#cuts?.has(value)) (this.#views ??= []).push(value);
+  }
+
+  cutViews() {
+    const views = this.#views;
+    if (!views) return this.#cuts;
+    this.#views = undefined;
+    const cuts = cutViews(views, this.#sentWhole);
+    for (const view of views) this.noteView(cuts?.get(view) ?? view);
+    if (this.#cuts) cuts?.forEach((cut, view) => this.#cuts?.set(view, cut));
+    return (this.#cuts ??= cuts);
+  }
+
+  /** @param {object} _view As it will be sent. */
+  noteView(_view) {}
+
+  expectMore() {}
+}
+
+module.exports = { ViewGuard };

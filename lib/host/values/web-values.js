@@ -1,9 +1,10 @@
 'use strict';
-// Node's Request, Response and ReadableStream as values of calls.
+// Node's Request, Response, ReadableStream and DOMException as values of calls.
 const { cloneError, coded } = require('../../rpc/errors');
 const { Limit, RefType } = require('../../rpc/protocol');
-const { compound, kinds } = require('../../rpc/references');
-const { claimStream, defineStreamKind, invalidState, reviveStream } = require('../../rpc/streams');
+const { compound } = require('../../rpc/references');
+const { signalKind } = require('../../rpc/signals');
+const { claimStream, invalidState, newStreamKind, reviveStream } = require('../../rpc/streams');
 
 /** @typedef {import('../../rpc/references').Incoming} Incoming */
 
@@ -102,9 +103,10 @@ function newResponse({ type, status, statusText, headers }, body) {
   return type === 'error' ? Response.error() : new Response(body, { status, statusText, headers });
 }
 
-defineStreamKind((value) => isA(value, 'ReadableStream'), () => ReadableStream);
+const streamKind = newStreamKind((value) => isA(value, 'ReadableStream'), () => ReadableStream);
 
-kinds[RefType.REQUEST] = {
+/** @type {import('../../rpc/references').RefKind} */
+const requestKind = {
   claim(request, { peer }) {
     if (!peer || !isA(request, 'Request')) return undefined;
     const { url, method, headers, signal } = request;
@@ -123,12 +125,13 @@ kinds[RefType.REQUEST] = {
       headers,
       body: reviveBody(body, incoming),
       duplex: 'half',
-      signal: signal && kinds[RefType.SIGNAL].revive(signal, incoming),
+      signal: signal && signalKind.revive(signal, incoming),
     });
   },
 };
 
-kinds[RefType.RESPONSE] = {
+/** @type {import('../../rpc/references').RefKind} */
+const responseKind = {
   claim(response, { peer }) {
     if (!peer || !isA(response, 'Response')) return undefined;
     const { type, url, redirected, status, statusText, headers } = response;
@@ -138,4 +141,10 @@ kinds[RefType.RESPONSE] = {
   revive: ([, head, body], incoming) => newResponse(head, reviveBody(body, incoming)),
 };
 
-module.exports = { isWebValue, newResponse, usableBody, wholeBody };
+/** @type {import('../../rpc/references').RefKind} */
+const domExceptionKind = {
+  claim: (value) => (value instanceof DOMException ? { describe: () => [RefType.DOM_EXCEPTION, value.message, value.name] } : undefined),
+  revive: ([, message, name]) => new DOMException(typeof message === 'string' ? message : '', typeof name === 'string' ? name : 'Error'),
+};
+
+module.exports = { domExceptionKind, isWebValue, newResponse, requestKind, responseKind, streamKind, usableBody, wholeBody };

@@ -1,0 +1,38 @@
+'use strict';
+// Joins the host's modules. Loading one of them registers nothing: lib/index.js calls wireHost() once.
+const { placeThreads } = require('../native/placement');
+const { onReady } = require('../native/readiness');
+const { setOwnHandlers } = require('../native/runtime');
+const { Topic } = require('../values/broadcast-bridge');
+const { onPortClosed, onPortMessage, portKind } = require('../values/port-bridge');
+const { fillRealm } = require('../values/realm');
+const { domExceptionKind, requestKind, responseKind, streamKind } = require('../values/web-values');
+const { onChannelDone } = require('../../rpc/channel');
+const { Kind, RefType } = require('../../rpc/protocol');
+const realm = require('../../rpc/realm');
+const { kinds } = require('../../rpc/references');
+const { signalKind } = require('../../rpc/signals');
+
+function wireHost() {
+  // Before the program makes more threads. The core itself starts on first use.
+  placeThreads();
+  fillRealm(realm);
+  // lib/rpc/ has the kinds of its own classes: stubs and channels.
+  Object.assign(kinds, {
+    [RefType.SIGNAL]: signalKind,
+    [RefType.PORT]: portKind,
+    [RefType.TOPIC]: Topic.kind,
+    [RefType.DOM_EXCEPTION]: domExceptionKind,
+    [RefType.STREAM]: streamKind,
+    [RefType.REQUEST]: requestKind,
+    [RefType.RESPONSE]: responseKind,
+  });
+  setOwnHandlers({
+    [Kind.POOL_READY]: onReady,
+    [Kind.PORT_MESSAGE]: onPortMessage,
+    [Kind.PORT_CLOSED]: onPortClosed,
+    [Kind.CHANNEL_DONE]: (_kind, flags, id, _target, index, _invocation, value) => onChannelDone(id, flags, index, value),
+  });
+}
+
+module.exports = { wireHost };
