@@ -7,7 +7,7 @@
 #include <atomic>
 
 extern "C" {
-#include "core/engine.h"
+#include "core/guest/engine.h"
 #include "core/guest/invocation.h"
 #include "core/guest/job.h"
 #include "core/guest/loading.h"

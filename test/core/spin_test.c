@@ -1,4 +1,4 @@
-#include "core/util/spin.h"
+#include "core/sched/spin.h"
 
 #include "check.h"
 

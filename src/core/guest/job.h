@@ -3,7 +3,7 @@
 #ifndef GT_CORE_GUEST_JOB_H_
 #define GT_CORE_GUEST_JOB_H_
 
-#include "core/engine.h"
+#include "core/guest/engine.h"
 
 // From any thread. Takes `work` only if it returns true. NULL stands for a trim
 // (trim.h).

@@ -1,8 +1,8 @@
 #include "core/guest/registry.h"
 
+#include "core/guest/capacity.h"
 #include "core/guest/guest.h"
 #include "core/guest/turn.h"
-#include "core/memory/capacity.h"
 #include "core/util/lock.h"
 
 // How long an exit waits with no isolate going away before it gives up.

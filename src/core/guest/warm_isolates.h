@@ -3,7 +3,7 @@
 #ifndef GT_CORE_GUEST_WARM_ISOLATES_H_
 #define GT_CORE_GUEST_WARM_ISOLATES_H_
 
-#include "core/engine.h"
+#include "core/guest/engine.h"
 #include "core/guest/warm_pool.h"
 
 bool gt_warm_isolates_init(unsigned slots);

@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/guest/capacity.h"
 #include "core/guest/invocation.h"
-#include "core/memory/capacity.h"
 #include "core/message/clone_weight.h"
 #include "core/monitor/watchdog.h"
 #include "core/os/process.h"
 #include "core/os/region.h"
 #include "core/process/stream.h"
 #include "core/sched/scheduler.h"
+#include "core/sched/spin.h"
 #include "core/util/lock.h"
-#include "core/util/spin.h"
 
 // Giving up costs only this process, so there is no reason to wait long.
 static const uint64_t kGracePeriod = 400 * GT_MS;

@@ -3,11 +3,11 @@
 #ifndef GT_CORE_SCHED_CARRIER_H_
 #define GT_CORE_SCHED_CARRIER_H_
 
-#include "core/engine.h"
+#include "core/guest/engine.h"
 #include "core/os/os.h"
 #include "core/sched/line.h"
+#include "core/sched/spin.h"
 #include "core/util/lock.h"
-#include "core/util/spin.h"
 
 // V8 gets about what Node's main thread gives it; the rest is for native
 // frames.

@@ -1,4 +1,4 @@
-#include "core/memory/capacity.h"
+#include "core/guest/capacity.h"
 
 #include "core/os/os.h"
 #include "core/sched/carrier.h"

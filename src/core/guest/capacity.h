@@ -1,7 +1,7 @@
 // Whether the process can hold another isolate. V8 treats a failed mapping as
 // fatal, so the answer must come first. Under the registry's lock.
-#ifndef GT_CORE_MEMORY_CAPACITY_H_
-#define GT_CORE_MEMORY_CAPACITY_H_
+#ifndef GT_CORE_GUEST_CAPACITY_H_
+#define GT_CORE_GUEST_CAPACITY_H_
 
 #include "core/guest/registry.h"
 
@@ -13,4 +13,4 @@ void gt_capacity_note_freed(void);
 // more isolates than fit at this moment. Call it before the first is made.
 void gt_capacity_fix_ceiling(void);
 
-#endif  // GT_CORE_MEMORY_CAPACITY_H_
+#endif  // GT_CORE_GUEST_CAPACITY_H_

@@ -1,8 +1,8 @@
 // What the core needs from a JavaScript engine. src/engine/ implements it with
 // V8, and test/core/ with a script. Unless a function says otherwise, only the
 // thread that owns the isolate calls it, holding no lock.
-#ifndef GT_CORE_ENGINE_H_
-#define GT_CORE_ENGINE_H_
+#ifndef GT_CORE_GUEST_ENGINE_H_
+#define GT_CORE_GUEST_ENGINE_H_
 
 #include "core/memory/memory.h"
 #include "core/message/frame.h"
@@ -62,4 +62,4 @@ void gt_engine_terminate(gt_engine* engine);
 // From any thread, while the job's isolate exists.
 void gt_engine_job_free(gt_engine_job* job);
 
-#endif  // GT_CORE_ENGINE_H_
+#endif  // GT_CORE_GUEST_ENGINE_H_

@@ -1,8 +1,8 @@
 // A short busy wait for an answer that is due, since sleeping and waking costs
 // some forty times as much. A waiter whose spins fail spins ever more rarely.
 // Zeroed memory is a fresh state; one thread uses it.
-#ifndef GT_CORE_UTIL_SPIN_H_
-#define GT_CORE_UTIL_SPIN_H_
+#ifndef GT_CORE_SCHED_SPIN_H_
+#define GT_CORE_SCHED_SPIN_H_
 
 #include "core/util/base.h"
 
@@ -22,4 +22,4 @@ void gt_spin_relay_all(void);
 // Whether `ready` became true in time.
 bool gt_spin_until(gt_spin* spin, bool (*ready)(void*), void* argument);
 
-#endif  // GT_CORE_UTIL_SPIN_H_
+#endif  // GT_CORE_SCHED_SPIN_H_
