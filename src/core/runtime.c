@@ -1,8 +1,10 @@
 #include "core/runtime.h"
 
 #include "core/guest/registry.h"
-#include "core/guest/timer.h"
+#include "core/guest/turn.h"
 #include "core/guest/warm_isolates.h"
+#include "core/host/rest.h"
+#include "core/memory/total_memory.h"
 #include "core/message/cycles.h"
 #include "core/monitor/abandon.h"
 #include "core/monitor/stall.h"
@@ -11,6 +13,7 @@
 #include "core/process/helper_pool.h"
 #include "core/sched/alarm.h"
 #include "core/sched/scheduler.h"
+#include "core/sched/watchdog_sleep.h"
 #include "core/sources.h"
 #include "core/util/lock.h"
 #include "core/util/table.h"
@@ -19,11 +22,13 @@ static uv_once_t lock_once = UV_ONCE_INIT;
 static bool has_lock;
 static gt_lock lock;  // Held through a drain, so that no host joins then.
 static enum { NOT_STARTED, STARTED, FAILED } state;
-static atomic_uint hosts;
-static atomic_int remote_guests;
 
 static void make_lock(void) {
   has_lock = gt_lock_init(&lock, GT_RANK_RUNTIME);
+}
+
+static void wake_watchdog(void) {
+  gt_watchdog_wake_by(0);
 }
 
 static bool start(unsigned slots, unsigned cpus) {
@@ -33,10 +38,12 @@ static bool start(unsigned slots, unsigned cpus) {
   gt_table_seed(seed);
   gt_spin_configure(cpus);
   gt_abandon_init();
-  return gt_alarms_init() && gt_registry_init() && gt_scheduler_init(slots) &&
-         gt_stall_init() && gt_warm_isolates_init(slots) &&
-         gt_helper_pools_init() && gt_sources_init() && gt_cycles_init() &&
-         gt_region_init() && gt_watchdog_start();
+  return gt_watchdog_sleep_init() && gt_alarms_init() &&
+         gt_total_memory_init(wake_watchdog) && gt_registry_init() &&
+         gt_scheduler_init(slots, &gt_turn_methods) && gt_stall_init() &&
+         gt_warm_isolates_init(slots) && gt_helper_pools_init() &&
+         gt_sources_init() && gt_cycles_init() && gt_region_init() &&
+         gt_watchdog_start();
 }
 
 bool gt_runtime_start(unsigned slots, unsigned cpus) {
@@ -53,14 +60,14 @@ bool gt_runtime_start(unsigned slots, unsigned cpus) {
 
 void gt_runtime_add_host(void) {
   gt_lock_take(&lock);
-  hosts++;
+  gt_rest_count_hosts(1);
   gt_lock_release(&lock);
 }
 
 bool gt_runtime_remove_host(bool process_exits) {
   bool is_clean = true;
   gt_lock_take(&lock);
-  if (--hosts == 0 || process_exits) {
+  if (gt_rest_count_hosts(-1) == 0 || process_exits) {
     gt_warm_isolates_empty_all();
     is_clean = gt_registry_drain(process_exits);
   }
@@ -71,21 +78,4 @@ bool gt_runtime_remove_host(bool process_exits) {
 bool gt_runtime_prepare_exit(void) {
   gt_runtime_add_host();
   return gt_runtime_remove_host(true);
-}
-
-void gt_runtime_count_remote_guests(int change) {
-  remote_guests += change;
-}
-
-bool gt_runtime_is_at_rest(void) {
-  gt_scheduler_stats before;
-  gt_scheduler_stats after;
-  gt_scheduler_read(&before);
-  bool at_rest = hosts == 1 && !remote_guests && !gt_timers_total() &&
-                 !gt_scheduler_is_busy();
-  GT_EACH_AWAKE_CARRIER (carrier) {
-    at_rest &= carrier->state != GT_CARRIER_ACTIVE;
-  }
-  gt_scheduler_read(&after);
-  return at_rest && before.progress == after.progress;
 }

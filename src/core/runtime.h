@@ -16,10 +16,4 @@ bool gt_runtime_remove_host(bool process_exits);
 // The same as the process exits, for a main thread that is no host.
 bool gt_runtime_prepare_exit(void);
 
-// Guests in helper processes, whose doings this one cannot see.
-void gt_runtime_count_remote_guests(int change);
-
-// Whether nothing can happen until the one host acts.
-bool gt_runtime_is_at_rest(void);
-
 #endif  // GT_CORE_RUNTIME_H_

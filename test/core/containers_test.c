@@ -41,8 +41,8 @@ static uint64_t visits[sizeof tokens];
 
 enum { RING_THREADS = 4, LAPS_EACH = 50000 };
 
-static gt_isolate* token(size_t index) {
-  return (gt_isolate*)(void*)&tokens[index];
+static gt_runnable* token(size_t index) {
+  return (gt_runnable*)(void*)&tokens[index];
 }
 
 TEST(run_queue_keeps_order_as_it_wraps) {
@@ -59,7 +59,7 @@ TEST(run_queue_keeps_order_as_it_wraps) {
 static void pass_tokens(void* unused) {
   (void)unused;
   for (int i = 0; i < LAPS_EACH; i++) {
-    gt_isolate* held;
+    gt_runnable* held;
     while (!(held = gt_run_queue_shift(&queue)))
       gt_os_yield();
     visits[(char*)held - tokens]++;

@@ -95,7 +95,7 @@ void gt_engine_deliver(gt_engine_context* context, const gt_frame* frame) {
   CHECK(GET(engine->entered));
   if (engine->terminated) {
     CHECK(gt_task_is_ending(context->guest) || engine->isolate->broken ||
-          gt_carrier_current()->abandoned);
+          gt_runner_current()->abandoned);
   }
   script code = context->listener ? context->listener : relay;
   gt_frame_kind kind = frame->header.kind;

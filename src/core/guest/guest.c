@@ -118,44 +118,43 @@ void gt_guest_set_awaited_call(gt_guest* guest, uint64_t id) {
     guest->outlet->methods->discard(guest->outlet, stale);
 }
 
-// The carrier that is in one of the guest's tasks, if any. Under the lock.
-static gt_carrier* carrier_of(const gt_guest* guest) {
-  return guest->isolate->running == guest ? guest->isolate->carrier : NULL;
+// The runner that is in one of the guest's tasks, if any. Under the lock.
+static gt_runner* runner_of(const gt_guest* guest) {
+  return guest->isolate->running == guest ? guest->isolate->runner : NULL;
 }
 
-// Locks the carrier if it is still in a task of this guest's.
-static bool lock_task(gt_carrier* carrier, const gt_guest* guest) {
-  if (!carrier)
+// Locks the runner if it is still in a task of this guest's.
+static bool lock_task(gt_runner* runner, const gt_guest* guest) {
+  if (!runner)
     return false;
-  gt_lock_take(&carrier->lock);
-  if (carrier->task.guest == guest && !carrier->abandoned)
+  gt_lock_take(&runner->lock);
+  if (runner->task.guest == guest && !runner->abandoned)
     return true;
-  gt_lock_release(&carrier->lock);
+  gt_lock_release(&runner->lock);
   return false;
 }
 
 static void interrupt_for_cancel(gt_guest* guest,
-                                 gt_carrier* carrier,
+                                 gt_runner* runner,
                                  uint64_t invocation) {
-  if (!lock_task(carrier, guest))
+  if (!lock_task(runner, guest))
     return;
-  gt_task_view* task = &carrier->task;
+  gt_task_view* task = &runner->task;
   task->sampled = true;
   if (task->owner == invocation)
-    task->overdue_cpu =
-        gt_min(task->overdue_cpu, gt_carrier_read_meter(carrier));
-  gt_carrier_interrupt(carrier);
-  gt_lock_release(&carrier->lock);
-  gt_scheduler_wake(carrier);
+    task->overdue_cpu = gt_min(task->overdue_cpu, gt_runner_read_meter(runner));
+  gt_runner_interrupt(runner);
+  gt_lock_release(&runner->lock);
+  gt_scheduler_wake(&runner->carrier);
 }
 
 static void count_backlog(gt_guest* guest, bool must_sleep) {
   guest->atomic.backlogs += must_sleep ? 1 : -1;
   gt_lock_take(&guest->isolate->lock);
-  gt_carrier* carrier = carrier_of(guest);
+  gt_runner* runner = runner_of(guest);
   gt_lock_release(&guest->isolate->lock);
-  if (carrier && !must_sleep)
-    gt_scheduler_wake(carrier);
+  if (runner && !must_sleep)
+    gt_scheduler_wake(&runner->carrier);
 }
 
 void gt_guest_post(gt_guest* guest, gt_frame* frame) {
@@ -173,7 +172,7 @@ void gt_guest_post(gt_guest* guest, gt_frame* frame) {
   bool is_sync_result = header.kind == GT_FRAME_RESULT &&
                         (header.flags & GT_FLAG_SYNC) &&
                         header.id == guest->locked.awaited_call;
-  gt_carrier* carrier = carrier_of(guest);
+  gt_runner* runner = runner_of(guest);
   if (is_sync_result) {
     frame = atomic_exchange(&guest->atomic.sync_result, frame);
   } else if (is_cancel && !guest->atomic.stop) {
@@ -189,9 +188,9 @@ void gt_guest_post(gt_guest* guest, gt_frame* frame) {
   if (frame)
     guest->outlet->methods->discard(guest->outlet, frame);
   if (is_cancel)
-    interrupt_for_cancel(guest, carrier, header.id);
-  if (is_sync_result && carrier)
-    gt_scheduler_wake(carrier);
+    interrupt_for_cancel(guest, runner, header.id);
+  if (is_sync_result && runner)
+    gt_scheduler_wake(&runner->carrier);
 }
 
 static void stop(gt_guest* guest, gt_stop_reason reason, bool softly) {
@@ -206,18 +205,18 @@ static void stop(gt_guest* guest, gt_stop_reason reason, bool softly) {
   gt_list_remove(&guest->locked.in_isolate);
   gt_list_append(&isolate->guests, &guest->locked.in_isolate);
   gt_guest_mark_ready(guest);
-  gt_carrier* carrier = carrier_of(guest);
+  gt_runner* runner = runner_of(guest);
   gt_isolate_wake_and_unlock(isolate);
 
-  if (!carrier) {
+  if (!runner) {
     gt_guest_announce_exit(guest, false);
-  } else if (lock_task(carrier, guest)) {
+  } else if (lock_task(runner, guest)) {
     if (softly)
-      gt_carrier_interrupt(carrier);
+      gt_runner_interrupt(runner);
     else
-      gt_carrier_terminate(carrier);
-    gt_lock_release(&carrier->lock);
-    gt_scheduler_wake(carrier);
+      gt_runner_terminate(runner);
+    gt_lock_release(&runner->lock);
+    gt_scheduler_wake(&runner->carrier);
   }
 }
 
@@ -255,12 +254,12 @@ void gt_guest_announce_exit(gt_guest* guest, bool abandoned) {
 
 uint64_t gt_guest_cpu_time(gt_guest* guest) {
   gt_lock_take(&guest->isolate->lock);
-  gt_carrier* carrier = carrier_of(guest);
+  gt_runner* runner = runner_of(guest);
   gt_lock_release(&guest->isolate->lock);
-  if (!lock_task(carrier, guest))
+  if (!lock_task(runner, guest))
     return gt_max(guest->atomic.cpu_used, guest->atomic.cpu_when_abandoned);
-  uint64_t time = gt_carrier_read_guest_cpu(carrier);
-  gt_lock_release(&carrier->lock);
+  uint64_t time = gt_runner_read_guest_cpu(runner);
+  gt_lock_release(&runner->lock);
   return time;
 }
 
@@ -274,7 +273,7 @@ bool gt_guest_is_waiting(gt_guest* guest, bool* blocked) {
       (running->atomic.sleeps_for_room
            ? running->atomic.backlogs > 0
            : !running->atomic.sync_result && !running->atomic.has_cancels) &&
-      isolate->carrier->state == GT_CARRIER_BLOCKED;
+      isolate->runner->carrier.state == GT_CARRIER_BLOCKED;
   bool idle =
       isolate->state == GT_ISOLATE_IDLE && !guest->atomic.timer_count &&
       guest->own.timers.dormant_count == guest->own.timers.overdue_count &&

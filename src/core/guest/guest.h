@@ -21,6 +21,10 @@ typedef struct {
   void (*discard)(gt_outlet*, gt_frame* frame);
   void (*exited)(gt_outlet*, gt_stop_reason, bool abandoned, const char* where);
   void (*release)(gt_outlet*);
+  // Takes a channel's value that came for a cancelled call, and gives it back
+  // to its `origin`. Gives what to deliver instead, if anything. NULL in a
+  // helper process, where no frame has an origin.
+  gt_frame* (*refuse)(gt_outlet*, gt_frame* value);
 } gt_outlet_methods;
 
 struct gt_outlet {

@@ -19,7 +19,7 @@ gt_status gt_isolate_new(const gt_isolate_config* config, gt_isolate** out) {
   if (config->group)
     gt_resource_retain(config->group);
   gt_list_init(&isolate->in_registry);
-  gt_line_place_init(&isolate->in_line);
+  gt_runnable_init(&isolate->runnable);
   gt_list_init(&isolate->guests);
   gt_list_init(&isolate->ready_guests);
   gt_list_init(&isolate->ready_jobs);
@@ -91,22 +91,27 @@ void gt_isolate_wake_and_unlock(gt_isolate* isolate) {
     if (submit)
       gt_isolate_retain(isolate);
   }
-  gt_carrier* spinner = isolate->carrier_spins ? isolate->carrier : NULL;
+  gt_runner* spinner = isolate->carrier_spins ? isolate->runner : NULL;
   gt_lock_release(&isolate->lock);
-  // Only now, or it would find the lock taken and go to sleep on it.
+  // After unlocking, or the spinner would find the lock taken and sleep on it.
   if (spinner)
-    atomic_store_explicit(&spinner->called, true, memory_order_relaxed);
+    atomic_store_explicit(&spinner->carrier.called, true, memory_order_relaxed);
   if (submit)
-    gt_scheduler_submit(isolate, heavy);
+    gt_scheduler_submit(&isolate->runnable, heavy);
 }
 
-bool gt_isolate_claim(gt_isolate* isolate, gt_carrier* by, bool even_if_idle) {
+bool gt_isolate_claim(gt_isolate* isolate, gt_runner* by, bool even_if_idle) {
   if (isolate->state != GT_ISOLATE_READY &&
       !(even_if_idle && isolate->state == GT_ISOLATE_IDLE))
     return false;
   isolate->state = GT_ISOLATE_RUNNING;
-  isolate->carrier = by;
+  isolate->runner = by;
   return true;
+}
+
+void gt_isolate_hurry(gt_isolate* isolate) {
+  if (!gt_scheduler_hurry(&gt_isolate_retain(isolate)->runnable))
+    gt_isolate_release(isolate);
 }
 
 void gt_isolate_stop_guests(gt_isolate* isolate, gt_stop_reason reason) {
@@ -143,7 +148,7 @@ void gt_isolate_dispose(gt_isolate* isolate) {
 
   gt_lock_take(&isolate->lock);
   isolate->state = GT_ISOLATE_GONE;
-  isolate->carrier = NULL;
+  isolate->runner = NULL;
   gt_lock_release(&isolate->lock);
   gt_registry_remove(isolate);
 }

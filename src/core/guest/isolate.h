@@ -7,9 +7,9 @@
 #define GT_CORE_GUEST_ISOLATE_H_
 
 #include "core/guest/isolate_account.h"
+#include "core/guest/runner.h"
 #include "core/guest/trim.h"
 #include "core/guest/warm_pool.h"
-#include "core/sched/carrier.h"
 #include "core/util/lock.h"
 
 typedef enum {
@@ -26,9 +26,8 @@ struct gt_isolate {
   gt_memory* memory;
   GT_ATOMIC(bool) broken;     // It takes no more guests.
   gt_list in_registry;        // Under the registry's lock.
-  gt_line_place in_line;      // Under the scheduler's.
   gt_warm_item in_warm_pool;  // Under the warm pool's.
-  unsigned heavy_turns;       // In a row. It belongs to whoever sets `queued`.
+  gt_runnable runnable;       // Submitted by whoever sets `queued`.
 
   gt_lock lock;
   gt_isolate_state state;
@@ -36,9 +35,10 @@ struct gt_isolate {
   bool built;
   bool wants_build;  // To be made now, though no guest has work.
   bool jobs_closed;
-  bool carrier_spins;  // For more work, until `called` is set.
+  bool
+      carrier_spins;  // Its carrier spins for more work, until `called` is set.
   unsigned users;
-  gt_carrier* carrier;
+  gt_runner* runner;
   gt_guest* running;  // Whose task is in progress.
   gt_list guests;
   gt_list ready_guests;
@@ -70,8 +70,10 @@ bool gt_isolate_has_work(const gt_isolate* isolate);
 // idle -> ready, if it has work.
 void gt_isolate_wake_and_unlock(gt_isolate* isolate);
 // ready -> running; with `even_if_idle`, idle -> running too. Under its lock.
-bool gt_isolate_claim(gt_isolate* isolate, gt_carrier* by, bool even_if_idle);
+bool gt_isolate_claim(gt_isolate* isolate, gt_runner* by, bool even_if_idle);
 
+// If the pool is starved, has it run on the carrier that is kept for that.
+void gt_isolate_hurry(gt_isolate* isolate);
 // Stops every guest, for good. From any thread that holds no lock.
 void gt_isolate_stop_guests(gt_isolate* isolate, gt_stop_reason reason);
 // running -> gone. By its owner, outside the engine, once it has no guests.

@@ -65,36 +65,36 @@ static void report_collected(gt_isolate* isolate) {
     self->relay(self->relay_id, true);
 }
 
-void gt_isolate_account_answer(gt_carrier* carrier) {
-  gt_isolate* isolate = carrier->isolate;
+void gt_isolate_account_answer(gt_runner* runner) {
+  gt_isolate* isolate = runner->isolate;
   if (!isolate->account.is_asked ||
       !atomic_exchange(&isolate->account.is_asked, false))
     return;
   // The task's meter stands still meanwhile, as it does for a load. One that is
   // in progress goes on from where it was.
-  gt_task_view* task = &carrier->task;
-  uint64_t began = gt_carrier_exact_cpu(carrier, uv_hrtime());
-  gt_lock_take(&carrier->lock);
+  gt_task_view* task = &runner->task;
+  uint64_t began = gt_carrier_exact_cpu(&runner->carrier, uv_hrtime());
+  gt_lock_take(&runner->lock);
   uint64_t excusable = task->excusable;
   uint64_t loading_since = task->loading_since;
   uint64_t loaded = gt_min(gt_saturating_sub(began, loading_since), excusable);
   task->loading_since = began - loaded;
   task->excusable = GT_NEVER;
-  gt_lock_release(&carrier->lock);
+  gt_lock_release(&runner->lock);
 
   gt_engine_measure(isolate->engine, true);
 
-  uint64_t used = gt_carrier_exact_cpu(carrier, uv_hrtime()) - began;
-  gt_lock_take(&carrier->lock);
+  uint64_t used = gt_carrier_exact_cpu(&runner->carrier, uv_hrtime()) - began;
+  gt_lock_take(&runner->lock);
   task->excused += used;
   task->loading_since = loading_since + used;
   task->excusable = excusable;
-  gt_lock_release(&carrier->lock);
+  gt_lock_release(&runner->lock);
   report_collected(isolate);
 }
 
-bool gt_isolate_account_run_job(gt_carrier* carrier, uint64_t* cpu_used) {
-  gt_isolate* isolate = carrier->isolate;
+bool gt_isolate_account_run_job(gt_runner* runner, uint64_t* cpu_used) {
+  gt_isolate* isolate = runner->isolate;
   gt_isolate_account* self = &isolate->account;
   if (!atomic_exchange(&self->has_job, false))
     return false;
@@ -102,7 +102,7 @@ bool gt_isolate_account_run_job(gt_carrier* carrier, uint64_t* cpu_used) {
     return true;
   // In a shared one, a guest's exit makes garbage with no task.
   if (!self->is_collected || isolate->config.shared)
-    *cpu_used = gt_task_collect(carrier);
+    *cpu_used = gt_task_collect(runner);
   self->is_collected = true;
   report_collected(isolate);
   return true;

@@ -2,6 +2,7 @@
 #ifndef GT_CORE_GUEST_ISOLATE_ACCOUNT_H_
 #define GT_CORE_GUEST_ISOLATE_ACCOUNT_H_
 
+#include "core/guest/runner.h"
 #include "core/memory/total_memory.h"
 
 // Zeroed memory, until it is opened.
@@ -30,8 +31,8 @@ void gt_isolate_account_ask(gt_isolate* isolate);
 
 void gt_isolate_account_note_task(gt_isolate* isolate);
 // In an interrupt: collects if that was asked for, at no cost to the guest.
-void gt_isolate_account_answer(gt_carrier* carrier);
+void gt_isolate_account_answer(gt_runner* runner);
 // For a job with no work. False if none was posted from here.
-bool gt_isolate_account_run_job(gt_carrier* carrier, uint64_t* cpu_used);
+bool gt_isolate_account_run_job(gt_runner* runner, uint64_t* cpu_used);
 
 #endif  // GT_CORE_GUEST_ISOLATE_ACCOUNT_H_

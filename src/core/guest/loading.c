@@ -1,10 +1,10 @@
 #include "core/guest/loading.h"
 
 bool gt_loading_begin(gt_guest* guest) {
-  gt_carrier* self = gt_carrier_current();
+  gt_runner* self = gt_runner_current();
   if (self->task.excusable || guest->own.excused == GT_MAX_EXCUSED)
     return false;
-  uint64_t cpu = gt_carrier_exact_cpu(self, uv_hrtime());
+  uint64_t cpu = gt_carrier_exact_cpu(&self->carrier, uv_hrtime());
   gt_lock_take(&self->lock);
   self->task.loading_since = cpu;
   self->task.excusable = GT_MAX_EXCUSED - guest->own.excused;
@@ -13,11 +13,11 @@ bool gt_loading_begin(gt_guest* guest) {
 }
 
 void gt_loading_end(gt_guest* guest) {
-  gt_carrier* self = gt_carrier_current();
+  gt_runner* self = gt_runner_current();
   gt_task_view* task = &self->task;
-  uint64_t used =
-      gt_min(gt_carrier_exact_cpu(self, uv_hrtime()) - task->loading_since,
-             task->excusable);
+  uint64_t used = gt_min(
+      gt_carrier_exact_cpu(&self->carrier, uv_hrtime()) - task->loading_since,
+      task->excusable);
   guest->own.excused += used;
   gt_lock_take(&self->lock);
   task->excused += used;

@@ -19,8 +19,7 @@ static struct {
 
 bool gt_registry_init(void) {
   gt_list_init(&registry.isolates);
-  return gt_total_memory_init() &&
-         gt_lock_init(&registry.lock, GT_RANK_REGISTRY) &&
+  return gt_lock_init(&registry.lock, GT_RANK_REGISTRY) &&
          uv_cond_init(&registry.shrunk) == 0;
 }
 
@@ -33,7 +32,7 @@ static void count_guests(gt_isolate* isolate, gt_guest_census* census) {
     else if (isolate->running != guest)
       ++*(gt_list_empty(&guest->locked.in_ready) ? &census->idle
                                                  : &census->ready);
-    else if (isolate->carrier->state == GT_CARRIER_ACTIVE)
+    else if (isolate->runner->carrier.state == GT_CARRIER_ACTIVE)
       census->running++;
     else
       census->parked++;

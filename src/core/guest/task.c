@@ -5,7 +5,6 @@
 #include "core/guest/closing.h"
 #include "core/guest/invocation.h"
 #include "core/guest/timer.h"
-#include "core/message/channel.h"
 #include "core/os/region.h"
 #include "core/sched/scheduler.h"
 
@@ -63,17 +62,19 @@ static void catch_up_with_region(gt_isolate* isolate) {
   gt_engine_forget_time_zone(isolate->engine);
 }
 
-static void begin(gt_carrier* self,
+static void begin(gt_runner* self,
                   gt_guest* guest,
                   uint64_t invocation,
                   bool wakes_dormant) {
   uint64_t now = uv_hrtime();
-  uint64_t cpu = gt_carrier_cpu(self, now);
-  if (!self->slice_started_at) {
-    self->slice_started_cpu = cpu;
-    self->slice_used = 0;
-    atomic_store_explicit(&self->slice_started_at, now, memory_order_relaxed);
+  uint64_t cpu = gt_carrier_cpu(&self->carrier, now);
+  if (!self->carrier.slice_started_at) {
+    self->carrier.slice_started_cpu = cpu;
+    self->carrier.slice_used = 0;
+    atomic_store_explicit(&self->carrier.slice_started_at, now,
+                          memory_order_relaxed);
   }
+  self->carrier.task_started_cpu = cpu;
   gt_task_view view = {.isolate = self->isolate,
                        .engine = self->isolate->engine,
                        .guest = guest,
@@ -122,8 +123,9 @@ static void check_memory(gt_isolate* isolate) {
     gt_isolate_stop_guests(isolate, GT_STOP_OUT_OF_MEMORY);
 }
 
-static uint64_t end(gt_carrier* self, gt_guest* guest) {
-  uint64_t cpu = gt_metered_cpu(&self->task, gt_carrier_cpu(self, uv_hrtime()));
+static uint64_t end(gt_runner* self, gt_guest* guest) {
+  uint64_t cpu =
+      gt_metered_cpu(&self->task, gt_carrier_cpu(&self->carrier, uv_hrtime()));
   uint64_t used = gt_saturating_sub(cpu, self->task.started_cpu);
   uint64_t used_before = guest ? guest->atomic.cpu_used : 0;
 
@@ -134,8 +136,8 @@ static uint64_t end(gt_carrier* self, gt_guest* guest) {
   bool terminated = self->task.terminated;
   self->task.isolate = NULL;
   self->task.guest = NULL;
-  if (self->interrupt_sent_cpu)
-    self->interrupt_sent_cpu = 0;
+  if (self->carrier.interrupt_sent_cpu)
+    self->carrier.interrupt_sent_cpu = 0;
   gt_lock_release(&self->lock);
 
   if (terminated)
@@ -241,7 +243,7 @@ static void report_loss(gt_guest* guest) {
 
 // A task that was cut off early leaves its microtasks behind. They get a task
 // of their own, or stopping them would interrupt the next call.
-static uint64_t run_leftovers(gt_carrier* self, gt_guest* guest) {
+static uint64_t run_leftovers(gt_runner* self, gt_guest* guest) {
   if (guest->atomic.stop || !guest->own.task.aborted ||
       guest->own.task.lost_microtasks)
     return 0;
@@ -250,12 +252,12 @@ static uint64_t run_leftovers(gt_carrier* self, gt_guest* guest) {
   return end(self, guest);
 }
 
-uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame) {
+uint64_t gt_task_deliver(gt_runner* self, gt_guest* guest, gt_frame* frame) {
   gt_outlet* outlet = guest->outlet;
   gt_invocations_take_cancels(guest);
   if (frame && frame->origin &&
       gt_invocation_is_cancelled(guest, frame->header.invocation))
-    frame = gt_channel_refuse(frame);
+    frame = outlet->methods->refuse(outlet, frame);
   bool has_frame = frame && prepare(guest, frame);
 
   begin(self, guest, has_frame ? frame->header.invocation : 0,
@@ -284,9 +286,7 @@ uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame) {
   return used;
 }
 
-uint64_t gt_task_run_job(gt_carrier* self,
-                         gt_guest* guest,
-                         gt_engine_job* job) {
+uint64_t gt_task_run_job(gt_runner* self, gt_guest* guest, gt_engine_job* job) {
   begin(self, guest, 0, false);
   if (!guest || !guest->atomic.stop)
     gt_engine_run_job(guest ? guest->own.context : NULL, job);
@@ -298,19 +298,19 @@ uint64_t gt_task_run_job(gt_carrier* self,
   return end(self, guest);
 }
 
-uint64_t gt_task_collect(gt_carrier* self) {
+uint64_t gt_task_collect(gt_runner* self) {
   begin(self, NULL, 0, false);
   gt_engine_measure(self->isolate->engine, true);
   return end(self, NULL);
 }
 
-static void terminate(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
+static void terminate(gt_runner* self, gt_guest* guest, uint64_t cpu) {
   if (!guest->own.task.ending_since)
     guest->own.task.ending_since = cpu;
   gt_lock_take(&self->lock);
   self->task.is_past_waiting |=
       cpu - guest->own.task.ending_since >= kModuleTime;
-  gt_carrier_terminate(self);
+  gt_runner_terminate(self);
   gt_lock_release(&self->lock);
 }
 
@@ -326,7 +326,7 @@ static void abort_task(gt_guest* guest) {
 }
 
 // Finds out whose code is running, and cuts it off if that has no more time.
-static void sample(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
+static void sample(gt_runner* self, gt_guest* guest, uint64_t cpu) {
   gt_invocations_take_cancels(guest);
   if (!guest->own.invocations.are_limited)
     return;
@@ -367,9 +367,9 @@ static void sample(gt_carrier* self, gt_guest* guest, uint64_t cpu) {
 }
 
 // Whether the task must end here.
-static bool enforce_limits(gt_carrier* self, gt_guest* guest) {
-  uint64_t cpu =
-      gt_metered_cpu(&self->task, gt_carrier_exact_cpu(self, uv_hrtime()));
+static bool enforce_limits(gt_runner* self, gt_guest* guest) {
+  uint64_t cpu = gt_metered_cpu(
+      &self->task, gt_carrier_exact_cpu(&self->carrier, uv_hrtime()));
   check_cpu(guest, guest->atomic.cpu_used,
             gt_saturating_sub(cpu, self->task.started_cpu));
   bool out_of_cpu = guest->atomic.stop == GT_STOP_CPU_LIMIT ||
@@ -386,18 +386,18 @@ static bool enforce_limits(gt_carrier* self, gt_guest* guest) {
 }
 
 void gt_task_interrupted(void) {
-  gt_carrier* self = gt_carrier_current();
+  gt_runner* self = gt_runner_current();
   if (!self || !self->task.isolate)
     return;
   gt_guest* guest = self->task.guest;
-  self->interrupt_sent_cpu = 0;
+  self->carrier.interrupt_sent_cpu = 0;
   if (guest && enforce_limits(self, guest))
     return;
   check_memory(self->isolate);
   gt_isolate_account_answer(self);
   if (guest && guest->atomic.stop)
     return;
-  gt_scheduler_yield(self);
+  gt_scheduler_yield(&self->carrier);
   catch_up_with_region(self->isolate);
   // It may have been woken for a stop or a cancellation.
   if (guest && (guest->atomic.stop || guest->atomic.has_cancels))
@@ -426,7 +426,7 @@ static gt_status send_result(gt_guest* guest,
   // With no thread to stand in, it goes on, and its next result may be refused.
   if (!may_go_on(guest)) {
     guest->atomic.sleeps_for_room = true;
-    (void)gt_scheduler_block(gt_carrier_current(), may_go_on, guest);
+    (void)gt_scheduler_block(&gt_runner_current()->carrier, may_go_on, guest);
     guest->atomic.sleeps_for_room = false;
     catch_up_with_region(guest->isolate);
   }
@@ -472,14 +472,14 @@ static bool has_news(void* argument) {
 }
 
 gt_status gt_task_await_result(gt_guest* guest, gt_frame** result) {
-  gt_carrier* self = gt_carrier_current();
+  gt_runner* self = gt_runner_current();
   while (!(*result = atomic_exchange(&guest->atomic.sync_result, NULL))) {
     // Checked first, as an interrupt may have taken the news of a cancellation
     // and left the code to tidy up.
     if (gt_invocation_is_cancelled(guest,
                                    gt_engine_invocation(guest->own.context)))
       return GT_CLOSED;
-    if (!gt_scheduler_block(self, has_news, guest))
+    if (!gt_scheduler_block(&self->carrier, has_news, guest))
       return GT_CAPACITY;
     if (!guest->atomic.stop && !guest->atomic.has_cancels)
       continue;

@@ -7,10 +7,10 @@
 
 // Each takes its last argument, and returns the CPU time used. `guest` is NULL
 // for a job of a shared isolate.
-uint64_t gt_task_deliver(gt_carrier* self, gt_guest* guest, gt_frame* frame);
-uint64_t gt_task_run_job(gt_carrier* self, gt_guest* guest, gt_engine_job* job);
+uint64_t gt_task_deliver(gt_runner* self, gt_guest* guest, gt_frame* frame);
+uint64_t gt_task_run_job(gt_runner* self, gt_guest* guest, gt_engine_job* job);
 // A full collection, charged to no guest. As a task, it can lose its slot.
-uint64_t gt_task_collect(gt_carrier* self);
+uint64_t gt_task_collect(gt_runner* self);
 
 // ---- For the engine.
 

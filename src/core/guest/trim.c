@@ -22,17 +22,17 @@ void gt_trim_note_task(gt_isolate* isolate) {
     trim->busy_at = uv_hrtime();
 }
 
-uint64_t gt_trim_run(gt_carrier* carrier) {
-  gt_isolate* isolate = carrier->isolate;
+uint64_t gt_trim_run(gt_runner* runner) {
+  gt_isolate* isolate = runner->isolate;
   gt_trim* trim = &isolate->trim;
   uint64_t used = 0;
-  if (gt_isolate_account_run_job(carrier, &used))
+  if (gt_isolate_account_run_job(runner, &used))
     return used;
   uint64_t wait = gt_saturating_sub(trim->busy_at + kIdleTime, uv_hrtime());
   trim->is_posted = wait && gt_job_post(isolate, NULL, wait);
   if (wait)
     return 0;
-  used = gt_task_collect(carrier);
+  used = gt_task_collect(runner);
   gt_isolate_account_note(isolate);
   trim->size_left = size_of(isolate);
   return used;

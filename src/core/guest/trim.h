@@ -3,7 +3,7 @@
 #ifndef GT_CORE_GUEST_TRIM_H_
 #define GT_CORE_GUEST_TRIM_H_
 
-#include "core/util/base.h"
+#include "core/guest/runner.h"
 
 // Zeroed memory is a fresh state.
 typedef struct {
@@ -16,6 +16,6 @@ typedef struct {
 void gt_trim_note_task(gt_isolate* isolate);
 // For any job with no work, as isolate_account.h posts them too. Returns the
 // CPU time used.
-uint64_t gt_trim_run(gt_carrier* carrier);
+uint64_t gt_trim_run(gt_runner* runner);
 
 #endif  // GT_CORE_GUEST_TRIM_H_

@@ -3,11 +3,10 @@
 #include "core/guest/job.h"
 #include "core/guest/registry.h"
 #include "core/guest/task.h"
-#include "core/monitor/abandon.h"
 #include "core/sched/scheduler.h"
 
 typedef struct {
-  gt_carrier* carrier;
+  gt_runner* runner;
   gt_isolate* isolate;
   gt_guest* last_guest;  // The last that it served, unless it tore that down.
   uint64_t cpu_used;     // By guest code.
@@ -47,8 +46,8 @@ static void serve_job(turn* self) {
     guest = NULL;
   isolate->running = guest;
   gt_lock_release(&isolate->lock);
-  self->cpu_used += job ? gt_task_run_job(self->carrier, guest, job)
-                        : gt_trim_run(self->carrier);
+  self->cpu_used += job ? gt_task_run_job(self->runner, guest, job)
+                        : gt_trim_run(self->runner);
   if (guest)
     gt_isolate_account_note_task(isolate);
   gt_lock_take(&isolate->lock);
@@ -72,7 +71,7 @@ static void serve_guest(turn* self) {
   isolate->running = guest;
   gt_lock_release(&isolate->lock);
   if (ensure_context(guest))
-    self->cpu_used += gt_task_deliver(self->carrier, guest, frame);
+    self->cpu_used += gt_task_deliver(self->runner, guest, frame);
   else if (frame)
     guest->outlet->methods->discard(guest->outlet, frame);
   gt_trim_note_task(isolate);
@@ -84,7 +83,7 @@ static void serve_guest(turn* self) {
 
 static bool should_go_on(const turn* self) {
   return self->cpu_used < GT_QUICK_TURN / 4 ||
-         (self->carrier->has_slot && !gt_scheduler_has_waiting_work());
+         (self->runner->carrier.has_slot && !gt_scheduler_has_waiting_work());
 }
 
 // In a run of questions and answers the next question is a microsecond away,
@@ -92,18 +91,19 @@ static bool should_go_on(const turn* self) {
 // left with the isolate's lock held. True if there is work to stay for.
 static bool spin_for_work(turn* self) {
   gt_isolate* isolate = self->isolate;
-  gt_carrier* carrier = self->carrier;
-  if (!self->is_repeat || !self->last_guest || !carrier->has_slot ||
+  gt_runner* runner = self->runner;
+  if (!self->is_repeat || !self->last_guest || !runner->carrier.has_slot ||
       self->cpu_used > GT_QUICK_TURN || gt_scheduler_has_waiting_work())
     return false;
-  atomic_store_explicit(&carrier->slice_started_at, 0, memory_order_relaxed);
-  atomic_store_explicit(&carrier->called, false, memory_order_relaxed);
+  atomic_store_explicit(&runner->carrier.slice_started_at, 0,
+                        memory_order_relaxed);
+  atomic_store_explicit(&runner->carrier.called, false, memory_order_relaxed);
   isolate->carrier_spins = true;
   // With none ready, no guest has stopped and each mailbox is empty.
   gt_guest* likeliest = self->last_guest;
   gt_handoff_open(&likeliest->handoff);
   gt_lock_release(&isolate->lock);
-  bool stays = gt_scheduler_spin_in_isolate(carrier, &likeliest->handoff);
+  bool stays = gt_scheduler_spin_in_turn(&runner->carrier, &likeliest->handoff);
   gt_lock_take(&isolate->lock);
   gt_guest_shut_handoff(likeliest);
   isolate->carrier_spins = false;
@@ -183,21 +183,36 @@ static void build(gt_isolate* isolate, bool wanted) {
   gt_lock_release(&isolate->lock);
 }
 
+// For a carrier whose task was abandoned (monitor/abandon.h), and has ended
+// after all.
+static void undo_abandonment(gt_runner* self) {
+  // The thread that abandoned it may still be doing so.
+  while (!self->written_off)
+    uv_sleep(1);
+  gt_os_end_throttle();
+  gt_registry_count_abandoned(-1, self->leaked_bytes);
+  self->written_off = false;
+  gt_lock_take(&self->lock);
+  self->abandoned = false;
+  gt_lock_release(&self->lock);
+}
+
 static void run_claimed(turn* self) {
   gt_isolate* isolate = self->isolate;
-  gt_carrier* carrier = self->carrier;
-  carrier->isolate = isolate;
+  gt_runner* runner = self->runner;
+  runner->isolate = isolate;
   self->is_repeat = !self->wants_build && isolate->engine &&
-                    carrier->last_served == (uintptr_t)isolate;
-  carrier->last_served = (uintptr_t)isolate;
+                    runner->last_served == (uintptr_t)isolate;
+  runner->last_served = (uintptr_t)isolate;
   if (!isolate->engine)
     build(isolate, self->wants_build);
   if (isolate->engine)
     gt_engine_enter(isolate->engine, serve, self);
-  atomic_store_explicit(&carrier->slice_started_at, 0, memory_order_relaxed);
+  atomic_store_explicit(&runner->carrier.slice_started_at, 0,
+                        memory_order_relaxed);
   // Others set this only during a task, so it needs no lock here.
-  if (carrier->abandoned)
-    gt_abandon_undo(carrier);
+  if (runner->abandoned)
+    undo_abandonment(runner);
   if (self->wants_build)
     isolate->on_built(isolate, isolate->engine != NULL);
 
@@ -211,18 +226,21 @@ static void run_claimed(turn* self) {
     isolate->heavy_until =
         was_long ? uv_hrtime() + gt_min(self->cpu_used, 50 * GT_MS) : 0;
     isolate->state = GT_ISOLATE_IDLE;
-    isolate->carrier = NULL;
+    isolate->runner = NULL;
     gt_isolate_wake_and_unlock(isolate);
   }
-  carrier->isolate = NULL;
+  runner->isolate = NULL;
 }
 
-void gt_turn_run(gt_carrier* carrier, gt_isolate* isolate, bool from_lane) {
-  turn self = {.carrier = carrier, .isolate = isolate};
+// Does nothing if another thread has the isolate.
+static void run(gt_carrier* carrier, gt_runnable* runnable, bool from_lane) {
+  gt_runner* runner = gt_runner_of(carrier);
+  gt_isolate* isolate = GT_CONTAINER_OF(runnable, gt_isolate, runnable);
+  turn self = {.runner = runner, .isolate = isolate};
   gt_lock_take(&isolate->lock);
   if (from_lane)
     isolate->queued = false;
-  bool claimed = gt_isolate_claim(isolate, carrier, false);
+  bool claimed = gt_isolate_claim(isolate, runner, false);
   if (claimed) {
     self.wants_build = isolate->wants_build;
     isolate->wants_build = false;
@@ -232,6 +250,30 @@ void gt_turn_run(gt_carrier* carrier, gt_isolate* isolate, bool from_lane) {
     run_claimed(&self);
   gt_isolate_release(isolate);
 }
+
+static bool init_runner(gt_carrier* carrier) {
+  return gt_lock_init(&gt_runner_of(carrier)->lock, GT_RANK_LEAF);
+}
+
+static bool interrupt_task(gt_carrier* carrier) {
+  gt_runner* runner = gt_runner_of(carrier);
+  gt_lock_take(&runner->lock);
+  bool in_task = runner->task.isolate && !runner->abandoned;
+  if (in_task)
+    gt_runner_interrupt(runner);
+  gt_lock_release(&runner->lock);
+  return in_task;
+}
+
+// A guest that has been stopped or cancelled is about to end its task, and
+// never queues for that.
+static bool may_queue(gt_carrier* carrier) {
+  const gt_guest* guest = gt_runner_of(carrier)->task.guest;
+  return guest && !guest->atomic.stop && !guest->atomic.has_cancels;
+}
+
+const gt_carrier_methods gt_turn_methods = {sizeof(gt_runner), init_runner, run,
+                                            interrupt_task, may_queue};
 
 void gt_turn_dispose_here(gt_isolate* isolate) {
   gt_lock_take(&isolate->lock);

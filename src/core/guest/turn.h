@@ -3,11 +3,10 @@
 #ifndef GT_CORE_GUEST_TURN_H_
 #define GT_CORE_GUEST_TURN_H_
 
-#include "core/util/base.h"
+#include "core/guest/runner.h"
 
-// Takes a reference, which came with a lane's entry if `from_lane`. Does
-// nothing if another thread has the isolate.
-void gt_turn_run(gt_carrier* self, gt_isolate* isolate, bool from_lane);
+// For gt_scheduler_init().
+extern const gt_carrier_methods gt_turn_methods;
 
 // At exit, when every carrier may be busy: disposes of an isolate on this
 // thread, unless another has it.

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "core/guest/isolate.h"
-#include "core/monitor/watchdog.h"
 #include "core/sched/scheduler.h"
+#include "core/sched/watchdog_sleep.h"
 #include "core/util/lock.h"
 
 enum { MAX_POOLS = 256 };

@@ -55,13 +55,6 @@ void gt_link_post_to_host(gt_link* link, gt_frame* frame) {
     gt_link_discard(link, frame);
 }
 
-void gt_link_post_to_endpoint(gt_link* link, gt_frame* frame) {
-  if (link->transport)
-    link->transport->post(link->guest, frame);
-  else
-    gt_link_post_to_host(link, frame);
-}
-
 void gt_link_cancel(gt_link* link, gt_frame* order) {
   uint64_t call = order->header.id;
   link->transport->post(link->guest, order);
@@ -185,6 +178,11 @@ static void discard_for_guest(gt_outlet* outlet, gt_frame* frame) {
   gt_link_discard(link_of(outlet), frame);
 }
 
+static gt_frame* refuse_for_guest(gt_outlet* outlet, gt_frame* value) {
+  (void)outlet;
+  return gt_channel_refuse(value);
+}
+
 static void guest_exited(gt_outlet* outlet,
                          gt_stop_reason reason,
                          bool abandoned,
@@ -206,8 +204,35 @@ static void release_outlet(gt_outlet* outlet) {
 }
 
 static const gt_outlet_methods kOutletMethods = {
-    send_from_guest, accept_for_guest, discard_for_guest, guest_exited,
-    release_outlet};
+    send_from_guest, accept_for_guest, discard_for_guest,
+    guest_exited,    release_outlet,   refuse_for_guest};
+
+static gt_link* holder_of(gt_endpoint* endpoint) {
+  return GT_CONTAINER_OF(endpoint, gt_link, endpoint);
+}
+
+static void retain_endpoint(gt_endpoint* endpoint) {
+  gt_link_retain(holder_of(endpoint));
+}
+
+static void release_endpoint(gt_endpoint* endpoint) {
+  gt_link_release(holder_of(endpoint));
+}
+
+static void post_to_endpoint(gt_endpoint* endpoint, gt_frame* frame) {
+  gt_link* link = holder_of(endpoint);
+  if (link->transport)
+    link->transport->post(link->guest, frame);
+  else
+    gt_link_post_to_host(link, frame);
+}
+
+static bool is_endpoint_remote(gt_endpoint* endpoint) {
+  return holder_of(endpoint)->outlet.is_remote;
+}
+
+static const gt_endpoint_methods kEndpointMethods = {
+    retain_endpoint, release_endpoint, post_to_endpoint, is_endpoint_remote};
 
 gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued) {
   gt_link* link = calloc(1, sizeof *link);
@@ -221,7 +246,7 @@ gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued) {
   link->exit = gt_frame_new(GT_FRAME_EXIT, 0);
   if (!link->to_guest || !link->from_guest || !link->results || !link->output ||
       !link->stopped || !link->exit ||
-      !gt_endpoint_init(&link->endpoint, link, link->from_guest)) {
+      !gt_endpoint_init(&link->endpoint, &kEndpointMethods, link->from_guest)) {
     free_parts(link);
     return NULL;
   }

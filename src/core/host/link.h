@@ -69,7 +69,6 @@ void gt_link_read_usage(gt_link* link, gt_usage* usage);
 
 // From any thread. Each takes a frame of the core's own.
 void gt_link_post_to_host(gt_link* link, gt_frame* frame);
-void gt_link_post_to_endpoint(gt_link* link, gt_frame* frame);
 void gt_link_discard(gt_link* link, gt_frame* frame);
 // Passes on a GT_FRAME_CANCEL, and ends that call's waits on channels.
 void gt_link_cancel(gt_link* link, gt_frame* order);

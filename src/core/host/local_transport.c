@@ -2,8 +2,7 @@
 
 #include "core/guest/warm_isolates.h"
 #include "core/host/host.h"
-#include "core/runtime.h"
-#include "core/sched/scheduler.h"
+#include "core/host/rest.h"
 
 static void post(void* guest, gt_frame* frame) {
   gt_guest_post(guest, frame);
@@ -26,8 +25,8 @@ static bool is_stuck(void* record, bool is_listening) {
   bool blocked;
   if (gt_guest_is_waiting(guest, &blocked))
     return blocked || !is_listening ||
-           (gt_runtime_is_at_rest() && gt_guest_is_waiting(guest, &blocked));
-  gt_scheduler_hurry(guest->isolate);
+           (gt_is_at_rest() && gt_guest_is_waiting(guest, &blocked));
+  gt_isolate_hurry(guest->isolate);
   return false;
 }
 

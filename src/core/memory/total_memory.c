@@ -1,7 +1,6 @@
 #include "core/memory/total_memory.h"
 
 #include "core/memory/memory.h"
-#include "core/monitor/watchdog.h"
 #include "core/util/lock.h"
 
 static const uint64_t kClosed = GT_NEVER;
@@ -26,6 +25,7 @@ static struct {
   _Atomic(uint64_t) sum;
   _Atomic(uint64_t) limit;
   uint64_t machine;
+  void (*ask_to_enforce)(void);
 
   gt_lock lock;
   gt_list accounts;
@@ -49,7 +49,8 @@ typedef struct {
   gt_account* to_ask[BATCH];  // The largest first.
 } survey;
 
-bool gt_total_memory_init(void) {
+bool gt_total_memory_init(void (*ask_to_enforce)(void)) {
+  total.ask_to_enforce = ask_to_enforce;
   total.machine = uv_get_total_memory();
   uint64_t constrained = uv_get_constrained_memory();
   if (constrained && (constrained < total.machine || !total.machine))
@@ -61,7 +62,7 @@ bool gt_total_memory_init(void) {
 
 void gt_total_memory_set_limit(uint64_t limit) {
   total.limit = limit ? limit : GT_NEVER;
-  gt_watchdog_wake_by(0);
+  total.ask_to_enforce();
 }
 
 uint64_t gt_total_memory_used(void) {
@@ -117,7 +118,7 @@ bool gt_account_note(gt_account* account, uint64_t size) {
   // for a moment. So it only starts a review, which reads the accounts.
   uint64_t before = atomic_fetch_add(&total.sum, size - old);
   if (before <= total.limit && before + (size - old) > total.limit)
-    gt_watchdog_wake_by(0);
+    total.ask_to_enforce();
   return true;
 }
 

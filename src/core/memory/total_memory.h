@@ -30,7 +30,9 @@ struct gt_account {
   uint64_t live;      // Its answer in that review, or GT_NEVER.
 };
 
-bool gt_total_memory_init(void);
+// `ask_to_enforce` must bring about a call of gt_total_memory_enforce() soon.
+// Any thread may call it.
+bool gt_total_memory_init(void (*ask_to_enforce)(void));
 // In bytes; 0 sets no limit. It starts as three quarters of the machine's or
 // the cgroup's memory.
 void gt_total_memory_set_limit(uint64_t limit);

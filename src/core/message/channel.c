@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "core/host/link.h"
 #include "core/message/cycles.h"
 #include "core/util/lock.h"
 
@@ -198,7 +197,7 @@ static waiter* find_or_add_wait(gt_endpoint* endpoint,
   if (first)
     gt_list_append(&first->of_invocation, &self->of_invocation);
   self->answer->header.invocation = self->invocation;
-  gt_link_retain(endpoint->link);
+  endpoint->methods->retain(endpoint);
   return self;
 }
 
@@ -258,7 +257,7 @@ static void claim_to_withdraw(waiter* self, waiter** claimed) {
 
 // ---- Holding no lock.
 
-// Frees a claimed wait, and gives its answer. The caller releases its link.
+// Frees a claimed wait, and gives its answer. The caller releases its endpoint.
 static gt_frame* dismantle(waiter* self) {
   gt_lock_take(&self->endpoint->lock);
   forget(self);
@@ -286,11 +285,11 @@ static void answer_all(waiter* claimed) {
   }
   for (waiter* next; in_order; in_order = next) {
     next = in_order->next_claimed;
-    gt_link* link = in_order->endpoint->link;
-    link->endpoint.answers_under_way++;
-    gt_link_post_to_endpoint(link, dismantle(in_order));
-    link->endpoint.answers_under_way--;
-    gt_link_release(link);
+    gt_endpoint* endpoint = in_order->endpoint;
+    endpoint->answers_under_way++;
+    endpoint->methods->post(endpoint, dismantle(in_order));
+    endpoint->answers_under_way--;
+    endpoint->methods->release(endpoint);
   }
 }
 
@@ -314,14 +313,14 @@ static gt_status add_case(gt_endpoint* endpoint,
   self->last_case = &added->next;
   bool done = is_last && begin_wait(self, &claimed);
   bool is_immediate =
-      done && !endpoint->link->outlet.is_remote &&
+      done && !endpoint->methods->is_remote(endpoint) &&
       ++endpoint->immediate_replies % MAX_IMMEDIATE_REPLIES != 0;
   gt_lock_release(&endpoint->lock);
 
   answer_all(claimed);
   if (is_immediate) {
     *reply = dismantle(self);
-    gt_link_release(endpoint->link);
+    endpoint->methods->release(endpoint);
   } else if (done) {
     answer_all(self);
   }

@@ -5,8 +5,10 @@
 #include "core/message/port.h"
 #include "core/message/topic.h"
 
-bool gt_endpoint_init(gt_endpoint* endpoint, gt_link* link, gt_quota* quota) {
-  endpoint->link = link;
+bool gt_endpoint_init(gt_endpoint* endpoint,
+                      const gt_endpoint_methods* methods,
+                      gt_quota* quota) {
+  endpoint->methods = methods;
   endpoint->quota = quota;
   return gt_lock_init(&endpoint->lock, GT_RANK_ENDPOINT);
 }
@@ -62,7 +64,7 @@ static gt_status hold(gt_endpoint* endpoint,
   if (!gt_table_put(&endpoint->handles, handle, resource))
     return GT_NO_MEMORY;
   if (resource->type != GT_RESOURCE_PORT ||
-      gt_port_adopt(resource, endpoint->link, handle))
+      gt_port_adopt(resource, endpoint, handle))
     return GT_OK;
   gt_table_take(&endpoint->handles, handle);
   return GT_NO_MEMORY;

@@ -2,8 +2,8 @@
 // each by a handle that means nothing to any other. Handles that it chooses are
 // odd; those that it is given are even.
 //
-// An endpoint is part of a link, and lives as long. Its lock is taken before a
-// port's or a channel's. Frames are delivered and freed under none of them.
+// An endpoint is part of a larger record (host/link.h), and lives as long.
+// Frames are delivered and freed under no endpoint's, port's or channel's lock.
 #ifndef GT_CORE_MESSAGE_ENDPOINT_H_
 #define GT_CORE_MESSAGE_ENDPOINT_H_
 
@@ -13,11 +13,22 @@
 
 #define GT_MAX_HANDLES 262144
 
+// Supplied by the record that holds the endpoint. From any thread.
+typedef struct {
+  void (*retain)(gt_endpoint*);
+  void (*release)(gt_endpoint*);
+  // Takes a frame for the party: an answer, or a port's notification.
+  void (*post)(gt_endpoint*, gt_frame* frame);
+  // Whether the party is in another process, where no `*reply` can reach it.
+  bool (*is_remote)(gt_endpoint*);
+} gt_endpoint_methods;
+
 struct gt_endpoint {
-  gt_link* link;
+  const gt_endpoint_methods* methods;
   gt_quota* quota;       // What the values that it queues count against.
   GT_ATOMIC(bool) deaf;  // Nothing more can be delivered to it.
-  // Out of `waits` but not yet posted, when it must not seem to await nothing.
+  // Answers that have left `waits` and are not yet posted. The endpoint still
+  // counts as listening for them.
   GT_ATOMIC(size_t) answers_under_way;
 
   gt_lock lock;
@@ -30,7 +41,9 @@ struct gt_endpoint {
   unsigned immediate_replies;
 };
 
-bool gt_endpoint_init(gt_endpoint* endpoint, gt_link* link, gt_quota* quota);
+bool gt_endpoint_init(gt_endpoint* endpoint,
+                      const gt_endpoint_methods* methods,
+                      gt_quota* quota);
 // Closes its ports and withdraws its waits.
 void gt_endpoint_close(gt_endpoint* endpoint);
 void gt_endpoint_destroy(gt_endpoint* endpoint);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "core/host/link.h"
 #include "core/message/cycles.h"
 #include "core/message/topic.h"
 #include "core/util/lock.h"
@@ -26,10 +25,10 @@ static gt_port* find_port(gt_endpoint* endpoint, uint64_t handle) {
   return as_port(gt_endpoint_find(endpoint, handle, GT_RESOURCE_PORT));
 }
 
-// Rings the port's owner, if it has something to hear. `port` may be NULL.
-static void ring_and_unlock(gt_port_couple* couple, gt_port* port) {
+// Notifies the port's owner of a message or of a close. `port` may be NULL.
+static void notify_and_unlock(gt_port_couple* couple, gt_port* port) {
   gt_frame* notification = NULL;
-  gt_link* owner = NULL;
+  gt_endpoint* owner = NULL;
   if (port && port->notification &&
       (port->queue.head ? port->started
                         : port->hung_up && !port->told_closed)) {
@@ -37,13 +36,14 @@ static void ring_and_unlock(gt_port_couple* couple, gt_port* port) {
     notification->header.detail =
         port->queue.head ? port->queue.head->posted_at : GT_NEVER;
     port->notification = NULL;
-    owner = gt_link_retain(port->owner);
+    owner = port->owner;
+    owner->methods->retain(owner);
   }
   gt_lock_release(&couple->lock);
   if (!notification)
     return;
-  gt_link_post_to_endpoint(owner, notification);
-  gt_link_release(owner);
+  owner->methods->post(owner, notification);
+  owner->methods->release(owner);
 }
 
 static void empty(gt_resource* resource) {
@@ -69,7 +69,7 @@ static void destroy(gt_resource* resource) {
     peer->hung_up = true;
   }
   bool is_last = --couple->ends == 0;
-  ring_and_unlock(couple, peer);
+  notify_and_unlock(couple, peer);
   gt_frame_queue_free(&unread);
   if (!is_last)
     return;
@@ -119,14 +119,15 @@ gt_status gt_port_pair(gt_endpoint* endpoint, uint64_t first, uint64_t second) {
   return status;
 }
 
-bool gt_port_adopt(gt_resource* resource, gt_link* owner, uint64_t handle) {
+bool gt_port_adopt(gt_resource* resource, gt_endpoint* owner, uint64_t handle) {
   gt_port* port = as_port(resource);
   gt_frame* notification = gt_frame_new(GT_FRAME_PORT_NOTIFICATION, 0);
   if (!notification)
     return false;
   notification->header.target = handle;
   gt_lock_take(&port->couple->lock);
-  port->owner = gt_link_retain(owner);
+  owner->methods->retain(owner);
+  port->owner = owner;
   port->notification = notification;
   gt_lock_release(&port->couple->lock);
   return true;
@@ -135,14 +136,15 @@ bool gt_port_adopt(gt_resource* resource, gt_link* owner, uint64_t handle) {
 void gt_port_disown(gt_resource* resource) {
   gt_port* port = as_port(resource);
   gt_lock_take(&port->couple->lock);
-  gt_link* owner = port->owner;
+  gt_endpoint* owner = port->owner;
   gt_frame* notification = port->notification;
   port->owner = NULL;
   port->notification = NULL;
   port->started = false;
   gt_lock_release(&port->couple->lock);
   gt_frame_free(notification);  // It holds nothing, so any lock may be held.
-  gt_link_release(owner);
+  if (owner)
+    owner->methods->release(owner);
 }
 
 gt_status gt_port_start(gt_endpoint* endpoint,
@@ -155,7 +157,7 @@ gt_status gt_port_start(gt_endpoint* endpoint,
   port->started = mode != GT_PORT_PAUSED;
   port->told_closed = false;
   port->hung_up |= mode == GT_PORT_DRAINING;
-  ring_and_unlock(port->couple, port);
+  notify_and_unlock(port->couple, port);
   gt_resource_release(&port->resource);
   return GT_OK;
 }
@@ -164,7 +166,7 @@ void gt_port_enqueue(gt_port* port, gt_frame* message) {
   message->posted_at = uv_hrtime();
   gt_lock_take(&port->couple->lock);
   gt_frame_queue_push(&port->queue, gt_cycles_enter(&port->resource, message));
-  ring_and_unlock(port->couple, port);
+  notify_and_unlock(port->couple, port);
 }
 
 static bool carries(const gt_frame* frame, const gt_port* port) {
@@ -190,7 +192,7 @@ static void pass_on(gt_port* port, gt_frame* frame) {
   if (to)
     (is_unread ? gt_frame_queue_unshift : gt_frame_queue_push)(
         &to->queue, gt_cycles_enter(&to->resource, frame));
-  ring_and_unlock(port->couple, to);
+  notify_and_unlock(port->couple, to);
   if (!to)
     gt_frame_free(frame);
 }
@@ -223,13 +225,13 @@ gt_frame* gt_port_take_notified(gt_endpoint* endpoint, gt_frame* notification) {
       news = gt_frame_new(GT_FRAME_PORT_CLOSED, 0);
       port->told_closed = news != NULL;
     }
-    if (port->owner == endpoint->link && !port->notification) {
+    if (port->owner == endpoint && !port->notification) {
       if (port->started && !news)
         news = gt_cycles_leave(gt_frame_queue_shift(&port->queue));
       port->notification = notification;
       notification = NULL;
     }
-    ring_and_unlock(port->couple, port);
+    notify_and_unlock(port->couple, port);
     gt_resource_release(&port->resource);
   }
   gt_frame_free(notification);

@@ -20,7 +20,7 @@ typedef struct gt_port {
   gt_port_couple* couple;  // Has the lock for the fields below.
   struct gt_port* peer;
   gt_frame_queue queue;
-  gt_link* owner;          // NULL while it is in a frame.
+  gt_endpoint* owner;      // NULL while it is in a frame.
   gt_frame* notification;  // NULL while it is on its way to the owner.
   bool started;
   bool hung_up;
@@ -43,8 +43,9 @@ gt_status gt_port_start(gt_endpoint* endpoint,
                         gt_port_mode mode);
 gt_status gt_port_post(gt_endpoint* endpoint, gt_frame* frame);
 
-// As it enters and leaves an endpoint's table. The caller holds the link.
-bool gt_port_adopt(gt_resource* port, gt_link* owner, uint64_t handle);
+// As it enters and leaves an endpoint's table. The caller keeps the endpoint
+// alive.
+bool gt_port_adopt(gt_resource* port, gt_endpoint* owner, uint64_t handle);
 void gt_port_disown(gt_resource* port);
 
 // Takes the notification. Gives a message, the news that the port closed, or

@@ -49,7 +49,7 @@ gt_status gt_topic_join(gt_endpoint* endpoint, uint64_t name, uint64_t handle) {
   self->member_count++;
   gt_lock_release(&self->lock);
   status = gt_endpoint_add(endpoint, handle, &member->resource);
-  // Rings for whatever came before it had an owner.
+  // Starting it notifies the owner of messages that came before it had one.
   return status == GT_OK ? gt_port_start(endpoint, handle, GT_PORT_STARTED)
                          : status;
 }

@@ -31,55 +31,55 @@ static void announce_guests(gt_isolate* isolate) {
 }
 
 // The carrier has been marked, so this runs once for it.
-static void write_off(gt_carrier* carrier, gt_isolate* isolate) {
-  gt_scheduler_write_off(carrier);
-  gt_registry_count_abandoned(1, carrier->leaked_bytes);
-  carrier->written_off = true;
+static void write_off(gt_runner* runner, gt_isolate* isolate) {
+  gt_scheduler_write_off(&runner->carrier);
+  gt_registry_count_abandoned(1, runner->leaked_bytes);
+  runner->written_off = true;
   isolate->broken = true;
   // It can neither collect nor be ended, and has a bound of its own.
   gt_account_close(&isolate->account.account);
   announce_guests(isolate);
 }
 
-// Under the carrier's lock.
-static void mark(gt_carrier* carrier, gt_isolate* isolate) {
-  carrier->abandoned = true;
-  carrier->leaked_bytes =
+// Under the runner's lock.
+static void mark(gt_runner* runner, gt_isolate* isolate) {
+  runner->abandoned = true;
+  runner->leaked_bytes =
       gt_max(gt_max(gt_memory_used(isolate->memory), kSmallestLeak),
-             carrier->task.isolate ? carrier->task.growth : 0);
-  gt_guest* guest = carrier->task.guest;
+             runner->task.isolate ? runner->task.growth : 0);
+  gt_guest* guest = runner->task.guest;
   if (guest)
-    guest->atomic.cpu_when_abandoned = gt_carrier_read_guest_cpu(carrier);
+    guest->atomic.cpu_when_abandoned = gt_runner_read_guest_cpu(runner);
 }
 
-void gt_abandon_task(gt_carrier* carrier,
+void gt_abandon_task(gt_runner* runner,
                      uint64_t generation,
                      gt_stop_reason reason) {
-  gt_lock_take(&carrier->lock);
-  gt_task_view* task = &carrier->task;
+  gt_lock_take(&runner->lock);
+  gt_task_view* task = &runner->task;
   gt_isolate* isolate = task->isolate;
-  if (!isolate || task->generation != generation || carrier->abandoned) {
-    gt_lock_release(&carrier->lock);
+  if (!isolate || task->generation != generation || runner->abandoned) {
+    gt_lock_release(&runner->lock);
     return;
   }
   gt_isolate_retain(isolate);
   gt_guest* guest = task->guest ? gt_guest_retain(task->guest) : NULL;
-  mark(carrier, isolate);
-  gt_carrier_terminate(carrier);
-  if (!gt_os_start_throttle(&carrier->thread))
-    gt_os_thread_demote(&carrier->thread);
-  gt_lock_release(&carrier->lock);
+  mark(runner, isolate);
+  gt_runner_terminate(runner);
+  if (!gt_os_start_throttle(&runner->carrier.thread))
+    gt_os_thread_demote(&runner->carrier.thread);
+  gt_lock_release(&runner->lock);
 
   if (guest) {
     gt_guest_stop(guest, reason);
     gt_guest_release(guest);
   }
-  write_off(carrier, isolate);
+  write_off(runner, isolate);
   gt_isolate_release(isolate);
 }
 
 void gt_abandon_this_thread(void) {
-  gt_carrier* self = gt_carrier_current();
+  gt_runner* self = gt_runner_current();
   if (!self || !self->isolate)
     return;
   gt_isolate* isolate = self->isolate;
@@ -106,7 +106,7 @@ void gt_abandon_this_thread(void) {
 // A trap is the thread's own doing, inside the engine, so it holds none of the
 // core's locks and may take them.
 static void on_trap(void) {
-  gt_carrier* self = gt_carrier_current();
+  gt_runner* self = gt_runner_current();
   if (self && self->task.isolate)
     gt_abandon_this_thread();
 }
@@ -115,28 +115,16 @@ void gt_abandon_init(void) {
   gt_os_catch_traps(on_trap);
 }
 
-void gt_abandon_undo(gt_carrier* self) {
-  // The thread that abandoned it may still be doing so.
-  while (!self->written_off)
-    uv_sleep(1);
-  gt_os_end_throttle();
-  gt_registry_count_abandoned(-1, self->leaked_bytes);
-  self->written_off = false;
-  gt_lock_take(&self->lock);
-  self->abandoned = false;
-  gt_lock_release(&self->lock);
-}
-
 uint64_t gt_abandon_check_abort(uint64_t now, uint64_t timeout) {
   uint64_t next = GT_NEVER;
   if (timeout == GT_NEVER)
     return next;
-  GT_EACH_AWAKE_CARRIER (carrier) {
-    gt_lock_take(&carrier->lock);
-    if (carrier->abandoned && carrier->task.isolate)
-      next = gt_min(next,
-                    gt_saturating_add(carrier->task.stopping_since, timeout));
-    gt_lock_release(&carrier->lock);
+  GT_EACH_AWAKE_RUNNER (runner) {
+    gt_lock_take(&runner->lock);
+    if (runner->abandoned && runner->task.isolate)
+      next =
+          gt_min(next, gt_saturating_add(runner->task.stopping_since, timeout));
+    gt_lock_release(&runner->lock);
   }
   if (next > now)
     return next;

@@ -4,22 +4,19 @@
 #ifndef GT_CORE_MONITOR_ABANDON_H_
 #define GT_CORE_MONITOR_ABANDON_H_
 
-#include "core/util/base.h"
+#include "core/guest/runner.h"
 
 // Takes V8's traps on carriers as the end of the guest that runs there.
 void gt_abandon_init(void);
 
 // For the watchdog. Does nothing if that task has ended.
-void gt_abandon_task(gt_carrier* carrier,
+void gt_abandon_task(gt_runner* runner,
                      uint64_t generation,
                      gt_stop_reason reason);
 
 // The engine has run out of memory and cannot go on. Never returns on a carrier
 // that is in an isolate; does nothing on other threads.
 void gt_abandon_this_thread(void);
-
-// For a carrier that finds its task abandoned when it ends.
-void gt_abandon_undo(gt_carrier* self);
 
 // Aborts the process if an abandoned thread has run for longer than `timeout`.
 // Returns when to check again.

@@ -29,20 +29,21 @@ void gt_stall_set_policy(gt_stall_policy next) {
 }
 
 // The guest whose task began first, among those that have not been spared.
-static gt_guest* find_longest_runner(uint64_t now, uint64_t* started_at) {
+static gt_guest* find_longest_running(uint64_t now, uint64_t* started_at) {
   gt_guest* longest = NULL;
   *started_at = GT_NEVER;
   GT_EACH_CARRIER (carrier) {
+    gt_runner* runner = gt_runner_of(carrier);
     gt_guest* beaten = NULL;
-    gt_lock_take(&carrier->lock);
-    gt_guest* guest = carrier->task.guest;
+    gt_lock_take(&runner->lock);
+    gt_guest* guest = runner->task.guest;
     if (guest && !guest->atomic.stop && guest->atomic.stall_due <= now &&
-        carrier->task.started_at < *started_at) {
+        runner->task.started_at < *started_at) {
       beaten = longest;
       longest = gt_guest_retain(guest);
-      *started_at = carrier->task.started_at;
+      *started_at = runner->task.started_at;
     }
-    gt_lock_release(&carrier->lock);
+    gt_lock_release(&runner->lock);
     if (beaten)
       gt_guest_release(beaten);
   }
@@ -51,7 +52,7 @@ static gt_guest* find_longest_runner(uint64_t now, uint64_t* started_at) {
 
 static void report(uint64_t now, uint64_t timeout) {
   uint64_t started_at;
-  gt_guest* guest = stall.reported = find_longest_runner(now, &started_at);
+  gt_guest* guest = stall.reported = find_longest_running(now, &started_at);
   if (!guest)
     return;
   guest->atomic.stall_due = gt_saturating_add(now, timeout);
@@ -103,7 +104,7 @@ void gt_stall_check(uint64_t now) {
              now >= stall.reported->atomic.stall_due) {
     if (current.terminates)
       gt_guest_stop(stall.reported, GT_STOP_STALLED);
-    // One that is left running is not reported again in this stall's stride.
+    // If it is left running, the next report is of some other guest.
     stall.reported->atomic.stall_due =
         gt_saturating_add(now, current.timeout * 2);
     forget_report();

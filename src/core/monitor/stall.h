@@ -1,6 +1,7 @@
 // What to do when work has waited and no carrier can be had for it: first add
-// carriers, then report the longest runner to its host, then end it. A policy
-// also bounds the spare carriers, or there would always be another to be had.
+// carriers, then report the oldest task's guest to its host, then end it. A
+// policy also bounds the spare carriers, or there would always be another to be
+// had.
 #ifndef GT_CORE_MONITOR_STALL_H_
 #define GT_CORE_MONITOR_STALL_H_
 

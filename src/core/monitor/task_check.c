@@ -23,13 +23,13 @@ typedef struct {
 // Compilers and some built-ins allocate where V8 keeps no count. The process's
 // growth, less all that other threads could have added, is this task's at the
 // least; so a guest is never blamed for its host's or its siblings' memory.
-static void measure_growth(gt_carrier* carrier, uint64_t now) {
-  gt_task_view* task = &carrier->task;
+static void measure_growth(gt_runner* runner, uint64_t now) {
+  gt_task_view* task = &runner->task;
   gt_os_footprint last;
   if (now < gt_max(task->footprint_due, task->started_at + kFootprintInterval))
     return;
   task->footprint_due = now + kFootprintInterval;
-  if (!gt_os_read_footprint(&carrier->thread, &last))
+  if (!gt_os_read_footprint(&runner->carrier.thread, &last))
     return;
   if (!task->has_footprint)
     task->footprint = last;
@@ -42,12 +42,12 @@ static void measure_growth(gt_carrier* carrier, uint64_t now) {
       gt_min(own, gt_saturating_sub(last.resident, first->resident + others));
 }
 
-// Under the carrier's lock.
-static verdict judge(gt_carrier* carrier,
+// Under the runner's lock.
+static verdict judge(gt_runner* runner,
                      uint64_t now,
                      uint64_t cpu,
                      uint64_t grace_period) {
-  gt_task_view* task = &carrier->task;
+  gt_task_view* task = &runner->task;
   gt_guest* guest = task->guest;
   uint64_t metered = gt_metered_cpu(task, cpu);
   verdict result = {0};
@@ -55,7 +55,7 @@ static verdict judge(gt_carrier* carrier,
   size_t limit = task->isolate->memory->limit;
   uint64_t own_ceiling = limit ? gt_memory_resident_ceiling(limit) : GT_NEVER;
   uint64_t ceiling = gt_min(own_ceiling, gt_total_memory_task_ceiling());
-  measure_growth(carrier, now);
+  measure_growth(runner, now);
   if (task->growth > ceiling) {
     result.stop =
         ceiling == own_ceiling ? GT_STOP_OUT_OF_MEMORY : GT_STOP_TOTAL_MEMORY;
@@ -75,7 +75,7 @@ static verdict judge(gt_carrier* carrier,
       task->stopping_cpu = cpu;
     }
     if (task->terminated || cpu - task->stopping_cpu >= kLocatingTime)
-      gt_carrier_terminate(carrier);
+      gt_runner_terminate(runner);
     // Merely waiting for a CPU is not disobedience.
     result.abandon |=
         now - task->stopping_since >= grace_period && task->terminated &&
@@ -91,40 +91,38 @@ static verdict judge(gt_carrier* carrier,
     result.stop = GT_STOP_CPU_LIMIT;
     result.abandon = true;
   } else if (task->terminated) {
-    gt_carrier_terminate(carrier);
+    gt_runner_terminate(runner);
   }
   if (result.abandon && !task->stopping_since)
     task->stopping_since = now;
 
-  bool expired = gt_scheduler_slice_expired(carrier, now);
+  bool expired = gt_scheduler_slice_expired(&runner->carrier, now);
   // V8 counts some memory only when it is asked, in an interrupt.
   bool measures = task->footprint_due == now + kFootprintInterval;
   if (expired || task->sampled || measures)
-    gt_carrier_interrupt(carrier);
-  uint64_t interrupt_sent_cpu = carrier->interrupt_sent_cpu;
-  result.evict = expired && carrier->has_slot && interrupt_sent_cpu &&
+    gt_runner_interrupt(runner);
+  uint64_t interrupt_sent_cpu = runner->carrier.interrupt_sent_cpu;
+  result.evict = expired && runner->carrier.has_slot && interrupt_sent_cpu &&
                  gt_saturating_sub(cpu, interrupt_sent_cpu) > kAnswerTime;
   return result;
 }
 
-uint64_t gt_check_task(gt_carrier* carrier,
-                       uint64_t now,
-                       uint64_t grace_period) {
-  gt_lock_take(&carrier->lock);
-  gt_task_view* task = &carrier->task;
-  if (!task->isolate || carrier->abandoned ||
+uint64_t gt_check_task(gt_runner* runner, uint64_t now, uint64_t grace_period) {
+  gt_lock_take(&runner->lock);
+  gt_task_view* task = &runner->task;
+  if (!task->isolate || runner->abandoned ||
       now < task->started_at + kYoungTask) {
-    gt_lock_release(&carrier->lock);
+    gt_lock_release(&runner->lock);
     return GT_NEVER;
   }
-  uint64_t cpu = gt_os_thread_cpu_time(&carrier->thread);
-  verdict result = judge(carrier, now, cpu, grace_period);
+  uint64_t cpu = gt_os_thread_cpu_time(&runner->carrier.thread);
+  verdict result = judge(runner, now, cpu, grace_period);
   uint64_t generation = task->generation;
   uint64_t cpu_left = gt_saturating_sub(
       gt_min(task->limit_cpu, task->overdue_cpu), gt_metered_cpu(task, cpu));
   gt_isolate* isolate = gt_isolate_retain(task->isolate);
   gt_guest* guest = task->guest ? gt_guest_retain(task->guest) : NULL;
-  gt_lock_release(&carrier->lock);
+  gt_lock_release(&runner->lock);
 
   if (guest)
     gt_isolate_account_note(isolate);
@@ -132,12 +130,12 @@ uint64_t gt_check_task(gt_carrier* carrier,
       result.stop == GT_STOP_TOTAL_MEMORY)
     gt_isolate_stop_guests(isolate, result.stop);
   if (result.abandon)
-    gt_abandon_task(carrier, generation,
+    gt_abandon_task(runner, generation,
                     result.stop ? result.stop : GT_STOP_TERMINATED);
   else if (result.stop && guest)
     gt_guest_stop_softly(guest, result.stop);
   else if (result.evict)
-    gt_scheduler_evict(carrier);
+    gt_scheduler_evict(&runner->carrier);
   if (guest)
     gt_guest_release(guest);
   gt_isolate_release(isolate);

@@ -2,11 +2,9 @@
 #ifndef GT_CORE_MONITOR_TASK_CHECK_H_
 #define GT_CORE_MONITOR_TASK_CHECK_H_
 
-#include "core/util/base.h"
+#include "core/guest/runner.h"
 
 // Returns the earliest time at which the task could reach a CPU limit.
-uint64_t gt_check_task(gt_carrier* carrier,
-                       uint64_t now,
-                       uint64_t grace_period);
+uint64_t gt_check_task(gt_runner* runner, uint64_t now, uint64_t grace_period);
 
 #endif  // GT_CORE_MONITOR_TASK_CHECK_H_

@@ -1,5 +1,6 @@
 #include "core/monitor/watchdog.h"
 
+#include "core/guest/isolate.h"
 #include "core/guest/warm_isolates.h"
 #include "core/memory/total_memory.h"
 #include "core/monitor/abandon.h"
@@ -8,39 +9,16 @@
 #include "core/os/region.h"
 #include "core/sched/alarm.h"
 #include "core/sched/scheduler.h"
-#include "core/util/lock.h"
-
-static const uint64_t kRoundInterval = GT_MS;
+#include "core/sched/watchdog_sleep.h"
 
 // Rounds go on for a little after the last task, so that a steady trickle of
 // work does not have to wake this thread each time.
 enum { IDLE_ROUNDS = 4 };
 
 static struct {
-  gt_lock lock;
-  uv_cond_t wake;
-  uint64_t wake_at;
-  atomic_bool making_rounds;
-  atomic_bool saw_work;
   _Atomic(uint64_t) grace_period;
   _Atomic(uint64_t) abort_timeout;
 } watchdog;
-
-void gt_watchdog_wake_by(uint64_t time) {
-  gt_lock_take(&watchdog.lock);
-  if (time < watchdog.wake_at) {
-    watchdog.wake_at = time;
-    uv_cond_signal(&watchdog.wake);
-  }
-  gt_lock_release(&watchdog.lock);
-}
-
-void gt_watchdog_begin_rounds(void) {
-  watchdog.saw_work = true;
-  if (!watchdog.making_rounds &&
-      !atomic_exchange(&watchdog.making_rounds, true))
-    gt_watchdog_wake_by(uv_hrtime() + kRoundInterval);
-}
 
 void gt_watchdog_set_timeouts(uint64_t grace_period, uint64_t abort_timeout) {
   watchdog.grace_period = grace_period;
@@ -50,26 +28,21 @@ void gt_watchdog_set_timeouts(uint64_t grace_period, uint64_t abort_timeout) {
 
 // Returns when the next round is due.
 static uint64_t make_round(uint64_t now, int* idle_rounds) {
-  uint64_t next = now + kRoundInterval;
-  bool busy = atomic_exchange(&watchdog.saw_work, false);
-  GT_EACH_AWAKE_CARRIER (carrier) {
-    if (carrier->state != GT_CARRIER_ACTIVE)
+  uint64_t next = now + GT_ROUND_INTERVAL;
+  bool busy = gt_watchdog_take_news_of_work();
+  GT_EACH_AWAKE_RUNNER (runner) {
+    if (runner->carrier.state != GT_CARRIER_ACTIVE)
       continue;
     busy = true;
-    next = gt_min(next, gt_check_task(carrier, now, watchdog.grace_period));
+    next = gt_min(next, gt_check_task(runner, now, watchdog.grace_period));
   }
   busy |= gt_warm_isolates_refill(now);
   gt_scheduler_fill_slots();
   gt_stall_check(now);
 
   *idle_rounds = busy || gt_scheduler_is_busy() ? 0 : *idle_rounds + 1;
-  if (*idle_rounds < IDLE_ROUNDS)
-    return next;
-  watchdog.making_rounds = false;
-  if (!watchdog.saw_work)
-    return GT_NEVER;
-  watchdog.making_rounds = true;
-  return next;
+  return *idle_rounds >= IDLE_ROUNDS && gt_watchdog_end_rounds() ? GT_NEVER
+                                                                 : next;
 }
 
 // Has running tasks catch up with a new time zone. The others do as they go on.
@@ -79,26 +52,12 @@ static void watch_region(uint64_t* version) {
   if (*version == latest)
     return;
   *version = latest;
-  GT_EACH_AWAKE_CARRIER (carrier) {
-    gt_lock_take(&carrier->lock);
-    if (carrier->task.isolate && !carrier->abandoned)
-      gt_engine_interrupt(carrier->task.engine);
-    gt_lock_release(&carrier->lock);
+  GT_EACH_AWAKE_RUNNER (runner) {
+    gt_lock_take(&runner->lock);
+    if (runner->task.isolate && !runner->abandoned)
+      gt_engine_interrupt(runner->task.engine);
+    gt_lock_release(&runner->lock);
   }
-}
-
-static void sleep_until(uint64_t time) {
-  gt_lock_take(&watchdog.lock);
-  watchdog.wake_at = gt_min(watchdog.wake_at, time);
-  for (uint64_t now; (now = uv_hrtime()) < watchdog.wake_at;) {
-    if (watchdog.wake_at == GT_NEVER)
-      uv_cond_wait(&watchdog.wake, &watchdog.lock.mutex);
-    else
-      (void)uv_cond_timedwait(&watchdog.wake, &watchdog.lock.mutex,
-                              gt_min(watchdog.wake_at - now, 3600000 * GT_MS));
-  }
-  watchdog.wake_at = GT_NEVER;
-  gt_lock_release(&watchdog.lock);
 }
 
 static void watchdog_main(void* unused) {
@@ -106,6 +65,7 @@ static void watchdog_main(void* unused) {
   gt_os_thread self;
   gt_os_thread_begin(&self, "gt-watchdog");
   gt_os_thread_prefer_latency();
+  gt_watchdog_adopt_thread();
   int idle_rounds = 0;
   uint64_t region_version = gt_region_version();
   for (uint64_t round_due = 0;;) {
@@ -115,24 +75,21 @@ static void watchdog_main(void* unused) {
     gt_alarms_unlock();
 
     uint64_t now = uv_hrtime();
-    if (watchdog.making_rounds) {
+    if (gt_watchdog_makes_rounds()) {
       if (now >= round_due || round_due == GT_NEVER)
         round_due = make_round(now, &idle_rounds);
       next = gt_min(next, round_due);
     }
     next = gt_min(next, gt_total_memory_enforce(now));
-    sleep_until(
+    gt_watchdog_sleep_until(
         gt_min(next, gt_abandon_check_abort(now, watchdog.abort_timeout)));
   }
 }
 
 bool gt_watchdog_start(void) {
-  watchdog.wake_at = GT_NEVER;
   watchdog.grace_period = 1000 * GT_MS;
   watchdog.abort_timeout = GT_NEVER;
   uv_thread_t thread;
   uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, GT_MB};
-  return gt_lock_init(&watchdog.lock, GT_RANK_LEAF) &&
-         uv_cond_init(&watchdog.wake) == 0 &&
-         uv_thread_create_ex(&thread, &options, watchdog_main, NULL) == 0;
+  return uv_thread_create_ex(&thread, &options, watchdog_main, NULL) == 0;
 }

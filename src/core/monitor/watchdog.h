@@ -8,10 +8,6 @@
 
 bool gt_watchdog_start(void);
 
-// These two take only the watchdog's own lock, which is a leaf.
-void gt_watchdog_begin_rounds(void);
-void gt_watchdog_wake_by(uint64_t time);
-
 void gt_watchdog_set_timeouts(uint64_t grace_period, uint64_t abort_timeout);
 
 #endif  // GT_CORE_MONITOR_WATCHDOG_H_

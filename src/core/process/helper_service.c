@@ -169,7 +169,7 @@ static void announce(gt_outlet* outlet,
 }
 
 static const gt_outlet_methods kOutletMethods = {
-    send_frame, accept_frame, discard_frame, announce, release_member};
+    send_frame, accept_frame, discard_frame, announce, release_member, NULL};
 
 // The caller releases it. NULL if it has exited.
 static member* find_member(uint64_t id) {

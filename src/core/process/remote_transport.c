@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "core/host/host.h"
+#include "core/host/rest.h"
 #include "core/memory/total_memory.h"
 #include "core/message/channel.h"
 #include "core/os/region.h"
-#include "core/runtime.h"
 
 // The helper gives a guest a grace period of its own, well within this.
 static const uint64_t kStopTimeout = 1500 * GT_MS;
@@ -217,7 +217,7 @@ gt_status gt_remote_transport_connect(gt_link* link,
     return status;
   }
   gt_host_add_link(link);
-  gt_runtime_count_remote_guests(1);
+  gt_rest_count_remote_guests(1);
   send_to(guest,
           (gt_envelope){.op = GT_WIRE_SPAWN,
                         .spawn = {memory.total, memory.old_generation,
@@ -246,7 +246,7 @@ static void end(remote* guest, gt_stop_reason reason, const char* where) {
       gt_link_discard(link, frame);
   }
   gt_table_clear(&guest->kept, NULL);
-  gt_runtime_count_remote_guests(-1);
+  gt_rest_count_remote_guests(-1);
   link->outlet.methods->exited(&link->outlet, reason, false, where);
   gt_helper_leave(helper);
   gt_link_release(link);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/monitor/watchdog.h"
+#include "core/sched/watchdog_sleep.h"
 #include "core/util/lock.h"
 
 // A flood of timers must not keep the watchdog from its rounds.

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "core/guest/guest.h"
 #include "core/sched/scheduler.h"
 
 static const uint64_t kAnchorLife = 250 * GT_US;
@@ -54,15 +53,15 @@ void gt_carrier_set_state(gt_carrier* carrier, gt_carrier_state state) {
   }
 }
 
-static gt_carrier* take_record(void) {
+static gt_carrier* take_record(const gt_carrier_methods* methods) {
   gt_list* node = gt_list_shift(&unused);
   if (node)
     return GT_CONTAINER_OF(node, gt_carrier, in_idle);
   if (record_count == GT_MAX_CARRIERS)
     return NULL;
-  gt_carrier* carrier = calloc(1, sizeof *carrier);
-  if (carrier && gt_lock_init(&carrier->lock, GT_RANK_LEAF)) {
-    if (uv_cond_init(&carrier->wake) == 0) {
+  gt_carrier* carrier = calloc(1, methods->record_size);
+  if (carrier && uv_cond_init(&carrier->wake) == 0) {
+    if (methods->init(carrier)) {
       gt_list_init(&carrier->in_idle);
       gt_line_place_init(&carrier->in_preempted);
       carrier->index = record_count;
@@ -70,7 +69,7 @@ static gt_carrier* take_record(void) {
       record_count++;
       return carrier;
     }
-    gt_lock_destroy(&carrier->lock);
+    uv_cond_destroy(&carrier->wake);
   }
   free(carrier);
   return NULL;
@@ -87,8 +86,8 @@ static void carrier_main(void* argument) {
   gt_os_thread_detach();
 }
 
-gt_carrier* gt_carrier_spawn(void) {
-  gt_carrier* carrier = take_record();
+gt_carrier* gt_carrier_spawn(const gt_carrier_methods* methods) {
+  gt_carrier* carrier = take_record(methods);
   if (!carrier)
     return NULL;
   uv_thread_t thread;
@@ -113,44 +112,4 @@ uint64_t gt_carrier_cpu(gt_carrier* self, uint64_t now) {
   uint64_t age = now - self->anchor_at;
   return age < kAnchorLife ? self->anchor_cpu + age
                            : gt_carrier_exact_cpu(self, now);
-}
-
-uint64_t gt_carrier_read_meter(const gt_carrier* carrier) {
-  return gt_metered_cpu(&carrier->task,
-                        gt_os_thread_cpu_time(&carrier->thread));
-}
-
-uint64_t gt_carrier_read_guest_cpu(const gt_carrier* carrier) {
-  return carrier->task.guest->atomic.cpu_used +
-         gt_saturating_sub(gt_carrier_read_meter(carrier),
-                           carrier->task.started_cpu);
-}
-
-void gt_carrier_interrupt(gt_carrier* carrier) {
-  uint64_t cpu = gt_max(gt_os_thread_cpu_time(&carrier->thread), 1);
-  uint64_t first = carrier->interrupt_sent_cpu;
-  // The engine may lose a request, so it is repeated. It may also queue them
-  // all while a built-in runs, so each wait is twice the last.
-  if (first && cpu < carrier->next_interrupt_cpu)
-    return;
-  if (!first)
-    carrier->interrupt_sent_cpu = first = cpu;
-  carrier->next_interrupt_cpu = cpu + gt_max(cpu - first, 2 * GT_MS);
-  gt_engine_interrupt(carrier->task.engine);
-}
-
-static bool termination_should_wait(const gt_carrier* carrier) {
-  const gt_guest* guest = carrier->task.guest;
-  return guest && guest->atomic.starts_async_modules &&
-         !carrier->task.is_past_waiting && !carrier->abandoned &&
-         guest->atomic.stop != GT_STOP_OUT_OF_MEMORY;
-}
-
-void gt_carrier_terminate(gt_carrier* carrier) {
-  carrier->task.terminated = true;
-  if (!termination_should_wait(carrier))
-    gt_engine_terminate(carrier->task.engine);
-  // An interrupt that asks for another gets it before any code has run.
-  else if (carrier != current)
-    gt_carrier_interrupt(carrier);
 }

@@ -1,13 +1,12 @@
-// An OS thread that runs guests. Records are recycled and never freed, so a
-// stale pointer to one is safe to follow.
+// An OS thread that takes turns in runnables. Records are recycled and never
+// freed, so a stale pointer to one is safe to follow.
 #ifndef GT_CORE_SCHED_CARRIER_H_
 #define GT_CORE_SCHED_CARRIER_H_
 
-#include "core/guest/engine.h"
 #include "core/os/os.h"
 #include "core/sched/line.h"
+#include "core/sched/runnable.h"
 #include "core/sched/spin.h"
-#include "core/util/lock.h"
 
 // V8 gets about what Node's main thread gives it; the rest is for native
 // frames.
@@ -16,40 +15,6 @@
 
 // Twice the most isolates, which leaves room for idle carriers.
 #define GT_MAX_CARRIERS 32768
-
-// What others may know of the running task. CPU figures are readings of the
-// carrier's CPU clock; those of budgets, as gt_metered_cpu() gives it.
-typedef struct {
-  gt_isolate* isolate;  // NULL between tasks. Alive while it is set.
-  gt_engine* engine;
-  gt_guest* guest;  // NULL for a job of a shared isolate.
-  uint64_t generation;
-  uint64_t started_at;
-  uint64_t started_cpu;
-  uint64_t limit_cpu;    // Where the guest's CPU budget ends.
-  uint64_t owner;        // The invocation being charged.
-  uint64_t overdue_cpu;  // Where that invocation should have been stopped.
-  uint64_t excused;  // Spent loading the runtime, before any load in progress.
-  uint64_t loading_since;
-  uint64_t excusable;  // Of the load in progress; 0 with none.
-  uint64_t stopping_since;
-  uint64_t stopping_cpu;
-  uint64_t footprint_due;
-  gt_os_footprint footprint;  // Its first reading, once has_footprint.
-  uint64_t growth;            // Of resident memory, at least, since then.
-  uint64_t terminated_at;     // When the watchdog first saw `terminated`.
-  bool has_footprint;
-  bool sampled;  // Wants an interrupt on each of the watchdog's rounds.
-  bool terminated;
-  bool is_past_waiting;  // It is terminated even where modules may start.
-} gt_task_view;
-
-// Takes from a reading of the CPU clock what the task is not charged for.
-static inline uint64_t gt_metered_cpu(const gt_task_view* task, uint64_t cpu) {
-  uint64_t loading =
-      gt_min(gt_saturating_sub(cpu, task->loading_since), task->excusable);
-  return gt_saturating_sub(cpu, task->excused + loading);
-}
 
 typedef enum {
   GT_CARRIER_UNUSED,  // The record has no thread.
@@ -72,36 +37,43 @@ struct gt_carrier {
   gt_list in_idle;  // Or among the unused records.
   gt_line_place in_preempted;
   bool wake_requested;
-  bool searching;        // Counted as a searcher; its own while it is active.
-  gt_isolate* assigned;  // For the carrier that is kept for hurried work.
-
-  // A leaf among the core's locks. Terminating under it is what keeps a
-  // termination from reaching the next task.
-  gt_lock lock;
-  gt_task_view task;
-  uint64_t next_interrupt_cpu;
-  bool abandoned;
-  size_t leaked_bytes;
-  GT_ATOMIC(bool) written_off;  // Its abandonment has been accounted for.
+  bool searching;         // Counted as a searcher; its own while it is active.
+  gt_runnable* assigned;  // For the carrier that is kept for hurried work.
 
   gt_cache_gap before_called;
-  GT_ATOMIC(bool) called;  // The isolate that it spins in may have work.
+  GT_ATOMIC(bool) called;  // The runnable that it spins in may have work.
   gt_cache_gap after_called;
 
   GT_ATOMIC(uint64_t) slice_started_at;  // 0 until guest code runs in a turn.
-  GT_ATOMIC(uint64_t)
-  interrupt_sent_cpu;  // Of an unanswered interrupt, or else 0.
+  // Its CPU clock when it was sent an interrupt that it has yet to answer, or
+  // 0.
+  GT_ATOMIC(uint64_t) interrupt_sent_cpu;
 
   // The thread's own.
-  gt_isolate* isolate;    // For the length of a turn.
-  uintptr_t last_served;  // The address of the last turn's isolate.
-  uint64_t arrived_at;    // Of the work of this turn, as in line.h.
+  uint64_t task_started_cpu;
+  uint64_t arrived_at;  // Of the work of this turn, as in line.h.
   uint64_t slice_started_cpu;
   uint64_t slice_used;  // Before it last gave way to quick work.
-  uint64_t anchor_at;
-  uint64_t anchor_cpu;
+  uint64_t anchor_at;   // When its CPU clock was last read.
+  uint64_t anchor_cpu;  // That reading.
   gt_spin spin;
 };
+
+// What the scheduler needs from the layer above, which knows what carriers run.
+typedef struct {
+  // Of that layer's record for a carrier, which starts with the gt_carrier.
+  size_t record_size;
+  // Prepares the rest of a zeroed record. Under the scheduler's lock.
+  bool (*init)(gt_carrier* carrier);
+  // Takes one turn, and the caller's reference to the runnable. `from_lane` is
+  // false for one that was hurried, and may still be in its lane.
+  void (*run)(gt_carrier* self, gt_runnable* runnable, bool from_lane);
+  // Asks its task to call gt_scheduler_yield(). False if there is none to ask.
+  bool (*interrupt)(gt_carrier* carrier);
+  // Whether a task that was blocked may be made to wait for a slot. Under the
+  // scheduler's lock.
+  bool (*may_queue)(gt_carrier* self);
+} gt_carrier_methods;
 
 // Neither takes a lock. The *awake* carriers are the active and the abandoned:
 // a walk of those touches none of the thousands that may be asleep.
@@ -123,7 +95,7 @@ unsigned gt_carrier_count(void);
 gt_carrier* gt_carrier_current(void);
 
 // Under the scheduler's lock: starts a thread in gt_scheduler_work().
-gt_carrier* gt_carrier_spawn(void);
+gt_carrier* gt_carrier_spawn(const gt_carrier_methods* methods);
 // Under the scheduler's lock.
 void gt_carrier_set_state(gt_carrier* carrier, gt_carrier_state state);
 
@@ -131,13 +103,5 @@ void gt_carrier_set_state(gt_carrier* carrier, gt_carrier_state state);
 // for it up to a quarter of a millisecond after the last reading.
 uint64_t gt_carrier_cpu(gt_carrier* self, uint64_t now);
 uint64_t gt_carrier_exact_cpu(gt_carrier* self, uint64_t now);
-
-// Under the carrier's lock, during a task.
-uint64_t gt_carrier_read_meter(const gt_carrier* carrier);
-// All that the task's guest has used, this task included.
-uint64_t gt_carrier_read_guest_cpu(const gt_carrier* carrier);
-void gt_carrier_interrupt(gt_carrier* carrier);
-// Where async modules may start, it only asks for an interrupt to do that.
-void gt_carrier_terminate(gt_carrier* carrier);
 
 #endif  // GT_CORE_SCHED_CARRIER_H_

@@ -10,13 +10,13 @@ static uint64_t empty_turn(uint64_t position) {
   return position / GT_MAX_ISOLATES * 2;
 }
 
-void gt_run_queue_push(gt_run_queue* queue, gt_isolate* isolate) {
+void gt_run_queue_push(gt_run_queue* queue, gt_runnable* runnable) {
   uint64_t position = queue->tail++;
   gt_run_queue_cell* cell = cell_at(queue, position);
   // Only if the last lap's reader was descheduled halfway through its shift.
   while (cell->turn != empty_turn(position))
     gt_os_yield();
-  cell->isolate = isolate;
+  cell->runnable = runnable;
   cell->turn = empty_turn(position) + 1;
 }
 
@@ -31,7 +31,7 @@ static bool peek(gt_run_queue* queue, uint64_t* position) {
   }
 }
 
-gt_isolate* gt_run_queue_shift(gt_run_queue* queue) {
+gt_runnable* gt_run_queue_shift(gt_run_queue* queue) {
   uint64_t position;
   do {
     if (!peek(queue, &position))
@@ -39,10 +39,10 @@ gt_isolate* gt_run_queue_shift(gt_run_queue* queue) {
   } while (
       !atomic_compare_exchange_weak(&queue->head, &position, position + 1));
   gt_run_queue_cell* cell = cell_at(queue, position);
-  gt_isolate* isolate = cell->isolate;
+  gt_runnable* runnable = cell->runnable;
   atomic_store_explicit(&cell->turn, empty_turn(position) + 2,
                         memory_order_release);
-  return isolate;
+  return runnable;
 }
 
 bool gt_run_queue_ready(gt_run_queue* queue) {

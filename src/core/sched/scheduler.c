@@ -1,10 +1,7 @@
 #include "core/sched/scheduler.h"
 
-#include "core/guest/guest.h"
-#include "core/guest/isolate.h"
-#include "core/guest/turn.h"
-#include "core/monitor/watchdog.h"
 #include "core/sched/run_queue.h"
+#include "core/sched/watchdog_sleep.h"
 #include "core/util/lock.h"
 
 // A turn is safe from quick work for this long, so that ordinary tasks need no
@@ -35,6 +32,7 @@ typedef enum { LANE_NONE, LANE_QUICK, LANE_HEAVY, LANE_PREEMPTED } lane;
 
 static struct {
   gt_lock lock;
+  const gt_carrier_methods* methods;
   unsigned slots;
   unsigned most_carriers;  // That the system's limit on threads leaves to us.
 
@@ -73,8 +71,9 @@ static unsigned most_carriers(unsigned slots) {
                           GT_MAX_CARRIERS);
 }
 
-bool gt_scheduler_init(unsigned slots) {
+bool gt_scheduler_init(unsigned slots, const gt_carrier_methods* methods) {
   pool.slots = slots;
+  pool.methods = methods;
   pool.free_slots = slots;
   pool.most_carriers = most_carriers(slots);
   pool.first_slice = kFirstSlice;
@@ -123,7 +122,7 @@ static void publish(void) {
     pool.first_slice = first_slice;
 }
 
-// A carrier that is signalled under the lock wakes only to wait for it.
+// Signals after unlocking, or the carrier would wake only to wait for the lock.
 static void unlock(void) {
   gt_carrier* waking = pool.waking;
   pool.waking = NULL;
@@ -200,21 +199,21 @@ static void take_slot(gt_carrier* carrier) {
 
 // While many tasks are turning out to be long, the quick lane moves slowly. Its
 // entries then go from the ring to a line, where the latest can pass them.
-static gt_isolate* shift_quick_work(void) {
+static gt_runnable* shift_quick_work(void) {
   if (!gt_line_is_long(&pool.preempted) && !pool.has_backlog)
     return gt_run_queue_shift(&pool.quick);
   // First, so that work on its way from the ring is never out of sight.
   pool.has_backlog = true;
-  gt_isolate* isolate;
-  while ((isolate = gt_run_queue_shift(&pool.quick)))
-    gt_line_join(&pool.backlog, &isolate->in_line, false);
+  gt_runnable* runnable;
+  while ((runnable = gt_run_queue_shift(&pool.quick)))
+    gt_line_join(&pool.backlog, &runnable->in_line, false);
   if (pool.backlog.length) {
     pool.taken_from_lines++;
-    isolate =
-        GT_CONTAINER_OF(gt_line_shift(&pool.backlog), gt_isolate, in_line);
+    runnable =
+        GT_CONTAINER_OF(gt_line_shift(&pool.backlog), gt_runnable, in_line);
   }
   pool.has_backlog = pool.backlog.length != 0;
-  return isolate;
+  return runnable;
 }
 
 static bool resume_preempted(void) {
@@ -237,7 +236,7 @@ static gt_carrier* find_carrier(void) {
     carrier = GT_CONTAINER_OF(pool.idle.next, gt_carrier, in_idle);
     leave_idle(carrier);
   } else {
-    carrier = gt_carrier_spawn();
+    carrier = gt_carrier_spawn(pool.methods);
     pool.carriers += carrier != NULL;
   }
   pool.was_refused = !carrier;
@@ -274,7 +273,7 @@ static void wait_for_slot(gt_carrier* self, bool first_in_line) {
   take_slot(self);
   gt_carrier_set_state(self, GT_CARRIER_PREEMPTED);
   bool is_newcomer = gt_saturating_sub(self->anchor_cpu,
-                                       self->task.started_cpu) < kNewcomerTime;
+                                       self->task_started_cpu) < kNewcomerTime;
   self->in_preempted.arrived_at = is_newcomer ? self->arrived_at : 0;
   gt_line_join(&pool.preempted, &self->in_preempted, first_in_line);
   count_slow_entry();
@@ -321,23 +320,23 @@ void gt_scheduler_fill_slots(void) {
   unlock();
 }
 
-void gt_scheduler_submit(gt_isolate* isolate, bool heavy) {
+void gt_scheduler_submit(gt_runnable* runnable, bool heavy) {
   if (heavy) {
     gt_lock_take(&pool.lock);
-    if (isolate->heavy_turns == 0)
-      isolate->in_line.arrived_at = uv_hrtime();
-    if (isolate->heavy_turns < kNewcomerTurns)
-      isolate->heavy_turns++;
+    if (runnable->heavy_turns == 0)
+      runnable->in_line.arrived_at = uv_hrtime();
+    if (runnable->heavy_turns < kNewcomerTurns)
+      runnable->heavy_turns++;
     else
-      isolate->in_line.arrived_at = 0;
-    gt_line_join(&pool.heavy, &isolate->in_line, false);
+      runnable->in_line.arrived_at = 0;
+    gt_line_join(&pool.heavy, &runnable->in_line, false);
     count_slow_entry();
     fill_slots();
     unlock();
   } else {
-    isolate->heavy_turns = 0;
-    isolate->in_line.arrived_at = uv_hrtime();
-    gt_run_queue_push(&pool.quick, isolate);
+    runnable->heavy_turns = 0;
+    runnable->in_line.arrived_at = uv_hrtime();
+    gt_run_queue_push(&pool.quick, runnable);
     gt_scheduler_fill_slots();
   }
 }
@@ -351,29 +350,24 @@ void gt_scheduler_nudge(void) {
   if (!quick_work_lacks_slot())
     return;
   GT_EACH_AWAKE_CARRIER (carrier) {
-    if (!carrier->has_slot || carrier->protection)
-      continue;
-    gt_lock_take(&carrier->lock);
-    bool in_task = carrier->task.isolate && !carrier->abandoned;
-    if (in_task)
-      gt_carrier_interrupt(carrier);
-    gt_lock_release(&carrier->lock);
-    if (in_task)
+    if (carrier->has_slot && !carrier->protection &&
+        pool.methods->interrupt(carrier))
       return;
   }
 }
 
-void gt_scheduler_hurry(gt_isolate* isolate) {
+bool gt_scheduler_hurry(gt_runnable* runnable) {
   gt_lock_take(&pool.lock);
   gt_carrier* carrier =
-      pool.at_cap && !pool.hurrying ? gt_carrier_spawn() : NULL;
+      pool.at_cap && !pool.hurrying ? gt_carrier_spawn(pool.methods) : NULL;
   if (carrier) {
-    carrier->assigned = gt_isolate_retain(isolate);
+    carrier->assigned = runnable;
     carrier->protection = kFirstSlice;
     pool.hurrying = true;
     gt_watchdog_begin_rounds();
   }
   unlock();
+  return carrier != NULL;
 }
 
 static void set_searching(gt_carrier* self, bool searching) {
@@ -387,22 +381,22 @@ static void set_searching(gt_carrier* self, bool searching) {
 }
 
 // Sets `*give_way` if a preempted carrier is next in line.
-static gt_isolate* take_work(bool* give_way) {
+static gt_runnable* take_work(bool* give_way) {
   if (!pool.slow_waiting && !pool.has_backlog)
     return gt_run_queue_shift(&pool.quick);
-  gt_isolate* isolate = NULL;
+  gt_runnable* runnable = NULL;
   gt_lock_take(&pool.lock);
   lane next = choose_lane();
   if (next == LANE_QUICK)
-    isolate = shift_quick_work();
+    runnable = shift_quick_work();
   if (next == LANE_HEAVY) {
     pool.taken_from_lines++;
-    isolate =
-        GT_CONTAINER_OF(shift_slow_entry(&pool.heavy), gt_isolate, in_line);
+    runnable =
+        GT_CONTAINER_OF(shift_slow_entry(&pool.heavy), gt_runnable, in_line);
   }
   unlock();
   *give_way = next == LANE_PREEMPTED;
-  return isolate;
+  return runnable;
 }
 
 static bool work_appeared(void* unused) {
@@ -428,11 +422,11 @@ static bool is_called_or_needed(void* self) {
   return has_call(self) || gt_scheduler_has_waiting_work();
 }
 
-bool gt_scheduler_spin_in_isolate(gt_carrier* self, gt_handoff* handoff) {
+bool gt_scheduler_spin_in_turn(gt_carrier* self, gt_handoff* handoff) {
   spinner waiting = {self, handoff};
   if (may_search(self)) {
     set_searching(self, true);
-    // One spin in vain is enough: the search that follows makes no other.
+    // If this spin fails, the search after the turn must not spin again.
     if (!gt_spin_until(&self->spin, is_called_or_needed, &waiting))
       self->spin.skips++;
     set_searching(self, false);
@@ -445,38 +439,39 @@ bool gt_scheduler_spin_in_isolate(gt_carrier* self, gt_handoff* handoff) {
 }
 
 // NULL if the carrier should sleep.
-static gt_isolate* search(gt_carrier* self) {
-  gt_isolate* isolate = NULL;
+static gt_runnable* search(gt_carrier* self) {
+  gt_runnable* runnable = NULL;
   for (bool give_way = false; self->has_slot;) {
-    isolate = take_work(&give_way);
-    if (isolate || give_way || !may_search(self))
+    runnable = take_work(&give_way);
+    if (runnable || give_way || !may_search(self))
       break;
     set_searching(self, true);
     if (!gt_spin_until(&self->spin, work_appeared, NULL))
       break;
   }
   set_searching(self, false);
-  // Submitters may have counted on it, here or as it spun in an isolate.
-  if (isolate)
+  // A submitter that saw this carrier searching woke no other, and its work may
+  // still be waiting.
+  if (runnable)
     gt_scheduler_fill_slots();
-  return isolate;
+  return runnable;
 }
 
 void gt_scheduler_work(gt_carrier* self) {
   gt_lock_take(&pool.lock);
-  gt_isolate* assigned = self->assigned;
+  gt_runnable* assigned = self->assigned;
   if (assigned) {
     unlock();
-    gt_turn_run(self, assigned, false);
+    pool.methods->run(self, assigned, false);
     gt_lock_take(&pool.lock);
   }
   for (bool needed = !assigned; needed;) {
     unlock();
-    for (gt_isolate* isolate; (isolate = search(self));) {
+    for (gt_runnable* runnable; (runnable = search(self));) {
       atomic_store_explicit(&self->protection, pool.first_slice,
                             memory_order_relaxed);
-      self->arrived_at = isolate->in_line.arrived_at;
-      gt_turn_run(self, isolate, true);
+      self->arrived_at = runnable->in_line.arrived_at;
+      pool.methods->run(self, runnable, true);
     }
     gt_lock_take(&pool.lock);
     needed = self->state != GT_CARRIER_ABANDONED && sleep_until_needed(self);
@@ -516,11 +511,9 @@ void gt_scheduler_yield(gt_carrier* self) {
   begin_slice(self);
 }
 
-// Under the lock. A guest that has been stopped or cancelled is about to end
-// its task, and never queues for that.
-static bool must_queue_after_block(const gt_carrier* self) {
-  const gt_guest* guest = self->task.guest;
-  if (!guest || guest->atomic.stop || guest->atomic.has_cancels)
+// Under the lock.
+static bool must_queue_after_block(gt_carrier* self) {
+  if (!pool.methods->may_queue(self))
     return false;
   unsigned running = 0;
   GT_EACH_AWAKE_CARRIER (carrier) {

@@ -1,4 +1,4 @@
-// Decides which carrier runs which isolate.
+// Decides which carrier runs which isolate. It knows one only as a runnable.
 //
 // A *slot* is the right to run guest code; a *turn* is a carrier's stay in one
 // isolate. Work waits in three lanes:
@@ -39,23 +39,25 @@ typedef struct {
   unsigned preempted;
   unsigned blocked;
   bool starved;       // Isolates wait, and no carrier can be had for them.
-  uint64_t progress;  // Changes whenever a waiting isolate gets a carrier.
+  uint64_t progress;  // Changes whenever a waiting runnable gets a carrier.
 } gt_scheduler_stats;
 
-bool gt_scheduler_init(unsigned slots);
+bool gt_scheduler_init(unsigned slots, const gt_carrier_methods* methods);
 void gt_scheduler_read(gt_scheduler_stats* stats);
 // At first every isolate may have a carrier, as far as the system allows.
 void gt_scheduler_bound_spares(bool bounded);
 // Raises that bound.
 void gt_scheduler_set_extra_carriers(unsigned count);
 
-// Takes a reference to the isolate. It never calls into the engine.
-void gt_scheduler_submit(gt_isolate* isolate, bool heavy);
+// Takes a reference, which it passes to the `run` method. It never calls into
+// the engine.
+void gt_scheduler_submit(gt_runnable* runnable, bool heavy);
 // After a submit, holding no lock: has a long task give way now, and not on the
 // watchdog's next round.
 void gt_scheduler_nudge(void);
-// If the pool is starved, runs the isolate on the carrier kept for that.
-void gt_scheduler_hurry(gt_isolate* isolate);
+// If the pool is starved, takes a reference as above and runs it on the carrier
+// kept for that. False if it did not.
+bool gt_scheduler_hurry(gt_runnable* runnable);
 bool gt_scheduler_has_waiting_work(void);
 bool gt_scheduler_is_busy(void);
 unsigned gt_scheduler_free_slots(void);
@@ -63,9 +65,9 @@ unsigned gt_scheduler_free_slots(void);
 // ---- For a carrier's own thread.
 
 void gt_scheduler_work(gt_carrier* self);
-// Searches from inside a turn: spins until other work waits, or else it is
-// `called` or the handoff fills. True for those two, when it should stay.
-bool gt_scheduler_spin_in_isolate(gt_carrier* self, gt_handoff* handoff);
+// Spins without leaving the turn. True, and the carrier should stay, if its
+// `called` is set or the handoff fills before any other work comes.
+bool gt_scheduler_spin_in_turn(gt_carrier* self, gt_handoff* handoff);
 // In an interrupt: sleeps, its stack intact, if others should run first.
 void gt_scheduler_yield(gt_carrier* self);
 // Gives up the slot until `done`, which must not lock, is true after a

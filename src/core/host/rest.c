@@ -1,0 +1,28 @@
+#include "core/host/rest.h"
+
+#include "core/guest/timer.h"
+#include "core/sched/scheduler.h"
+
+static atomic_int hosts;
+static atomic_int remote_guests;
+
+int gt_rest_count_hosts(int change) {
+  return hosts += change;
+}
+
+void gt_rest_count_remote_guests(int change) {
+  remote_guests += change;
+}
+
+bool gt_is_at_rest(void) {
+  gt_scheduler_stats before;
+  gt_scheduler_stats after;
+  gt_scheduler_read(&before);
+  bool at_rest = hosts == 1 && !remote_guests && !gt_timers_total() &&
+                 !gt_scheduler_is_busy();
+  GT_EACH_AWAKE_CARRIER (carrier) {
+    at_rest &= carrier->state != GT_CARRIER_ACTIVE;
+  }
+  gt_scheduler_read(&after);
+  return at_rest && before.progress == after.progress;
+}
