@@ -5,12 +5,6 @@
 namespace gt {
 namespace {
 
-// GuestService in lib/rpc/protocol.js.
-enum Service : uint64_t { kCallExport = 0, kExports = 4, kEvaluate = 5 };
-
-// As many as lib/guest/base/exports.js lists.
-constexpr uint32_t kMaxFunctions = 1024;
-
 // Gives how many there are, or -1 if they do not fit.
 int Spread(Local<v8::Context> context,
            const Unpacked& unpacked,
@@ -42,7 +36,7 @@ struct DirectCalls::Call {
 
   // Its result may carry no stubs.
   bool gives_data() const {
-    return !header.target && header.detail == kEvaluate;
+    return !header.target && header.detail == GT_GUEST_SERVICE_EVALUATE;
   }
 };
 
@@ -53,7 +47,7 @@ void DirectCalls::SetExports(Local<v8::Object> exports) {
 
 void DirectCalls::SetFunctions(uint64_t first_id, Local<v8::Array> functions) {
   v8::Isolate* isolate = codec_->isolate();
-  uint32_t length = gt_min(functions->Length(), kMaxFunctions);
+  uint32_t length = gt_min(functions->Length(), GT_MAX_DIRECT_FUNCTIONS);
   first_id_ = first_id;
   function_count_ = 0;
   // Without the memory, the runtime serves them.
@@ -70,9 +64,10 @@ bool DirectCalls::IsDirect(const gt_frame_header& header) const {
     return false;
   if (header.target)
     return !header.detail && header.target - first_id_ < function_count_;
-  return header.detail == kCallExport
+  return header.detail == GT_GUEST_SERVICE_CALL_EXPORT
              ? !exports_.IsEmpty()
-             : header.detail == kExports || header.detail == kEvaluate;
+             : header.detail == GT_GUEST_SERVICE_EXPORTS ||
+                   header.detail == GT_GUEST_SERVICE_EVALUATE;
 }
 
 // False if that threw. Leaves `found` alone for a name that is only inherited.
@@ -95,7 +90,7 @@ bool DirectCalls::FindCallee(Call* call) {
     call->receiver = exports_.Get(isolate);
     return true;
   }
-  if (call->header.detail != kCallExport)
+  if (call->header.detail != GT_GUEST_SERVICE_CALL_EXPORT)
     return codec_
         ->Find(call->gives_data() ? Hook::kEvaluate : Hook::kListExports)
         .ToLocal(&call->callee);
@@ -121,7 +116,7 @@ bool DirectCalls::Send(const Call& call, Local<Value> result) {
   FramePtr frame(gt_frame_new(GT_FRAME_RESULT, call.header.id));
   Packer packer(codec_, frame.get(), call.guest->outlet->max_frame_size);
   packer.MakeOutgoingOnDemand(call.gives_data());
-  if (!call.header.target && call.header.detail == kExports)
+  if (!call.header.target && call.header.detail == GT_GUEST_SERVICE_EXPORTS)
     packer.SkipInstanceCheck();
   gt_status status = GT_NO_MEMORY;
   Local<Value> error;

@@ -25,8 +25,9 @@ void UnwindIfEnding(gt_engine_context* self) {
 }
 
 FramePtr NewFrame(const Arguments& args, gt_engine_context* self) {
-  FramePtr frame(gt_frame_new(static_cast<gt_frame_kind>(ToId(args[0]) & 63),
-                              ToId(args[2])));
+  FramePtr frame(gt_frame_new(
+      static_cast<gt_frame_kind>(gt_min(ToId(args[0]), GT_FRAME_KIND_COUNT)),
+      ToId(args[2])));
   if (!frame)
     return frame;
   frame->header.flags = static_cast<uint32_t>(ToId(args[1]));

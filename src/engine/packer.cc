@@ -8,9 +8,6 @@ namespace {
 
 constexpr size_t kMaxAttachments = 65536;
 
-// Place.NAMED_CALL in lib/rpc/protocol.js.
-constexpr int kNamedCall = 64;
-
 Local<v8::ArrayBuffer> BufferOf(Local<Value> value) {
   if (value->IsArrayBufferView())
     value = value.As<v8::ArrayBufferView>()->Buffer();
@@ -39,7 +36,9 @@ Local<v8::ArrayBuffer> LoneLargeBuffer(v8::Isolate* isolate,
     }
     value = found;
   }
-  if (kind > GT_FRAME_RESULT || value.IsEmpty())
+  bool has_one_receiver = kind == GT_FRAME_MESSAGE || kind == GT_FRAME_CALL ||
+                          kind == GT_FRAME_RESULT;
+  if (!has_one_receiver || value.IsEmpty())
     return {};
   Local<v8::ArrayBuffer> buffer = BufferOf(value);
   if (buffer.IsEmpty() || buffer->ByteLength() < kLarge ||
@@ -168,8 +167,9 @@ Local<Value> Packer::Place() const {
   const gt_frame_header& header = frame_->header;
   bool is_named =
       header.kind == GT_FRAME_CALL && !header.target && !header.detail;
-  return FromId(codec_->isolate(),
-                is_named ? kNamedCall : static_cast<int>(header.kind));
+  return FromId(codec_->isolate(), is_named
+                                       ? static_cast<int>(GT_PLACE_NAMED_CALL)
+                                       : static_cast<int>(header.kind));
 }
 
 void Packer::Refuse(Local<Value> message, Local<Value> unclaimed) {

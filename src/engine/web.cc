@@ -19,7 +19,7 @@ namespace {
 
 // A guest can replace the built-ins with which its runtime checks arguments, so
 // nothing here relies on those checks.
-constexpr int kMaxUrlLength = 2 * 1024 * 1024;
+constexpr int kMaxUrlLength = GT_MAX_URL_LENGTH;
 
 struct Free {
   void operator()(void* memory) const { std::free(memory); }

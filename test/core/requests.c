@@ -41,7 +41,7 @@ request hear(party* who, gt_frame_kind kind) {
   uint64_t attached =
       frame->attachment_count ? frame->attachments[0].handle : 0;
   if (who != host_party()) {
-    attached = header.detail;
+    attached = relayed_handle(frame);
     header = relayed_header(frame);
   }
   CHECK_EQ(header.kind, kind);

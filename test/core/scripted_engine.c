@@ -13,6 +13,15 @@ struct gt_engine_job {
 
 script_census census;
 
+// The value of a frame that holds a script.
+typedef struct {
+  uint64_t mark;   // Odd, as no number's first byte is.
+  uintptr_t code;  // From `relay`, since a helper has other addresses.
+  uint64_t argument;
+} script_value;
+
+enum { SCRIPT_MARK = 1 };
+
 // Relaxed atomics throughout: the engine must add no ordering that would hide
 // the core's races from ThreadSanitizer.
 #define ADD(counter, amount) \
@@ -99,10 +108,19 @@ void gt_engine_deliver(gt_engine_context* context, const gt_frame* frame) {
   }
   script code = context->listener ? context->listener : relay;
   gt_frame_kind kind = frame->header.kind;
+  gt_frame shown;
   if ((kind == GT_FRAME_MESSAGE || kind == GT_FRAME_CALL) &&
-      (frame->header.flags & (GT_FLAG_TEXT | GT_FLAG_CANCELLED)) ==
-          GT_FLAG_TEXT)
-    memcpy(&code, frame->data, sizeof code);
+      !(frame->header.flags & GT_FLAG_CANCELLED) && frame->size &&
+      *frame->data == SCRIPT_MARK) {
+    script_value value;
+    memcpy(&value, frame->data, sizeof value);
+    code = (script)((uintptr_t)relay + value.code);
+    shown = *frame;
+    shown.header.detail = value.argument;
+    shown.data += sizeof value;
+    shown.size -= sizeof value;
+    frame = &shown;
+  }
   context->invocation = frame->header.invocation;
   run(code, context, frame);
 }
@@ -172,6 +190,9 @@ gt_frame* number_frame(gt_frame_kind kind, uint64_t target, uint64_t number) {
   gt_frame* frame = gt_frame_new(kind, 0);
   CHECK(frame);
   frame->header.target = target;
+  if (kind >= GT_FRAME_KIND_COUNT ||
+      !(gt_frame_rules[kind].fields & GT_FIELD_VALUE))
+    return frame;
   frame->size = sizeof number;
   // Doubled, so that its first byte is never the 0xFF that starts a clone.
   number *= 2;
@@ -186,13 +207,19 @@ uint64_t number_in(const gt_frame* frame) {
   return number / 2;
 }
 
-// GT_FLAG_TEXT marks the frames that hold a script.
-gt_frame* script_frame(gt_frame_kind kind, script code, uint64_t argument) {
-  gt_frame* frame = number_frame(kind, 0, 0);
-  memcpy(frame->data, &code, sizeof code);
-  frame->header.flags = GT_FLAG_TEXT;
-  frame->header.detail = argument;
+gt_frame* with_bytes(gt_frame* frame, const void* bytes, size_t size) {
+  CHECK(gt_frame_reserve(frame, frame->size + size, frame->size));
+  memcpy(frame->data + frame->size, bytes, size);
+  frame->size += size;
   return frame;
+}
+
+gt_frame* script_frame(gt_frame_kind kind, script code, uint64_t argument) {
+  gt_frame* frame = gt_frame_new(kind, 0);
+  CHECK(frame);
+  script_value value = {SCRIPT_MARK, (uintptr_t)code - (uintptr_t)relay,
+                        argument};
+  return with_bytes(frame, &value, sizeof value);
 }
 
 bool script_poll(gt_engine_context* self) {
@@ -228,22 +255,33 @@ void script_return(gt_engine_context* self, uint64_t number) {
   script_send(self, result);
 }
 
-// A report is the value's number, then the header.
+// A report is the value's number, then this.
+typedef struct {
+  gt_frame_header header;
+  uint64_t handle;
+} relayed;
+
 void relay(gt_engine_context* self, const gt_frame* frame) {
+  relayed seen = {frame->header,
+                  frame->attachment_count ? frame->attachments[0].handle : 0};
   gt_frame* report =
       number_frame(GT_FRAME_MESSAGE, 0, frame->size ? number_in(frame) : 0);
-  memcpy(report->data + report->size, &frame->header, sizeof frame->header);
-  report->size += sizeof frame->header;
-  report->header.detail =
-      frame->attachment_count ? frame->attachments[0].handle : 0;
-  script_send(self, report);
+  script_send(self, with_bytes(report, &seen, sizeof seen));
+}
+
+static relayed relayed_in(const gt_frame* report) {
+  relayed seen;
+  CHECK_EQ(report->size, sizeof(uint64_t) + sizeof seen);
+  memcpy(&seen, report->data + sizeof(uint64_t), sizeof seen);
+  return seen;
 }
 
 gt_frame_header relayed_header(const gt_frame* report) {
-  gt_frame_header header;
-  CHECK_EQ(report->size, sizeof(uint64_t) + sizeof header);
-  memcpy(&header, report->data + sizeof(uint64_t), sizeof header);
-  return header;
+  return relayed_in(report).header;
+}
+
+uint64_t relayed_handle(const gt_frame* report) {
+  return relayed_in(report).handle;
 }
 
 void echo(gt_engine_context* self, const gt_frame* frame) {

@@ -44,12 +44,16 @@ extern script_census census;
 
 // A message or a call that makes a guest run `code`, with `argument` as detail.
 gt_frame* script_frame(gt_frame_kind kind, script code, uint64_t argument);
-// A frame whose value is one number, and that number again.
+// Adds to a frame's value. A script gets these bytes as its frame's whole
+// value.
+gt_frame* with_bytes(gt_frame* frame, const void* bytes, size_t size);
+// A frame whose value, if its kind has one, is one number; and that number.
 gt_frame* number_frame(gt_frame_kind kind, uint64_t target, uint64_t number);
 uint64_t number_in(const gt_frame* frame);
-// The header of the frame that `relay` reported on. The report has its number,
-// and as detail the handle of its first attachment.
+// The header of the frame that `relay` reported on, and the handle of its first
+// attachment. The report has its number.
 gt_frame_header relayed_header(const gt_frame* report);
+uint64_t relayed_handle(const gt_frame* report);
 
 // Runs `code` as a job of the isolate.
 void script_post_job(gt_isolate* isolate, script code, uint64_t delay);

@@ -4,7 +4,7 @@ const { Promise, define, indexOf, keys, push } = require('../../rpc/intrinsics')
 const native = require('./native');
 
 /** Further functions cross as any others do, and are called through the table of stubs. */
-const MAX_LISTED = 1024;
+const MAX_LISTED = /* GT_MAX_DIRECT_FUNCTIONS */ 1024;
 
 const main = {
   isModule: false,

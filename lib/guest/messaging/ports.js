@@ -4,7 +4,7 @@ const { cloneError, statusError } = require('../../rpc/errors');
 const { dropHandle, handleCollector, newHandle, request } = require('../../rpc/handles');
 const { SafeMap, push } = require('../../rpc/intrinsics');
 const { sendData, toTransferList } = require('../../rpc/outgoing');
-const { Flag, Kind, RefType, Status } = require('../../rpc/protocol');
+const { Flag, Kind, PortMode, RefType, Status } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
 const { kinds } = require('../../rpc/references');
 const { Event, EventTarget, defineHandler, dispatch, newMessageEvent, targetState } = require('../web/events');
@@ -27,7 +27,7 @@ let detach;
 function start(port) {
   if (!handleOf(port)) return;
   receivers.set(handleOf(port), port);
-  request(Kind.PORT_START, 0, handleOf(port), 1);
+  request(Kind.PORT_START, 0, handleOf(port), PortMode.STARTED);
 }
 
 /**
@@ -57,7 +57,7 @@ class MessagePort extends EventTarget {
       if (type !== 'close' || !this.#handle || receivers.has(handle)) return;
       receivers.set(handle, this);
       // It may have been closed already, with nobody to tell.
-      request(Kind.PORT_START, 0, handle, 0);
+      request(Kind.PORT_START, 0, handle, PortMode.PAUSED);
     };
   }
 

@@ -6,7 +6,7 @@
 const { typeError } = require('./idl');
 const services = require('./services');
 
-const MAX_URL_LENGTH = 2 * 1024 * 1024;
+const MAX_URL_LENGTH = /* GT_MAX_URL_LENGTH */ (2 * 1024 * 1024);
 // Punycode takes time quadratic in the length of a host.
 const MAX_AUTHORITY_LENGTH = 8192;
 

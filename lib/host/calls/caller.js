@@ -20,8 +20,7 @@ const { Flag, Kind, Status } = require('../../rpc/protocol');
 
 /** @type {CallOptions} */
 const NO_OPTIONS = { timeoutMs: undefined, cpuMs: 0, signal: undefined, transfer: undefined };
-/** gt_wait_result in src/core/host/host.h. */
-const Wait = { SERVED: 0, TIMED_OUT: 1, EXITED: 2, STUCK: 3 };
+const Wait = /* GT_WAIT_RESULTS */ { SERVED: 0, TIMED_OUT: 1, EXITED: 2, STUCK: 3 };
 /** A synchronous call blocks its host, so it has a deadline even if it is given none. */
 const SYNC_TIMEOUT_MS = 10_000;
 /** A Worker can be terminated only while it runs JavaScript. */

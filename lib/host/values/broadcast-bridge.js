@@ -5,7 +5,7 @@
 const { BroadcastChannel } = require('node:worker_threads');
 const { receivers, relay } = require('./port-bridge');
 const { dropHandle, newHandle, request } = require('../../rpc/handles');
-const { Flag, Kind, RefType } = require('../../rpc/protocol');
+const { Flag, Kind, PortMode, RefType } = require('../../rpc/protocol');
 const { Branded } = require('../../rpc/references');
 
 /** @type {Map<string, Topic>} */
@@ -42,7 +42,7 @@ class Topic extends Branded {
     if (--this.#users > 0) return;
     topics.delete(this.#name);
     // What the last guest posted may still be queued. The core says when it is not.
-    request(Kind.PORT_START, 0, this.#member, 2);
+    request(Kind.PORT_START, 0, this.#member, PortMode.DRAINING);
     dropHandle(this.#handle);
   }
 

@@ -7,7 +7,7 @@ const { MessageChannel, MessagePort, receiveMessageOnPort } = require('node:work
 const { cloneError } = require('../../rpc/errors');
 const { dropHandle, newHandle, request } = require('../../rpc/handles');
 const { Outgoing } = require('../../rpc/outgoing');
-const { Flag, Kind, RefType } = require('../../rpc/protocol');
+const { Flag, Kind, PortMode, RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
 const { checkFitForNode, postUnreadable } = require('./unreadable');
 
@@ -86,7 +86,7 @@ class Bridge {
     inner.on('close', () => this.close());
     inner.unref();
     if (outer) this.#watchForReader(outer);
-    request(Kind.PORT_START, 0, handle, 1);
+    request(Kind.PORT_START, 0, handle, PortMode.STARTED);
   }
 
   /** Node refs a port when it gets a listener, and closes one that is transferred. @param {MessagePort} outer */
@@ -106,7 +106,7 @@ class Bridge {
     for (const bridge of paused) {
       if (bridge !== this && unreadBytes >= MAX_UNREAD_BYTES) continue;
       paused.delete(bridge);
-      request(Kind.PORT_START, 0, bridge.#handle, 1);
+      request(Kind.PORT_START, 0, bridge.#handle, PortMode.STARTED);
     }
   }
 
@@ -124,7 +124,7 @@ class Bridge {
     this.#unread += bytes;
     if ((unreadBytes += bytes) < MAX_UNREAD_BYTES) return;
     paused.add(this);
-    request(Kind.PORT_START, 0, this.#handle, 0);
+    request(Kind.PORT_START, 0, this.#handle, PortMode.PAUSED);
   }
 
   /** Hands back to the core all that is in Node's two queues, and gives the handle. */

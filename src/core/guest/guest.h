@@ -55,21 +55,6 @@ typedef struct {
   bool wakes_dormant;  // And that is a cancelled call's (timer.h).
 } gt_task;
 
-// What a cancellation did to the promises that its call would have settled.
-// Mirrored in lib/rpc/protocol.js.
-typedef enum {
-  GT_LOSS_NONE,
-  GT_LOSS_DORMANT,  // A dormant timer may yet settle them.
-  GT_LOSS_FINAL,
-} gt_loss;
-
-// Which frames wait in `held` while the main module starts.
-typedef enum {
-  GT_HOLD_NOTHING,
-  GT_HOLD_MESSAGES,
-  GT_HOLD_ALL_BUT_ANSWERS,  // Timers count as answers.
-} gt_mail_hold;
-
 // The main source's own run, which is the invocation GT_TOP_LEVEL. It lasts
 // until the source has finished and the host has answered its calls.
 typedef struct {

@@ -13,9 +13,6 @@
 
 #include "core/guest/guest.h"
 
-// The id under which a guest's main source runs. It has no record.
-#define GT_TOP_LEVEL ((UINT64_C(1) << 53) - 1)
-
 typedef struct {
   uint64_t id;
   uint64_t budget;  // GT_NEVER for no limit.

@@ -4,6 +4,7 @@
 #ifndef GT_CORE_GUEST_REGISTRY_H_
 #define GT_CORE_GUEST_REGISTRY_H_
 
+#include "core/message/protocol.h"
 #include "core/util/base.h"
 
 typedef struct {

@@ -454,6 +454,8 @@ static gt_status send_question(gt_guest* guest,
 }
 
 gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
+  if (!gt_protocol_allows(GT_FROM_GUEST, frame))
+    return GT_BAD_FRAME;
   if (guest->atomic.stop)
     return GT_CLOSED;
   if (frame->header.invocation == GT_TOP_LEVEL && guest->own.top_level.is_over)

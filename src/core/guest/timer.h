@@ -11,14 +11,6 @@
 
 #define GT_MAX_TIMERS 200000
 
-// Mirrored in lib/rpc/protocol.js.
-typedef enum {
-  GT_TIMER_ONCE,
-  GT_TIMER_REPEATING,
-  GT_TIMER_BACKGROUND,  // Once, and a guest that is closing does not wait for
-                        // it.
-} gt_timer_kind;
-
 gt_status gt_timer_start(gt_guest* guest,
                          uint64_t delay,
                          gt_timer_kind kind,

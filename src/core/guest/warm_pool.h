@@ -4,6 +4,7 @@
 #ifndef GT_CORE_GUEST_WARM_POOL_H_
 #define GT_CORE_GUEST_WARM_POOL_H_
 
+#include "core/message/protocol.h"
 #include "core/util/list.h"
 
 typedef struct gt_warm_pool gt_warm_pool;

@@ -51,13 +51,6 @@ void gt_host_keep_loop_alive(gt_host* host, bool alive);
 void gt_host_add_link(gt_link* link);
 void gt_host_remove_link(gt_link* link);
 
-typedef enum {
-  GT_WAIT_SERVED,
-  GT_WAIT_TIMED_OUT,
-  GT_WAIT_EXITED,
-  GT_WAIT_STUCK,
-} gt_wait_result;
-
 // Spins for a moment, and gives the call's result if that is the link's next
 // frame, is no error and has no references. Or else gt_host_wait() must follow.
 gt_frame* gt_host_take_result(gt_link* link, uint64_t id);

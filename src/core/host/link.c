@@ -9,7 +9,8 @@
 #include "core/message/clone_weight.h"
 #include "core/sched/scheduler.h"
 
-// Frames that may pass a quota are few, unless a helper lies about them.
+// How far a link's queues may pass their limit. An honest guest forces only a
+// few small frames past it, so a helper that sends this much is lying.
 static const size_t kMaxOverdraft = 256 * GT_MB;
 
 static gt_link* link_of(gt_outlet* outlet) {
@@ -42,7 +43,7 @@ void gt_link_release(gt_link* link) {
 }
 
 void gt_link_discard(gt_link* link, gt_frame* frame) {
-  // Or a value that is given back could come straight here again.
+  // Set first, or the channel could hand a returned value to this link again.
   link->endpoint.deaf = true;
   if (frame->origin)
     gt_channel_give_back(frame);
@@ -58,17 +59,19 @@ void gt_link_post_to_host(gt_link* link, gt_frame* frame) {
 void gt_link_cancel(gt_link* link, gt_frame* order) {
   uint64_t call = order->header.id;
   link->transport->post(link->guest, order);
-  // Second, so that the guest knows why these waits fail.
+  // After the order, so that the guest knows why its waits on channels fail.
   gt_channel_withdraw_invocation(&link->endpoint, call);
 }
 
 gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
+  if (!gt_protocol_allows(GT_FROM_HOST, frame))
+    return GT_BAD_FRAME;
   gt_endpoint* own = &link->host->own_link->endpoint;
   gt_status status = GT_OK;
   if (gt_frame_is_request(frame)) {
     status = gt_endpoint_request(own, frame, reply);
     gt_host_keep_loop_alive(link->host, link->host->keeps_loop_alive);
-  } else if (!link->transport || frame->header.kind > GT_FRAME_CANCEL) {
+  } else if (!link->transport) {
     status = GT_BAD_FRAME;
   } else if (link->outlet.is_remote && gt_frame_shares_memory(frame)) {
     status = GT_SHARED_MEMORY;
@@ -113,38 +116,26 @@ bool gt_link_is_overdrawn(const gt_link* link) {
              gt_backlog_ceiling(link) + kMaxOverdraft;
 }
 
-static bool may_come_from_guest(const gt_link* link, gt_frame_kind kind) {
-  return kind <= GT_FRAME_ABORT || kind == GT_FRAME_CONSOLE ||
-         kind == GT_FRAME_UNCAUGHT || kind == GT_FRAME_CANCELLED ||
-         kind == GT_FRAME_WORK_LEFT ||
-         (kind == GT_FRAME_STALL && !link->outlet.is_remote);
-}
-
 static gt_quota* quota_for(const gt_link* link, gt_frame_kind kind) {
   if (kind == GT_FRAME_RESULT || kind == GT_FRAME_WORK_LEFT)
     return link->results;
   return kind == GT_FRAME_CONSOLE ? link->output : link->from_guest;
 }
 
+// The frame is the core's own, or has passed gt_protocol_allows().
 static gt_status send_from_guest(gt_outlet* outlet,
                                  gt_frame* frame,
                                  gt_frame** reply) {
   gt_link* link = link_of(outlet);
   gt_frame_header* header = &frame->header;
-  header->flags &= ~(uint32_t)GT_FLAG_UNBOUNDED;
-  // Text is not weighed, and a port or channel would pass it on as a clone.
-  if (outlet->is_remote && (header->flags & GT_FLAG_TEXT) &&
-      header->kind != GT_FRAME_CANCELLED)
-    return GT_BAD_FRAME;
   gt_status verdict = gt_clone_weigh(frame, outlet->max_frame_size);
   if (verdict != GT_OK)
     return verdict;
   if (gt_frame_is_request(frame))
     return gt_endpoint_request(&link->endpoint, frame, reply);
-  if (!may_come_from_guest(link, header->kind))
-    return GT_BAD_FRAME;
 
-  // There is one for each call that the host made, and one error at most.
+  // These may pass the quota, as they are few: one notice for each call or
+  // stall, and one uncaught error.
   bool must_arrive = header->kind == GT_FRAME_CANCELLED ||
                      header->kind == GT_FRAME_STALL ||
                      header->kind == GT_FRAME_UNCAUGHT;
@@ -193,7 +184,7 @@ static void guest_exited(gt_outlet* outlet,
   link->exit->header.detail = reason;
   if (abandoned)
     link->stopped->header.flags |= GT_FLAG_ABANDONED;
-  // Without the text, the error still says what matters.
+  // If there is no memory for the stack, the host still learns the reason.
   if (where)
     (void)gt_frame_set_text(link->stopped, where);
   gt_host_post_exit(link);

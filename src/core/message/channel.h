@@ -9,8 +9,6 @@
 
 #include "core/message/endpoint.h"
 
-#define GT_MAX_SELECT_CASES 256
-
 gt_status gt_channel_new(gt_endpoint*, uint64_t handle, uint64_t capacity);
 gt_status gt_channel_close(gt_endpoint* endpoint, uint64_t handle);
 

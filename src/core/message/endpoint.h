@@ -48,11 +48,6 @@ bool gt_endpoint_init(gt_endpoint* endpoint,
 void gt_endpoint_close(gt_endpoint* endpoint);
 void gt_endpoint_destroy(gt_endpoint* endpoint);
 
-static inline bool gt_frame_is_request(const gt_frame* frame) {
-  return frame->header.kind >= GT_FRAME_HANDLE_DROP &&
-         frame->header.kind <= GT_FRAME_CHANNEL_WITHDRAW;
-}
-
 // Carries out a request, and takes the frame if that succeeds. An operation
 // that is over at once may set *reply, ready to deliver.
 gt_status gt_endpoint_request(gt_endpoint*, gt_frame* frame, gt_frame** reply);

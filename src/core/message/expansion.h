@@ -4,6 +4,7 @@
 #ifndef GT_CORE_MESSAGE_EXPANSION_H_
 #define GT_CORE_MESSAGE_EXPANSION_H_
 
+#include "core/message/protocol.h"
 #include "core/util/base.h"
 
 #define GT_NO_NODE UINT32_MAX

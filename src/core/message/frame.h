@@ -5,79 +5,16 @@
 #define GT_CORE_MESSAGE_FRAME_H_
 
 #include "core/memory/quota.h"
+#include "core/message/protocol.h"
 #include "core/message/resource.h"
 
-// Mirrored in lib/rpc/protocol.js, which says what each kind's fields hold.
-typedef enum {
-  // Between a host and its guest, either way.
-  GT_FRAME_MESSAGE,
-  GT_FRAME_CALL,
-  GT_FRAME_RESULT,
-  GT_FRAME_RELEASE,
-  GT_FRAME_ABORT,
-  // From the host.
-  GT_FRAME_START,
-  GT_FRAME_CLOSE,
-  GT_FRAME_CANCEL,
-  // From the guest.
-  GT_FRAME_CONSOLE,
-  GT_FRAME_UNCAUGHT,
-  // From the core, about a guest.
-  GT_FRAME_CANCELLED,
-  GT_FRAME_STOPPED,
-  GT_FRAME_EXIT,
-  GT_FRAME_STALL,
-  GT_FRAME_WORK_LEFT,
-  GT_FRAME_WORK_LOST,
-  GT_FRAME_BACKLOG,
-  GT_FRAME_TIMER,
-  GT_FRAME_IDLE,
-  GT_FRAME_POOL_READY,
-  // Requests to an endpoint.
-  GT_FRAME_HANDLE_DROP,
-  GT_FRAME_PORT_PAIR,
-  GT_FRAME_PORT_START,
-  GT_FRAME_PORT_POST,
-  GT_FRAME_PORT_UNREAD,
-  GT_FRAME_TOPIC_NEW,
-  GT_FRAME_TOPIC_JOIN,
-  GT_FRAME_CHANNEL_NEW,
-  GT_FRAME_CHANNEL_CLOSE,
-  GT_FRAME_CHANNEL_PUT,
-  GT_FRAME_CHANNEL_TAKE,
-  GT_FRAME_CHANNEL_WITHDRAW,
-  // From an endpoint.
-  GT_FRAME_PORT_NOTIFICATION,
-  GT_FRAME_PORT_MESSAGE,
-  GT_FRAME_PORT_CLOSED,
-  GT_FRAME_CHANNEL_DONE,
-} gt_frame_kind;
-
-enum {
-  GT_FLAG_REJECTED = 1 << 0,     // The value is a thrown one.
-  GT_FLAG_SYNC = 1 << 1,         // The caller's thread waits for the result.
-  GT_FLAG_FORCED = 1 << 2,       // May pass the quota, if it is small.
-  GT_FLAG_CANCELLED = 1 << 3,    // Deliver it only so that it can be undone.
-  GT_FLAG_MORE = 1 << 4,         // Another case of this select follows.
-  GT_FLAG_CLOSED = 1 << 5,       // The channel is closed.
-  GT_FLAG_ABANDONED = 1 << 6,    // The guest's isolate could not be stopped.
-  GT_FLAG_TEXT = 1 << 7,         // The bytes are UTF-8 text, not a clone.
-  GT_FLAG_HAS_REFS = 1 << 8,     // Ask for references even if none was met.
-  GT_FLAG_UNREADABLE = 1 << 9,   // The value is the error met in decoding.
-  GT_FLAG_UNBOUNDED = 1 << 10,   // Hosts only: pass the quota at any size.
-  GT_FLAG_ANSWERED = 1 << 11,    // The cancelled call had given its result.
-  GT_FLAG_ITERATES = 1 << 12,    // The take is a step of `for await`.
-  GT_FLAG_IF_CLOSED = 1 << 13,   // Take only if nobody can add to the channel.
-  GT_FLAG_BACKGROUND = 1 << 14,  // A call that close() does not wait for.
-  GT_FLAG_HAS_NOTES = 1 << 20,   // Only for the packer: see lib/rpc/notes.js.
-};
-
 typedef struct {
-  gt_resource* resource;  // NULL while it is only a handle of the holder's.
-  uint64_t handle;        // 0 for the engine's resources.
+  gt_resource* resource;  // NULL while an endpoint holds it, under `handle`.
+  uint64_t handle;        // 0 for buffers and Wasm modules, which have none.
 } gt_attachment;
 
-// The fields that JavaScript reads and writes.
+// The fields that JavaScript reads and writes. protocol_table.h says what each
+// holds in each kind of frame.
 typedef struct {
   gt_frame_kind kind;
   uint32_t flags;
@@ -94,8 +31,8 @@ struct gt_frame {
   uint64_t posted_at;  // Of a message in a port's queue.
 
   uint8_t* data;     // The value's clone, then that of its references.
-  size_t size;       // Of both.
-  size_t refs_size;  // Of the second.
+  size_t size;       // Of both clones.
+  size_t refs_size;  // Of the references' clone.
   size_t weight;     // Memory that it holds or will need, beyond `size`.
 
   gt_attachment* attachments;
@@ -103,9 +40,9 @@ struct gt_frame {
 
   gt_quota* quota;
   size_t charged;
-  uint64_t ticket;  // In a helper: it stands for a frame that the host keeps.
+  uint64_t ticket;  // In a helper: names the real frame, which the host keeps.
   gt_resource* origin;  // The channel that gets it back if it is not delivered.
-  gt_resource* holder;  // See cycles.h.
+  gt_resource* holder;  // The port or channel that it is queued in: cycles.h.
   gt_list in_holder;
 
   uint8_t inline_data[64];  // Most values are small: spare them a malloc.

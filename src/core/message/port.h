@@ -7,12 +7,6 @@
 #include "core/message/endpoint.h"
 #include "core/util/list.h"
 
-typedef enum {
-  GT_PORT_PAUSED,
-  GT_PORT_STARTED,
-  GT_PORT_DRAINING,  // Reports that it has closed once it is empty.
-} gt_port_mode;
-
 typedef struct gt_port_couple gt_port_couple;
 
 typedef struct gt_port {

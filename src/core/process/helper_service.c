@@ -14,7 +14,7 @@
 #include "core/sched/spin.h"
 #include "core/util/lock.h"
 
-// Giving up costs only this process, so there is no reason to wait long.
+// Shorter than a host's: abandoning an isolate here costs only this process.
 static const uint64_t kGracePeriod = 400 * GT_MS;
 static const uint64_t kLargestUnreported = (uint64_t)16 * 1024;
 
@@ -26,7 +26,7 @@ typedef struct {
   _Atomic(uint64_t) consumed;
   _Atomic(uint64_t) reported;
   _Atomic(uint64_t) received;
-  uint64_t credit;  // The isolate's owner's.
+  uint64_t credit;  // Only the isolate's owner uses it.
 
   // Under the lock.
   uv_cond_t answered;
@@ -39,7 +39,7 @@ typedef struct {
 
 static struct {
   gt_stream stream;
-  gt_lock lock;  // Before the stream's, so that nothing follows an exit.
+  gt_lock lock;  // Held while sending, so that nothing follows an exit.
   gt_table members;
 } service;
 
@@ -72,7 +72,7 @@ static bool send_up(member* self,
       .up = {self->consumed, cpu_time, 0, guest->atomic.tasks, subject, state}};
   self->reported = envelope.up.consumed;
   gt_lock_take(&service.lock);
-  // Read here, so that the last to be sent is the newest.
+  // Read under the lock, so that the last size to be sent is the newest.
   envelope.up.memory = gt_memory_used(guest->isolate->memory);
   bool is_open = !self->exited;
   if (is_open)
@@ -105,18 +105,18 @@ static gt_status send_frame(gt_outlet* outlet,
                             gt_frame** reply) {
   (void)reply;
   member* self = member_of(outlet);
-  gt_frame_kind kind = frame->header.kind;
   if (gt_frame_shares_memory(frame))
     return GT_SHARED_MEMORY;
   if (gt_wire_size(frame) >
       gt_saturating_add(outlet->max_frame_size, GT_MB / 2))
     return GT_QUEUE_FULL;
-  // The host weighs it again. A frame that it refuses unasked ends the helper.
+  // The host weighs the frame too, and kills a helper if it has to refuse one
+  // that was sent on credit.
   gt_status status = gt_clone_weigh(frame, outlet->max_frame_size);
   if (status != GT_OK)
     return status;
   uint64_t cost = gt_frame_cost(frame);
-  bool is_plain = kind < GT_FRAME_HANDLE_DROP && !frame->attachment_count;
+  bool is_plain = !gt_frame_is_request(frame) && !frame->attachment_count;
   if (is_plain && cost <= self->credit) {
     self->credit -= cost;
     send_up(self, GT_WIRE_FRAME, 0, 0, frame);
@@ -146,7 +146,8 @@ static gt_frame* accept_frame(gt_outlet* outlet, gt_frame* frame) {
   gt_frame_header header = frame->header;
   gt_frame_free(frame);
   await_answer(self, &frame);
-  // Opening a call wrote its invocation, or its cancellation, on the stand-in.
+  // gt_invocation_open() has changed the header of the frame that held the
+  // ticket, and the real frame needs those changes.
   if (frame && header.kind == GT_FRAME_CALL)
     frame->header = header;
   return frame;

@@ -24,12 +24,12 @@ typedef struct {
   gt_stop_reason stop;
   uint64_t stopped_at;
   gt_list in_stopping;
-  gt_table kept;  // By ticket.
+  gt_table kept;  // Frames that the helper has yet to fetch, by ticket.
   uint64_t last_ticket;
-  uint64_t posted;
+  uint64_t posted;  // How many frames the guest has been sent.
   uint64_t posted_at;
-  uint64_t consumed;
-  size_t unconsumed;  // Counts against the link's quota.
+  uint64_t consumed;  // Bytes of those frames that it has read,
+  size_t unconsumed;  // and the rest, which count against the link's quota.
   gt_usage usage;
   gt_wire_activity activity;  // As of `activity_seen` frames.
   uint64_t activity_seen;
@@ -42,7 +42,8 @@ static void send_to(remote* guest,
   gt_stream_send(&guest->helper->stream, &envelope, frame);
 }
 
-// Two threads may both send it. The helper keeps the later version.
+// Sends the time zone and locale, if they have changed. Two threads may both do
+// so, and the helper keeps the later version.
 static void send_region(gt_helper* helper) {
   if (helper->region_version == gt_region_version())
     return;
@@ -81,8 +82,8 @@ static bool needs_endpoint(const gt_frame* frame) {
          frame->header.kind == GT_FRAME_PORT_NOTIFICATION;
 }
 
-// Under the helper's lock. No quota counts notifications, and tickets may go
-// untraded.
+// Under the helper's lock. The table has a bound of its own, since no quota
+// counts ports' notifications and a helper may never fetch them.
 static bool keep(remote* guest, uint64_t ticket, gt_frame* frame) {
   size_t counted = guest->link->to_guest->limit / sizeof *frame;
   return guest->kept.count < counted + MAX_UNCOUNTED_KEPT &&
@@ -227,7 +228,7 @@ gt_status gt_remote_transport_connect(gt_link* link,
   return GT_OK;
 }
 
-// The guest is out of the helper's table.
+// The caller has taken the guest out of the helper's table.
 static void end(remote* guest, gt_stop_reason reason, const char* where) {
   gt_helper* helper = guest->helper;
   gt_link* link = guest->link;
@@ -260,19 +261,22 @@ static void answer(remote* guest, gt_status status, const gt_frame* frame) {
           frame);
 }
 
-// Takes the frame.
-static gt_status pass_on(remote* guest, gt_frame* frame) {
+// Takes the frame. False if the link refused one that was sent on credit.
+static bool pass_on(remote* guest, gt_frame* frame, bool wants_answer) {
   gt_outlet* outlet = &guest->link->outlet;
   gt_frame* reply = NULL;  // A remote endpoint's answers are always posted.
   gt_status status = outlet->methods->send(outlet, frame, &reply);
   if (status != GT_OK)
     gt_frame_free(frame);
-  return status;
+  if (wants_answer)
+    answer(guest, status, NULL);
+  return wants_answer || status == GT_OK;
 }
 
 static bool fetch(remote* guest, uint64_t ticket, bool refused) {
   gt_lock_take(&guest->helper->lock);
-  // What a stopping guest leaves is given back at its end, all in order.
+  // A stopping guest's frames stay in the table, so that end() can give their
+  // values back to their channels in order.
   bool is_stopping = guest->stop;
   gt_frame* frame = is_stopping ? gt_table_get(&guest->kept, ticket)
                                 : gt_table_take(&guest->kept, ticket);
@@ -294,7 +298,7 @@ static bool exited(remote* guest,
                    const gt_envelope* envelope,
                    const gt_frame* text) {
   uint64_t reason = envelope->up.subject;
-  if (reason == GT_STOP_NONE || reason > GT_STOP_TOTAL_MEMORY)
+  if (reason == GT_STOP_NONE || reason >= GT_STOP_REASON_COUNT)
     return false;
   char where[MAX_WHERE] = "";
   if (text)
@@ -338,23 +342,27 @@ bool gt_remote_handle(gt_helper* helper,
   else if (guest)
     gt_account_note(&guest->account, envelope->up.memory);
 
-  if (guest && gt_link_is_overdrawn(guest->link))
-    guest = NULL;
-
-  if (guest && frame && envelope->op == GT_WIRE_FRAME)
-    return pass_on(guest, frame) == GT_OK;
-  if (guest && frame && envelope->op == GT_WIRE_REQUEST) {
-    answer(guest, pass_on(guest, frame), NULL);
-    return true;
+  bool is_valid = guest && !gt_link_is_overdrawn(guest->link);
+  switch (is_valid ? envelope->op : GT_WIRE_OP_COUNT) {
+    case GT_WIRE_FRAME:
+    case GT_WIRE_REQUEST:
+      // An honest helper has made the same check, and told its guest.
+      if (frame && gt_protocol_allows(GT_FROM_HELPER, frame))
+        return pass_on(guest, frame, envelope->op == GT_WIRE_REQUEST);
+      is_valid = false;
+      break;
+    case GT_WIRE_FETCH:
+      is_valid = fetch(guest, envelope->up.subject, envelope->up.state != 0);
+      break;
+    case GT_WIRE_EXITED:
+      is_valid = exited(guest, envelope, frame);
+      break;
+    case GT_WIRE_REPORT:
+    case GT_WIRE_MEMORY:
+      break;
+    default:
+      is_valid = false;
   }
-  bool is_valid = false;
-  if (guest && envelope->op == GT_WIRE_FETCH)
-    is_valid = fetch(guest, envelope->up.subject, envelope->up.state != 0);
-  else if (guest && envelope->op == GT_WIRE_EXITED)
-    is_valid = exited(guest, envelope, frame);
-  else
-    is_valid = guest && (envelope->op == GT_WIRE_REPORT ||
-                         envelope->op == GT_WIRE_MEMORY);
   gt_frame_free(frame);
   return is_valid;
 }
@@ -376,7 +384,8 @@ void gt_remote_end_all(gt_helper* helper, gt_stop_reason reason) {
   gt_lock_take(&helper->lock);
   gt_table guests = helper->guests;
   helper->guests = (gt_table){0};
-  // From outside, the best sign of who grew is who was last given work.
+  // The host cannot see which guest used the memory, so it blames the one that
+  // was last sent a frame.
   remote* suspect = NULL;
   for (size_t i = 0; i < guests.capacity; i++) {
     remote* guest = guests.entries[i].value;

@@ -48,7 +48,7 @@ void gt_stream_destroy(gt_stream* stream) {
 
 void gt_stream_wake(gt_stream* stream) {
   gt_lock_take(&stream->lock);
-  // If that socket is full, the thread has been woken already.
+  // If the wake socket is full, a wake-up is already pending.
   (void)gt_os_send(stream->wake[1], "", 1);
   gt_lock_release(&stream->lock);
 }

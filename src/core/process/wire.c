@@ -97,9 +97,8 @@ static bool read_attachment(gt_bytes* input, gt_frame* frame) {
 
 static gt_frame* read_frame(gt_bytes input) {
   frame_head head;
-  if (!take(&input, &head, sizeof head) || head.kind > GT_FRAME_CHANNEL_DONE ||
-      head.size > input.size || head.refs_size > head.size ||
-      head.attachment_count > MAX_ATTACHMENTS)
+  if (!take(&input, &head, sizeof head) || head.size > input.size ||
+      head.refs_size > head.size || head.attachment_count > MAX_ATTACHMENTS)
     return NULL;
   gt_frame* frame = gt_frame_new((gt_frame_kind)head.kind, head.id);
   if (!frame)

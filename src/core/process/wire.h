@@ -6,31 +6,11 @@
 
 #include "core/message/frame.h"
 
-typedef enum {
-  GT_WIRE_FRAME,  // Either way. It needs no answer.
-  // From the host.
-  GT_WIRE_SPAWN,
-  GT_WIRE_STOP,
-  GT_WIRE_ANSWER,
-  GT_WIRE_QUERY,    // Asks for a report.
-  GT_WIRE_COLLECT,  // Asks for a full collection.
-  // From the helper.
-  GT_WIRE_READY,
-  GT_WIRE_REQUEST,  // A frame whose sender waits for its status.
-  GT_WIRE_FETCH,    // Trades a ticket for its frame.
-  GT_WIRE_REPORT,
-  GT_WIRE_EXITED,
-  GT_WIRE_MEMORY,  // Its size has changed.
-  // From the host, for no one guest. Its frame holds a gt_region.
-  GT_WIRE_REGION,
-  GT_WIRE_OP_COUNT,
-} gt_wire_op;
-
 typedef enum { GT_WIRE_BUSY, GT_WIRE_IDLE, GT_WIRE_BLOCKED } gt_wire_activity;
 
 typedef struct {
-  uint64_t op;
-  uint64_t guest;
+  uint64_t op;     // A gt_wire_op.
+  uint64_t guest;  // The id of its link.
   union {
     struct {
       uint64_t memory, old_generation, young_generation;
@@ -41,12 +21,17 @@ typedef struct {
       uint64_t ticket;   // If set, this stands for a frame that the host keeps.
       uint64_t status;   // Of a request; or the reason for a stop.
       uint64_t credit;   // Bytes that may be sent without asking.
-    } down;
+    } down;              // From the host.
     struct {
       uint64_t consumed, cpu_time, memory, tasks;
-      uint64_t subject;  // A ticket; a reason; how many frames have come.
-      uint64_t state;    // Refused; abandoned; collected; a gt_wire_activity.
-    } up;
+      // FETCH: the ticket. EXITED: the stop reason. REPORT: how many frames the
+      // guest has been sent.
+      uint64_t subject;
+      // FETCH: whether the call that asked was cancelled. EXITED: whether the
+      // isolate was abandoned. MEMORY: whether it has just collected. REPORT: a
+      // gt_wire_activity.
+      uint64_t state;
+    } up;  // From the helper.
   };
 } gt_envelope;
 
@@ -62,7 +47,8 @@ typedef enum {
 } gt_wire_result;
 
 // Reads one message of at most `limit` bytes. *length is its length, as far as
-// that is known. *frame is the caller's, or NULL if the message has none.
+// that is known. *frame is the caller's, or NULL if the message has none. Its
+// header has not been checked against the protocol table.
 gt_wire_result gt_wire_read(gt_bytes input,
                             size_t limit,
                             size_t* length,

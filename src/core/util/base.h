@@ -41,40 +41,6 @@ typedef struct {
   const uint8_t* bytes;
 } gt_bytes;
 
-// Why an operation failed. lib/rpc/protocol.js turns each into a coded error.
-typedef enum {
-  GT_OK,
-  GT_NO_MEMORY,
-  GT_QUEUE_FULL,
-  GT_CAPACITY,
-  GT_CLOSED,
-  GT_BAD_FRAME,
-  GT_TOO_MANY,
-  GT_SHARED_MEMORY,
-  GT_CLOSING,  // A guest that is closing may take no more from this channel.
-  GT_EXPANDS,  // The value repeats its parts too often. See clone_weight.h.
-} gt_status;
-
-// Why a guest or an invocation was stopped. Mirrored in lib/rpc/protocol.js.
-typedef enum {
-  GT_STOP_NONE,
-  GT_STOP_CLOSED,
-  GT_STOP_TERMINATED,
-  GT_STOP_UNCAUGHT,
-  GT_STOP_CPU_LIMIT,
-  GT_STOP_TASK_CPU_LIMIT,
-  GT_STOP_OUT_OF_MEMORY,
-  GT_STOP_STALLED,
-  GT_STOP_CRASHED,
-  GT_STOP_CANCELLED,
-  GT_STOP_INTERRUPTED,
-  GT_STOP_TIMEOUT,
-  GT_STOP_ORPHANED,  // The call awaits a promise that nothing is left to
-                     // settle.
-  GT_STOP_CAPACITY,  // Its helper had no room for it.
-  GT_STOP_TOTAL_MEMORY,
-} gt_stop_reason;
-
 static inline uint64_t gt_min(uint64_t a, uint64_t b) {
   return a < b ? a : b;
 }
