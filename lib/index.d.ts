@@ -65,7 +65,7 @@ export interface ResourceLimits extends MemoryLimits {
 
 export type ImportAttributes = Record<string, string>;
 
-/** Text, or its bytes in UTF-8 or UTF-16. */
+/** Text, or its bytes in UTF-8, or in UTF-16 with a byte order mark. */
 export type Source = string | ArrayBuffer | ArrayBufferView;
 
 export interface LoadResult {

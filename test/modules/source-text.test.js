@@ -27,7 +27,6 @@ const savings = {
   'a comment with no line end': (text) => `${text} // last`,
   'UTF-16 LE': (text) => utf16(BOM + text),
   'UTF-16 BE': (text) => utf16(BOM + text).swap16(),
-  'UTF-16 with no BOM': utf16,
 };
 
 describe('source as people save it', () => {
@@ -74,6 +73,20 @@ describe('source as people save it', () => {
     assert.throws(() => spawn(utf16(`${BOM}1 + 1`).toString()), { ...UNREADABLE, message: /UTF-16/ });
     assert.throws(() => spawn(utf16(`${BOM}1 + 1`).subarray(0, -1)), { ...UNREADABLE, message: /UTF-16/ });
     assert.throws(() => spawn(Buffer.from('fffe000031000000', 'hex')), { ...UNREADABLE, message: /UTF-32/ });
+  });
+
+  it('is refused, with the cause, in UTF-16 with no BOM', async () => {
+    const refusal = { ...UNREADABLE, message: /UTF-16 with no byte order mark/ };
+    for (const text of ['1 + 1', BODY, '名前 = "é"']) {
+      assert.throws(() => spawn(utf16(text)), refusal);
+      assert.throws(() => spawn(utf16(text).swap16()), refusal);
+    }
+    const folder = makeFolder({ 'main.mjs': 'import "old"', 'node_modules/old/index.js': utf16(BODY) });
+    await assert.rejects(spawnFile(path.join(folder, 'main.mjs')).exports, refusal);
+  });
+
+  it('may hold a zero or U+FFFD in a string', async () => {
+    assert.equal(await spawn().evaluate(Buffer.from('("\0\ufffd")')), '\0\ufffd');
   });
 
   it('is not refused for a stray byte in a published package', async () => {

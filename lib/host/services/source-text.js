@@ -1,33 +1,27 @@
 'use strict';
-
 // Turns source, as people and their editors save it, into the text that V8 is given.
-
 const { isUtf8 } = require('node:buffer');
 const { coded } = require('../../rpc/errors');
 
-/**
- * @param {string} name
- * @param {string} problem
- */
-function encodingError(name, problem) {
-  return coded('ERR_ENCODING_INVALID_ENCODED_DATA', `${name} ${problem}`, TypeError);
-}
+const NOT_TEXT = 'ERR_ENCODING_INVALID_ENCODED_DATA';
+const HAS_ZEROS = 'has zero bytes: it is UTF-16 with no byte order mark, UTF-32, or not text. Save it as UTF-8';
+
+/** Bytes with any other start are UTF-8. @type {Record<string, string>} */
+const ENCODING_OF_MARK = { fffe: 'utf-16le', feff: 'utf-16be' };
+
+/** @type {(name: string, problem: string) => Error} */
+const notText = (name, problem) => coded(NOT_TEXT, `${name} ${problem}`, TypeError);
 
 /**
- * A byte order mark tells, and so do the zero bytes of a first character that is ASCII.
- * @param {Uint8Array} bytes
+ * Why the decoder refused these bytes, which it does not say.
+ * @param {Buffer} bytes
+ * @param {string} encoding
  */
-function detectEncoding([first, second, third, fourth]) {
-  if ((first === 0 && second === 0) || (third === 0 && fourth === 0)) return 'utf-32';
-  if ((first === 0xff && second === 0xfe) || second === 0) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
-  return 'utf-8';
-}
-
-/** @param {Buffer} bytes */
-function firstInvalidLine(bytes) {
-  const lines = bytes.toString('latin1').split('\n');
-  return lines.findIndex((line) => !isUtf8(Buffer.from(line, 'latin1'))) + 1;
+function problemWith(bytes, encoding) {
+  if (encoding !== 'utf-8') return 'has the byte order mark of UTF-16, but holds half a character';
+  if (bytes.includes(0)) return HAS_ZEROS;
+  const line = bytes.toString('latin1').split('\n').findIndex((each) => !isUtf8(Buffer.from(each, 'latin1'))) + 1;
+  return `is not UTF-8 at line ${line}. Save it as UTF-8`;
 }
 
 /**
@@ -35,15 +29,13 @@ function firstInvalidLine(bytes) {
  * @param {string} name
  * @param {boolean} lenient
  */
-function decodeBytes(bytes, name, lenient) {
-  const encoding = detectEncoding(bytes);
-  if (encoding === 'utf-8') {
-    if (lenient || isUtf8(bytes)) return bytes.toString();
-    throw encodingError(name, `is not UTF-8 at line ${firstInvalidLine(bytes)}. Save it as UTF-8`);
+function decode(bytes, name, lenient) {
+  const encoding = ENCODING_OF_MARK[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: !lenient || encoding !== 'utf-8' }).decode(bytes);
+  } catch (/** @type {any} */ error) {
+    throw error.code === NOT_TEXT ? notText(name, problemWith(bytes, encoding)) : error;
   }
-  if (encoding === 'utf-32') throw encodingError(name, 'is UTF-32 or binary. Save it as UTF-8');
-  if (bytes.length % 2 !== 0) throw encodingError(name, 'is UTF-16, but ends in half a character');
-  return (encoding === 'utf-16be' ? Buffer.from(bytes).swap16() : bytes).toString('utf16le');
 }
 
 /**
@@ -61,20 +53,15 @@ function isSource(value) {
  * @returns {string}
  */
 function sourceText(source, name, { lenient = false } = {}) {
-  let text;
   if (typeof source === 'string') {
-    if (/^(?:\ufffd\ufffd)?[^]?\0/.test(source)) {
-      throw encodingError(name, 'looks like UTF-16 that was read as UTF-8. Pass its bytes instead');
-    }
-    text = source;
-  } else if (ArrayBuffer.isView(source)) {
-    const bytes = Buffer.from(source.buffer, source.byteOffset, source.byteLength);
-    text = decodeBytes(bytes, name, lenient);
-  } else {
-    text = decodeBytes(Buffer.from(source), name, lenient);
+    if (/^(?:\ufffd\ufffd)?[^]?\0/.test(source)) throw notText(name, 'looks like UTF-16 that was read as UTF-8. Pass its bytes instead');
+    // V8 skips a byte order mark, but not before "#!", and not in JSON.
+    return source.startsWith('\ufeff') ? source.slice(1) : source;
   }
-  // V8 skips a byte order mark, but not before "#!", and not in JSON.
-  return text.startsWith('\ufeff') ? text.slice(1) : text;
+  const text = decode(ArrayBuffer.isView(source) ? Buffer.from(source.buffer, source.byteOffset, source.byteLength) : Buffer.from(source), name, lenient);
+  // Zero bytes decode without error, and V8 would report only an invalid token. Further on, a string may hold one.
+  if (text.slice(0, 2).includes('\0')) throw notText(name, HAS_ZEROS);
+  return text;
 }
 
 module.exports = { isSource, sourceText };
