@@ -42,7 +42,7 @@ function onIdle() {
  * @param {object[] | undefined} references
  */
 function dispatch(kind, flags, id, target, detail, invocation, value, references) {
-  // The ways in which a guest can send something to itself.
+  // By these frames a guest can clone its own values, and the copies' memory outside the heap must be charged.
   const mayBeOwn = kind === Kind.ECHO || kind === Kind.PORT_MESSAGE || kind === Kind.CHANNEL_DONE;
   if (mayBeOwn && isLoaded('guest/guards/off-heap.js')) require('./guards/off-heap').holdCopies(value);
   switch (kind) {

@@ -13,7 +13,7 @@ const native = require('./base/native');
 const { hasTimeouts, setBackgroundTimeout } = require('./base/timers');
 
 const CHECK_MS = 1000;
-/** In a guest that is never at rest. */
+/** How long a call may await an orphan in a guest that always has other work. */
 const LONGEST_WAIT_MS = 10_000;
 const MAX_PROMISES_OF_A_CALL = 16;
 
@@ -22,7 +22,7 @@ const MAX_PROMISES_OF_A_CALL = 16;
 /** By invocation. @type {Map<number, Suspect>} */
 const suspects = new SafeMap();
 let losses = 0;
-/** A promise that is older may be lost for good. */
+/** The value of `losses` at the last loss that cannot be undone. A promise from before it may never settle. */
 let lastFinalLoss = 0;
 let isCheckDue = false;
 
@@ -64,7 +64,7 @@ function check() {
     for (let i = 0; i < awaited.length; i++) waits ||= isPending(awaited[i]);
     if (waits && now() - since >= patience) {
       native.interruptIfIdle(invocation);
-      // What that call had promised is lost with it.
+      // Interrupting that call may have orphaned its own promises.
       if (!native.isOpen(invocation)) lastFinalLoss = ++losses;
     }
     if (!waits || !native.isOpen(invocation)) suspects.delete(invocation);
@@ -72,7 +72,7 @@ function check() {
   if (suspects.size) checkLater();
 }
 
-/** Under no invocation, or the timer would count as that call's work. */
+/** Sets the timer under no invocation, or it would count as the running call's work. */
 function checkLater() {
   if (isCheckDue) return;
   const outer = native.swapInvocation(0);
@@ -103,7 +103,7 @@ function noteAwaited(promise) {
  */
 function onPromise(promise, parent) {
   try {
-    // One that waits for a possible orphan stays unmarked, as it may be shared in turn.
+    // A promise that waits for a possible orphan stays unmarked, so that it counts as one too.
     if (parent && Dated.lossesBefore(parent) < losses && isPending(parent)) noteAwaited(parent);
     else new Dated(promise);
   } catch {

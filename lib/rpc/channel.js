@@ -25,7 +25,7 @@ const { Branded, hideBrand, kinds } = require('./references');
 const waits = new SafeMap();
 let lastWaitId = 0;
 let waitingPuts = 0;
-/** Set while a channel that exists already is given its object. */
+/** The handle for the next Channel to adopt, while one that was received is constructed. Otherwise 0. */
 let arriving = 0;
 /** @type {(value: unknown) => number} 0 for anything but a Channel. */
 let handleOf;
@@ -94,7 +94,7 @@ function begin(cases, form, signal, flags = 0) {
         const { channel, puts, value, transfer } = cases[i];
         const kind = puts ? Kind.CHANNEL_PUT : Kind.CHANNEL_TAKE;
         const status = sendData(realm.ownLink, kind, i + 1 < cases.length ? Flag.MORE : flags, id, handleOf(channel), value, transfer);
-        // The guest is about to end, as it may while any take waits. The value stays for another.
+        // The guest is closing, so the wait never settles. The value stays in the channel for another taker.
         if (status === Status.CLOSING) return forget(id);
         if (status !== Status.OK) throw statusError(status);
       }

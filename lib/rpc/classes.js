@@ -45,7 +45,7 @@ function traitsOf(prototype) {
 }
 
 /**
- * Whether an instance has state, and none of it would be copied.
+ * Whether an instance keeps all its state where a copy cannot see it, as in private fields.
  * @param {object} value
  */
 function hidesAllState(value) {

@@ -7,7 +7,7 @@ const realm = require('./realm');
 
 let lastHandle = -1;
 
-/** Handles that this side chooses are odd. */
+/** A handle names a port, channel or topic. JavaScript chooses odd ones, and the core even ones. */
 const newHandle = () => (lastHandle += 2);
 
 /**

@@ -8,7 +8,7 @@ const { Note } = require('./protocol');
 const realm = require('./realm');
 
 /**
- * A helper process may have forged them.
+ * Checks each note, since a helper process may have forged the list.
  * @param {unknown} notes
  */
 function applyNotes(notes) {

@@ -23,13 +23,13 @@ class Outgoing {
   buffers = undefined;
   /** The value came through one of Node's ports, which makes a Uint8Array of a Buffer. */
   isRelayed = false;
-  /** See notes.js. */
+  /** The value is sent as `[value, notes]`: see notes.js. */
   hasNotes = false;
   peer;
   exposeError;
 
   /**
-   * @param {import('./peer').Peer | undefined} peer Only with one can it carry stubs and signals.
+   * @param {import('./peer').Peer | undefined} peer Without a peer, the value can carry no stubs or signals.
    * @param {import('./realm').ExposeError} [exposeError]
    */
   constructor(peer, exposeError = peer?.exposeError) {
@@ -52,7 +52,7 @@ class Outgoing {
     return this.#indices?.has(value) ?? false;
   }
 
-  /** @param {number} handle The receiver gets one for the same thing. */
+  /** @param {number} handle Of a port, channel or topic. The receiver gets its own handle to that. */
   attach(handle) {
     push(this.#references, handle);
   }
@@ -84,7 +84,7 @@ class Outgoing {
     return claim && this.add(value, claim);
   }
 
-  /** For the serializer. */
+  /** For the serializer, once the value is written: the descriptions of its references, then their handles. */
   describe() {
     /** @type {unknown[]} */
     const descriptions = [];

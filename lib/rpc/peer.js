@@ -26,7 +26,7 @@ const thrown = () => require('./thrown');
  */
 
 /**
- * One holds no references, so it is sent without an Outgoing.
+ * A primitive holds no references, so it is sent without an Outgoing.
  * @param {unknown} value
  */
 const isPrimitive = (value) => value === null || (typeof value !== 'object' && typeof value !== 'function');
@@ -45,7 +45,7 @@ class Peer {
   /** @type {Map<number, PendingCall>} */
   calls = new SafeMap();
   canBlock = false;
-  /** Only a host has one. @type {import('./realm').ExposeError | undefined} */
+  /** The `exposeError` option, on a host. @type {import('./realm').ExposeError | undefined} */
   exposeError = undefined;
   /** @type {import('./signals').SignalTable | undefined} */
   #signals;
@@ -83,7 +83,7 @@ class Peer {
   /**
    * @param {number} target
    * @param {number} method
-   * @param {unknown[]} args This function's to change.
+   * @param {unknown[]} args Changed in place.
    * @param {number} flags
    * @param {unknown[]} [transfer]
    * @param {number} [cpuMs]
@@ -115,7 +115,7 @@ class Peer {
    */
   startCall(target, method, args, pending, flags = 0) {
     const id = this.sendCall(target, method, args, flags);
-    // Only now, so that code that is cut off leaves no entry behind.
+    // After the send, so that a guest which is terminated during it leaves no entry behind.
     this.calls.set(id, pending);
     return id;
   }
@@ -161,7 +161,7 @@ class Peer {
   }
 
   /**
-   * Always gets through, if need be in fewer words.
+   * Sends a thrown value. One that cannot be sent whole is abridged, so that something always arrives.
    * @param {number} kind
    * @param {number} flags
    * @param {number} id

@@ -6,7 +6,7 @@ const realm = require('./realm');
 
 /**
  * One object's part in a send. `describe` runs once the value has been
- * serialized; exactly one of the other two follows it.
+ * serialized. Then `commit` runs if the send succeeded, or `undo` if it failed.
  * @typedef {object} Claim
  * @property {(outgoing: import('./outgoing').Outgoing) => unknown[]} describe
  * @property {() => void} [commit]

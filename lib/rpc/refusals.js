@@ -1,5 +1,5 @@
 'use strict';
-// Words the DataCloneError for a value that cannot cross: where the part at fault lies, what kind
+// Writes the DataCloneError for a value that cannot cross: where the part at fault lies, what kind
 // of thing it is, and what to do. V8's own message quotes the part, a function's source included,
 // and the other side may get to read it. Nothing here runs until a send has failed.
 const {
@@ -173,13 +173,13 @@ function refuseValue(message, root, place, unclaimed) {
   if (sliceText(message, 0, 26) === 'An ArrayBuffer is detached') {
     return refusal(pathOf(search(root, hasNoBytes), place), 'A detached ArrayBuffer, or a view of one,', 'Send it before it is transferred');
   }
-  // The others, such as running out of memory, quote nothing.
+  // V8's other messages, such as for running out of memory, quote no value and are safe to pass on.
   if (sliceText(message, -V8_REFUSAL.length) !== V8_REFUSAL) return cloneError(message);
   const fault = search(root, (value) => {
     if (typeof value !== 'object') return true;
     const type = realm.typeOf(value);
     if (type !== 'other') return type === 'proxy' || type === 'uncloneable';
-    // Of the rest, such as an Intl object, only V8's message tells.
+    // Other uncloneable objects, such as Intl's, are known only by the class name in V8's message.
     const name = classNameOf(value);
     return name !== 'Object' && name !== 'Array' && message === `#<${name}>${V8_REFUSAL}`;
   });

@@ -55,7 +55,7 @@ class SignalTable {
   }
 
   /**
-   * A description is serialized as it is, so it carries its own notes.
+   * The serializer applies no notes to a description, so this one carries the reason's notes itself.
    * @param {unknown} reason
    */
   #describeAborted(reason) {
@@ -65,7 +65,7 @@ class SignalTable {
     return outgoing.hasNotes ? [RefType.SIGNAL, 0, prepared[0], prepared[1]] : [RefType.SIGNAL, 0, record];
   }
 
-  /** The listener must not hold the signal, so it is made out of that one's sight. @param {number} id */
+  /** A method of its own, so that the listener's closure does not keep the signal alive. @param {number} id */
   #listenerFor(id) {
     const table = this;
     /** @this {object} */

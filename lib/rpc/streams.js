@@ -35,7 +35,7 @@ class ChunkReader {
 
   /**
    * @param {Stream} stream
-   * @param {boolean} isBody Only then do the bounds of its chunks mean nothing.
+   * @param {boolean} isBody A body is just bytes, so its large chunks may be split.
    */
   constructor(stream, isBody) {
     this.#stream = stream;
@@ -64,7 +64,7 @@ class ChunkReader {
   }
 
   /**
-   * Does nothing to a stream that this never locked.
+   * Leaves the stream alone if this reader never locked it.
    * @param {unknown} [reason]
    */
   async cancel(reason) {
@@ -80,7 +80,7 @@ class ChunkReader {
 }
 
 /**
- * The stream is cancelled once the other side no longer has the function.
+ * Makes the function through which the other side reads. Releasing its stub cancels the stream.
  * @param {ChunkReader} chunks
  * @returns {Pull}
  */

@@ -97,7 +97,7 @@ class StubTable {
     this.#exports.forEach((entry) => releaseHooks.get(entry.value)?.());
     this.#exports.clear();
     this.#exportOf.clear();
-    // The collector holds each entry, and so this connection and whatever stubs that keeps.
+    // Through each entry, the collector would keep this table and its stubs alive.
     this.#imports.forEach((entry) => collector.unregister(entry));
     this.#imports.clear();
   }
@@ -157,10 +157,10 @@ class StubTable {
   }
 
   /**
-   * Counts each as sent once.
+   * Exports the functions under consecutive ids, each as if it had been sent once.
    * @param {unknown[]} functions
    * @param {unknown} container
-   * @returns {number} The first's id. The others' follow it.
+   * @returns {number} The id of the first.
    */
   exportAll(functions, container) {
     const firstId = this.#lastId + 1;

@@ -115,7 +115,7 @@ class Substitution {
     }
     const shape = this.#shapeOf(value);
     if (shape === 'plain') this.#surveyFields(value);
-    // This list has the array's other properties too, which V8 also copies.
+    // values() includes an array's named properties, which V8 copies too.
     else if (shape === 'array') this.#surveyAll(values(value));
     else if (shape === 'instance') this.#surveyInstance(value);
     else if (shape === 'map' || shape === 'set') this.#surveyCollection(value, shape === 'map');
@@ -239,7 +239,7 @@ class Substitution {
     if (shape === 'reference') return remember(this.#guard ? this.#guard.replaceReference(value) : new Placeholder(value));
     if (shape === 'bytes') return remember(this.#cuts?.get(value) ?? value);
     if (shape === 'error' && this.#guard) {
-      // A toJSON() may have put it there since the survey.
+      // A toJSON() may have added this error to the value since the survey.
       this.#surveyError(value, this.#guard);
       return this.#replacements?.get(value) === value ? this.#guard.copyError(value, remember, inner) : remember(inner(value));
     }
@@ -301,7 +301,7 @@ const substitute = (root, place, guard = undefined) => new Substitution(root, pl
 /** @param {unknown[]} list As lib/guest/base/exports.js makes it. */
 function substituteExports(list) {
   const copy = /** @type {unknown[]} */ (substitute(list, Place.EXPORTS));
-  // It is sent as any result is. This is not cloned, and lets a refusal name the export.
+  // The list is sent as a plain result. This mark is not cloned, and lets refusals.js name the export at fault.
   define(copy, 'listsExports', true, false);
   return copy;
 }

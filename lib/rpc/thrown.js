@@ -174,7 +174,7 @@ function newError(type, name, message) {
 const field = (record, key) => getOwnPropertyDescriptor(record, key)?.value;
 
 /**
- * An object's text could take exponential time.
+ * Takes only a string, since converting a forged object to one could take exponential time.
  * @param {any} record
  * @param {string} key
  */
@@ -184,7 +184,7 @@ function textField(record, key) {
 }
 
 /**
- * Only forged records share a list, and a few bytes would then cost its whole length again.
+ * Gives each list only once. Forged records could share one long list, and make a small frame costly to read.
  * @param {any} record
  * @param {string} key
  * @param {Map<unknown, unknown>} unpacked
@@ -210,7 +210,7 @@ function unpackThrown(record, mapStack = undefined, unpacked = new SafeMap(), de
   const error = newError(textField(record, 'type'), textField(record, 'name'), textField(record, 'message'));
   unpacked.set(record, error);
   const stack = field(record, 'stack');
-  // Redefining it would first format it, with a prepareStackTrace that may throw.
+  // Redefining `stack` would first format the old one, with a prepareStackTrace that may throw.
   delete error.stack;
   if (typeof stack === 'string') define(error, 'stack', mapStack ? mapStack(stack) : stack, false);
   else captureStackTrace(error);

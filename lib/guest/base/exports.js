@@ -3,7 +3,7 @@
 const { Promise, define, indexOf, keys, push } = require('../../rpc/intrinsics');
 const native = require('./native');
 
-/** Further functions cross as any others do, and are called through the table of stubs. */
+/** How many exported functions the engine may call directly. The rest cross as ordinary stubs. */
 const MAX_LISTED = /* GT_MAX_DIRECT_FUNCTIONS */ 1024;
 
 const main = {
@@ -12,9 +12,9 @@ const main = {
   env: undefined,
   /** A script's globals; a module's once it has run to its end. @type {Record<string, unknown> | undefined} */
   exports: undefined,
-  /** Exported before there was a table of stubs, whose first ids they have. @type {unknown[] | undefined} */
+  /** Functions that were listed before the table of stubs was loaded. It gives them its first ids. @type {unknown[] | undefined} */
   listed: undefined,
-  /** Set while mail waits for the module, and must be read before any call. @type {((finish: () => void) => void) | undefined} */
+  /** Set by early-mail.js while it holds messages, which must be delivered before any call is served. @type {((finish: () => void) => void) | undefined} */
   beforeLoaded: undefined,
 };
 /** @type {(() => void)[]} */

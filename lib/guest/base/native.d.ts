@@ -9,7 +9,7 @@ type Send = (
 export const Brand: new () => object;
 /** Gives a Status. The invocation is always the running one. */
 export const send: Send;
-/** The same, to this guest's own dispatch. */
+/** As send(), but the frame goes straight to this guest's own dispatch. */
 export const echo: Send;
 /** Sleeps until a synchronous call has a result, and dispatches it. Gives a Status. */
 export function awaitResult(): number;
@@ -21,21 +21,21 @@ export function close(): void;
 export function fail(): void;
 /** Takes a MailHold. */
 export function holdMail(hold: number): void;
-/** From now on, for each promise: with the one that it waits for, if any. */
+/** Calls `listener` for each promise made from now on, with the promise that it waits for, if any. */
 export function onPromiseMade(listener: (promise: object, parent: object | undefined) => void): void;
 /** Whether a call from the host is neither answered nor cancelled. */
 export function isOpen(invocation: number): boolean;
-/** Says that such a call may be waiting for a cancelled one's timers. */
+/** Tells the core that an open call may be waiting for the timers of a cancelled one. */
 export function noteOldPromise(invocation: number): void;
-/** Cancels such a call, unless it waits for a timer, the host or a channel. */
+/** Cancels an open call, unless it waits for a timer, the host or a channel. */
 export function interruptIfIdle(invocation: number): void;
 export function isCancelled(): boolean;
 export function swapInvocation(id: number): number;
-/** These three are for src/engine/direct_calls.h. What calls by name are looked up in. */
+/** For src/engine/direct_calls.h, as are the next two. Sets the object in which calls by name are looked up. */
 export function serveExports(exports: object): void;
-/** Some of those, whose ids as stubs count up from `firstId`. */
+/** Sets the exported functions that the host calls as stubs, whose ids count up from `firstId`. */
 export function serveFunctions(firstId: number, functions: unknown[]): void;
-/** From now on a result may hold references that the serializer would not ask about. */
+/** Has JavaScript send all results that are objects, since they may now hold streams, which are not branded. */
 export function leaveObjectsToRuntime(): void;
 export function runScript(source: string, filename: string): unknown;
 /** Runs a file of the runtime's. Undefined if there is none of that name. */

@@ -38,10 +38,10 @@ function startTimer(callback, delay, args, kind) {
 const setTimeout = (callback, delay = 0, ...args) => startTimer(callback, delay, args, TimerKind.ONCE);
 /** @type {(callback: Function, delay?: number, ...args: unknown[]) => number} */
 const setInterval = (callback, delay = 0, ...args) => startTimer(callback, delay, args, TimerKind.REPEATING);
-/** One that close() does not wait for. @type {(callback: Function, delay: number) => number} */
+/** A timeout that close() does not wait for. @type {(callback: Function, delay: number) => number} */
 const setBackgroundTimeout = (callback, delay) => startTimer(callback, delay, [], TimerKind.BACKGROUND);
 
-/** Whether any timer is a step of some work, as an interval seldom is. */
+/** Whether a setTimeout() is pending. Intervals do not count, as they seldom settle a promise. */
 function hasTimeouts() {
   let found = false;
   timers.forEach(({ kind }) => (found ||= kind === TimerKind.ONCE));

@@ -25,7 +25,7 @@ function guardClass(name) {
   GuardedBuffer.prototype = Original.prototype;
   const bound = GuardedBuffer.bind(undefined);
   for (const key of ownKeys(Original)) defineProperty(bound, key, /** @type {PropertyDescriptor} */ (getOwnPropertyDescriptor(Original, key)));
-  // Its new name made it a hash table. V8 turns a prototype back into a fast object when it lists its keys.
+  // Redefining its name made `bound` a hash table. V8 turns a prototype back into a fast object when it lists its keys.
   for (const key in { __proto__: bound }) void key;
   replace(Original.prototype, 'constructor', bound);
   // V8 takes a global that has been overwritten for a variable, and inlines nothing of it.

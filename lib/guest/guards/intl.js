@@ -41,7 +41,7 @@ function guardSegments() {
   guardMethod(prototype, 'segment', (original, segmenter, args) => {
     const text = `${argument(args, 0)}`;
     const segments = apply(original, segmenter, [text]);
-    // Their prototype can be reached in no other way.
+    // The iterators' prototype can be reached only through an iterator.
     if (!isIteratorGuarded) {
       guardMethod(getPrototypeOf(segments), iteratorSymbol, (iterate, self) => hold(apply(iterate, self, []), costs.get(self) ?? 0));
     }

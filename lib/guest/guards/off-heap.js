@@ -23,7 +23,7 @@ function hold(value) {
 }
 
 /**
- * Cloning makes such objects too, out of sight of every constructor.
+ * Charges for the off-heap objects in a cloned value, which no guarded constructor has seen.
  * @param {unknown} clone
  */
 function holdCopies(clone) {

@@ -60,7 +60,7 @@ function beforeLoaded(finish) {
 }
 
 /**
- * Only once, since each time the core moves every message that waits.
+ * Holds messages only once in a guest's life, since the core moves every waiting message for each hold.
  * @param {object} event
  */
 function holdMessage(event) {

@@ -13,7 +13,7 @@ const { setTimeout } = require('../base/timers');
 
 const INTERNAL = {};
 
-/** What is listened to, by handle. The rest may be collected. @type {Map<number, EventTarget>} */
+/** The ports and BroadcastChannels that have listeners, by handle. This keeps them from being collected. @type {Map<number, EventTarget>} */
 const receivers = new SafeMap();
 
 /** @type {(value: object) => value is MessagePort} */
@@ -56,7 +56,7 @@ class MessagePort extends EventTarget {
       if (type === 'message') start(this);
       if (type !== 'close' || !this.#handle || receivers.has(handle)) return;
       receivers.set(handle, this);
-      // It may have been closed already, with nobody to tell.
+      // The other end may have closed before there was a listener. This has the core say so again.
       request(Kind.PORT_START, 0, handle, PortMode.PAUSED);
     };
   }

@@ -30,7 +30,7 @@ const native = require('../base/native');
 const HEAD = ') { return (function (exports, require, module, __filename, __dirname) {';
 const TAIL = '\n}); })';
 
-/** As much as code that was written for bundlers takes for granted. */
+/** The parts of `process` that code written for bundlers takes for granted. */
 const process = {
   env: { NODE_ENV: 'production' },
   browser: true,
@@ -56,7 +56,7 @@ function addScript(module, outline, fetchModule) {
 
 /**
  * Many packages know only Node.js and browsers, and tell them apart by `window`.
- * One that wants nothing of a browser that a guest lacks is told it is in one.
+ * A module gets a `window` if the guest has every member of it that the module names.
  * @param {Script} script
  */
 function getsWindow({ outline: { windowMembers } }) {
@@ -122,7 +122,7 @@ function makeRequire(referrer, fetchModule) {
 function run(url, script) {
   const invocation = native.swapInvocation(0);
   native.swapInvocation(invocation);
-  // Left unfinished by this invocation, it is in a cycle; by another, it was cut off.
+  // A module that this invocation left unfinished is in a cycle. One that another left was terminated, and runs again.
   if (script.instance && (script.runningFor ?? invocation) === invocation) return script.instance.exports;
   const wrapped = `(function (process, global${getsWindow(script) ? ', window' : ''}${HEAD}${script.source}${TAIL}`;
   const body = /** @type {Function} */ (native.runScript(wrapped, url))(process, global, global);

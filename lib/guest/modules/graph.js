@@ -263,7 +263,7 @@ function evaluate(module, onDone, onError) {
   evaluateLinked(module, onDone, onError);
 }
 
-/** @param {Job} job Kept if it still waits. */
+/** @param {Job} job Goes back on `jobs` if its graph is not yet whole. */
 function step(job) {
   try {
     unanswered = [];
@@ -330,7 +330,7 @@ function importDynamically(specifier, referrer, attributes) {
     const request = { specifier, attributes, target: undefined };
     const root = { url: typeof referrer === 'string' ? referrer : '', requests: [request] };
     const onFetched = () => evaluate(/** @type {Module} */ (request.target), resolve, onError);
-    // Never while the importer is being evaluated, since it may be in the graph.
+    // In a microtask, since the importer may still be evaluating, and may be part of the graph.
     promiseThen(settled, () => advance([{ root, invocation, awaits: undefined, onFetched, onError }]));
   });
 }

@@ -64,7 +64,7 @@ class Body {
     this.#content = undefined;
   }
 
-  /** Uses the body up, in favour of a new one. */
+  /** Uses the body up, and gives a new Body with its content. */
   move() {
     const source = this.take();
     return new Body(isStream(source) ? source.pipeThrough(new (streams().TransformStream)()) : source);

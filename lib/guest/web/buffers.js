@@ -45,7 +45,7 @@ const DECODERS = {
 };
 
 /**
- * It has no `constructor` of its own, so that stays Uint8Array.
+ * The prototype of a host's Buffer in a guest. It has no `constructor`, so that stays Uint8Array.
  * @param {any} parent Uint8Array's prototype.
  * @param {boolean} isSure Otherwise it may never have been a Buffer, and decodes only when given an encoding.
  */

@@ -37,7 +37,7 @@ class Exchange {
     exchanges.set(id, this);
   }
 
-  /** Most handlers never ask for it. */
+  /** The request's signal, made on first use, since most handlers never read it. */
   signal() {
     this.#controller ??= new (require('./abort').AbortController)();
     if (this.#aborted) this.#controller.abort(this.#aborted.reason);

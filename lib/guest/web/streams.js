@@ -1,6 +1,6 @@
 'use strict';
 
-// The Streams standard is web-streams-polyfill's. This is all that knows its insides.
+// The Streams standard is web-streams-polyfill's. Only this file relies on its internals.
 
 const { Kind, RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
@@ -14,7 +14,7 @@ const streams = /** @type {typeof import('node:stream/web')} */ (
 const CHUNK_BYTES = 64 * 1024;
 
 /**
- * The Fetch standard asks this, and the Streams standard gives no way to.
+ * Whether a stream has been read or cancelled. The Fetch standard needs that, and streams have no API for it.
  * @param {any} stream
  * @returns {boolean}
  */

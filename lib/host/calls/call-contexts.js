@@ -11,14 +11,14 @@ const { TOP_LEVEL } = require('../../rpc/protocol');
 /** The core cannot see a promise that will wake a call's code, so a few calls are kept in any case. */
 const RECENT_CALLS = 64;
 
-/** Each holds what its request put in a store, and a guest chooses how long its work lasts. */
+/** A kept call holds its AsyncLocalStorage stores, and the guest decides for how long. So their number is bounded. */
 const MAX_WORKING_CALLS = 10_000;
 
 const newResource = () => new AsyncResource('GreenThread');
 /** @type {AsyncResource | undefined} */
 let empty;
 
-/** A new one each time, since `enterWith()` would leave its store in a shared one. */
+/** An empty context. It is new each time, since `enterWith()` would leave its store in a shared one. */
 const noContext = () => (empty ??= callWithoutContext(newResource)).runInAsyncScope(newResource);
 
 class CallContexts {

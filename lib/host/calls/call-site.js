@@ -6,7 +6,7 @@ const { isNativeError } = require('node:util').types;
 
 const OWN_FOLDER = join(__dirname, '..', '..') + sep;
 const FRAME = '\n    at ';
-/** What stands between this library's frames, or below its reactions. */
+/** Frames of built-ins and of Node, which are dropped where they follow one of this library's. */
 const PLUMBING = /\((<anonymous>\)|node:async_hooks:|node:internal\/process\/task_queues:)/;
 const settled = Promise.resolve();
 
@@ -31,7 +31,7 @@ function addCallSite(error) {
   if (!isNativeError(error) && !(error instanceof DOMException)) return error;
   const { stack } = error;
   if (typeof stack !== 'string') return error;
-  // An error that this library made has only its frames so far, and those that led to them.
+  // If this library made the error, its stack is cut at the library's first frame. The caller's frames replace the rest.
   const ownAt = stack.indexOf(OWN_FOLDER);
   const cut = ownAt === -1 ? -1 : stack.lastIndexOf(FRAME, ownAt);
   const value = [cut === -1 ? stack : stack.slice(0, cut), ...callerFrames()].join(FRAME);
@@ -40,8 +40,8 @@ function addCallSite(error) {
 }
 
 /**
- * For a call's promise to be resolved with. In a reaction, V8 lists the async
- * functions that wait for it; the first `then` lets that promise subscribe.
+ * Resolve a call's promise with this to reject it. The stack is taken in a reaction, where V8 lists the
+ * async functions that await the call. The first `then` gives the call's promise time to subscribe.
  * @param {unknown} error
  */
 function rejectAtCallSite(error) {

@@ -13,9 +13,9 @@ const watches = new WeakMap();
 
 class Call extends AsyncResource {
   id;
-  /** What the host has yet to answer on its behalf. @type {Set<import('./owed-answers').OwedAnswer> | undefined} */
+  /** The guest's calls to the host that this call led to, and that are still open. @type {Set<import('./owed-answers').OwedAnswer> | undefined} */
   owedAnswers;
-  /** These two are for a synchronous call, which has no promise. @type {'pending' | 'resolved' | 'rejected'} */
+  /** A synchronous call has no promise, so its caller reads `state` and `outcome`. @type {'pending' | 'resolved' | 'rejected'} */
   state = 'pending';
   /** @type {unknown} */
   outcome;

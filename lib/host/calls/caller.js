@@ -32,7 +32,7 @@ class Caller extends Peer {
   /** Some caller has been told of `failure`. */
   failureWasSeen = false;
   exited = false;
-  /** Guests that share an isolate share this. @type {object} */
+  /** Stands for the guest's isolate: the same object for all guests of a SharedIsolate. @type {object} */
   isolate = this;
   contexts = new CallContexts(this.calls);
 
@@ -63,7 +63,7 @@ class Caller extends Peer {
   }
 
   /**
-   * The guest is at work already, so this costs the caller no time.
+   * Registers a call, with its deadline and signal. That follows the send, so that the guest works meanwhile.
    * @param {Call} call
    * @param {number} flags
    * @param {number | undefined} timeoutMs
@@ -103,7 +103,7 @@ class Caller extends Peer {
   callSync(method, args, options) {
     const call = new Call(this, this.#send(0, method, args, Flag.SYNC, options));
     try {
-      // Most are over in a moment, with nothing to track but their context.
+      // Most calls finish during a short spin, and then need no deadline and no entry in `calls`.
       const result = options.signal ? call : takeResult(/** @type {import('../native/binding').Link} */ (this.link), call.id, call);
       if (result !== call) return (this.contexts.noteSettled(call), result);
     } catch (error) {
@@ -135,7 +135,7 @@ class Caller extends Peer {
       const result = wait(/** @type {import('../native/binding').Link} */ (this.link), LONGEST_WAIT_MS);
       if (call.state !== 'pending') return;
       if (result === Wait.EXITED) {
-        // The events of its end still wait for the event loop.
+        // The guest's 'error' and 'exit' events come later, from the event loop.
         this.failureWasSeen = true;
         this.cancel(call.id, this.exitedError());
       } else if (result === Wait.STUCK) {

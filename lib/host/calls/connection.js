@@ -142,7 +142,7 @@ class Connection extends Caller {
         return listener.stall(detail / 1000);
       case Kind.STOPPED:
         this.#noteStop(detail, value);
-        // A blocked caller gets a copy ahead of what is still queued.
+        // A blocked caller gets an early copy of this frame. The events wait for the original.
         if (flags & Flag.SYNC) return undefined;
         if (id) listener.droppedOutput(id);
         if (isLimit(detail)) listener.limit('thread', this.failure?.error);

@@ -22,7 +22,7 @@ function exportsError(error) {
 function readExports(list, table) {
   if (!Array.isArray(list) || !Number.isSafeInteger(list[0])) throw malformed();
   const exports = {};
-  /** By offset, as each was counted as sent once. @type {object[]} */
+  /** By offset. The guest counted each function as sent once, so each is imported once. @type {object[]} */
   const stubs = [];
   for (let i = 1; i < list.length; i += 3) {
     const name = list[i];

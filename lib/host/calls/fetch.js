@@ -135,7 +135,7 @@ class Fetcher {
     const chunks = body ? new ChunkReader(body, true) : undefined;
     chunks?.lock();
 
-    // Through the request: its signal follows another only while the request lives.
+    // Names `request` to keep it alive: Node's signal of a Request stops following the user's once that is collected.
     const onAbort = () => exchange.fail(abortError(request.signal.reason));
     const exchange = new Exchange((failure) => {
       this.#exchanges.delete(id);
@@ -162,7 +162,7 @@ class Fetcher {
   }
 
   /**
-   * A call of its own, since the first may have been cancelled. Its listeners get the same limits.
+   * Aborts the guest's request.signal. That takes a new call, under the same limits, since the fetch's may have been cancelled.
    * @param {number} id
    * @param {unknown} reason
    * @param {CallOptions} options

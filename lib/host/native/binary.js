@@ -80,7 +80,7 @@ function load(path) {
 }
 
 /**
- * The first call decides which file it is.
+ * Loads the addon once. Later calls ignore `path`.
  * @param {string} [path]
  */
 function loadBinary(path) {

@@ -17,7 +17,7 @@ const nothing = () => {};
 
 /** @param {unknown} value */
 const text = (value) => (typeof value === 'string' ? value : '');
-/** Converting anything else could take for ever. @param {unknown} value */
+/** Takes only a number, since converting a forged object could take for ever. @param {unknown} value */
 const whole = (value) => (typeof value === 'number' ? value : 0);
 
 /**
@@ -47,7 +47,7 @@ class Builder {
   isData = true;
   /** @type {object[]} */
   #ancestors = [];
-  // The guest counts a little differently at the very end.
+  // Twice the guest's limit, since the guest may pass that a little as it finishes a description.
   #left = Limit.CONSOLE_VALUES * 2;
   #mapStack;
 

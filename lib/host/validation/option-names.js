@@ -57,7 +57,7 @@ const OPTIONS = {
 const subjectOf = (name) => name.replace(/^max|limits?|m[sb]$|[_-]/g, '');
 
 /**
- * From 0 to 2.
+ * How much two names differ: from 0, for equal ones, to 2.
  * @param {string} a
  * @param {string} b
  */

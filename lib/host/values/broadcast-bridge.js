@@ -41,7 +41,7 @@ class Topic extends Branded {
   release() {
     if (--this.#users > 0) return;
     topics.delete(this.#name);
-    // What the last guest posted may still be queued. The core says when it is not.
+    // What the last guest posted may still be queued. The core closes the member once that has been read.
     request(Kind.PORT_START, 0, this.#member, PortMode.DRAINING);
     dropHandle(this.#handle);
   }

@@ -49,7 +49,7 @@ function withoutPaths(text, error) {
   [text] = text.split('\nRequire stack:');
   const paths = [own(error, 'path'), own(error, 'dest')].filter((path) => typeof path === 'string');
   for (const path of paths) text = text.replace(`'${path}'`, '<path>');
-  // That of a program that could not be spawned has no quotes.
+  // Node does not quote the path of a program that could not be spawned.
   for (const path of paths) if (isAbsolute(path)) text = text.replace(` ${path}`, ' <path>');
   return text;
 }
@@ -61,14 +61,14 @@ function withoutPaths(text, error) {
  */
 function framelessError(type, name, message) {
   const error = newError(type, name, message);
-  // Redefining it would first format it.
+  // Redefining `stack` would first format the old one.
   delete error.stack;
   define(error, 'stack', message ? `${name}: ${message}` : name, false);
   return error;
 }
 
 /**
- * One that has no fields yet.
+ * A stand-in with the error's class, name and message, and no fields yet.
  * @param {any} error
  * @param {(message: string) => string} [censor]
  */
@@ -120,7 +120,7 @@ function summarize(value, made, depth = 0) {
 }
 
 /**
- * For what cannot cross. Its own text could be a function's source.
+ * Names a value that cannot cross. String(value) could give away a function's source.
  * @param {unknown} value
  */
 const describe = (value) => (typeof value === 'symbol' ? value.toString() : (attempt(() => Object.prototype.toString.call(value)) ?? '[object]'));
@@ -166,7 +166,7 @@ function standInFor(value, exposeError) {
     const exposed = exposeError?.(value);
     if (exposed !== undefined) return copyWhole(exposed, made);
   } catch {
-    // It may be there to hide even the message.
+    // The option may be meant to hide the message too, so nothing of the error crosses.
     return newStandIn(new Error("The host's exposeError() threw, or gave what cannot be cloned"));
   }
   try {
@@ -177,13 +177,13 @@ function standInFor(value, exposeError) {
 }
 
 /**
- * Those that V8's clone of an error would drop or, as with `cause`, fail on if they made a cycle.
+ * The keys that V8's clone of an error would drop or, as with `cause`, fail on if they made a cycle.
  * @param {object} standIn
  */
 const fieldsOfStandIn = (standIn) => Object.getOwnPropertyNames(standIn).filter((key) => key !== 'stack' && key !== 'message');
 
 /**
- * The rest of a stand-in, which V8 clones as it is.
+ * A stand-in without those fields, which V8 can clone as it is.
  * @param {Error} standIn
  * @returns {Error}
  */

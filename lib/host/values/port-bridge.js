@@ -11,7 +11,7 @@ const { Flag, Kind, PortMode, RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
 const { checkFitForNode, postUnreadable } = require('./unreadable');
 
-/** Node's ports have no bound. So much may wait in those that nobody reads yet. */
+/** Node's ports queue without bound. Past this many bytes in those that have no reader yet, relaying pauses. */
 const MAX_UNREAD_BYTES = 32 * 2 ** 20;
 
 /** @typedef {{ receive(flags: number, value: unknown, references: object[] | undefined, bytes: number): void, close(): void }} Receiver */
@@ -26,7 +26,7 @@ const transferred = new WeakSet();
 const paused = new Set();
 let unreadBytes = 0;
 
-/** What Node has received is this thread's alone, so every port in it moves on. */
+/** A message from one of Node's ports. Nobody else holds the ports in it, so all of them are transferred. */
 class Relayed extends Outgoing {
   isRelayed = true;
 
@@ -173,7 +173,7 @@ function claimPort(port, outgoing) {
       try {
         return void new Bridge(near, structuredClone(port, { transfer: [/** @type {any} */ (port)] }));
       } catch {
-        // It was closing, which Node does not show.
+        // The port was closing, which Node gives no way to tell beforehand.
         return dropHandle(near);
       }
     },

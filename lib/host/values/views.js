@@ -29,7 +29,7 @@ const dataView = readersOf(DataView.prototype);
 const readersFor = (view) => (typedArray.className(view) ? typedArray : dataView);
 
 /**
- * One of no bytes may be detached, which is V8's to refuse.
+ * Whether a view covers its buffer. An empty buffer counts: it may be detached, and V8 must see that to refuse it.
  * @param {ArrayBufferView} view
  */
 function isWhole(view) {
@@ -42,7 +42,7 @@ function isWhole(view) {
 const elementSize = ({ Class }) => Class.BYTES_PER_ELEMENT ?? 1;
 
 /**
- * Node.js 20 does not say, and the copy that one of its ports makes has no mark.
+ * Whether this may be the pool of small Buffers. The size must tell on Node.js 20, and for a copy that a port made.
  * @param {ArrayBuffer} buffer
  */
 function mayBePool(buffer) {

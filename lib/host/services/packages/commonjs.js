@@ -22,7 +22,7 @@ let cachedCharacters = 0;
 /** @param {string} source */
 function likelyRequires(source) {
   const found = Array.from(source.matchAll(/(?<![\w$.])require\((['"])([^'"\\\n]{1,256})\1\)/g), (match) => match[2]);
-  // NODE_ENV is 'production', so these large builds are named but not run.
+  // NODE_ENV is 'production', so a package's large development build is never run.
   return [...new Set(found)].filter((specifier) => !specifier.includes('.development'));
 }
 

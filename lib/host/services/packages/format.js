@@ -16,7 +16,7 @@ const FORMAT_BY_EXTENSION = new Map([
 ]);
 
 /**
- * Some Windows programs save DATA.JSON.
+ * In lower case, since some Windows programs save names such as DATA.JSON.
  * @param {string} file
  */
 const extensionOf = (file) => path.extname(file).toLowerCase();

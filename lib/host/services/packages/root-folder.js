@@ -66,7 +66,7 @@ class RootFolder {
         const message = `${real} has ${stats.size} bytes; a module may have ${MAX_FILE_BYTES}`;
         throw coded('ERR_FS_FILE_TOO_LARGE', message, RangeError);
       }
-      // Nobody can save a published package again, and Node runs it as it is.
+      // A user cannot correct a stray byte in a published package, and Node accepts it.
       const lenient = this.packageFolderOf(real) !== undefined;
       return sourceText(fs.readFileSync(descriptor), real, { lenient });
     } finally {
