@@ -2,11 +2,69 @@
 // Sets up a guest's globals, and runs its source. Every guest pays for this file and
 // those that it requires at the top, so all else waits until it is needed.
 const { apply, define, defineProperty, disposeSymbol, global, keys } = require('../rpc/intrinsics');
-const { lazyGlobals } = require('./globals');
 const native = require('./base/native');
 const { prepareStackTrace } = require('./base/stack-trace');
 const { listExports, main, onLoaded } = require('./base/exports');
 const { isLoaded } = require('./base/loader');
+
+/**
+ * Each global that is compiled on first use, and the file that exports it.
+ * @type {Record<string, string>}
+ */
+const lazyGlobals = /** @type {any} */ ({
+  __proto__: null,
+  console: './base/console',
+  queueMicrotask: './base/timers',
+  setTimeout: './base/timers',
+  setInterval: './base/timers',
+  clearTimeout: './base/timers',
+  clearInterval: './base/timers',
+  structuredClone: './base/structured-clone',
+  EventTarget: './web/events',
+  Event: './web/events',
+  MessageEvent: './web/events',
+  AbortController: './web/abort',
+  AbortSignal: './web/abort',
+  DOMException: './web/dom-exception',
+  MessageChannel: './messaging/ports',
+  MessagePort: './messaging/ports',
+  BroadcastChannel: './messaging/broadcast',
+  RpcTarget: '../rpc/references',
+  Channel: '../rpc/channel',
+  select: '../rpc/channel',
+  URL: './web/url',
+  URLSearchParams: './web/url-search-params',
+  TextEncoder: './web/text-encoder',
+  TextDecoder: './web/text-decoder',
+  TextEncoderStream: './web/text-streams',
+  TextDecoderStream: './web/text-streams',
+  atob: './web/base64',
+  btoa: './web/base64',
+  performance: './web/performance',
+  crypto: './web/crypto',
+  Crypto: './web/crypto',
+  CryptoKey: './web/subtle/crypto-key',
+  SubtleCrypto: './web/subtle/subtle-crypto',
+  Blob: './web/blob',
+  File: './web/blob',
+  FormData: './web/form-data',
+  Headers: './web/headers',
+  Request: './web/request',
+  Response: './web/response',
+  ReadableStream: './web/streams',
+  ReadableStreamDefaultReader: './web/streams',
+  ReadableStreamBYOBReader: './web/streams',
+  ReadableStreamBYOBRequest: './web/streams',
+  ReadableStreamDefaultController: './web/streams',
+  ReadableByteStreamController: './web/streams',
+  WritableStream: './web/streams',
+  WritableStreamDefaultWriter: './web/streams',
+  WritableStreamDefaultController: './web/streams',
+  TransformStream: './web/streams',
+  TransformStreamDefaultController: './web/streams',
+  ByteLengthQueuingStrategy: './web/streams',
+  CountQueuingStrategy: './web/streams',
+});
 
 /**
  * @param {unknown} value
