@@ -124,14 +124,46 @@ static void put(scan* self, place at, uint32_t node) {
     gt_graph_link(self->graph, at.holder, node, at.is_hidden);
 }
 
-// Gives the key if it is a small index, or else GT_NEVER.
-static uint64_t scan_key(scan* self, uint32_t node) {
-  if (!take(self, 'I')) {
-    scan_value(self, (place){node, true});
-    return GT_NEVER;
+static uint64_t index_in_double(const uint8_t* bytes) {
+  double number;
+  memcpy(&number, bytes, sizeof number);
+  bool is_index =
+      number >= 0 && number < UINT32_MAX && number == (uint32_t)number;
+  return is_index ? (uint32_t)number : GT_NEVER;
+}
+
+// `width` is the size of a character.
+static uint64_t index_in_text(gt_cursor text, size_t width) {
+  size_t length = gt_cursor_varint(&text) / width;
+  uint64_t index = 0;
+  for (size_t i = 0; i < length; i++, text.at += width) {
+    uint16_t code = *text.at;
+    if (width == sizeof code)
+      memcpy(&code, text.at, sizeof code);
+    if (code < '0' || code > '9' || (i && !index) || index >= UINT32_MAX)
+      return GT_NEVER;
+    index = index * 10 + (code - '0');
   }
-  uint64_t zigzag = read_uint32(self);
-  return zigzag & 1 ? GT_NEVER : zigzag >> 1;
+  return length && index < UINT32_MAX ? index : GT_NEVER;
+}
+
+// Gives the key if it is an index, or else GT_NEVER. V8 writes a small one as
+// an integer, but reads any number or string as one.
+static uint64_t scan_key(scan* self, uint32_t node) {
+  if (take(self, 'I')) {
+    uint64_t zigzag = read_uint32(self);
+    return zigzag & 1 ? GT_NEVER : zigzag >> 1;
+  }
+  gt_cursor key = self->in;
+  scan_value(self, (place){node, true});
+  uint8_t tag = self->in.failed ? 0 : gt_cursor_byte(&key);
+  if (tag == 'U')
+    return gt_cursor_varint(&key);
+  if (tag == 'N')
+    return index_in_double(key.at);
+  if (tag == '"' || tag == 'S' || tag == 'c')
+    return index_in_text(key, tag == 'c' ? 2 : 1);
+  return GT_NEVER;
 }
 
 // One index a little past the end makes V8 allocate the whole gap.
