@@ -3,13 +3,15 @@
 const assert = require('node:assert/strict');
 const { MessageChannel } = require('node:worker_threads');
 const { Channel, RpcTarget } = require('../..');
+const { applyNotes } = require('../../lib/rpc/notes');
 const { resultOfChild } = require('../support/child');
 const { nextMessage, outcome } = require('../support/events');
 const { evaluate, spawn, spawnModule } = require('../support/spawn');
 
 describe('names from a guest', () => {
   it('cannot give a stub a prototype or a constructor', async () => {
-    const { make } = await spawnModule(`export function make() {
+    const { make, makePlain } = await spawnModule(`export const makePlain = () => new RpcTarget();
+    export function make() {
       class Odd extends RpcTarget { fine() { return 'fine'; } }
       for (const name of ['__proto__', 'constructor']) {
         Object.defineProperty(Odd.prototype, name, { value() {}, enumerable: true, configurable: true });
@@ -18,7 +20,7 @@ describe('names from a guest', () => {
     }`).exports;
     const stub = await make();
     assert.equal(await stub.fine(), 'fine');
-    assert.notEqual(typeof Object.getPrototypeOf(stub), 'function');
+    assert.equal(Object.getPrototypeOf(stub), Object.getPrototypeOf(await makePlain()));
     assert.equal(Object.hasOwn(stub, 'constructor'), false);
   });
 
@@ -34,6 +36,12 @@ describe('names from a guest', () => {
     const source = `const names = []; for (const name in env) names.push(name);
       [names, Object.getOwnPropertyNames(env)]`;
     assert.deepEqual(await evaluate(source, { env: new Service() }), [['ping'], ['ping']]);
+  });
+
+  it("cannot be set by forged notes on anything but an error, such as a host's own object", () => {
+    const [error, target] = [new Error(), new RpcTarget()];
+    applyNotes([error, 'isAdmin', true, true, target, 'isAdmin', true, true]);
+    assert.deepEqual([error.isAdmin, target.isAdmin], [true, undefined]);
   });
 
   it('cannot pass a look-alike for a port or a channel', async () => {
@@ -190,14 +198,14 @@ describe('a value that is nested too deeply', function () {
         for (const depth of [100, 1500, 3000, 6000, 12_000, 200_000]) {
           const guest = await new GreenThread(source, { type: 'module' }).on('error', () => {}).exports;
           const settled = (async () => attempt(guest, depth))();
-          seen.push(await settled.then(() => 'passed', (error) => (error instanceof Error ? 'error' : error)));
+          seen.push(await settled.then(() => 'passed', (error) => `${error.name}: ${error.message}`));
         }
         outcomes[name] = [seen[0], seen.at(-1)];
       }
       await terminateAll();
       return outcomes;
     });
-    const limited = ['passed', 'error'];
-    assert.deepEqual(outcomes, { argument: limited, result: limited, message: limited, env: limited, cause: ['error', 'error'] });
+    const limited = ['passed', 'RangeError: Maximum call stack size exceeded'];
+    assert.deepEqual(outcomes, { argument: limited, result: limited, message: limited, env: limited, cause: ['Error: link', 'Error: link'] });
   });
 });

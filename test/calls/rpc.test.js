@@ -6,7 +6,7 @@ const { RpcTarget } = require('../..');
 const { connectionOf } = require('../../lib/green-thread');
 const { coded, rejection, until } = require('../support/events');
 const { evaluate, spawn, spawnModule } = require('../support/spawn');
-const { collectGarbage, tableSizes } = require('../support/tables');
+const { collectGarbage, hostTableSizes, tableSizes } = require('../support/tables');
 
 class Base extends RpcTarget {
   inherited() {
@@ -33,6 +33,7 @@ const GUEST = `${Base} ${Counter}
   export const same = (a, b) => a === b;
   export const keep = (value) => { const was = kept; kept = value; return was === value; };
   export const useKept = () => kept();
+  export const keptIsAborted = () => kept.aborted;
   export const disposeKept = () => kept[Symbol.dispose]();
   export const adder = (a) => (b) => a + b;
   export const getCounter = () => counter;
@@ -185,7 +186,7 @@ describe('RPC', () => {
 
   it('releases a stub that the host disposes of', async () => {
     const counter = await guest.getCounter();
-    await assert.rejects(tablesAreBack());
+    await assert.rejects(tablesAreBack(), { code: 'ERR_ASSERTION' });
     counter[Symbol.dispose]();
     counter[Symbol.dispose]();
     await tablesAreBack();
@@ -230,6 +231,44 @@ describe('RPC', () => {
     await assert.rejects(guest.uncloneable(), uncloneable);
     await tablesAreBack();
     await assert.rejects(guest.apply(() => new WeakMap()), uncloneable);
+  });
+
+  it('gives nothing away with a call that does not fit the queue', async () => {
+    // It reads nothing, so the first of two halves stays in its queue.
+    const busy = spawn('for (;;);', { resourceLimits: { maxQueuedMb: 1 } });
+    const half = 'x'.repeat(2 ** 19);
+    busy.postMessage(half);
+    const stream = new Blob(['kept']).stream();
+    const { signal } = new AbortController();
+    const before = hostTableSizes(busy);
+    await assert.rejects(busy.call('any', [() => {}, stream, signal, half]), coded('QUEUE_FULL'));
+    assert.deepEqual(hostTableSizes(busy), before);
+    assert.equal(await new Response(stream).text(), 'kept');
+  });
+
+  it('limits the stubs that are held at once, and not those that were ever sent', async () => {
+    class Wide extends RpcTarget {}
+    for (let i = 0; i < 1023; i++) Wide.prototype[`method${i}`] = () => i;
+    const targets = Array.from({ length: 513 }, () => new Wide());
+    const other = spawn('function count(stub) { return Object.keys(stub).length; }');
+    await assert.rejects(other.call('count', [targets]), { ...coded('QUEUE_FULL'), message: /Too many stubs/ });
+    assert.equal(await other.call('count', [targets[0]]), 1023);
+  });
+
+  it("leaves `then` off a target's stub, which would pass for a promise", async () => {
+    const [stub] = await spawn('function make() { return [new (class extends RpcTarget { then() {} ping() {} })()]; }').call('make');
+    assert.deepEqual(Object.keys(stub), ['ping']);
+  });
+
+  it('lets a stream have one read under way, which fails if it is cancelled', async () => {
+    const lender = spawn('function lend() { return new ReadableStream(); }');
+    const stream = await lender.call('lend');
+    const pull = () => connectionOf(lender).call(1, 0, []);
+    const first = rejection(pull());
+    await assert.rejects(pull(), { code: 'ERR_INVALID_STATE', message: /already being read/ });
+    // A stream that was cut short must not look complete to its reader.
+    await stream.cancel();
+    assert.match((await first).message, /cancelled before its end/);
   });
 
   it('rejects a method that has gone since the stub was made', async () => {
@@ -299,6 +338,12 @@ describe('RPC', () => {
       const source = `const controller = new AbortController();
         setTimeout(() => controller.abort('stop'), 5); env.watch(controller.signal)`;
       assert.equal(await evaluate(source, { env: { watch } }), 'stop');
+    });
+
+    it('is not aborted when its original is collected', async () => {
+      await guest.keep(new AbortController().signal);
+      await released();
+      assert.equal(await guest.keptIsAborted(), false);
     });
 
     it('keeps no listener after the exit', async () => {

@@ -94,6 +94,19 @@ describe('sync(fn)', () => {
     assert.equal(spawn('', { env: { double: sync((n) => n * 2) } }).evaluateSync('env.double(env.double(1))'), 4);
   });
 
+  it('gives its result though messages have filled the queue to the guest', async () => {
+    const fill = sync(() => {
+      for (const message of ['x'.repeat(2 ** 14), 0]) {
+        assert.throws(() => {
+          for (;;) thread.postMessage(message);
+        }, coded('QUEUE_FULL'));
+      }
+      return 'a result that is larger than the last message';
+    });
+    const thread = spawn('', { env: { fill }, resourceLimits: { maxQueuedMb: 1 } });
+    assert.match(await thread.evaluate('env.fill()'), /^a result/);
+  });
+
   it('gives up the slot while it waits', async () => {
     const result = await resultOfChild(({ GreenThread, sync, terminateAll }) => {
       const other = new GreenThread('');

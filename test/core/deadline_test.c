@@ -1,5 +1,6 @@
 #include "core/host/deadline.h"
 #include "core/guest/timer.h"
+#include "core/sched/alarm.h"
 #include "test_host.h"
 
 // Passes over what the guest relays of its own notices.
@@ -18,12 +19,50 @@ TEST(a_deadline_stops_a_call_while_its_host_reads_nothing) {
   uint64_t id = call(guest, spin, 0, 0);
   CHECK_EQ(gt_deadline_set(guest->link, id, 0, 5 * GT_MS), GT_OK);
   call(guest, echo, 0, 0);
-  while (usage_of(guest).tasks < tasks + 2 && uv_hrtime() < test_deadline())
-    uv_sleep(1);
-  CHECK(usage_of(guest).tasks >= tasks + 2);
+  EVENTUALLY(usage_of(guest).tasks >= tasks + 2);
   gt_frame_header notice = next_verdict(guest, id);
   CHECK_EQ(notice.kind, GT_FRAME_CANCELLED);
   CHECK_EQ(notice.detail, GT_STOP_TIMEOUT);
+  host_end();
+}
+
+static atomic_bool has_run, has_rung;
+
+static void note_run(gt_engine_context* self, const gt_frame* frame) {
+  (void)self;
+  (void)frame;
+  has_run = true;
+}
+
+static void note_ring(gt_alarm* alarm) {
+  (void)alarm;
+  has_rung = true;
+}
+
+// The call ends, then its deadline passes, and only then does the host read.
+static gt_frame_header verdict_read_late(script code, uint64_t cpu_limit) {
+  static gt_alarm later = {.ring = note_ring};
+  party* guest = live_guest();
+  uint64_t id = call(guest, code, 0, cpu_limit);
+  post(guest, note_run, 0);
+  EVENTUALLY(has_run);
+  CHECK_EQ(gt_deadline_set(guest->link, id, 0, 0), GT_OK);
+  gt_alarms_lock();
+  CHECK(gt_alarm_set(&later, uv_hrtime()));
+  gt_alarms_unlock();
+  EVENTUALLY(has_rung);
+  return next_verdict(guest, id);
+}
+
+TEST(a_deadline_is_met_by_a_result_that_came_before_it_was_set) {
+  host_begin(1);
+  CHECK_EQ(verdict_read_late(echo, 0).kind, GT_FRAME_RESULT);
+  host_end();
+}
+
+TEST(a_deadline_does_not_hide_why_a_call_was_stopped_before_it) {
+  host_begin(1);
+  CHECK_EQ(verdict_read_late(spin, 5 * GT_MS).detail, GT_STOP_CPU_LIMIT);
   host_end();
 }
 
@@ -83,12 +122,46 @@ TEST(a_guest_sleeps_while_its_results_wait_and_loses_none) {
     uint64_t first = guest->last_call + 1;
     for (int i = 0; i < 50; i++)
       call(guest, answer_at_length, 0, 0);
-    while (!pool_stats().blocked && uv_hrtime() < test_deadline())
-      uv_sleep(1);
+    EVENTUALLY(pool_stats().blocked);
     CHECK(gt_quota_used(guest->link->results) < MAX_QUEUED + 2 * RESULT_SIZE);
     CHECK_EQ(pool_stats().blocked, 1);
     for (uint64_t id = first; id <= guest->last_call; id++)
       CHECK_EQ(expect(guest, GT_FRAME_RESULT)->header.id, id);
+  }
+  host_end();
+}
+
+// As a helper's reader does, for a guest that may have ignored its notice.
+static gt_status send_for(party* guest, gt_frame_kind kind, uint32_t flags) {
+  gt_frame* frame = number_frame(kind, 0, 0);
+  frame->header.id = kind == GT_FRAME_RESULT ? ++guest->last_call : 0;
+  frame->header.flags = flags;
+  frame->weight = RESULT_SIZE;
+  gt_outlet* outlet = &guest->link->outlet;
+  gt_frame* reply = NULL;
+  gt_status status = outlet->methods->send(outlet, frame, &reply);
+  if (status != GT_OK)
+    gt_frame_free(frame);
+  return status;
+}
+
+TEST(only_one_result_passes_the_quota_of_a_guest_that_does_not_sleep) {
+  host_begin(1);
+  party* guest = new_guest((guest_options){.max_queued = MAX_QUEUED});
+  for (int i = 0; i < MAX_QUEUED / RESULT_SIZE; i++)
+    CHECK_EQ(send_for(guest, GT_FRAME_RESULT, 0), GT_OK);
+  CHECK(gt_quota_used(guest->link->results) > MAX_QUEUED);
+  CHECK_EQ(send_for(guest, GT_FRAME_RESULT, 0), GT_QUEUE_FULL);
+  host_end();
+}
+
+TEST(no_flag_of_a_guest_takes_a_large_frame_past_its_quota) {
+  host_begin(1);
+  party* guest = new_guest((guest_options){.max_queued = RESULT_SIZE});
+  CHECK_EQ(send_for(guest, GT_FRAME_MESSAGE, 0), GT_QUEUE_FULL);
+  for (int bit = 0; bit < 32; bit++) {
+    gt_status status = send_for(guest, GT_FRAME_MESSAGE, (uint32_t)1 << bit);
+    CHECK(status == GT_QUEUE_FULL || status == GT_BAD_FRAME);
   }
   host_end();
 }

@@ -135,3 +135,33 @@ TEST(a_topic_reaches_every_member_but_the_sender) {
   CHECK_EQ(receive(members[0]), 11);
   host_end();
 }
+
+static void broadcast(gt_engine_context* self, const gt_frame* frame) {
+  CHECK(self->invocation);
+  script_send(self, number_frame(GT_FRAME_PORT_POST, frame->header.detail, 0));
+}
+
+// Each receiver would charge the message to a call of its own with that number.
+TEST(a_topic_does_not_pass_on_the_invocation_of_its_sender) {
+  host_begin(1);
+  party* host = host_party();
+  perform(host, (request){GT_FRAME_TOPIC_NEW, .id = 1});
+  perform(host, (request){GT_FRAME_TOPIC_JOIN, 1, .id = 3});
+  party* guest = live_guest();
+  perform(guest, (request){GT_FRAME_TOPIC_JOIN, hand_over(guest, 1), .id = 3});
+  call(guest, broadcast, 3, 0);
+  CHECK_EQ(expect(host, GT_FRAME_PORT_MESSAGE)->header.invocation, 0);
+  host_end();
+}
+
+TEST(an_endpoint_holds_only_so_many_handles) {
+  host_begin(1);
+  party* host = host_party();
+  request one_more = {GT_FRAME_TOPIC_NEW, .id = 1};
+  for (int i = 0; i < GT_MAX_HANDLES; i++, one_more.id += 2)
+    perform(host, one_more);
+  CHECK_EQ(attempt(host, one_more), GT_TOO_MANY);
+  perform(host, (request){GT_FRAME_HANDLE_DROP, .target = 1});
+  perform(host, one_more);
+  host_end();
+}

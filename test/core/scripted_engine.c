@@ -147,6 +147,12 @@ void gt_engine_forget_time_zone(gt_engine* engine) {
 void gt_engine_measure(gt_engine* engine, bool collect) {
   if (collect)
     engine->garbage = 0;
+  if (collect && engine->collection_cpu) {
+    const gt_os_thread* thread = &gt_carrier_current()->thread;
+    uint64_t until = gt_os_thread_cpu_time(thread) + engine->collection_cpu;
+    while (gt_os_thread_cpu_time(thread) < until)
+      gt_os_pause();
+  }
   gt_memory_report(engine->memory, engine->live_bytes + engine->garbage, 0);
 }
 

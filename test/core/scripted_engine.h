@@ -16,8 +16,9 @@ struct gt_engine {
   atomic_bool interrupted;
   atomic_bool terminated;
   size_t contexts;
-  size_t live_bytes;  // What scripts say that they hold,
-  size_t garbage;     // and what a collection would free.
+  size_t live_bytes;        // What scripts say that they hold,
+  size_t garbage;           // and what a collection would free.
+  uint64_t collection_cpu;  // What each collection uses.
 };
 
 struct gt_engine_context {

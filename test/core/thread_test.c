@@ -1,25 +1,40 @@
+#include <sched.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "check.h"
 #include "core/os/os.h"
 
-// 0 before Linux 6.12, where there are no slices to ask for.
-static void read_slice(void* out) {
-  enum { RUNTIME = 3 };
-  uint64_t attributes[6];
-  CHECK_EQ(syscall(SYS_sched_getattr, 0, attributes, sizeof attributes, 0), 0);
-  *(uint64_t*)out = attributes[RUNTIME];
+typedef struct {
+  uint32_t size, policy;
+  uint64_t flags;
+  int32_t nice;
+  uint32_t priority;
+  uint64_t slice;  // 0 before Linux 6.12, where there are none to ask for.
+  uint64_t deadline, period;
+} attributes;
+
+static void read_attributes(void* out) {
+  CHECK_EQ(syscall(SYS_sched_getattr, 0, out, sizeof(attributes), 0), 0);
 }
 
 // The watchdog starts carriers, which must not take its precedence with them.
 TEST(a_preference_for_latency_is_not_inherited) {
-  uint64_t usual;
-  uint64_t inherited;
-  read_slice(&usual);
+  enum { RESET_ON_FORK = 1 };
+  // It applies only to an ordinary thread, however the tests were started.
+  CHECK_EQ(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0}), 0);
+  if (getpriority(PRIO_PROCESS, 0) < 0)
+    CHECK_EQ(setpriority(PRIO_PROCESS, 0, 0), 0);
+  attributes usual, preferred, inherited;
+  read_attributes(&usual);
   gt_os_thread_prefer_latency();
+  read_attributes(&preferred);
+  CHECK(preferred.flags & RESET_ON_FORK);
+  CHECK(!usual.slice || preferred.slice < usual.slice);
+
   uv_thread_t thread;
-  CHECK_EQ(uv_thread_create(&thread, read_slice, &inherited), 0);
+  CHECK_EQ(uv_thread_create(&thread, read_attributes, &inherited), 0);
   CHECK_EQ(uv_thread_join(&thread), 0);
-  CHECK_EQ(inherited, usual);
+  CHECK_EQ(inherited.slice, usual.slice);
 }

@@ -129,3 +129,81 @@ TEST(total_memory_counts_a_shared_isolate_once) {
   gt_isolate_leave(options.shared);
   end_test();
 }
+
+static void be_asked_to_collect(gt_engine_context* self,
+                                const gt_frame* frame) {
+  gt_engine* engine = self->engine;
+  engine->garbage = GT_MB;
+  engine->collection_cpu = frame->header.detail;
+  gt_isolate_account_ask(engine->isolate);
+  gt_engine_interrupt(engine);
+  CHECK(script_poll(self));
+  CHECK_EQ(engine->garbage, 0);
+  engine->collection_cpu = 0;
+  echo(self, frame);
+}
+
+TEST(total_memory_charges_no_task_for_a_collection_that_it_asks_for) {
+  const uint64_t limit = 50 * GT_MS;
+  host_begin(1);
+  party* guest = new_guest((guest_options){.cpu.total = limit});
+  run(guest, be_asked_to_collect, 2 * limit);
+  expect_quiet(guest);
+  CHECK(usage_of(guest).cpu_time < limit);
+  end_test();
+}
+
+// It says what size it likes and keeps it when ended, as a helper may.
+typedef struct {
+  gt_account account;
+  uint64_t size;
+  atomic_int times_ended;
+} holder;
+
+static void do_nothing(gt_account* account) {
+  (void)account;
+}
+
+static void report_size(gt_account* account) {
+  gt_account_note_collected(account,
+                            GT_CONTAINER_OF(account, holder, account)->size);
+}
+
+static void count_end(gt_account* account) {
+  GT_CONTAINER_OF(account, holder, account)->times_ended++;
+}
+
+enum { HOLDERS = 3 };
+
+// The first two must end, and the last fits.
+static void expect_two_to_end(holder holders[HOLDERS], uint64_t limit) {
+  static const gt_account_methods kMethods = {do_nothing, do_nothing,
+                                              report_size, count_end};
+  host_begin(1);
+  gt_total_memory_set_limit(0);
+  for (int i = 0; i < HOLDERS; i++) {
+    gt_account_open(&holders[i].account, &kMethods);
+    gt_account_note(&holders[i].account, holders[i].size);
+  }
+  gt_total_memory_set_limit(limit);
+  EVENTUALLY(holders[0].times_ended && holders[1].times_ended);
+  CHECK_EQ(gt_total_memory_used(), holders[2].size);
+  for (int i = 0; i < HOLDERS; i++) {
+    CHECK_EQ(holders[i].times_ended, i < 2);
+    gt_account_close(&holders[i].account);
+  }
+  end_test();
+}
+
+TEST(total_memory_does_not_wait_for_an_ended_holder_to_go) {
+  static holder holders[] = {
+      {.size = 70 * GT_MB}, {.size = 60 * GT_MB}, {.size = 50 * GT_MB}};
+  expect_two_to_end(holders, 100 * GT_MB);
+}
+
+TEST(total_memory_is_not_fooled_by_sizes_whose_sum_wraps) {
+  static holder holders[] = {{.size = (uint64_t)1 << 63},
+                             {.size = (uint64_t)1 << 63},
+                             {.size = 50 * GT_MB}};
+  expect_two_to_end(holders, 100 * GT_MB);
+}

@@ -166,7 +166,8 @@ onLinux('signals', function () {
       'a'.repeat(2 ** 28).split('');
     };
     const [alone, beside] = await Promise.all([false, true].map((input) => runChild(crash, { input })));
-    assert.notEqual(alone.code, 0);
+    assert.match(alone.stderr, /fatal/i);
+    assert.notEqual(alone.signal, null);
     assert.deepEqual([beside.code, beside.signal], [alone.code, alone.signal]);
   });
 });

@@ -1,6 +1,7 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const { getEventListeners } = require('node:events');
 const { Channel, select } = require('../..');
 const { coded, nextMessage } = require('../support/events');
 const { skipOn, evaluate, spawn, spawnModule } = require('../support/spawn');
@@ -267,5 +268,16 @@ describe('a Channel across the boundary', () => {
     await assert.rejects(thread.evaluate('(async () => { for (let i = 0; i < 5; i++) await put(); })()'), coded('QUEUE_FULL'));
     await channel.take();
     await thread.evaluate('put()');
+  });
+});
+
+describe('a wait on a Channel', () => {
+  it('leaves no listener on its signal', async () => {
+    const { signal } = new AbortController();
+    const channel = new Channel();
+    const taken = channel.take({ signal });
+    assert.equal(getEventListeners(signal, 'abort').length, 1);
+    await Promise.all([channel.put(1), taken]);
+    assert.equal(getEventListeners(signal, 'abort').length, 0);
   });
 });
