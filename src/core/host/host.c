@@ -28,9 +28,11 @@ void gt_host_release(gt_host* host) {
 // ---- Under the lock.
 
 static void add_to_inbox(gt_link* link, gt_frame* frame) {
-  gt_frame* timeout = frame->header.kind == GT_FRAME_RESULT
-                          ? gt_deadline_note_result(link, frame->header.id)
-                          : NULL;
+  // A call that its guest has stopped is over too, and for that reason.
+  bool ends_call = frame->header.kind == GT_FRAME_RESULT ||
+                   frame->header.kind == GT_FRAME_CANCELLED;
+  gt_frame* timeout =
+      ends_call ? gt_deadline_note_result(link, frame->header.id) : NULL;
   if (timeout)
     gt_frame_queue_push(&link->inbox, timeout);
   gt_frame_queue_push(&link->inbox, frame);
