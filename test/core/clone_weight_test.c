@@ -60,3 +60,30 @@ TEST(a_clone_that_is_damaged_gets_a_verdict) {
   }
   CHECK(verdicts[GT_OK] && verdicts[GT_BAD_FRAME] && verdicts[GT_EXPANDS]);
 }
+
+static void weigh_nested_objects(void* unused) {
+  (void)unused;
+  enum { MOST_LEVELS = 10000 };
+  static uint8_t bytes[5 * MOST_LEVELS + 16];
+  for (int levels = MOST_LEVELS; levels <= MOST_LEVELS + 1; levels++) {
+    size_t size = append(bytes, 0, "\xff\x0f", 2);
+    for (int i = 0; i < levels; i++)
+      size = append(bytes, size, "oI\2", 3);
+    size = append(bytes, size, "T", 1);
+    for (int i = 0; i < levels; i++)
+      size = append(bytes, size, "{\1", 2);
+    CHECK_EQ(weigh(bytes, size, GT_MB),
+             levels == MOST_LEVELS ? GT_OK : GT_BAD_FRAME);
+    // A key may be an object too, as far as the scan can tell.
+    memset(bytes + 2, 'o', size - 2);
+    CHECK_EQ(weigh(bytes, size, GT_MB), GT_BAD_FRAME);
+  }
+}
+
+TEST(the_deepest_clone_fits_the_stack_that_is_kept_for_it) {
+  uv_thread_t thread;
+  uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, GT_CLONE_STACK_SIZE};
+  CHECK_EQ(uv_thread_create_ex(&thread, &options, weigh_nested_objects, NULL),
+           0);
+  CHECK_EQ(uv_thread_join(&thread), 0);
+}

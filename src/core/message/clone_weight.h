@@ -8,6 +8,10 @@
 
 #include "core/message/frame.h"
 
+// For a thread that weighs. The scan recurses, and the deepest clone takes 2 MB
+// in an optimised build.
+#define GT_CLONE_STACK_SIZE (8 * GT_MB)
+
 // Adds to the frame's weight, and says whether it may be read. GT_BAD_FRAME for
 // a clone that is malformed or nested too deeply. GT_EXPANDS for one that
 // expands too far for a sender with that `max_queued`; SIZE_MAX allows any. The

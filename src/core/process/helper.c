@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/message/clone_weight.h"
 #include "core/os/process.h"
 #include "core/process/remote_transport.h"
 
@@ -214,7 +215,7 @@ gt_status gt_helper_start(const gt_helper_command* command,
     return GT_CAPACITY;
   }
   uv_thread_t thread;
-  uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, 2 * GT_MB};
+  uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, GT_CLONE_STACK_SIZE};
   if (uv_thread_create_ex(&thread, &options, helper_main, helper) != 0) {
     gt_os_close(helper->far_socket);
     helper->refs = 1;
