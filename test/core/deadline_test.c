@@ -132,10 +132,9 @@ TEST(a_guest_sleeps_while_its_results_wait_and_loses_none) {
 }
 
 // As a helper's reader does, for a guest that may have ignored its notice.
-static gt_status send_for(party* guest, gt_frame_kind kind, uint32_t flags) {
-  gt_frame* frame = number_frame(kind, 0, 0);
-  frame->header.id = kind == GT_FRAME_RESULT ? ++guest->last_call : 0;
-  frame->header.flags = flags;
+static gt_status send_result_for(party* guest) {
+  gt_frame* frame = number_frame(GT_FRAME_RESULT, 0, 0);
+  frame->header.id = ++guest->last_call;
   frame->weight = RESULT_SIZE;
   gt_outlet* outlet = &guest->link->outlet;
   gt_frame* reply = NULL;
@@ -149,19 +148,28 @@ TEST(only_one_result_passes_the_quota_of_a_guest_that_does_not_sleep) {
   host_begin(1);
   party* guest = new_guest((guest_options){.max_queued = MAX_QUEUED});
   for (int i = 0; i < MAX_QUEUED / RESULT_SIZE; i++)
-    CHECK_EQ(send_for(guest, GT_FRAME_RESULT, 0), GT_OK);
+    CHECK_EQ(send_result_for(guest), GT_OK);
   CHECK(gt_quota_used(guest->link->results) > MAX_QUEUED);
-  CHECK_EQ(send_for(guest, GT_FRAME_RESULT, 0), GT_QUEUE_FULL);
+  CHECK_EQ(send_result_for(guest), GT_QUEUE_FULL);
   host_end();
+}
+
+static void send_with_each_flag(gt_engine_context* self,
+                                const gt_frame* frame) {
+  for (int bit = 0; bit <= 32; bit++) {
+    gt_frame* message = number_frame(GT_FRAME_MESSAGE, 0, 0);
+    message->header.flags = (uint32_t)((uint64_t)1 << bit);  // At last, none.
+    message->weight = RESULT_SIZE;
+    gt_status status = script_send(self, message);
+    CHECK(status == GT_QUEUE_FULL || (status == GT_BAD_FRAME && bit < 32));
+  }
+  echo(self, frame);
 }
 
 TEST(no_flag_of_a_guest_takes_a_large_frame_past_its_quota) {
   host_begin(1);
   party* guest = new_guest((guest_options){.max_queued = RESULT_SIZE});
-  CHECK_EQ(send_for(guest, GT_FRAME_MESSAGE, 0), GT_QUEUE_FULL);
-  for (int bit = 0; bit < 32; bit++) {
-    gt_status status = send_for(guest, GT_FRAME_MESSAGE, (uint32_t)1 << bit);
-    CHECK(status == GT_QUEUE_FULL || status == GT_BAD_FRAME);
-  }
+  post(guest, send_with_each_flag, 1);
+  CHECK_EQ(expect_number(guest), 1);
   host_end();
 }
