@@ -1,5 +1,7 @@
 #include "requests.h"
 
+#include <string.h>
+
 typedef struct {
   gt_frame* frame;
   gt_status status;
@@ -22,7 +24,31 @@ static void run_errand(gt_engine_context* self, const gt_frame* frame) {
   task->done = true;
 }
 
+// A helper shares no memory with the test, so the status comes as a frame.
+static void run_remote_errand(gt_engine_context* self, const gt_frame* frame) {
+  request what;
+  memcpy(&what, frame->data, sizeof what);
+  gt_status status = script_send(self, request_frame(what));
+  script_send(self, number_frame(GT_FRAME_CONSOLE, 0, status));
+}
+
+static gt_status attempt_remotely(party* who, request what) {
+  send_frame(who,
+             with_bytes(script_frame(GT_FRAME_MESSAGE, run_remote_errand, 0),
+                        &what, sizeof what));
+  gt_frame_queue earlier = {0};
+  while (next_frame(who)->header.kind != GT_FRAME_CONSOLE) {
+    gt_frame_queue_push(&earlier, who->current);
+    who->current = NULL;
+  }
+  gt_frame_queue_move(&earlier, &who->received);
+  gt_frame_queue_move(&who->received, &earlier);
+  return (gt_status)number_in(who->current);
+}
+
 gt_status attempt(party* who, request what) {
+  if (who->link->outlet.is_remote)
+    return attempt_remotely(who, what);
   if (who == host_party())
     return try_send(who, request_frame(what));
   errand task = {.frame = request_frame(what)};

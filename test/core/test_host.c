@@ -5,6 +5,7 @@
 #include "core/guest/timer.h"
 #include "core/host/local_transport.h"
 #include "core/host/pool_request.h"
+#include "core/process/remote_transport.h"
 #include "core/runtime.h"
 
 static _Thread_local struct {
@@ -110,8 +111,11 @@ gt_status try_guest(guest_options options, party** out) {
   CHECK(guest->link);
   gt_list_append(&host.guests, &guest->in_host);
   gt_isolate_config config = {.limits.total = options.memory};
-  gt_status status = gt_local_transport_connect(guest->link, options.shared,
-                                                &config, options.cpu);
+  gt_status status =
+      options.helper ? gt_remote_transport_connect(guest->link, options.helper,
+                                                   config.limits, options.cpu)
+                     : gt_local_transport_connect(guest->link, options.shared,
+                                                  &config, options.cpu);
   if (status != GT_OK)
     free_guest(guest);
   *out = status == GT_OK ? guest : NULL;

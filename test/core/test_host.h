@@ -24,6 +24,7 @@ typedef struct {
   size_t memory;
   size_t max_queued;  // 0 for plenty.
   gt_isolate* shared;
+  struct gt_helper* helper;  // NULL for this process.
 } guest_options;
 
 // Starts the runtime too, the first time.

@@ -4,14 +4,31 @@ const assert = require('node:assert/strict');
 const childProcess = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
+const { tmpdir } = require('node:os');
+const { join } = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { Worker } = require('node:worker_threads');
 const { Channel, SharedIsolate, SharedProcess, setWarmPoolSize, stats } = require('../..');
-const { Kind } = require('../../lib/rpc/protocol');
+const { Flag, Kind } = require('../../lib/rpc/protocol');
 const { unpackThrown } = require('../../lib/rpc/thrown');
 const { programOf, resultOfChild, runChild } = require('../support/child');
 const { spawn } = require('../support/spawn');
 
+const Op = /* GT_WIRE_OPS */ {
+  FRAME: 0,
+  SPAWN: 1,
+  STOP: 2,
+  ANSWER: 3,
+  QUERY: 4,
+  COLLECT: 5,
+  READY: 6,
+  REQUEST: 7,
+  FETCH: 8,
+  REPORT: 9,
+  EXITED: 10,
+  MEMORY: 11,
+  REGION: 12,
+};
 const HOG = 'const kept = []; for (;;) kept.push({ kept });';
 const STUCK = 'Array.prototype.includes.call({ length: 2 ** 50 }, 1)';
 
@@ -285,33 +302,59 @@ describe('a helper process', function () {
     await until(() => own().length === 0);
   });
 
-  const TEXT_FLAG = 1 << 7;
-  const emptyFrame = (kind, flags) => [144, 0, 1, ...Array(6).fill(0), kind + flags * 2 ** 32, ...Array(8).fill(0)];
+  describe('that writes its own bytes', () => {
+    /** As src/core/process/wire.c lays them out, in 64-bit words. A guest of 0 stands for the real one. */
+    const envelope = ({ length = 72, op, guest = 0, subject = 0 }) => [length, op, guest, 0, 0, 0, 0, subject, 0];
+    const frame = ({ op = Op.FRAME, kind = Kind.MESSAGE, flags = 0, target = 0, ...rest } = {}) =>
+      [...envelope({ length: 144, op, ...rest }), kind + flags * 2 ** 32, 0, target, 0, 0, 0, 0, 0, 0];
 
-  for (const [fault, words] of Object.entries({
-    'an impossible length': [2 ** 40, 0, 1],
-    'an unknown operation': [72, 99, 1],
-    'an unknown guest': [72, 8, 999],
-    'an operation that only a host may send': [72, 1, 1],
-    'a ticket that it was never given': [72, 7, 1, 0, 0, 0, 0, 5],
-    'a value marked as text, which would not be weighed': emptyFrame(Kind.MESSAGE, TEXT_FLAG),
-    'a stall': emptyFrame(Kind.STALL, 0),
-  })) {
-    it(`is killed when it sends ${fault}`, async () => {
-      const fate = await resultOfChild(async ({ GreenThread }, { binding, script, words }) => {
-        const native = require(binding);
-        const { newHelperPool } = native;
-        require('node:fs').writeFileSync(script, `
-          const send = (words) => require('fs').writeSync(3, BigUint64Array.from({ length: Math.max(9, words.length) }, (_, i) => BigInt(words[i] ?? 0)));
-          send([72, 5]);
-          send(${JSON.stringify(words)});
-          setInterval(() => {}, 1000);`);
-        native.newHelperPool = (node, _, binary) => newHelperPool(node, script, binary);
-        const error = await new GreenThread('', { isolation: 'process' }).evaluate('0').catch((thrown) => thrown);
-        require('node:fs').rmSync(script);
-        return error.cause.code;
-      }, { input: { binding: require.resolve('../../lib/host/native/binding'), script: `${require('node:os').tmpdir()}/liar-${process.pid}.cjs`, words } });
-      assert.equal(fate, 'ERR_GREEN_THREAD_CRASHED');
+    /** Runs in place of the helper. It never ends by itself. */
+    function forger(messages) {
+      const { readSync, writeSync } = require('node:fs');
+      const spawnOrder = new BigUint64Array(9);
+      readSync(3, spawnOrder);
+      const words = messages.flatMap((message) => message.map((word, i) => (i === 2 && !word ? spawnOrder[2] : BigInt(word))));
+      writeSync(3, BigUint64Array.from(words));
+      setInterval(() => {}, 1000);
+    }
+
+    /** The message goes between two good frames, in one write. So if only the first arrives, that message is why. */
+    async function outcomeOf(message) {
+      const folder = fs.mkdtempSync(join(tmpdir(), 'forger-'));
+      const messages = [envelope({ op: Op.READY }), frame(), message, frame()];
+      fs.writeFileSync(join(folder, 'forger.cjs'), `(${forger})(${JSON.stringify(messages)})`);
+      fs.writeFileSync(join(folder, 'node'), `#!/bin/sh\nexec '${process.execPath}' '${folder}/forger.cjs'`, { mode: 0o700 });
+      return resultOfChild(({ GreenThread }, node) => new Promise((resolve) => {
+        process.execPath = node;
+        let arrived = 0;
+        new GreenThread('', { isolation: 'process' })
+          .on('error', ({ code }) => resolve({ arrived, code }))
+          .on('message', function count() {
+            if (++arrived < 3) return;
+            this.unref();
+            resolve({ arrived });
+          });
+      }), { input: join(folder, 'node') }).finally(() => fs.rmSync(folder, { recursive: true }));
+    }
+
+    it('lives when it sends a good frame', async () => {
+      assert.deepEqual(await outcomeOf(frame()), { arrived: 3 });
     });
-  }
+
+    for (const [fault, message] of Object.entries({
+      'an impossible length': frame({ length: 2 ** 40 }),
+      'an unknown operation': frame({ op: 99 }),
+      'an unknown guest': frame({ guest: 999 }),
+      'an operation that only a host may send': frame({ op: Op.SPAWN }),
+      'a ticket that it was never given': envelope({ op: Op.FETCH, subject: 5 }),
+      'a value marked as text, which would not be weighed': frame({ flags: Flag.TEXT }),
+      'a frame that would pass its quota': frame({ flags: Flag.UNBOUNDED }),
+      'a field that the kind does not have': frame({ target: 1 }),
+      'a stall': frame({ kind: Kind.STALL }),
+    })) {
+      it(`is killed when it sends ${fault}`, async () => {
+        assert.deepEqual(await outcomeOf(message), { arrived: 1, code: 'ERR_GREEN_THREAD_CRASHED' });
+      });
+    }
+  });
 });
