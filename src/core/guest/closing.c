@@ -3,6 +3,7 @@
 #include "core/guest/invocation.h"
 
 void gt_closing_begin(gt_guest* guest, const gt_frame* order) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   uint64_t timeout_ms = order->header.target;
   guest->own.closing.since = order->header.detail;
   guest->own.closing.takes_until =
@@ -13,6 +14,7 @@ void gt_closing_begin(gt_guest* guest, const gt_frame* order) {
 // stops at once. Any other take may be a step of the job in hand, so those go
 // on for half of the time. An open call gets all that it asks for.
 gt_status gt_closing_check_take(gt_guest* guest, gt_frame* take) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   if (!guest->own.closing.since)
     return GT_OK;
   gt_invocation* call = gt_invocation_find(guest, take->header.invocation);
@@ -32,6 +34,7 @@ static bool must_be_read(const gt_guest* guest, const gt_frame* frame) {
 }
 
 bool gt_closing_is_due(gt_guest* guest) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   if (!guest->own.closing.since ||
       guest->own.invocations.open_count >
           guest->own.invocations.background_count ||

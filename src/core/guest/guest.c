@@ -35,6 +35,7 @@ gt_guest* gt_guest_retain(gt_guest* guest) {
 void gt_guest_release(gt_guest* guest) {
   if (--guest->refs != 0)
     return;
+  GT_ASSERT(guest->locked.announced && !guest->own.context);
   gt_frame_free(guest->atomic.sync_result);
   gt_isolate_release(guest->isolate);
   free(guest->own.where);
@@ -47,6 +48,7 @@ static void let_go_of_outlet(gt_guest* guest) {
 }
 
 bool gt_guest_notify_host(gt_guest* guest, gt_frame* frame) {
+  GT_ASSERT(gt_holds_no_inner_lock());
   unsigned holds = guest->outlet_holds;
   while (holds && !atomic_compare_exchange_weak(&guest->outlet_holds, &holds,
                                                 holds + 1)) {
@@ -62,11 +64,13 @@ bool gt_guest_notify_host(gt_guest* guest, gt_frame* frame) {
 }
 
 void gt_guest_mark_ready(gt_guest* guest) {
+  GT_ASSERT(gt_holds(&guest->isolate->lock));
   if (gt_list_empty(&guest->locked.in_ready))
     gt_list_append(&guest->isolate->ready_guests, &guest->locked.in_ready);
 }
 
 void gt_guest_shut_handoff(gt_guest* guest) {
+  GT_ASSERT(gt_holds(&guest->isolate->lock));
   gt_frame* frame = gt_handoff_shut(&guest->handoff);
   if (!frame)
     return;
@@ -75,6 +79,7 @@ void gt_guest_shut_handoff(gt_guest* guest) {
 }
 
 bool gt_guest_enqueue(gt_guest* guest, gt_frame* frame) {
+  GT_ASSERT(gt_holds(&guest->isolate->lock));
   if (guest->atomic.stop)
     return false;
   gt_guest_shut_handoff(guest);
@@ -90,6 +95,7 @@ static bool is_held(gt_mail_hold hold, gt_frame_kind kind) {
 }
 
 gt_frame* gt_guest_next_frame(gt_guest* guest) {
+  GT_ASSERT(gt_holds(&guest->isolate->lock));
   gt_frame* frame;
   while ((frame = gt_frame_queue_shift(&guest->locked.mailbox)) &&
          is_held(guest->locked.hold, frame->header.kind))
@@ -98,6 +104,7 @@ gt_frame* gt_guest_next_frame(gt_guest* guest) {
 }
 
 void gt_guest_hold_mail(gt_guest* guest, gt_mail_hold hold) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   gt_lock_take(&guest->isolate->lock);
   guest->locked.hold = hold;
   gt_frame_queue_move(&guest->locked.held, &guest->locked.mailbox);
@@ -108,6 +115,7 @@ void gt_guest_hold_mail(gt_guest* guest, gt_mail_hold hold) {
 }
 
 void gt_guest_set_awaited_call(gt_guest* guest, uint64_t id) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   gt_lock_take(&guest->isolate->lock);
   guest->locked.awaited_call = id;
   gt_frame* stale = atomic_exchange(&guest->atomic.sync_result, NULL);
@@ -120,6 +128,7 @@ void gt_guest_set_awaited_call(gt_guest* guest, uint64_t id) {
 
 // The runner that is in one of the guest's tasks, if any. Under the lock.
 static gt_runner* runner_of(const gt_guest* guest) {
+  GT_ASSERT(gt_holds(&guest->isolate->lock));
   return guest->isolate->running == guest ? guest->isolate->runner : NULL;
 }
 
@@ -158,6 +167,7 @@ static void count_backlog(gt_guest* guest, bool must_sleep) {
 }
 
 void gt_guest_post(gt_guest* guest, gt_frame* frame) {
+  GT_ASSERT(gt_holds_no_inner_lock());
   gt_frame_header header = frame->header;
   if (header.kind == GT_FRAME_BACKLOG) {
     gt_frame_free(frame);
@@ -194,6 +204,7 @@ void gt_guest_post(gt_guest* guest, gt_frame* frame) {
 }
 
 static void stop(gt_guest* guest, gt_stop_reason reason, bool softly) {
+  GT_ASSERT(gt_holds_no_inner_lock());
   gt_isolate* isolate = guest->isolate;
   gt_lock_take(&isolate->lock);
   if (guest->atomic.stop) {
@@ -229,6 +240,8 @@ void gt_guest_stop_softly(gt_guest* guest, gt_stop_reason reason) {
 }
 
 void gt_guest_announce_exit(gt_guest* guest, bool abandoned) {
+  GT_ASSERT(gt_holds_no_inner_lock());
+  GT_ASSERT(guest->atomic.stop);
   gt_frame_queue queued = {0};
   gt_lock_take(&guest->isolate->lock);
   bool is_first = !guest->locked.announced;
@@ -253,6 +266,7 @@ void gt_guest_announce_exit(gt_guest* guest, bool abandoned) {
 }
 
 uint64_t gt_guest_cpu_time(gt_guest* guest) {
+  GT_ASSERT(gt_holds_no_inner_lock());
   gt_lock_take(&guest->isolate->lock);
   gt_runner* runner = runner_of(guest);
   gt_lock_release(&guest->isolate->lock);
@@ -264,10 +278,12 @@ uint64_t gt_guest_cpu_time(gt_guest* guest) {
 }
 
 bool gt_guest_is_waiting(gt_guest* guest, bool* blocked) {
+  GT_ASSERT(gt_holds_no_inner_lock());
   gt_isolate* isolate = guest->isolate;
   gt_lock_take(&isolate->lock);
   gt_guest* running = isolate->running;
-  // In this order: a carrier is active again before it takes its answer.
+  // The carrier's state is read last, since a carrier leaves BLOCKED before it
+  // takes its answer.
   *blocked =
       running && !running->atomic.stop &&
       (running->atomic.sleeps_for_room
@@ -284,6 +300,8 @@ bool gt_guest_is_waiting(gt_guest* guest, bool* blocked) {
 }
 
 void gt_guest_tear_down(gt_guest* guest) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
+  GT_ASSERT(guest->atomic.stop);
   gt_guest_announce_exit(guest, false);
   gt_timers_free(guest);
   gt_invocations_free(guest);

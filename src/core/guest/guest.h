@@ -41,7 +41,7 @@ typedef struct {
 
 // The state of the task in progress.
 typedef struct {
-  uint64_t invocation;  // That it was entered for.
+  uint64_t invocation;  // The one that the task was entered for.
   uint64_t sampled_cpu;
   uint64_t tidying_since;  // When it first ran code of a cancelled invocation.
   uint64_t ending_since;   // When an interrupt first found that it must end.
@@ -52,7 +52,7 @@ typedef struct {
   bool aborted;  // Stopped for an invocation's sake; the guest lives on.
   bool lost_microtasks;
   bool is_tick;        // It was entered for a timer.
-  bool wakes_dormant;  // And that is a cancelled call's (timer.h).
+  bool wakes_dormant;  // That timer was dormant (timer.h).
 } gt_task;
 
 // The main source's own run, which is the invocation GT_TOP_LEVEL. It lasts

@@ -7,6 +7,7 @@
 enum { MAX_PAST_INVOCATIONS = 512 };
 
 gt_invocation* gt_invocation_find(gt_guest* guest, uint64_t id) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   return id ? gt_table_get(&guest->own.invocations.by_id, id) : NULL;
 }
 
@@ -23,6 +24,7 @@ gt_invocation* gt_invocation_retain(gt_invocation* invocation) {
 }
 
 void gt_invocation_release(gt_guest* guest, gt_invocation* invocation) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   if (--invocation->refs != 0)
     return;
   gt_table_take(&guest->own.invocations.by_id, invocation->id);
@@ -157,6 +159,7 @@ void gt_invocation_charge(const gt_guest* guest,
 }
 
 bool gt_invocation_open(gt_guest* guest, gt_frame* call) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   gt_invocation* invocation = find_or_add(guest, call->header.id);
   if (!invocation)
     return false;
@@ -194,6 +197,7 @@ static void close_call(gt_guest* guest, gt_invocation* invocation) {
 }
 
 void gt_invocation_answer(gt_guest* guest, gt_invocation* invocation) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   invocation->answered = true;
   invocation->budget_task = guest->atomic.tasks;
   invocation->cpu_left = invocation->budget;
@@ -216,6 +220,7 @@ void gt_invocation_cancel(gt_guest* guest,
                           gt_invocation* invocation,
                           gt_stop_reason reason,
                           const char* where) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   if (invocation->cancelled)
     return;
   invocation->cancelled = reason;
@@ -239,6 +244,7 @@ void gt_invocation_cancel(gt_guest* guest,
 }
 
 void gt_invocations_take_cancels(gt_guest* guest) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   if (!guest->atomic.has_cancels)
     return;
   gt_frame_queue cancels = {0};
@@ -286,6 +292,7 @@ void gt_invocations_interrupt(gt_guest* guest) {
 }
 
 void gt_invocations_free(gt_guest* guest) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   gt_table_clear(&guest->own.invocations.by_id, free);
   gt_list_init(&guest->own.invocations.past);
   gt_list_init(&guest->own.invocations.spent);

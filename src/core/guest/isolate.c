@@ -64,7 +64,13 @@ void gt_isolate_leave(gt_isolate* isolate) {
   gt_isolate_release(isolate);
 }
 
+bool gt_isolate_is_mine(const gt_isolate* isolate) {
+  return isolate->state == GT_ISOLATE_RUNNING &&
+         isolate->runner == gt_runner_current();
+}
+
 bool gt_isolate_has_work(const gt_isolate* isolate) {
+  GT_ASSERT(gt_holds(&isolate->lock));
   return !gt_list_empty(&isolate->ready_guests) ||
          !gt_list_empty(&isolate->ready_jobs) || isolate->wants_build ||
          isolate->users == 0;
@@ -81,6 +87,7 @@ static bool is_heavy(const gt_isolate* isolate) {
 }
 
 void gt_isolate_wake_and_unlock(gt_isolate* isolate) {
+  GT_ASSERT(gt_holds(&isolate->lock));
   bool submit = false;
   bool heavy = false;
   if (isolate->state == GT_ISOLATE_IDLE && gt_isolate_has_work(isolate)) {
@@ -101,6 +108,7 @@ void gt_isolate_wake_and_unlock(gt_isolate* isolate) {
 }
 
 bool gt_isolate_claim(gt_isolate* isolate, gt_runner* by, bool even_if_idle) {
+  GT_ASSERT(gt_holds(&isolate->lock));
   if (isolate->state != GT_ISOLATE_READY &&
       !(even_if_idle && isolate->state == GT_ISOLATE_IDLE))
     return false;
@@ -115,6 +123,7 @@ void gt_isolate_hurry(gt_isolate* isolate) {
 }
 
 void gt_isolate_stop_guests(gt_isolate* isolate, gt_stop_reason reason) {
+  GT_ASSERT(gt_holds_no_inner_lock());
   isolate->broken = true;
   for (;;) {
     gt_lock_take(&isolate->lock);
@@ -138,6 +147,7 @@ static void free_warm_context(void* isolate) {
 }
 
 void gt_isolate_dispose(gt_isolate* isolate) {
+  GT_ASSERT(gt_isolate_is_mine(isolate) && gt_holds_no_inner_lock());
   gt_jobs_close(isolate);
   if (isolate->warm_context)
     gt_engine_enter(isolate->engine, free_warm_context, isolate);

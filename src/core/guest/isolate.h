@@ -48,11 +48,11 @@ struct gt_isolate {
   // Called once, with no lock held, when the build that was wanted has ended.
   void (*on_built)(gt_isolate* isolate, bool built);
 
-  // The owner's.
+  // Only for the *owner*: the thread that has claimed it, while it is RUNNING.
   gt_engine* engine;
   gt_engine_context* warm_context;
   gt_trim trim;
-  uint64_t region_version;  // That the engine has caught up with.
+  uint64_t region_version;  // Of the time zone that the engine knows.
   bool expects_job;         // The engine works for it on threads of its own.
 };
 
@@ -64,6 +64,10 @@ void gt_isolate_release(gt_isolate* isolate);
 gt_status gt_isolate_join(gt_isolate* isolate);
 // Gives up a use and its reference. The last user's leaving disposes of it.
 void gt_isolate_leave(gt_isolate* isolate);
+
+// For GT_ASSERT: whether this thread is its owner. It cannot tell apart the
+// threads that are not carriers.
+bool gt_isolate_is_mine(const gt_isolate* isolate);
 
 // Under its lock.
 bool gt_isolate_has_work(const gt_isolate* isolate);

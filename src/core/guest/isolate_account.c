@@ -34,6 +34,7 @@ void gt_isolate_account_open(gt_isolate* isolate) {
 }
 
 void gt_isolate_account_note(gt_isolate* isolate) {
+  GT_ASSERT(gt_holds_no_inner_lock());
   gt_isolate_account* self = &isolate->account;
   if (gt_account_note(&self->account, gt_memory_used(isolate->memory)) &&
       self->relay)
@@ -42,6 +43,7 @@ void gt_isolate_account_note(gt_isolate* isolate) {
 
 // A long task needs no interrupt, as the watchdog sends one to measure it.
 void gt_isolate_account_ask(gt_isolate* isolate) {
+  GT_ASSERT(gt_holds_no_inner_lock());
   gt_isolate_account* self = &isolate->account;
   self->is_asked = true;
   if (!atomic_exchange(&self->has_job, true) && !gt_job_post(isolate, NULL, 0))
@@ -49,13 +51,14 @@ void gt_isolate_account_ask(gt_isolate* isolate) {
 }
 
 void gt_isolate_account_note_task(gt_isolate* isolate) {
+  GT_ASSERT(gt_isolate_is_mine(isolate));
   isolate->account.is_collected = false;
   gt_isolate_account_note(isolate);
 }
 
 static void report_collected(gt_isolate* isolate) {
   gt_isolate_account* self = &isolate->account;
-  // No guest should end for a shared isolate that has none.
+  // An empty shared isolate counts as 0, or its size could end other guests.
   gt_lock_take(&isolate->lock);
   bool is_empty = gt_list_empty(&isolate->guests);
   gt_lock_release(&isolate->lock);
@@ -100,7 +103,7 @@ bool gt_isolate_account_run_job(gt_runner* runner, uint64_t* cpu_used) {
     return false;
   if (!atomic_exchange(&self->is_asked, false))
     return true;
-  // In a shared one, a guest's exit makes garbage with no task.
+  // In a shared isolate, a guest's exit makes garbage though no task has run.
   if (!self->is_collected || isolate->config.shared)
     *cpu_used = gt_task_collect(runner);
   self->is_collected = true;

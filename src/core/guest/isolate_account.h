@@ -9,8 +9,8 @@
 typedef struct {
   gt_account account;
   GT_ATOMIC(bool) is_asked;  // To collect.
-  GT_ATOMIC(bool) has_job;   // One with no work, for that.
-  bool is_collected;         // The owner's: no task has run since.
+  GT_ATOMIC(bool) has_job;   // A job has been posted to collect.
+  bool is_collected;         // No task has run since a collection. The owner's.
 
   // Set in a helper, before any task, to pass each change on to the host. Any
   // thread that holds no lock may call it.

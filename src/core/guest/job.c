@@ -52,10 +52,12 @@ static gt_engine_job* shift_from(gt_list* list) {
 }
 
 gt_engine_job* gt_job_shift(gt_isolate* isolate) {
+  GT_ASSERT(gt_holds(&isolate->lock));
   return shift_from(&isolate->ready_jobs);
 }
 
 void gt_jobs_close(gt_isolate* isolate) {
+  GT_ASSERT(gt_isolate_is_mine(isolate));
   gt_list unrun = GT_LIST_INIT(unrun);
   gt_alarms_lock();
   gt_lock_take(&isolate->lock);

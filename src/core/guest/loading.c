@@ -2,6 +2,7 @@
 
 bool gt_loading_begin(gt_guest* guest) {
   gt_runner* self = gt_runner_current();
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate) && self->task.isolate);
   if (self->task.excusable || guest->own.excused == GT_MAX_EXCUSED)
     return false;
   uint64_t cpu = gt_carrier_exact_cpu(&self->carrier, uv_hrtime());
@@ -15,6 +16,7 @@ bool gt_loading_begin(gt_guest* guest) {
 void gt_loading_end(gt_guest* guest) {
   gt_runner* self = gt_runner_current();
   gt_task_view* task = &self->task;
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate) && task->excusable);
   uint64_t used = gt_min(
       gt_carrier_exact_cpu(&self->carrier, uv_hrtime()) - task->loading_since,
       task->excusable);

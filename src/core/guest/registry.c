@@ -75,6 +75,7 @@ void gt_registry_note_settled(void) {
 }
 
 void gt_registry_remove(gt_isolate* isolate) {
+  GT_ASSERT(isolate->state == GT_ISOLATE_GONE);
   gt_account_close(&isolate->account.account);
   gt_lock_take(&registry.lock);
   gt_list_remove(&isolate->in_registry);
@@ -98,6 +99,7 @@ void gt_registry_count_abandoned(int count, size_t bytes) {
 // Calls `visit` without the lock. Each isolate moves to the back of the list as
 // it is visited, so that others may come and go meanwhile.
 static void visit_all(void (*visit)(gt_isolate*)) {
+  GT_ASSERT(gt_holds(&registry.lock));
   for (size_t left = registry.stats.isolates; left > 0; left--) {
     gt_list* node = gt_list_shift(&registry.isolates);
     if (!node)

@@ -1,6 +1,5 @@
 // Every isolate that has not been disposed of: to refuse one too many, and to
-// leave none behind at exit. It holds a reference to each. Its lock is taken
-// before an isolate's.
+// leave none behind at exit. It holds a reference to each.
 #ifndef GT_CORE_GUEST_REGISTRY_H_
 #define GT_CORE_GUEST_REGISTRY_H_
 

@@ -3,6 +3,7 @@
 #include "core/guest/guest.h"
 
 uint64_t gt_runner_read_meter(const gt_runner* runner) {
+  GT_ASSERT(gt_holds(&runner->lock) && runner->task.isolate);
   return gt_metered_cpu(&runner->task,
                         gt_os_thread_cpu_time(&runner->carrier.thread));
 }
@@ -14,6 +15,7 @@ uint64_t gt_runner_read_guest_cpu(const gt_runner* runner) {
 }
 
 void gt_runner_interrupt(gt_runner* runner) {
+  GT_ASSERT(gt_holds(&runner->lock) && runner->task.isolate);
   uint64_t cpu = gt_max(gt_os_thread_cpu_time(&runner->carrier.thread), 1);
   uint64_t first = runner->carrier.interrupt_sent_cpu;
   // The engine may lose a request, so it is repeated. It may also queue them
@@ -34,6 +36,7 @@ static bool termination_should_wait(const gt_runner* runner) {
 }
 
 void gt_runner_terminate(gt_runner* runner) {
+  GT_ASSERT(gt_holds(&runner->lock) && runner->task.isolate);
   runner->task.terminated = true;
   if (!termination_should_wait(runner))
     gt_engine_terminate(runner->task.engine);

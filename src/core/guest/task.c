@@ -26,6 +26,12 @@ bool gt_task_is_ending(const gt_guest* guest) {
   return guest->atomic.stop || guest->own.task.aborted;
 }
 
+// True wherever guest code is about to run, or has called into the core.
+static bool may_run_code(const gt_runner* self) {
+  return self && self == gt_runner_current() && self->task.isolate &&
+         gt_isolate_is_mine(self->task.isolate) && gt_holds_no_lock();
+}
+
 static uint64_t cpu_budget(const gt_guest* guest) {
   gt_cpu_limits limits = guest->cpu_limits;
   uint64_t budget = limits.task ? limits.task : GT_NEVER;
@@ -66,6 +72,7 @@ static void begin(gt_runner* self,
                   gt_guest* guest,
                   uint64_t invocation,
                   bool wakes_dormant) {
+  GT_ASSERT(!self->task.isolate && (!guest || self->isolate->running == guest));
   uint64_t now = uv_hrtime();
   uint64_t cpu = gt_carrier_cpu(&self->carrier, now);
   if (!self->carrier.slice_started_at) {
@@ -100,8 +107,9 @@ static void begin(gt_runner* self,
   if (guest && guest->atomic.has_cancels)
     self->task.sampled = true;
   gt_lock_release(&self->lock);
-  // Last, so that a later change finds a task to interrupt.
+  // After the task is published: a later change of zone then interrupts it.
   catch_up_with_region(self->isolate);
+  GT_ASSERT(may_run_code(self));
 }
 
 // Charges the time since the last sample, and returns to whom.
@@ -124,6 +132,7 @@ static void check_memory(gt_isolate* isolate) {
 }
 
 static uint64_t end(gt_runner* self, gt_guest* guest) {
+  GT_ASSERT(may_run_code(self));
   uint64_t cpu =
       gt_metered_cpu(&self->task, gt_carrier_cpu(&self->carrier, uv_hrtime()));
   uint64_t used = gt_saturating_sub(cpu, self->task.started_cpu);
@@ -167,6 +176,7 @@ static uint64_t end(gt_runner* self, gt_guest* guest) {
 }
 
 static void run_microtasks(gt_guest* guest) {
+  GT_ASSERT(may_run_code(gt_runner_current()));
   if (gt_task_is_ending(guest))
     return;
   guest->own.task.is_shared = true;
@@ -176,6 +186,7 @@ static void run_microtasks(gt_guest* guest) {
 
 // Only the guest's own runtime knows whether it still waits for the host.
 static void offer_to_close(gt_guest* guest) {
+  GT_ASSERT(may_run_code(gt_runner_current()));
   if (!gt_task_is_ending(guest) && gt_closing_is_due(guest))
     gt_engine_deliver(guest->own.context,
                       &(gt_frame){.header.kind = GT_FRAME_IDLE});
@@ -230,7 +241,8 @@ static bool wakes_dormant(gt_guest* guest, const gt_frame* frame) {
          gt_invocation_is_cancelled(guest, frame->header.invocation);
 }
 
-// Before any more of the guest's code can await a promise that was orphaned.
+// Tells the guest's runtime that a cancellation has left promises unsettled.
+// That must come before any more of the guest's code can await one.
 static void report_loss(gt_guest* guest) {
   if (!guest->own.loss)
     return;
@@ -271,6 +283,7 @@ uint64_t gt_task_deliver(gt_runner* self, gt_guest* guest, gt_frame* frame) {
     guest->own.task.is_shared =
         frame && (settles_promise(frame) || guest->own.task.wakes_dormant);
     guest->own.task.is_tick = frame && frame->header.kind == GT_FRAME_TIMER;
+    GT_ASSERT(may_run_code(self));
     if (frame)
       gt_engine_deliver(guest->own.context, frame);
   }
@@ -389,6 +402,7 @@ void gt_task_interrupted(void) {
   gt_runner* self = gt_runner_current();
   if (!self || !self->task.isolate)
     return;
+  GT_ASSERT(may_run_code(self));
   gt_guest* guest = self->task.guest;
   self->carrier.interrupt_sent_cpu = 0;
   if (guest && enforce_limits(self, guest))
@@ -454,6 +468,7 @@ static gt_status send_question(gt_guest* guest,
 }
 
 gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
+  GT_ASSERT(may_run_code(gt_runner_current()));
   if (!gt_protocol_allows(GT_FROM_GUEST, frame))
     return GT_BAD_FRAME;
   if (guest->atomic.stop)
@@ -475,6 +490,7 @@ static bool has_news(void* argument) {
 
 gt_status gt_task_await_result(gt_guest* guest, gt_frame** result) {
   gt_runner* self = gt_runner_current();
+  GT_ASSERT(may_run_code(self));
   while (!(*result = atomic_exchange(&guest->atomic.sync_result, NULL))) {
     // Checked first, as an interrupt may have taken the news of a cancellation
     // and left the code to tidy up.

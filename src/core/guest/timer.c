@@ -128,6 +128,7 @@ gt_status gt_timer_start(gt_guest* guest,
                          gt_timer_kind kind,
                          uint64_t invocation,
                          uint64_t* id) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   if (guest->own.timers.by_id.count >= GT_MAX_TIMERS)
     return GT_TOO_MANY;
   timer* self = calloc(1, sizeof *self);
@@ -159,12 +160,14 @@ gt_status gt_timer_start(gt_guest* guest,
 }
 
 void gt_timer_clear(gt_guest* guest, uint64_t id) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   timer* self = gt_table_take(&guest->own.timers.by_id, id);
   if (self)
     destroy(self);
 }
 
 bool gt_timer_begin_tick(gt_guest* guest, gt_frame* frame) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   timer* self = gt_table_get(&guest->own.timers.by_id, frame->header.id);
   if (!self)
     return false;
@@ -198,6 +201,7 @@ void gt_timers_cancel(gt_list* timers) {
 }
 
 void gt_timers_end_task(gt_guest* guest) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   bool has_new_waiter = guest->own.timers.has_new_waiter;
   guest->own.timers.has_new_waiter = false;
   if (!has_new_waiter || !guest->own.timers.overdue_count)
@@ -212,5 +216,6 @@ void gt_timers_end_task(gt_guest* guest) {
 }
 
 void gt_timers_free(gt_guest* guest) {
+  GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   gt_table_clear(&guest->own.timers.by_id, destroy);
 }

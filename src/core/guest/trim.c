@@ -4,7 +4,8 @@
 #include "core/guest/job.h"
 #include "core/guest/task.h"
 
-// No guest pays for a trim, so these also bound what one can have for free.
+// No guest is charged for a trim, so these also bound the free CPU time that a
+// guest can cause.
 static const uint64_t kIdleTime = 3000 * GT_MS;
 static const size_t kLeastGrowth = 4 * GT_MB;
 
@@ -13,6 +14,7 @@ static size_t size_of(const gt_isolate* isolate) {
 }
 
 void gt_trim_note_task(gt_isolate* isolate) {
+  GT_ASSERT(gt_isolate_is_mine(isolate) && gt_holds_no_lock());
   gt_isolate_account_note_task(isolate);
   gt_trim* trim = &isolate->trim;
   size_t enough = trim->size_left + gt_max(trim->size_left / 4, kLeastGrowth);

@@ -8,7 +8,7 @@
 typedef struct {
   gt_runner* runner;
   gt_isolate* isolate;
-  gt_guest* last_guest;  // The last that it served, unless it tore that down.
+  gt_guest* last_guest;  // The last one served, or NULL if it was torn down.
   uint64_t cpu_used;     // By guest code.
   bool wants_build;
   bool job_is_next;
@@ -39,6 +39,8 @@ static bool ensure_context(gt_guest* guest) {
 // The next two are entered and left with the isolate's lock held.
 
 static void serve_job(turn* self) {
+  GT_ASSERT(gt_holds(&self->isolate->lock) &&
+            gt_isolate_is_mine(self->isolate));
   gt_isolate* isolate = self->isolate;
   gt_engine_job* job = gt_job_shift(isolate);
   gt_guest* guest = isolate->config.shared ? NULL : first_guest(isolate);
@@ -55,6 +57,8 @@ static void serve_job(turn* self) {
 }
 
 static void serve_guest(turn* self) {
+  GT_ASSERT(gt_holds(&self->isolate->lock) &&
+            gt_isolate_is_mine(self->isolate));
   gt_isolate* isolate = self->isolate;
   gt_guest* guest = GT_CONTAINER_OF(gt_list_shift(&isolate->ready_guests),
                                     gt_guest, locked.in_ready);
@@ -90,6 +94,8 @@ static bool should_go_on(const turn* self) {
 // and leaving the engine and coming back would take about as long. Entered and
 // left with the isolate's lock held. True if there is work to stay for.
 static bool spin_for_work(turn* self) {
+  GT_ASSERT(gt_holds(&self->isolate->lock) &&
+            gt_isolate_is_mine(self->isolate));
   gt_isolate* isolate = self->isolate;
   gt_runner* runner = self->runner;
   if (!self->is_repeat || !self->last_guest || !runner->carrier.has_slot ||
@@ -99,7 +105,8 @@ static bool spin_for_work(turn* self) {
                         memory_order_relaxed);
   atomic_store_explicit(&runner->carrier.called, false, memory_order_relaxed);
   isolate->carrier_spins = true;
-  // With none ready, no guest has stopped and each mailbox is empty.
+  // No guest is ready, so this one has not stopped and its mailbox is empty, as
+  // the handoff needs.
   gt_guest* likeliest = self->last_guest;
   gt_handoff_open(&likeliest->handoff);
   gt_lock_release(&isolate->lock);
@@ -198,6 +205,7 @@ static void undo_abandonment(gt_runner* self) {
 }
 
 static void run_claimed(turn* self) {
+  GT_ASSERT(gt_isolate_is_mine(self->isolate) && gt_holds_no_lock());
   gt_isolate* isolate = self->isolate;
   gt_runner* runner = self->runner;
   runner->isolate = isolate;
@@ -210,7 +218,7 @@ static void run_claimed(turn* self) {
     gt_engine_enter(isolate->engine, serve, self);
   atomic_store_explicit(&runner->carrier.slice_started_at, 0,
                         memory_order_relaxed);
-  // Others set this only during a task, so it needs no lock here.
+  // Other threads set `abandoned` only during a task, so it needs no lock here.
   if (runner->abandoned)
     undo_abandonment(runner);
   if (self->wants_build)
@@ -221,7 +229,8 @@ static void run_claimed(turn* self) {
     gt_lock_release(&isolate->lock);
     gt_isolate_dispose(isolate);
   } else {
-    // The longer it ran, the longer it must rest to count as quick again.
+    // After a long turn, the isolate's work takes the heavy lane for as long
+    // again.
     bool was_long = self->cpu_used > GT_QUICK_TURN;
     isolate->heavy_until =
         was_long ? uv_hrtime() + gt_min(self->cpu_used, 50 * GT_MS) : 0;

@@ -24,6 +24,7 @@ static void release(deadline* self, unsigned count) {
 }
 
 gt_frame* gt_deadline_note_result(gt_link* link, uint64_t call) {
+  GT_ASSERT(gt_holds(&link->host->lock));
   link->newest_answered = gt_max(link->newest_answered, call);
   deadline* self = gt_table_get(&link->deadlines, call);
   if (!self)
@@ -95,6 +96,7 @@ gt_status gt_deadline_set(gt_link* link,
                           uint64_t call,
                           uint32_t flags,
                           uint64_t timeout) {
+  GT_ASSERT(gt_host_is_current(link->host));
   deadline* self = malloc(sizeof *self);
   if (!self)
     return GT_NO_MEMORY;
@@ -120,6 +122,7 @@ gt_status gt_deadline_set(gt_link* link,
 }
 
 void gt_deadline_clear(gt_link* link, uint64_t call) {
+  GT_ASSERT(gt_host_is_current(link->host));
   if (gt_table_get(&link->deadlines, call))
     disarm(take(link, call));
 }

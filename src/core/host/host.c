@@ -7,10 +7,15 @@
 
 // The event loop gets its turn at least this often.
 static const uint64_t kBatchTime = GT_MS;
-// How often a blocked host asks whether it waits in vain.
+// How often a blocked host checks whether its guest can still answer.
 static const uint64_t kStuckCheckInterval = 5 * GT_MS;
 // What a host may have queued on channels and ports.
 static const size_t kOwnQuota = 1024 * GT_MB;
+
+bool gt_host_is_current(const gt_host* host) {
+  uv_thread_t self = uv_thread_self();
+  return uv_thread_equal(&host->thread, &self);
+}
 
 gt_host* gt_host_retain(gt_host* host) {
   host->refs++;
@@ -28,6 +33,7 @@ void gt_host_release(gt_host* host) {
 // ---- Under the lock.
 
 static void add_to_inbox(gt_link* link, gt_frame* frame) {
+  GT_ASSERT(gt_holds(&link->host->lock));
   // A call that its guest has stopped is over too, and for that reason.
   bool ends_call = frame->header.kind == GT_FRAME_RESULT ||
                    frame->header.kind == GT_FRAME_CANCELLED;
@@ -39,6 +45,7 @@ static void add_to_inbox(gt_link* link, gt_frame* frame) {
 }
 
 static void shut_handoff(gt_link* link) {
+  GT_ASSERT(gt_holds(&link->host->lock));
   gt_frame* frame = gt_handoff_shut(&link->handoff);
   if (frame)
     add_to_inbox(link, frame);
@@ -52,8 +59,9 @@ static void enqueue(gt_link* link, gt_frame* frame) {
     gt_list_append(&host->ready, &link->in_ready);
 }
 
-// A thread that is woken under the lock wakes only to wait for it.
+// Wakes the host after unlocking, or it would wake only to wait for the lock.
 static void unlock_and_wake(gt_link* link) {
+  GT_ASSERT(gt_holds(&link->host->lock));
   gt_host* host = link->host;
   bool is_blocked = host->blocked_on == link;
   bool is_asleep = !host->awake;
@@ -71,6 +79,7 @@ static void unlock_and_wake(gt_link* link) {
 }
 
 static void update_readiness(gt_link* link) {
+  GT_ASSERT(gt_holds(&link->host->lock));
   gt_host* host = link->host;
   gt_list_remove(&link->in_ready);
   if (link->held.head || link->inbox.head)
@@ -102,6 +111,7 @@ bool gt_host_post(gt_link* link, gt_frame* frame) {
 }
 
 void gt_host_post_first_and_unlock(gt_link* link, gt_frame* frame) {
+  GT_ASSERT(gt_holds(&link->host->lock));
   gt_host* host = link->host;
   if (!frame || host->closed || link->exited) {
     gt_lock_release(&host->lock);
@@ -131,12 +141,14 @@ void gt_host_post_exit(gt_link* link) {
 }
 
 void gt_host_add_link(gt_link* link) {
+  GT_ASSERT(gt_host_is_current(link->host));
   gt_lock_take(&link->host->lock);
   gt_list_append(&link->host->links, &gt_link_retain(link)->in_host);
   gt_lock_release(&link->host->lock);
 }
 
 void gt_host_remove_link(gt_link* link) {
+  GT_ASSERT(gt_host_is_current(link->host));
   gt_deadlines_clear(link);
   gt_lock_take(&link->host->lock);
   bool was_listed = !gt_list_empty(&link->in_host);
@@ -159,6 +171,7 @@ static gt_frame* accept_frame(gt_link* link, gt_frame* frame) {
 
 // False if there was none, or the environment is ending.
 static bool deliver_next(gt_host* host) {
+  GT_ASSERT(gt_host_is_current(host) && gt_holds_no_lock());
   gt_lock_take(&host->lock);
   if (gt_list_empty(&host->ready)) {
     gt_lock_release(&host->lock);
@@ -224,6 +237,7 @@ static void drain(uv_async_t* handle) {
 }
 
 void gt_host_keep_loop_alive(gt_host* host, bool alive) {
+  GT_ASSERT(gt_host_is_current(host) && gt_holds_no_lock());
   host->keeps_loop_alive = alive;
   update_hold(host);
 }
@@ -240,6 +254,7 @@ gt_host* gt_host_new(uv_loop_t* loop, gt_host_deliver deliver, void* context) {
     return NULL;
   }
   host->refs = 1;
+  host->thread = uv_thread_self();
   host->deliver = deliver;
   host->context = context;
   gt_list_init(&host->links);
@@ -266,6 +281,7 @@ static void drop_frames(gt_link* link) {
 }
 
 void gt_host_stop(gt_host* host) {
+  GT_ASSERT(gt_host_is_current(host) && gt_holds_no_lock());
   gt_lock_take(&host->lock);
   host->closed = true;
   gt_lock_release(&host->lock);
@@ -304,6 +320,7 @@ static bool cannot_wait(const gt_frame_header* header) {
 
 // Under the lock. Leaves the news of the guest's end where it is.
 static gt_frame* find_urgent(gt_link* link) {
+  GT_ASSERT(gt_holds(&link->host->lock));
   while (link->inbox.head && !cannot_wait(&link->inbox.head->header))
     gt_frame_queue_push(&link->held, gt_frame_queue_shift(&link->inbox));
   gt_frame* first = link->inbox.head;
@@ -319,12 +336,13 @@ static bool handoff_has_news(void* handoff) {
 
 // Entered and left with the lock held. The inbox may be empty even so.
 static void spin_for_mail(gt_link* link) {
+  GT_ASSERT(gt_holds(&link->host->lock));
   gt_host* host = link->host;
   if (link->inbox.head || link->exited)
     return;
   gt_handoff_open(&link->handoff);
   gt_lock_release(&host->lock);
-  // Mail that takes the lock shuts it, which ends the spin too.
+  // A frame that goes to the inbox shuts the handoff, which ends the spin too.
   gt_spin_until(&host->spin, handoff_has_news, &link->handoff);
   gt_lock_take(&host->lock);
   shut_handoff(link);
@@ -336,6 +354,7 @@ static bool is_plain_result(const gt_frame* frame, uint64_t id) {
 }
 
 gt_frame* gt_host_take_result(gt_link* link, uint64_t id) {
+  GT_ASSERT(gt_host_is_current(link->host) && gt_holds_no_lock());
   gt_lock_take(&link->host->lock);
   spin_for_mail(link);
   gt_frame* result = link->inbox.head && is_plain_result(link->inbox.head, id)
@@ -356,6 +375,7 @@ static bool lend_room_to_all(gt_host* host) {
 }
 
 gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
+  GT_ASSERT(gt_host_is_current(link->host) && gt_holds_no_lock());
   gt_host* host = link->host;
   uint64_t now = uv_hrtime();
   uint64_t deadline = gt_saturating_add(now, timeout);
@@ -389,8 +409,8 @@ gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
       return GT_WAIT_STUCK;
     if (now >= deadline)
       return GT_WAIT_TIMED_OUT;
-    // The inbox is read once more, for what was sent just before it came to
-    // rest.
+    // If the guest is stuck, the loop reads the inbox once more, for what the
+    // guest sent just before.
     is_stuck = !lend_room_to_all(host) &&
                link->transport->is_stuck(
                    link->guest, gt_endpoint_is_listening(&link->endpoint));

@@ -13,6 +13,7 @@ typedef bool (*gt_host_deliver)(void* context, gt_link* from, gt_frame* frame);
 
 struct gt_host {
   GT_ATOMIC(size_t) refs;
+  uv_thread_t thread;  // Set once.
 
   gt_lock lock;  // A leaf.
   gt_list ready;
@@ -21,7 +22,8 @@ struct gt_host {
   bool closed;
   gt_list links;  // With a reference to each, until its exit is delivered.
   uv_cond_t arrived;
-  // Threads that have left the lock to wake its loop, which must outlast that.
+  // Threads that have unlocked and are about to signal `wake`, which must not
+  // be closed until they have.
   GT_ATOMIC(unsigned) wakers;
   gt_cache_gap before_has_ready;
   GT_ATOMIC(bool) has_ready;
@@ -61,6 +63,8 @@ gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame);
 
 // ---- From any thread.
 
+// For GT_ASSERT: whether this is its own thread.
+bool gt_host_is_current(const gt_host* host);
 gt_host* gt_host_retain(gt_host* host);
 void gt_host_release(gt_host* host);
 // Takes the frame, unless the link has exited or the host has closed.

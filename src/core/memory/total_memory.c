@@ -94,6 +94,7 @@ void gt_account_open(gt_account* account, const gt_account_methods* methods) {
 
 // Under the lock.
 static void close_account(gt_account* account) {
+  GT_ASSERT(gt_holds(&total.lock));
   uint64_t size = atomic_exchange(&account->size, kClosed);
   if (size == kClosed)
     return;
@@ -145,6 +146,7 @@ static void rank_to_ask(survey* found, gt_account* account, uint64_t size) {
 // Under the lock. An account is ignored while it is empty, as those of warm
 // isolates are.
 static survey take_survey(uint64_t now, uint64_t patience) {
+  GT_ASSERT(gt_holds(&total.lock));
   survey found = {0};
   GT_LIST_EACH (node, &total.accounts) {
     gt_account* account = GT_CONTAINER_OF(node, gt_account, in_total);
@@ -173,6 +175,7 @@ static survey take_survey(uint64_t now, uint64_t patience) {
 
 // Under the lock. Leaves in the survey those to ask now, each retained.
 static void choose_to_ask(survey* found, uint64_t now) {
+  GT_ASSERT(gt_holds(&total.lock));
   found->to_ask_count =
       gt_min(found->to_ask_count, gt_saturating_sub(BATCH, found->awaited));
   for (size_t i = 0; i < found->to_ask_count; i++) {
@@ -219,6 +222,7 @@ static outcome take_step(uint64_t now) {
 }
 
 uint64_t gt_total_memory_enforce(uint64_t now) {
+  GT_ASSERT(gt_holds_no_lock());
   if (total.sum <= total.limit) {
     if (total.review_began_at)
       total.rests_until = now + kRest;

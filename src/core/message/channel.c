@@ -118,6 +118,7 @@ static gt_frame* take_value(wait_case* putter) {
 }
 
 static void store_value(channel* to, wait_case* putter) {
+  GT_ASSERT(gt_holds(&to->lock));
   gt_frame_queue_push(&to->values,
                       gt_cycles_enter(&to->resource, take_value(putter)));
   to->count++;
@@ -125,6 +126,7 @@ static void store_value(channel* to, wait_case* putter) {
 
 // The value becomes the answer.
 static void give_value(wait_case* taker, gt_frame* value) {
+  GT_ASSERT(gt_holds(&taker->channel->lock));
   waiter* self = taker->owner;
   value->header = self->answer->header;
   value->origin = gt_resource_retain(&taker->channel->resource);
@@ -159,6 +161,7 @@ static bool try_take(wait_case* taker, waiter** claimed) {
 }
 
 static bool try_case(wait_case* self, waiter** claimed) {
+  GT_ASSERT(gt_holds(&self->channel->lock));
   self->owner->answer->header.detail = self->index;
   bool closed = self->channel->closed;
   if (self->puts ? !closed && try_put(self, claimed) : try_take(self, claimed))
@@ -172,6 +175,7 @@ static bool try_case(wait_case* self, waiter** claimed) {
 
 static waiter* find_or_add_wait(gt_endpoint* endpoint,
                                 const gt_frame* request) {
+  GT_ASSERT(gt_holds(&endpoint->lock));
   waiter* self = gt_table_get(&endpoint->waits, request->header.id);
   if (self)
     return self;
@@ -202,6 +206,7 @@ static waiter* find_or_add_wait(gt_endpoint* endpoint,
 }
 
 static void forget(waiter* self) {
+  GT_ASSERT(gt_holds(&self->endpoint->lock));
   gt_endpoint* endpoint = self->endpoint;
   gt_table* firsts = &endpoint->waits_by_invocation;
   gt_table_take(&endpoint->waits, self->id);
@@ -223,6 +228,7 @@ static int compare_addresses(const void* a, const void* b) {
 // Completes the wait, or queues its cases. Nobody can free it meanwhile, as
 // that needs the endpoint's lock.
 static bool begin_wait(waiter* self, waiter** claimed) {
+  GT_ASSERT(gt_holds(&self->endpoint->lock));
   channel* channels[GT_MAX_SELECT_CASES];
   size_t count = 0;
   for (wait_case* each = self->cases; each; each = each->next)
@@ -259,6 +265,7 @@ static void claim_to_withdraw(waiter* self, waiter** claimed) {
 
 // Frees a claimed wait, and gives its answer. The caller releases its endpoint.
 static gt_frame* dismantle(waiter* self) {
+  GT_ASSERT(self->claimed);
   gt_lock_take(&self->endpoint->lock);
   forget(self);
   gt_lock_release(&self->endpoint->lock);
@@ -277,6 +284,7 @@ static gt_frame* dismantle(waiter* self) {
 }
 
 static void answer_all(waiter* claimed) {
+  GT_ASSERT(gt_holds_no_inner_lock());
   waiter* in_order = NULL;
   for (waiter* next; claimed; claimed = next) {
     next = claimed->next_claimed;

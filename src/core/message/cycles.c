@@ -82,6 +82,7 @@ static void reach(gt_resource* carried) {
 
 // Returns a chain of them, with a reference to each.
 static gt_resource* find_unreachable(void) {
+  GT_ASSERT(gt_holds(&lock));
   GT_LIST_EACH (node, &holders) {
     // One that has no references is being destroyed already.
     holder_at(node)->outside_refs = gt_max(holder_at(node)->refs, 1);
@@ -104,6 +105,7 @@ static gt_resource* find_unreachable(void) {
 }
 
 void gt_cycles_collect(void) {
+  GT_ASSERT(gt_holds_no_inner_lock());
   gt_lock_take(&lock);
   gt_resource* unreachable = find_unreachable();
   gt_lock_release(&lock);

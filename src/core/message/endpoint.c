@@ -55,6 +55,7 @@ gt_resource* gt_endpoint_find(gt_endpoint* endpoint,
 static gt_status hold(gt_endpoint* endpoint,
                       uint64_t handle,
                       gt_resource* resource) {
+  GT_ASSERT(gt_holds(&endpoint->lock));
   if (endpoint->closed)
     return GT_CLOSED;
   if (endpoint->handles.count >= GT_MAX_HANDLES)

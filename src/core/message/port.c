@@ -27,6 +27,7 @@ static gt_port* find_port(gt_endpoint* endpoint, uint64_t handle) {
 
 // Notifies the port's owner of a message or of a close. `port` may be NULL.
 static void notify_and_unlock(gt_port_couple* couple, gt_port* port) {
+  GT_ASSERT(gt_holds(&couple->lock));
   gt_frame* notification = NULL;
   gt_endpoint* owner = NULL;
   if (port && port->notification &&
@@ -42,6 +43,7 @@ static void notify_and_unlock(gt_port_couple* couple, gt_port* port) {
   gt_lock_release(&couple->lock);
   if (!notification)
     return;
+  GT_ASSERT(gt_holds_no_inner_lock());
   owner->methods->post(owner, notification);
   owner->methods->release(owner);
 }

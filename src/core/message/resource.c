@@ -1,5 +1,7 @@
 #include "core/message/resource.h"
 
+#include "core/util/lock.h"
+
 // A port may hold a frame that holds a port, to any depth that a guest likes,
 // so destruction is a loop over this list and never a recursion.
 static _Thread_local gt_resource* doomed;
@@ -33,6 +35,8 @@ bool gt_resource_try_retain(gt_resource* resource) {
 }
 
 void gt_resource_release(gt_resource* resource) {
+  GT_ASSERT(!resource || resource->type < GT_RESOURCE_PORT ||
+            gt_holds_no_inner_lock());
   if (!resource || --resource->refs != 0)
     return;
   resource->next_doomed = doomed;

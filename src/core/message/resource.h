@@ -1,5 +1,6 @@
 // Something that travels beside a frame's bytes. Reference counted; any thread
-// may release one, but never under a core lock, as destructors take locks.
+// may release one. A port, a channel or a topic is never released under a lock,
+// as their destructors take locks.
 #ifndef GT_CORE_MESSAGE_RESOURCE_H_
 #define GT_CORE_MESSAGE_RESOURCE_H_
 

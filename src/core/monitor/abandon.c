@@ -6,8 +6,9 @@
 #include "core/guest/guest.h"
 #include "core/guest/registry.h"
 #include "core/sched/scheduler.h"
+#include "core/sched/watchdog_sleep.h"
 
-// For one that was never measured: the least that any isolate takes.
+// For an isolate that was never measured: the least that any isolate takes.
 static const size_t kSmallestLeak = GT_MB;
 
 // Announces each guest in turn; they are all stopped, and none is torn down
@@ -32,17 +33,20 @@ static void announce_guests(gt_isolate* isolate) {
 
 // The carrier has been marked, so this runs once for it.
 static void write_off(gt_runner* runner, gt_isolate* isolate) {
+  GT_ASSERT(gt_holds_no_lock());
   gt_scheduler_write_off(&runner->carrier);
   gt_registry_count_abandoned(1, runner->leaked_bytes);
   runner->written_off = true;
   isolate->broken = true;
-  // It can neither collect nor be ended, and has a bound of its own.
+  // The isolate can neither collect nor be ended, so it leaves the total.
+  // guest/capacity.c bounds leaked memory instead.
   gt_account_close(&isolate->account.account);
   announce_guests(isolate);
 }
 
 // Under the runner's lock.
 static void mark(gt_runner* runner, gt_isolate* isolate) {
+  GT_ASSERT(gt_holds(&runner->lock) && !runner->abandoned);
   runner->abandoned = true;
   runner->leaked_bytes =
       gt_max(gt_max(gt_memory_used(isolate->memory), kSmallestLeak),
@@ -55,6 +59,7 @@ static void mark(gt_runner* runner, gt_isolate* isolate) {
 void gt_abandon_task(gt_runner* runner,
                      uint64_t generation,
                      gt_stop_reason reason) {
+  GT_ASSERT(gt_watchdog_is_current());
   gt_lock_take(&runner->lock);
   gt_task_view* task = &runner->task;
   gt_isolate* isolate = task->isolate;

@@ -2,6 +2,7 @@
 
 #include "core/guest/guest.h"
 #include "core/sched/scheduler.h"
+#include "core/sched/watchdog_sleep.h"
 #include "core/util/lock.h"
 
 static gt_lock lock;
@@ -76,6 +77,7 @@ static void set_added(unsigned count) {
 }
 
 void gt_stall_check(uint64_t now) {
+  GT_ASSERT(gt_watchdog_is_current());
   if (!enabled && !stall.added && !stall.reported)
     return;
   gt_lock_take(&lock);

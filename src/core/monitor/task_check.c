@@ -3,6 +3,7 @@
 #include "core/guest/guest.h"
 #include "core/monitor/abandon.h"
 #include "core/sched/scheduler.h"
+#include "core/sched/watchdog_sleep.h"
 
 // A task that is younger than this is checked when it ends.
 static const uint64_t kYoungTask = 200 * GT_US;
@@ -47,6 +48,7 @@ static verdict judge(gt_runner* runner,
                      uint64_t now,
                      uint64_t cpu,
                      uint64_t grace_period) {
+  GT_ASSERT(gt_holds(&runner->lock));
   gt_task_view* task = &runner->task;
   gt_guest* guest = task->guest;
   uint64_t metered = gt_metered_cpu(task, cpu);
@@ -76,7 +78,7 @@ static verdict judge(gt_runner* runner,
     }
     if (task->terminated || cpu - task->stopping_cpu >= kLocatingTime)
       gt_runner_terminate(runner);
-    // Merely waiting for a CPU is not disobedience.
+    // A task that has only been waiting for a CPU is not abandoned.
     result.abandon |=
         now - task->stopping_since >= grace_period && task->terminated &&
         cpu - task->stopping_cpu >= gt_min(grace_period / 8, 20 * GT_MS);
@@ -108,6 +110,7 @@ static verdict judge(gt_runner* runner,
 }
 
 uint64_t gt_check_task(gt_runner* runner, uint64_t now, uint64_t grace_period) {
+  GT_ASSERT(gt_watchdog_is_current());
   gt_lock_take(&runner->lock);
   gt_task_view* task = &runner->task;
   if (!task->isolate || runner->abandoned ||

@@ -54,6 +54,7 @@ static void settle(gt_alarm* alarm, size_t at) {
 }
 
 bool gt_alarm_set(gt_alarm* alarm, uint64_t due) {
+  GT_ASSERT(gt_holds(&alarms.lock));
   gt_alarm_cancel(alarm);
   if (alarms.count + 1 >= alarms.capacity) {
     size_t capacity = alarms.capacity ? alarms.capacity * 2 : 64;
@@ -72,6 +73,7 @@ bool gt_alarm_set(gt_alarm* alarm, uint64_t due) {
 }
 
 bool gt_alarm_cancel(gt_alarm* alarm) {
+  GT_ASSERT(gt_holds(&alarms.lock));
   size_t position = alarm->position;
   if (!position)
     return false;
@@ -83,6 +85,7 @@ bool gt_alarm_cancel(gt_alarm* alarm) {
 }
 
 uint64_t gt_alarms_ring(uint64_t now) {
+  GT_ASSERT(gt_watchdog_is_current() && gt_holds(&alarms.lock));
   for (int rung = 0; alarms.count; rung++) {
     gt_alarm* first = alarms.heap[1];
     if (first->due > now || rung == MAX_BATCH)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/sched/scheduler.h"
+#include "core/util/assert.h"
 
 static const uint64_t kAnchorLife = 250 * GT_US;
 
@@ -103,6 +104,7 @@ gt_carrier* gt_carrier_spawn(const gt_carrier_methods* methods) {
 }
 
 uint64_t gt_carrier_exact_cpu(gt_carrier* self, uint64_t now) {
+  GT_ASSERT(self == current);
   self->anchor_at = now;
   self->anchor_cpu = gt_os_thread_cpu_time(&self->thread);
   return self->anchor_cpu;

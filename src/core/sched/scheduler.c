@@ -14,8 +14,8 @@ static const uint64_t kSpareCarrierLife = 250 * GT_MS;
 // With this many tasks preempted, those in the quick lane are likely to be long
 // too, and may be thousands. So each is preempted on the watchdog's first
 // round.
-static const unsigned kThrong = GT_SPARE_CARRIERS;
-static const uint64_t kFirstSliceInThrong = 750 * GT_US;
+static const unsigned kCrowded = GT_SPARE_CARRIERS;
+static const uint64_t kFirstSliceWhenCrowded = 750 * GT_US;
 
 // See line.h. A line is short with up to this many entries for each slot.
 static const unsigned kShortLine = 8;
@@ -113,11 +113,12 @@ static bool is_at_cap(void) {
 
 // Updates what is read without the lock.
 static void publish(void) {
+  GT_ASSERT(gt_holds(&pool.lock));
   bool at_cap = is_at_cap();
   if (pool.at_cap != at_cap)
     pool.at_cap = at_cap;
   uint64_t first_slice =
-      pool.preempted.length < kThrong ? kFirstSlice : kFirstSliceInThrong;
+      pool.preempted.length < kCrowded ? kFirstSlice : kFirstSliceWhenCrowded;
   if (pool.first_slice != first_slice)
     pool.first_slice = first_slice;
 }
@@ -153,6 +154,7 @@ static bool slow_work_is_starving(void) {
 }
 
 static lane choose_lane(void) {
+  GT_ASSERT(gt_holds(&pool.lock));
   if (has_quick_work() && !slow_work_is_starving())
     return LANE_QUICK;
   bool has_preempted = pool.preempted.length != 0;
@@ -183,6 +185,8 @@ static void leave_idle(gt_carrier* carrier) {
 }
 
 static void give_slot(gt_carrier* carrier) {
+  GT_ASSERT(gt_holds(&pool.lock));
+  GT_ASSERT(pool.free_slots && !carrier->has_slot);
   pool.free_slots--;
   carrier->has_slot = true;
   gt_carrier_set_state(carrier, GT_CARRIER_ACTIVE);
@@ -191,6 +195,7 @@ static void give_slot(gt_carrier* carrier) {
 }
 
 static void take_slot(gt_carrier* carrier) {
+  GT_ASSERT(gt_holds(&pool.lock));
   if (!carrier->has_slot)
     return;
   carrier->has_slot = false;
@@ -257,6 +262,7 @@ static bool start_searcher(void) {
 
 // One searcher is enough: when it finds work it calls this again.
 static void fill_slots(void) {
+  GT_ASSERT(gt_holds(&pool.lock));
   while (pool.free_slots && !pool.searchers) {
     lane next = choose_lane();
     if (next == LANE_NONE)
@@ -270,6 +276,7 @@ static void fill_slots(void) {
 
 // Queues a carrier that is in a task, and returns once it may go on.
 static void wait_for_slot(gt_carrier* self, bool first_in_line) {
+  GT_ASSERT(gt_holds(&pool.lock));
   take_slot(self);
   gt_carrier_set_state(self, GT_CARRIER_PREEMPTED);
   bool is_newcomer = gt_saturating_sub(self->anchor_cpu,
@@ -291,6 +298,7 @@ static void wait_for_slot(gt_carrier* self, bool first_in_line) {
 
 // False if the carrier is one too many, and should end.
 static bool sleep_until_needed(gt_carrier* self) {
+  GT_ASSERT(gt_holds(&pool.lock));
   take_slot(self);
   gt_carrier_set_state(self, GT_CARRIER_IDLE);
   gt_list_prepend(&pool.idle, &self->in_idle);
@@ -347,6 +355,7 @@ static bool quick_work_lacks_slot(void) {
 }
 
 void gt_scheduler_nudge(void) {
+  GT_ASSERT(gt_holds_no_inner_lock());
   if (!quick_work_lacks_slot())
     return;
   GT_EACH_AWAKE_CARRIER (carrier) {
@@ -423,6 +432,7 @@ static bool is_called_or_needed(void* self) {
 }
 
 bool gt_scheduler_spin_in_turn(gt_carrier* self, gt_handoff* handoff) {
+  GT_ASSERT(self == gt_carrier_current() && gt_holds_no_lock());
   spinner waiting = {self, handoff};
   if (may_search(self)) {
     set_searching(self, true);
@@ -458,6 +468,7 @@ static gt_runnable* search(gt_carrier* self) {
 }
 
 void gt_scheduler_work(gt_carrier* self) {
+  GT_ASSERT(self == gt_carrier_current() && gt_holds_no_lock());
   gt_lock_take(&pool.lock);
   gt_runnable* assigned = self->assigned;
   if (assigned) {
@@ -492,6 +503,7 @@ static void begin_slice(gt_carrier* self) {
 }
 
 void gt_scheduler_yield(gt_carrier* self) {
+  GT_ASSERT(self == gt_carrier_current() && gt_holds_no_lock());
   if (self->has_slot && !gt_scheduler_has_waiting_work())
     return;
   uint64_t used = gt_saturating_sub(gt_carrier_cpu(self, uv_hrtime()),
@@ -525,6 +537,7 @@ static bool must_queue_after_block(gt_carrier* self) {
 }
 
 bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument) {
+  GT_ASSERT(self == gt_carrier_current() && gt_holds_no_lock());
   // The host's answer is often nearer than a hand-off would be.
   if (!gt_scheduler_has_waiting_work() &&
       gt_spin_until(&self->spin, done, argument))
@@ -577,6 +590,7 @@ bool gt_scheduler_slice_expired(gt_carrier* carrier, uint64_t now) {
 }
 
 void gt_scheduler_evict(gt_carrier* carrier) {
+  GT_ASSERT(gt_watchdog_is_current());
   gt_lock_take(&pool.lock);
   if (carrier->interrupt_sent_cpu && !pool.at_cap)
     take_slot(carrier);
@@ -585,6 +599,7 @@ void gt_scheduler_evict(gt_carrier* carrier) {
 }
 
 void gt_scheduler_write_off(gt_carrier* carrier) {
+  GT_ASSERT(carrier->state != GT_CARRIER_UNUSED);
   gt_lock_take(&pool.lock);
   if (carrier->state == GT_CARRIER_PREEMPTED) {
     // It must not be given a slot, so it leaves the line by itself.

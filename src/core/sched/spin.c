@@ -2,8 +2,8 @@
 
 #include "core/os/os.h"
 
-// Longer than a wake-up takes, or two sides that both sleep would never find
-// each other awake again.
+// Longer than a wake-up takes. Otherwise, once one side of an exchange has
+// slept, each side's spin would end before the other had woken to answer.
 static const uint64_t kSpinTime = 50 * GT_US;
 // What each hit in a row adds, so that a long exchange outlasts an interrupt or
 // a small collection on the other side.
@@ -25,7 +25,8 @@ void gt_spin_relay_all(void) {
   all_are_relayed = true;
 }
 
-// The relay may be waiting for this very CPU. Gives the time afterwards.
+// Yields to the thread that reads the socket, which may be waiting for this
+// CPU. Gives the time afterwards.
 static uint64_t let_relay_run(gt_spin* spin) {
   uint64_t before = uv_hrtime();
   if (!(spin->is_relayed || all_are_relayed) || before < spin->yields_from)

@@ -21,7 +21,7 @@ typedef enum {
   GT_RANK_LEAF,  // No other is taken under one of these.
 } gt_rank;
 
-// The same in every build, so that files may differ in GT_DEBUG.
+// The same in every build, so that C and C++ agree on it whatever their flags.
 typedef struct {
   uv_mutex_t mutex;  // For uv_cond_wait().
   gt_rank rank;
