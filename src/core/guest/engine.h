@@ -7,6 +7,9 @@
 #include "core/memory/memory.h"
 #include "core/message/frame.h"
 
+typedef struct gt_guest gt_guest;
+typedef struct gt_isolate gt_isolate;
+
 typedef struct gt_engine gt_engine;                  // An isolate.
 typedef struct gt_engine_context gt_engine_context;  // A guest's globals.
 typedef struct gt_engine_job gt_engine_job;          // A task of the engine's.

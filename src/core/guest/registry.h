@@ -3,8 +3,8 @@
 #ifndef GT_CORE_GUEST_REGISTRY_H_
 #define GT_CORE_GUEST_REGISTRY_H_
 
+#include "core/guest/engine.h"
 #include "core/message/protocol.h"
-#include "core/util/base.h"
 
 typedef struct {
   size_t isolates;

@@ -1,7 +1,5 @@
 #include "core/host/backlog.h"
 
-#include "core/host/link.h"
-
 static const size_t kLentRoom = 256 * GT_MB;
 
 static bool is_full(const gt_link* link) {

@@ -4,7 +4,7 @@
 #ifndef GT_CORE_HOST_BACKLOG_H_
 #define GT_CORE_HOST_BACKLOG_H_
 
-#include "core/message/frame.h"
+#include "core/host/link.h"
 
 // ---- For the thread that passes on the guest's frames.
 

@@ -5,8 +5,8 @@
 #ifndef GT_CORE_HOST_DEADLINE_H_
 #define GT_CORE_HOST_DEADLINE_H_
 
+#include "core/host/link.h"
 #include "core/message/protocol.h"
-#include "core/util/base.h"
 
 // ---- From the host's thread, which alone changes a link's table of them.
 

@@ -64,6 +64,7 @@ void gt_link_cancel(gt_link* link, gt_frame* order) {
 }
 
 gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
+  GT_ASSERT(gt_host_is_current(link->host));
   if (!gt_protocol_allows(GT_FROM_HOST, frame))
     return GT_BAD_FRAME;
   gt_endpoint* own = &link->host->own_link->endpoint;

@@ -9,6 +9,9 @@
 #include "core/guest/guest.h"
 #include "core/message/endpoint.h"
 
+typedef struct gt_host gt_host;
+typedef struct gt_link gt_link;
+
 typedef struct {
   uint64_t cpu_time;
   uint64_t tasks;

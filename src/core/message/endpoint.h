@@ -11,6 +11,8 @@
 #include "core/util/lock.h"
 #include "core/util/table.h"
 
+typedef struct gt_endpoint gt_endpoint;
+
 #define GT_MAX_HANDLES 262144
 
 // Supplied by the record that holds the endpoint. From any thread.

@@ -6,6 +6,8 @@
 #include "core/message/protocol_table.h"
 #include "core/util/base.h"
 
+typedef struct gt_frame gt_frame;
+
 #define GT_ROW(name, number, ...) GT_FRAME_##name = (number),
 typedef enum { GT_FRAME_KINDS(GT_ROW) GT_FRAME_KIND_COUNT } gt_frame_kind;
 #undef GT_ROW

@@ -8,6 +8,8 @@
 #include "core/sched/runnable.h"
 #include "core/sched/spin.h"
 
+typedef struct gt_carrier gt_carrier;
+
 // V8 gets about what Node's main thread gives it; the rest is for native
 // frames.
 #define GT_CARRIER_STACK_SIZE (8 * GT_MB)

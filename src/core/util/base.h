@@ -28,14 +28,6 @@
 // line.
 typedef char gt_cache_gap[64];
 
-typedef struct gt_carrier gt_carrier;
-typedef struct gt_endpoint gt_endpoint;
-typedef struct gt_frame gt_frame;
-typedef struct gt_guest gt_guest;
-typedef struct gt_host gt_host;
-typedef struct gt_isolate gt_isolate;
-typedef struct gt_link gt_link;
-
 typedef struct {
   size_t size;
   const uint8_t* bytes;
