@@ -27,7 +27,8 @@ bool gt_task_is_ending(const gt_guest* guest) {
 }
 
 // True wherever guest code is about to run, or has called into the core.
-static bool may_run_code(const gt_runner* self) {
+// Inline, so that a build with no asserts emits none of it, even at -O0.
+static inline bool may_run_code(const gt_runner* self) {
   return self && self == gt_runner_current() && self->task.isolate &&
          gt_isolate_is_mine(self->task.isolate) && gt_holds_no_lock();
 }

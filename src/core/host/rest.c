@@ -7,7 +7,7 @@ static atomic_int hosts;
 static atomic_int remote_guests;
 
 int gt_rest_count_hosts(int change) {
-  return hosts += change;
+  return atomic_fetch_add(&hosts, change) + change;
 }
 
 void gt_rest_count_remote_guests(int change) {
