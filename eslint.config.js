@@ -1,6 +1,7 @@
 'use strict';
 const js = require('@eslint/js');
 const globals = require('globals');
+const noReplaceable = require('./scripts/no-replaceable');
 
 // These run inside guests, where a CommonJS wrapper is all that they have of Node.
 const GUEST_SIDE = ['lib/guest/**', 'lib/rpc/**'];
@@ -20,6 +21,13 @@ module.exports = [
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' }, rules: { strict: ['error', 'global'] } },
   { ignores: GUEST_SIDE, languageOptions: { globals: globals.node } },
   { files: GUEST_SIDE, languageOptions: { globals: { ...globals.commonjs, WebAssembly: 'readonly' } } },
+  {
+    files: GUEST_SIDE,
+    // These run before any guest code does.
+    ignores: ['lib/guest/{boot,shared-isolate}.js', 'lib/rpc/intrinsics.js'],
+    plugins: { runtime: { rules: { 'no-replaceable': noReplaceable } } },
+    rules: { 'runtime/no-replaceable': 'error' },
+  },
   { files: ['test/**'], languageOptions: { globals: globals.mocha } },
   // Modules in these folders are written to be guests.
   { files: ['{examples,test}/**/*.mjs'], languageOptions: { globals: { ...globals.worker, env: 'readonly', RpcTarget: 'readonly' } } },

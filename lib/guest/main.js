@@ -161,6 +161,7 @@ module.exports = function setUp(warm, shared) {
   guardLazily('Intl', './guards/intl');
   require('./guards/buffers');
   apply(native.defineLazyGlobals, undefined, keys(lazyGlobals));
+  /* eslint-disable runtime/no-replaceable -- No guest code has run yet. */
   // The runtime's frames count against V8's limit of ten, though they are not shown.
   Error.stackTraceLimit = 20;
   define(Error, 'prepareStackTrace', prepareStackTrace, false);
@@ -168,6 +169,7 @@ module.exports = function setUp(warm, shared) {
     defineProperty(Symbol, 'dispose', { value: disposeSymbol });
     defineProperty(Symbol, 'asyncDispose', { value: Symbol.for('nodejs.asyncDispose') });
   }
+  /* eslint-enable runtime/no-replaceable */
   if (shared) require('./shared-isolate');
   if (warm) require('./warm-up');
   return findHook;

@@ -1,7 +1,7 @@
 'use strict';
 // The built-ins that the runtime relies on, taken before any guest code runs.
-// Code that a guest loads uses these and never a method lookup, an iterator, a
-// spread or `await`, since the guest may have replaced what those call.
+// Code that a guest loads uses these and safe/, and never a method lookup, an iterator or a
+// spread, since the guest may have replaced what those call. scripts/no-replaceable.js checks that.
 
 const { apply, construct, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys, setPrototypeOf } = Reflect;
 const { bind, call } = Function.prototype;
@@ -47,6 +47,9 @@ function push(list, item) {
 
 const promiseThen = uncurry(Promise.prototype.then);
 
+const lookupGetter = uncurry(/** @type {any} */ (Object.prototype).__lookupGetter__);
+const TypedArrayPrototype = /** @type {any} */ (getPrototypeOf(Uint8Array.prototype));
+
 /** @type {typeof Symbol.dispose} */
 const disposeSymbol = Symbol.dispose ?? Symbol.for('nodejs.dispose');
 
@@ -80,7 +83,7 @@ module.exports = {
   toJson: JSON.stringify,
   decodeURIComponent,
   captureStackTrace: Error.captureStackTrace,
-  lookupGetter: uncurry(/** @type {any} */ (Object.prototype).__lookupGetter__),
+  lookupGetter,
   indexOf: uncurry(Array.prototype.indexOf),
   indexOfText: uncurry(String.prototype.indexOf),
   lastIndexOfText: uncurry(String.prototype.lastIndexOf),
@@ -104,6 +107,32 @@ module.exports = {
   Set,
   String,
   WeakRef,
+  // Every guest pays for this file, so what few of them need is only taken here. safe/ wraps it.
+  originals: {
+    ArrayBuffer, BigInt, Number, SharedArrayBuffer, Uint8Array, Uint16Array, encodeURIComponent,
+    ceil: Math.ceil,
+    clz32: Math.clz32,
+    round: Math.round,
+    trunc: Math.trunc,
+    freeze: Object.freeze,
+    isView: ArrayBuffer.isView,
+    hasInstanceSymbol: /** @type {typeof Symbol.hasInstance} */ (Symbol.hasInstance),
+    sort: ArrayPrototype.sort,
+    exec: RegExp.prototype.exec,
+    charCodeAt: String.prototype.charCodeAt,
+    toLowerCase: String.prototype.toLowerCase,
+    toUpperCase: String.prototype.toUpperCase,
+    setBytes: TypedArrayPrototype.set,
+    bufferOf: lookupGetter(TypedArrayPrototype, 'buffer'),
+    offsetOf: lookupGetter(TypedArrayPrototype, 'byteOffset'),
+    sizeOf: lookupGetter(TypedArrayPrototype, 'byteLength'),
+    typedArrayName: lookupGetter(TypedArrayPrototype, Symbol.toStringTag),
+    dataBuffer: lookupGetter(DataView.prototype, 'buffer'),
+    dataOffset: lookupGetter(DataView.prototype, 'byteOffset'),
+    dataSize: lookupGetter(DataView.prototype, 'byteLength'),
+    bufferSize: lookupGetter(ArrayBuffer.prototype, 'byteLength'),
+    sharedSize: lookupGetter(SharedArrayBuffer.prototype, 'byteLength'),
+  },
   errorClasses: { __proto__: null, Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError, AggregateError },
   SafeMap: /** @type {MapConstructor} */ (
     pin(class extends Map { constructor() { super(); } }, ['get', 'set', 'has', 'delete', 'clear', 'forEach', 'size'])

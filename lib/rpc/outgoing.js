@@ -141,10 +141,7 @@ function toTransferList(transfer) {
   if (typeof items !== 'object' || typeof items?.[iteratorSymbol] !== 'function') {
     throw errors().invalidType('options.transfer', 'an array', items);
   }
-  /** @type {unknown[]} */
-  const list = [];
-  for (const item of items) push(list, item);
-  return list;
+  return require('./safe/lists').itemsOf(items);
 }
 
 /**

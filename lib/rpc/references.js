@@ -1,6 +1,6 @@
 'use strict';
 // The objects that are passed by reference, and the table of their kinds.
-const { construct, setPrototypeOf, ObjectPrototype } = require('./intrinsics');
+const { construct, getOwnPropertyDescriptor, push, setPrototypeOf, ObjectPrototype } = require('./intrinsics');
 const { RefType } = require('./protocol');
 const realm = require('./realm');
 
@@ -58,10 +58,18 @@ function hideBrand(Class, parent = ObjectPrototype) {
  * @returns {Claim}
  */
 function compound(type, data, parts) {
+  /** @param {'commit' | 'undo'} step */
+  const conclude = (step) => {
+    for (let i = 0; i < parts.length; i++) if (parts[i]) getOwnPropertyDescriptor(/** @type {Claim} */ (parts[i]), step)?.value?.();
+  };
   return {
-    describe: (outgoing) => [type, data, ...parts.map((part) => part?.describe(outgoing))],
-    commit: () => parts.forEach((part) => part?.commit?.()),
-    undo: () => parts.forEach((part) => part?.undo?.()),
+    describe(outgoing) {
+      const description = [type, data];
+      for (let i = 0; i < parts.length; i++) push(description, parts[i]?.describe(outgoing));
+      return description;
+    },
+    commit: () => conclude('commit'),
+    undo: () => conclude('undo'),
   };
 }
 

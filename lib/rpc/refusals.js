@@ -156,8 +156,10 @@ function refusePart(path, value, place) {
 function hasNoBytes(value) {
   const type = typeof value === 'object' && realm.typeOf(value);
   if (type !== 'bytes' && type !== 'leaf') return false;
+  /* eslint-disable runtime/no-replaceable -- The value is the sender's own, and only a message depends on this. */
   const buffer = value.buffer ?? value;
   return buffer.detached ?? buffer.byteLength === 0;
+  /* eslint-enable runtime/no-replaceable */
 }
 
 /**

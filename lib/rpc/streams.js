@@ -2,11 +2,13 @@
 // A ReadableStream crosses as a stub of one function, which gives the next chunk
 // or cancels. Nothing is read until the receiver asks, and that is the back-pressure.
 const { cloneError, coded } = require('./errors');
-const { disposeSymbol, errorClasses, isArray } = require('./intrinsics');
+const { disposeSymbol, errorClasses, getPrototypeOf, isArray, promiseThen, setPrototypeOf } = require('./intrinsics');
 const { Limit, RefType } = require('./protocol');
 const { compound, kinds } = require('./references');
 const { releaseHooks } = require('./stubs');
 const { packThrown, unpackThrown } = require('./thrown');
+const { bufferOf, bufferSize, copyBytes, isBytes, isShared, sizeOf, subarray } = require('./safe/bytes');
+const { awaitable } = require('./safe/objects');
 
 /** @typedef {import('node:stream/web').ReadableStream} Stream */
 /** @typedef {import('./references').Claim} Claim */
@@ -21,6 +23,9 @@ const ignore = () => {};
 const invalidState = (message) => coded('ERR_INVALID_STATE', message, errorClasses.TypeError);
 
 const notBytes = () => coded('ERR_INVALID_ARG_TYPE', 'Each chunk of a body must be a Uint8Array', errorClasses.TypeError);
+
+/** A part of a Buffer stays a Buffer. @type {(part: Uint8Array, whole: Uint8Array) => Uint8Array} */
+const sameClass = (part, whole) => (setPrototypeOf(part, getPrototypeOf(whole)), part);
 
 /** Reads a stream in chunks that are fit to be sent. */
 class ChunkReader {
@@ -50,17 +55,18 @@ class ChunkReader {
   async next() {
     if (this.#busy) throw invalidState('The stream is already being read');
     this.#busy = true;
-    const { done, value } = this.#rest ? { done: false, value: this.#rest } : await this.lock().read();
+    const { done, value } = this.#rest ? { done: false, value: this.#rest } : await awaitable(this.lock().read());
     this.#busy = false;
     // To the reader, a cancelled stream looks like one that ended.
     if (this.#cancelled) throw invalidState('The stream was cancelled before its end');
     if (done) return [];
-    if (!(value instanceof Uint8Array)) return [value];
-    const length = this.#isBody && value.length > Limit.CHUNK_BYTES ? Limit.CHUNK_BYTES : value.length;
-    this.#rest = length < value.length ? value.subarray(length) : undefined;
-    // A guest's view would be cloned with its whole buffer. Buffer's own slice() copies nothing.
-    const isWhole = length === value.buffer.byteLength && value.buffer instanceof ArrayBuffer;
-    return [isWhole ? value : Uint8Array.prototype.slice.call(value, 0, length)];
+    if (!isBytes(value)) return [value];
+    const size = sizeOf(value);
+    const length = this.#isBody && size > Limit.CHUNK_BYTES ? Limit.CHUNK_BYTES : size;
+    this.#rest = length < size ? sameClass(subarray(value, length), value) : undefined;
+    // A guest's view would be cloned with its whole buffer.
+    const isWhole = length === bufferSize(bufferOf(value)) && !isShared(bufferOf(value));
+    return [isWhole ? value : sameClass(copyBytes(value, 0, length), value)];
   }
 
   /**
@@ -70,12 +76,12 @@ class ChunkReader {
   async cancel(reason) {
     this.#cancelled = true;
     this.#rest = undefined;
-    await this.#reader?.cancel(reason);
+    await awaitable(this.#reader?.cancel(reason));
   }
 
   /** @param {unknown} [reason] */
   abandon(reason) {
-    this.cancel(reason).catch(ignore);
+    promiseThen(awaitable(this.cancel(reason)), undefined, ignore);
   }
 }
 
@@ -86,7 +92,7 @@ class ChunkReader {
  */
 function lend(chunks) {
   /** @type {Pull} */
-  const pull = (cancelReason) => (cancelReason ? chunks.cancel(unpackThrown(cancelReason)).then(() => []) : chunks.next());
+  const pull = (cancelReason) => (cancelReason ? promiseThen(awaitable(chunks.cancel(unpackThrown(cancelReason))), () => []) : chunks.next());
   releaseHooks.set(pull, () => chunks.abandon());
   return pull;
 }
@@ -105,13 +111,13 @@ function borrow(Readable, pull, isBody, exposeError = undefined) {
     {
       async pull(controller) {
         try {
-          const next = await pull();
+          const next = await awaitable(pull());
           if (cancelled) return;
           if (!isArray(next)) throw cloneError('A chunk is malformed');
           if (next.length === 0) {
             release();
             controller.close();
-          } else if (isBody && !(next[0] instanceof Uint8Array)) {
+          } else if (isBody && !isBytes(next[0])) {
             throw notBytes();
           } else {
             controller.enqueue(next[0]);
@@ -124,7 +130,7 @@ function borrow(Readable, pull, isBody, exposeError = undefined) {
       cancel(reason) {
         cancelled = true;
         // The other side may never answer, and a caller that cancels wants to be done.
-        pull(packThrown(reason, exposeError)).catch(ignore);
+        promiseThen(awaitable(pull(packThrown(reason, exposeError))), undefined, ignore);
         release();
       },
     },

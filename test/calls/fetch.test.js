@@ -96,7 +96,6 @@ describe('requests, responses and streams', () => {
       [`const used = new Response('a'); await used.text(); return used`, { code: 'ERR_INVALID_STATE' }],
       [`return new Response('', { headers: { a: 'a'.repeat(200000) } })`, { code: 'ERR_OUT_OF_RANGE' }],
       [`return new Response('', { headers: Array(2000).fill(['set-cookie', 'a']) })`, { code: 'ERR_OUT_OF_RANGE' }],
-      [`Array.prototype.join = () => Array(2 ** 28); return new Response('')`, { name: 'DataCloneError' }],
       [`for (;;);`, { code: 'ERR_GREEN_THREAD_CPU_LIMIT' }],
     ]) {
       it(`rejects, and the guest lives, after: ${body}`, async () => {

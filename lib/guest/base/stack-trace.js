@@ -4,6 +4,7 @@ const { indexOfText, sliceText, uncurry } = require('../../rpc/intrinsics');
 
 const RUNTIME_FILE = 'green-threads:';
 const FRAME = '\n    at ';
+// eslint-disable-next-line runtime/no-replaceable -- No guest code has run yet.
 const errorToString = uncurry(Error.prototype.toString);
 
 /**

@@ -23,6 +23,7 @@ function guardClass(name) {
     return hold(construct(Original, [length, options], new.target === GuardedBuffer ? Original : new.target));
   };
   GuardedBuffer.prototype = Original.prototype;
+  /* eslint-disable runtime/no-replaceable -- No guest code has run yet. */
   const bound = GuardedBuffer.bind(undefined);
   for (const key of ownKeys(Original)) defineProperty(bound, key, /** @type {PropertyDescriptor} */ (getOwnPropertyDescriptor(Original, key)));
   // Redefining its name made `bound` a hash table. V8 turns a prototype back into a fast object when it lists its keys.

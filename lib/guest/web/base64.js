@@ -1,27 +1,36 @@
 'use strict';
 
+const { originals, sliceText } = require('../../rpc/intrinsics');
+const { Uint8Array, sizeOf } = require('../../rpc/safe/bytes');
+const { codeAt, endsWith, replaceMatches } = require('../../rpc/safe/text');
 const { DOMException } = require('./dom-exception');
 const { requireArguments } = require('./idl');
 const services = require('./services');
 
+const { ceil, trunc } = originals;
+
 const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
 const PADDING = 0x3d;
-const SEXTETS = new Int8Array(128).fill(-1);
-for (let value = 0; value < 64; value++) SEXTETS[ALPHABET.charCodeAt(value)] = value;
+/** Each digit's value plus one, by its code. */
+const SEXTETS = new Uint8Array(128);
+for (let value = 0; value < 64; value++) SEXTETS[codeAt(ALPHABET, value)] = value + 1;
 
 /** @param {Uint8Array} bytes */
 function encodeBase64(bytes) {
-  const out = new Uint8Array(Math.ceil(bytes.length / 3) * 4).fill(PADDING);
+  const length = sizeOf(bytes);
+  const end = ceil(length / 3) * 4;
+  const out = new Uint8Array(end);
   let size = 0;
   let bits = 0;
   let held = 0;
-  for (let at = 0; at < bytes.length; at++) {
+  for (let at = 0; at < length; at++) {
     bits = (bits << 8) | bytes[at];
     for (held += 8; held >= 6; held -= 6) {
-      out[size++] = ALPHABET.charCodeAt((bits >> (held - 6)) & 63);
+      out[size++] = codeAt(ALPHABET, (bits >> (held - 6)) & 63);
     }
   }
-  if (held > 0) out[size] = ALPHABET.charCodeAt((bits << (6 - held)) & 63);
+  if (held > 0) out[size++] = codeAt(ALPHABET, (bits << (6 - held)) & 63);
+  while (size < end) out[size++] = PADDING;
   return services.readLatin1(out);
 }
 
@@ -30,17 +39,17 @@ function encodeBase64(bytes) {
  * @param {string} text
  */
 function decodeBase64(text) {
-  let digits = text.replace(/[\t\n\f\r ]+/g, '');
-  if (digits.length % 4 === 0 && digits.endsWith('=')) {
-    digits = digits.slice(0, digits.endsWith('==') ? -2 : -1);
+  let digits = replaceMatches(text, /[\t\n\f\r ]+/g, '');
+  if (digits.length % 4 === 0 && endsWith(digits, '=')) {
+    digits = sliceText(digits, 0, endsWith(digits, '==') ? -2 : -1);
   }
   if (digits.length % 4 === 1) return undefined;
-  const out = new Uint8Array(Math.floor((digits.length * 3) / 4));
+  const out = new Uint8Array(trunc((digits.length * 3) / 4));
   let size = 0;
   let bits = 0;
   let held = 0;
   for (let at = 0; at < digits.length; at++) {
-    const sextet = SEXTETS[digits.charCodeAt(at)] ?? -1;
+    const sextet = (SEXTETS[codeAt(digits, at)] ?? 0) - 1;
     if (sextet < 0) return undefined;
     bits = (bits << 6) | sextet;
     held += 6;
@@ -63,7 +72,7 @@ function btoa(data) {
   const text = `${data}`;
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) {
-    const unit = text.charCodeAt(at);
+    const unit = codeAt(text, at);
     if (unit > 0xff) {
       throw new DOMException(`The character at index ${at} is above 255`, 'InvalidCharacterError');
     }

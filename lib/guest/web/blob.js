@@ -1,23 +1,18 @@
 'use strict';
 
-const {
-  Uncloneable,
-  concatBytes,
-  defineInterface,
-  isObject,
-  requireArguments,
-  toDictionary,
-  toEnum,
-  toSequence,
-  toUSVString,
-  viewBytes,
-} = require('./idl');
+const { now, originals } = require('../../rpc/intrinsics');
+const { bufferOf, concatBytes, copyBytes, sizeOf, subarray, viewBytes } = require('../../rpc/safe/bytes');
+const { map } = require('../../rpc/safe/lists');
+const { lowerCase, matches, replaceMatches } = require('../../rpc/safe/text');
+const { Uncloneable, defineInterface, isObject, requireArguments, toDictionary, toEnum, toSequence, toUSVString } = require('./idl');
 const { decodeUtf8, encodeUtf8, withoutByteOrderMark } = require('./utf8');
+
+const { Number, round, trunc } = originals;
 
 /** @param {unknown} type */
 function toMediaType(type = '') {
   const text = `${type}`;
-  return /[^ -~]/.test(text) ? '' : text.toLowerCase();
+  return matches(/[^ -~]/, text) ? '' : lowerCase(text);
 }
 
 /**
@@ -26,7 +21,7 @@ function toMediaType(type = '') {
  */
 function toOffset(value) {
   const number = Number(value) || 0;
-  return Math.abs(number % 1) === 0.5 ? 2 * Math.round(number / 2) : Math.round(number);
+  return number % 1 === 0.5 || number % 1 === -0.5 ? 2 * round(number / 2) : round(number);
 }
 
 /** @type {(value: unknown) => Uint8Array | undefined} A blob's bytes, never to be changed. */
@@ -50,11 +45,11 @@ class Blob extends Uncloneable {
     const items = toSequence(parts, 'The parts');
     const { endings = 'transparent', type } = toDictionary(options, 'The options');
     const nativeEndings = toEnum(endings, ['transparent', 'native'], 'endings') === 'native';
-    const chunks = items.map(
+    const chunks = map(items,
       (part) =>
         bytesOfBlob(part) ??
         viewBytes(part) ??
-        encodeUtf8(nativeEndings ? `${part}`.replace(/\r\n?/g, '\n') : `${part}`),
+        encodeUtf8(nativeEndings ? replaceMatches(`${part}`, /\r\n?/g, '\n') : `${part}`),
     );
     const canShare = items.length === 1 && !viewBytes(items[0]);
     this.#bytes = canShare ? chunks[0] : concatBytes(chunks);
@@ -62,7 +57,7 @@ class Blob extends Uncloneable {
   }
 
   get size() {
-    return this.#bytes.length;
+    return sizeOf(this.#bytes);
   }
 
   get type() {
@@ -71,16 +66,16 @@ class Blob extends Uncloneable {
 
   slice(start = 0, end = Infinity, type = '') {
     const blob = new Blob([], { type });
-    blob.#bytes = this.#bytes.subarray(toOffset(start), toOffset(end));
+    blob.#bytes = subarray(this.#bytes, toOffset(start), toOffset(end));
     return blob;
   }
 
   async arrayBuffer() {
-    return this.#bytes.slice().buffer;
+    return bufferOf(copyBytes(this.#bytes));
   }
 
   async bytes() {
-    return this.#bytes.slice();
+    return copyBytes(this.#bytes);
   }
 
   async text() {
@@ -105,9 +100,9 @@ class File extends Blob {
   constructor(parts, name, options = undefined) {
     requireArguments(arguments.length, 2, 'new File()');
     super(parts, options);
-    const { lastModified = Date.now() } = toDictionary(options, 'The options');
+    const { lastModified = now() } = toDictionary(options, 'The options');
     this.#name = toUSVString(name);
-    this.#lastModified = Math.trunc(Number(lastModified)) || 0;
+    this.#lastModified = trunc(Number(lastModified)) || 0;
   }
 
   get name() {

@@ -3,7 +3,10 @@
 // The body of a Request or Response. One made of text or bytes stays so until
 // someone asks for its stream, and most handlers never load the streams at all.
 
-const { concatBytes, isObject, toUSVString, typeError, viewBytes } = require('./idl');
+const { parseJson, push, toStringTagSymbol } = require('../../rpc/intrinsics');
+const { bufferOf, concatBytes, copyBytes, isBytes, viewBytes } = require('../../rpc/safe/bytes');
+const { awaitable, copyMembers, isInstance } = require('../../rpc/safe/objects');
+const { isObject, toUSVString, typeError } = require('./idl');
 const { decodeUtf8, encodeUtf8, withoutByteOrderMark } = require('./utf8');
 
 /** @typedef {import('node:stream/web').ReadableStream} Stream */
@@ -24,7 +27,7 @@ class Body {
 
   /** @param {string | Uint8Array | Stream} source */
   constructor(source) {
-    if (typeof source === 'string' || source instanceof Uint8Array) this.#content = source;
+    if (typeof source === 'string' || isBytes(source)) this.#content = source;
     else this.#stream = source;
   }
 
@@ -73,7 +76,7 @@ class Body {
   clone() {
     const source = this.peek();
     if (!isStream(source)) return new Body(source);
-    const [kept, given] = source.tee();
+    const { 0: kept, 1: given } = source.tee();
     this.#stream = kept;
     return new Body(given);
   }
@@ -84,7 +87,7 @@ class Body {
  * @returns {source is Stream}
  */
 function isStream(source) {
-  return typeof source !== 'string' && !(source instanceof Uint8Array);
+  return typeof source !== 'string' && !isBytes(source);
 }
 
 /**
@@ -94,9 +97,9 @@ function isStream(source) {
  */
 function extract(value) {
   const bytes = viewBytes(value);
-  if (bytes) return { source: bytes.slice() };
-  const tag = isObject(value) ? value[Symbol.toStringTag] : undefined;
-  if (tag === 'ReadableStream' && value instanceof streams().ReadableStream) {
+  if (bytes) return { source: copyBytes(bytes) };
+  const tag = isObject(value) ? value[toStringTagSymbol] : undefined;
+  if (tag === 'ReadableStream' && isInstance(value, streams().ReadableStream)) {
     if (value.locked || streams().isDisturbed(value)) throw unusable();
     return { source: value };
   }
@@ -130,25 +133,26 @@ async function readAll(body) {
   const source = body?.take() ?? '';
   if (!isStream(source)) return typeof source === 'string' ? source : [source];
   const reader = source.getReader();
+  /** @type {Uint8Array[]} */
   const chunks = [];
-  for (let next; !(next = await reader.read()).done; ) {
-    if (!(next.value instanceof Uint8Array)) {
+  for (let next; !(next = await awaitable(reader.read())).done; ) {
+    if (!isBytes(next.value)) {
       throw typeError('ERR_INVALID_ARG_TYPE', 'Each chunk of a body must be a Uint8Array');
     }
-    chunks.push(next.value);
+    push(chunks, next.value);
   }
   return chunks;
 }
 
 /** @param {Body | null} body */
 async function readBytes(body) {
-  const all = await readAll(body);
+  const all = await awaitable(readAll(body));
   return typeof all === 'string' ? encodeUtf8(all) : concatBytes(all);
 }
 
 /** @param {Body | null} body */
 async function readText(body) {
-  const all = await readAll(body);
+  const all = await awaitable(readAll(body));
   return withoutByteOrderMark(
     typeof all === 'string' ? all : decodeUtf8(all.length === 1 ? all[0] : concatBytes(all)),
   );
@@ -168,11 +172,11 @@ function defineBodyMembers(type, stateOf) {
       return stateOf(this).body?.used ?? false;
     },
     async arrayBuffer() {
-      return (await readBytes(stateOf(this).body)).buffer;
+      return bufferOf(await awaitable(readBytes(stateOf(this).body)));
     },
     async blob() {
       const { body, headers } = stateOf(this);
-      const all = await readAll(body);
+      const all = await awaitable(readAll(body));
       const { parseMediaType, serializeMediaType } = require('./media-type');
       const { Blob } = require('./blob');
       const mediaType = parseMediaType(headers.get('content-type'));
@@ -181,21 +185,21 @@ function defineBodyMembers(type, stateOf) {
       });
     },
     async bytes() {
-      return readBytes(stateOf(this).body);
+      return await awaitable(readBytes(stateOf(this).body));
     },
     async formData() {
       const { body, headers } = stateOf(this);
-      const bytes = await readBytes(body);
+      const bytes = await awaitable(readBytes(body));
       return require('./form-codec').decodeForm(bytes, headers.get('content-type'));
     },
     async json() {
-      return JSON.parse(await readText(stateOf(this).body));
+      return parseJson(await awaitable(readText(stateOf(this).body)));
     },
     async text() {
-      return readText(stateOf(this).body);
+      return await awaitable(readText(stateOf(this).body));
     },
   };
-  Object.defineProperties(type.prototype, Object.getOwnPropertyDescriptors(members));
+  copyMembers(type.prototype, members);
 }
 
 module.exports = { Body, createBody, defineBodyMembers, isStream };

@@ -2,7 +2,11 @@
 // A guest has no Buffer class. A host's Buffer stays a Uint8Array there, whose toString() decodes
 // as Buffer's does, so that it never gives a list of numbers to code that asked for text.
 const { coded } = require('../../rpc/errors');
-const { apply, define, errorClasses, getPrototypeOf, setPrototypeOf } = require('../../rpc/intrinsics');
+const { apply, define, errorClasses, getPrototypeOf, originals, setPrototypeOf } = require('../../rpc/intrinsics');
+const { Uint8Array, bufferOf, copyBytes, sizeOf, subarray } = require('../../rpc/safe/bytes');
+const { lowerCase, replaceText } = require('../../rpc/safe/text');
+
+const { Uint16Array, trunc } = originals;
 
 /** @typedef {(bytes: Uint8Array) => string} Decoder */
 
@@ -10,8 +14,8 @@ const services = () => require('./services');
 
 /** @type {Decoder} */
 function toHex(bytes) {
-  const digits = new Uint8Array(bytes.length * 2);
-  for (let i = 0; i < digits.length; i++) {
+  const digits = new Uint8Array(sizeOf(bytes) * 2);
+  for (let i = sizeOf(digits) - 1; i >= 0; i--) {
     const nibble = i % 2 ? bytes[i >>> 1] & 15 : bytes[i >>> 1] >> 4;
     digits[i] = nibble + (nibble < 10 ? 0x30 : 0x57);
   }
@@ -19,11 +23,18 @@ function toHex(bytes) {
 }
 
 /** @type {Decoder} */
+function toAscii(bytes) {
+  const low = copyBytes(bytes);
+  for (let i = sizeOf(low) - 1; i >= 0; i--) low[i] &= 0x7f;
+  return services().readLatin1(low);
+}
+
+/** @type {Decoder} */
 const toUtf8 = (bytes) => require('./utf8').decodeUtf8(bytes);
 /** @type {Decoder} */
 const toLatin1 = (bytes) => services().readLatin1(new Uint8Array(bytes));
 /** @type {Decoder} */
-const toUtf16 = (bytes) => services().readUtf16(new Uint16Array(new Uint8Array(bytes).buffer, 0, bytes.length >>> 1));
+const toUtf16 = (bytes) => services().readUtf16(new Uint16Array(bufferOf(new Uint8Array(bytes)), 0, sizeOf(bytes) >>> 1));
 /** @type {Decoder} */
 const toBase64 = (bytes) => require('./base64').encodeBase64(bytes);
 
@@ -34,10 +45,10 @@ const DECODERS = {
   'utf-8': toUtf8,
   'hex': toHex,
   'base64': toBase64,
-  'base64url': (bytes) => toBase64(bytes).replaceAll('=', '').replaceAll('+', '-').replaceAll('/', '_'),
+  'base64url': (bytes) => replaceText(replaceText(replaceText(toBase64(bytes), '=', ''), '+', '-'), '/', '_'),
   'latin1': toLatin1,
   'binary': toLatin1,
-  'ascii': (bytes) => toLatin1(bytes.map((byte) => byte & 0x7f)),
+  'ascii': (bytes) => toAscii(bytes),
   'utf16le': toUtf16,
   'utf-16le': toUtf16,
   'ucs2': toUtf16,
@@ -57,9 +68,9 @@ function newPrototype(parent, isSure) {
     /** @this {Uint8Array} @param {unknown} [encoding] */
     toString(encoding = undefined, start = 0, end = Infinity) {
       if (encoding === undefined && !isSure) return apply(parent.toString, this, []);
-      const decode = DECODERS[encoding === undefined ? 'utf8' : `${encoding}`.toLowerCase()];
+      const decode = DECODERS[encoding === undefined ? 'utf8' : lowerCase(`${encoding}`)];
       if (!decode) throw coded('ERR_UNKNOWN_ENCODING', `Unknown encoding: ${encoding}`, errorClasses.TypeError);
-      return decode(apply(parent.subarray, this, [start > 0 ? start : 0, end > 0 ? end : 0]));
+      return decode(subarray(this, start > 0 ? trunc(start) : 0, end > 0 ? trunc(end) : 0));
     },
     /** @param {unknown[]} range */
     subarray(...range) {

@@ -1,13 +1,15 @@
 'use strict';
 
+const { Uint8Array, bufferOf, isShared, setBytes, sizeOf, typedArrayName } = require('../../rpc/safe/bytes');
+const { hexOf, matches } = require('../../rpc/safe/text');
 const { DOMException } = require('./dom-exception');
-const { INTERNAL, defineInterface, isShared, requireArguments, requireInternal, toBytes } = require('./idl');
+const { INTERNAL, defineInterface, requireArguments, requireInternal, toBytes } = require('./idl');
 const { fillRandom } = require('./random');
 
 const MAX_RANDOM_BYTES = 65536;
 
 class Crypto {
-  /** @param {symbol} key */
+  /** @param {object} key */
   constructor(key) {
     requireInternal(key);
   }
@@ -19,13 +21,13 @@ class Crypto {
   /** @param {any} array */
   getRandomValues(array) {
     requireArguments(arguments.length, 1, 'getRandomValues()');
-    const isIntegers = ArrayBuffer.isView(array) && /Int|Uint/.test(Reflect.get(array, Symbol.toStringTag));
+    const isIntegers = matches(/Int|Uint/, typedArrayName(array) ?? '');
     if (!isIntegers) throw new DOMException('The array must be a typed array of integers', 'TypeMismatchError');
     const bytes = toBytes(array, 'The array');
-    if (bytes.length > MAX_RANDOM_BYTES) {
+    if (sizeOf(bytes) > MAX_RANDOM_BYTES) {
       throw new DOMException(`At most ${MAX_RANDOM_BYTES} random bytes can be had at once`, 'QuotaExceededError');
     }
-    if (isShared(bytes.buffer)) bytes.set(fillRandom(new Uint8Array(bytes.length)));
+    if (isShared(bufferOf(bytes))) setBytes(bytes, fillRandom(new Uint8Array(sizeOf(bytes))));
     else fillRandom(bytes);
     return array;
   }
@@ -35,8 +37,8 @@ class Crypto {
     bytes[6] = (bytes[6] & 0x0f) | 0x40;
     bytes[8] = (bytes[8] & 0x3f) | 0x80;
     let hex = '';
-    for (const byte of bytes) hex += byte.toString(16).padStart(2, '0');
-    return hex.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+    for (let at = 0; at < 16; at++) hex += (at === 4 || at === 6 || at === 8 || at === 10 ? '-' : '') + hexOf(bytes[at]);
+    return hex;
   }
 }
 defineInterface(Crypto);

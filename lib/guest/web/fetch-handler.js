@@ -4,8 +4,9 @@
 // been sent, so that the call's limits cover the code that makes the body.
 
 const { threadError } = require('../../rpc/errors');
-const { disposeSymbol } = require('../../rpc/intrinsics');
+const { SafeMap, disposeSymbol, errorClasses } = require('../../rpc/intrinsics');
 const { HostService } = require('../../rpc/protocol');
+const { awaitable } = require('../../rpc/safe/objects');
 const { host } = require('../base/host');
 const { Body } = require('./body');
 const { Headers } = require('./headers');
@@ -14,8 +15,10 @@ const { headOfResponse, wholeContent } = require('./message-values');
 const { DEFAULT_SETTINGS, Request } = require('./request');
 const { stateOfResponse } = require('./response');
 
+const { TypeError } = errorClasses;
+
 /** @type {Map<number, Exchange>} */
-const exchanges = new Map();
+const exchanges = new SafeMap();
 
 class Exchange {
   /** @type {InstanceType<typeof import('./abort').AbortController> | undefined} */
@@ -55,10 +58,10 @@ class Exchange {
     try {
       // Each answer comes when the host wants a chunk, or says that it wants no more.
       let part = /** @type {unknown} */ (head);
-      while (await host.call(0, HostService.RESPOND, [this.#id, part])) {
-        const next = await chunks.next();
+      while (await awaitable(host.call(0, HostService.RESPOND, [this.#id, part]))) {
+        const next = await awaitable(chunks.next());
         if (next.length === 0) break;
-        [part] = next;
+        part = next[0];
       }
     } finally {
       chunks.abandon(this.#aborted?.reason);
@@ -109,7 +112,7 @@ async function serve(exports, env, id, method, url, headers, pullBody) {
       settings: DEFAULT_SETTINGS,
       follows: () => exchange.signal(),
     });
-    const state = stateOfResponse(await handler.fetch(request, env));
+    const state = stateOfResponse(await awaitable(handler.fetch(request, env)));
     if (!state) throw typeError('ERR_INVALID_RETURN_VALUE', 'The fetch handler must give a Response');
 
     const head = headOfResponse(state);
@@ -118,7 +121,7 @@ async function serve(exports, env, id, method, url, headers, pullBody) {
     const stream = body && content === undefined ? body.stream : undefined;
     body?.markUsed();
     if (!stream) return { head, content };
-    await exchange.send(head, stream);
+    await awaitable(exchange.send(head, stream));
     return undefined;
   } finally {
     exchange.end();

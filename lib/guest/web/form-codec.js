@@ -2,44 +2,52 @@
 
 // FormData to and from the bytes of a body.
 
+const { SafeMap, decodeURIComponent, indexOfText, originals, push, sliceText } = require('../../rpc/intrinsics');
+const { Uint8Array, concatBytes, subarray } = require('../../rpc/safe/bytes');
+const { each } = require('../../rpc/safe/lists');
+const { eachMatch, exec, hexOf, lowerCase, matches, replaceMatches, split, startsWith, trim } = require('../../rpc/safe/text');
 const { decodeBase64 } = require('./base64');
 const { File, bytesOfBlob } = require('./blob');
 const { FormData, entriesOf } = require('./form-data');
-const { concatBytes, typeError } = require('./idl');
+const { typeError } = require('./idl');
 const { parseMediaType } = require('./media-type');
 const services = require('./services');
 const { fillRandom } = require('./random');
 const { parseQuery } = require('./url-search-params');
 const { decodeUtf8, encodeUtf8, withoutByteOrderMark } = require('./utf8');
 
+const { encodeURIComponent } = originals;
+
 const DISPOSITION_PARAMETER = /;\s*([\w*]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))/g;
 
 /** @param {string} text */
-const withCrlf = (text) => text.replace(/\r\n?|\n/g, '\r\n');
+const withCrlf = (text) => replaceMatches(text, /\r\n?|\n/g, '\r\n');
 /** @param {string} name */
-const escapeName = (name) => name.replace(/["\r\n]/g, encodeURIComponent);
+const escapeName = (name) => replaceMatches(name, /["\r\n]/g, encodeURIComponent);
 /** @param {string} name */
-const unescapeName = (name) => name.replace(/%(?:22|0d|0a)/gi, decodeURIComponent);
+const unescapeName = (name) => replaceMatches(name, /%(?:22|0d|0a)/gi, decodeURIComponent);
 
 /** @param {FormData} form */
 function encodeForm(form) {
-  const random = fillRandom(new Uint32Array(4));
-  const boundary = `----formdata-${random.join('')}`;
+  const random = fillRandom(new Uint8Array(16));
+  let boundary = '----formdata-';
+  for (let at = 0; at < 16; at++) boundary += hexOf(random[at]);
+  /** @type {Uint8Array[]} */
   const chunks = [];
-  for (const [name, value] of entriesOf(form)) {
+  const entries = entriesOf(form);
+  for (let i = 0; i < entries.length; i++) {
+    const { 0: name, 1: value } = entries[i];
     const head = `--${boundary}\r\nContent-Disposition: form-data; name="${escapeName(withCrlf(name))}"`;
     if (typeof value === 'string') {
-      chunks.push(encodeUtf8(`${head}\r\n\r\n${withCrlf(value)}\r\n`));
+      push(chunks, encodeUtf8(`${head}\r\n\r\n${withCrlf(value)}\r\n`));
       continue;
     }
     const type = value.type || 'application/octet-stream';
-    chunks.push(
-      encodeUtf8(`${head}; filename="${escapeName(value.name)}"\r\nContent-Type: ${type}\r\n\r\n`),
-      /** @type {Uint8Array} */ (bytesOfBlob(value)),
-      encodeUtf8('\r\n'),
-    );
+    push(chunks, encodeUtf8(`${head}; filename="${escapeName(value.name)}"\r\nContent-Type: ${type}\r\n\r\n`));
+    push(chunks, /** @type {Uint8Array} */ (bytesOfBlob(value)));
+    push(chunks, encodeUtf8('\r\n'));
   }
-  chunks.push(encodeUtf8(`--${boundary}--\r\n`));
+  push(chunks, encodeUtf8(`--${boundary}--\r\n`));
   return { source: concatBytes(chunks), type: `multipart/form-data; boundary=${boundary}` };
 }
 
@@ -50,26 +58,26 @@ function malformed(reason) {
 
 /** @param {string} head The header lines of one part. */
 function parsePartHead(head) {
-  const headers = new Map();
-  for (const line of head.split('\r\n')) {
-    const colon = line.indexOf(':');
+  const headers = new SafeMap();
+  each(split(head, '\r\n'), (line) => {
+    const colon = indexOfText(line, ':');
     if (colon < 0) throw malformed('a header of a part has no colon');
-    headers.set(line.slice(0, colon).trim().toLowerCase(), line.slice(colon + 1).trim());
-  }
+    headers.set(lowerCase(trim(sliceText(line, 0, colon))), trim(sliceText(line, colon + 1)));
+  });
   const disposition = headers.get('content-disposition') ?? '';
-  const parameters = new Map();
-  for (const [, key, quoted, bare] of disposition.matchAll(DISPOSITION_PARAMETER)) {
-    parameters.set(key.toLowerCase(), unescapeName(quoted ?? bare));
-  }
-  if (!/^form-data\s*;/i.test(disposition) || !parameters.has('name')) {
+  const parameters = new SafeMap();
+  eachMatch(disposition, DISPOSITION_PARAMETER, ({ 1: key, 2: quoted, 3: bare }) => {
+    parameters.set(lowerCase(key), unescapeName(quoted ?? bare));
+  });
+  if (!matches(/^form-data\s*;/i, disposition) || !parameters.has('name')) {
     throw malformed('a part has no name');
   }
-  const extended = /^utf-8'[^']*'(.*)/i.exec(parameters.get('filename*') ?? '')?.[1];
+  const extended = exec(/^utf-8'[^']*'(.*)/i, parameters.get('filename*') ?? '')?.[1];
   return {
     name: parameters.get('name'),
-    filename: extended ? parseQuery(`=${extended.replace(/[+&]/g, encodeURIComponent)}`)[0][1] : parameters.get('filename'),
+    filename: extended ? parseQuery(`=${replaceMatches(extended, /[+&]/g, encodeURIComponent)}`)[0][1] : parameters.get('filename'),
     type: headers.get('content-type') ?? 'text/plain',
-    isBase64: headers.get('content-transfer-encoding')?.toLowerCase() === 'base64',
+    isBase64: lowerCase(headers.get('content-transfer-encoding') ?? '') === 'base64',
   };
 }
 
@@ -82,14 +90,14 @@ function appendParts(bytes, boundary, form) {
   // One character a byte, so that V8's string search finds byte offsets.
   const text = services.readLatin1(bytes);
   const delimiter = `\r\n--${boundary}`;
-  let at = text.startsWith(delimiter.slice(2)) ? -2 : text.indexOf(delimiter);
+  let at = startsWith(text, sliceText(delimiter, 2)) ? -2 : indexOfText(text, delimiter);
   if (at === -1) throw malformed('its boundary is missing');
-  for (at += delimiter.length; !text.startsWith('--', at); ) {
-    const headEnd = text.indexOf('\r\n\r\n', at);
-    const end = text.indexOf(delimiter, headEnd + 2);
-    if (!text.startsWith('\r\n', at) || headEnd < 0 || end < 0) throw malformed('a part is cut short');
-    const { name, filename, type, isBase64 } = parsePartHead(decodeUtf8(bytes.subarray(at + 2, headEnd)));
-    const content = isBase64 ? decodeBase64(text.slice(headEnd + 4, end)) : bytes.subarray(headEnd + 4, end);
+  for (at += delimiter.length; !startsWith(text, '--', at); ) {
+    const headEnd = indexOfText(text, '\r\n\r\n', at);
+    const end = indexOfText(text, delimiter, headEnd + 2);
+    if (!startsWith(text, '\r\n', at) || headEnd < 0 || end < 0) throw malformed('a part is cut short');
+    const { name, filename, type, isBase64 } = parsePartHead(decodeUtf8(subarray(bytes, at + 2, headEnd)));
+    const content = isBase64 ? decodeBase64(sliceText(text, headEnd + 4, end)) : subarray(bytes, headEnd + 4, end);
     if (!content) throw malformed('a part is not valid base64');
     form.append(
       name,
@@ -107,7 +115,7 @@ function decodeForm(bytes, contentType) {
   const type = parseMediaType(contentType);
   const form = new FormData();
   if (type?.essence === 'application/x-www-form-urlencoded') {
-    for (const [name, value] of parseQuery(decodeUtf8(bytes))) form.append(name, value);
+    each(parseQuery(decodeUtf8(bytes)), ({ 0: name, 1: value }) => form.append(name, value));
     return form;
   }
   const boundary = type?.essence === 'multipart/form-data' && type.parameters.get('boundary');

@@ -1,5 +1,8 @@
 'use strict';
 
+const { push } = require('../../rpc/intrinsics');
+const { filter, find, map, some } = require('../../rpc/safe/lists');
+const { isInstance } = require('../../rpc/safe/objects');
 const { Blob, File } = require('./blob');
 const {
   Uncloneable,
@@ -21,12 +24,12 @@ const {
  */
 function toEntry(name, value, filename) {
   const key = toUSVString(name);
-  if (!(value instanceof Blob)) {
+  if (!isInstance(value, Blob)) {
     if (filename === undefined) return [key, toUSVString(value)];
     throw typeError('ERR_INVALID_ARG_TYPE', 'A value with a file name must be a Blob');
   }
-  if (value instanceof File && filename === undefined) return [key, value];
-  const lastModified = value instanceof File ? value.lastModified : undefined;
+  if (isInstance(value, File) && filename === undefined) return [key, value];
+  const lastModified = isInstance(value, File) ? value.lastModified : undefined;
   const file = new File([value], filename === undefined ? 'blob' : `${filename}`, {
     type: value.type,
     lastModified,
@@ -59,35 +62,35 @@ class FormData extends Uncloneable {
    */
   append(name, value, filename = undefined) {
     requireArguments(arguments.length, 2, 'append()');
-    this.#entries.push(toEntry(name, value, filename));
+    push(this.#entries, toEntry(name, value, filename));
   }
 
   /** @param {string} name */
   delete(name) {
     requireArguments(arguments.length, 1, 'delete()');
     const key = toUSVString(name);
-    this.#entries = this.#entries.filter((entry) => entry[0] !== key);
+    this.#entries = filter(this.#entries, (entry) => entry[0] !== key);
   }
 
   /** @param {string} name */
   get(name) {
     requireArguments(arguments.length, 1, 'get()');
     const key = toUSVString(name);
-    return this.#entries.find((entry) => entry[0] === key)?.[1] ?? null;
+    return find(this.#entries, (entry) => entry[0] === key)?.[1] ?? null;
   }
 
   /** @param {string} name */
   getAll(name) {
     requireArguments(arguments.length, 1, 'getAll()');
     const key = toUSVString(name);
-    return this.#entries.filter((entry) => entry[0] === key).map((entry) => entry[1]);
+    return map(filter(this.#entries, (entry) => entry[0] === key), (entry) => entry[1]);
   }
 
   /** @param {string} name */
   has(name) {
     requireArguments(arguments.length, 1, 'has()');
     const key = toUSVString(name);
-    return this.#entries.some((entry) => entry[0] === key);
+    return some(this.#entries, (entry) => entry[0] === key);
   }
 
   /**

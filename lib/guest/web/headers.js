@@ -1,5 +1,8 @@
 'use strict';
 
+const { SafeMap, push, sliceText, toJson } = require('../../rpc/intrinsics');
+const { each, join, sliceList, sort } = require('../../rpc/safe/lists');
+const { codeAt, lowerCase, matches } = require('../../rpc/safe/text');
 const {
   TOKEN,
   Uncloneable,
@@ -15,8 +18,8 @@ const {
 /** @param {unknown} name */
 function toName(name) {
   const text = `${name}`;
-  if (TOKEN.test(text)) return text.toLowerCase();
-  throw typeError('ERR_INVALID_HTTP_TOKEN', `${JSON.stringify(text)} is not a valid header name`);
+  if (matches(TOKEN, text)) return lowerCase(text);
+  throw typeError('ERR_INVALID_HTTP_TOKEN', `${toJson(text)} is not a valid header name`);
 }
 
 /** @param {number} unit */
@@ -29,10 +32,10 @@ function toValue(value) {
   const text = toByteString(value);
   let start = 0;
   let end = text.length;
-  while (start < end && isHttpSpace(text.charCodeAt(start))) start++;
-  while (end > start && isHttpSpace(text.charCodeAt(end - 1))) end--;
-  const trimmed = text.slice(start, end);
-  if (!/[\0\r\n]/.test(trimmed)) return trimmed;
+  while (start < end && isHttpSpace(codeAt(text, start))) start++;
+  while (end > start && isHttpSpace(codeAt(text, end - 1))) end--;
+  const trimmed = sliceText(text, start, end);
+  if (!matches(/[\0\r\n]/, trimmed)) return trimmed;
   throw typeError('ERR_INVALID_CHAR', 'A header value cannot hold NUL, CR or LF');
 }
 
@@ -42,7 +45,7 @@ function toValue(value) {
  */
 function combine(name, values) {
   // As in Node: a server would misread cookies joined by commas.
-  return values.join(name === 'cookie' ? '; ' : ', ');
+  return join(values, name === 'cookie' ? '; ' : ', ');
 }
 
 /** @type {(headers: Headers) => readonly [string, string][]} Sorted and combined. */
@@ -54,7 +57,7 @@ let cloneHeaders;
 
 class Headers extends Uncloneable {
   /** @type {Map<string, string[]>} */
-  #values = new Map();
+  #values = new SafeMap();
   /** @type {[string, string][] | undefined} */
   #sorted;
   #frozen = false;
@@ -67,7 +70,7 @@ class Headers extends Uncloneable {
     };
     cloneHeaders = (headers) => {
       const copy = new Headers();
-      for (const [name, values] of headers.#values) copy.#values.set(name, [...values]);
+      headers.#values.forEach((values, name) => copy.#values.set(name, sliceList(values)));
       copy.#frozen = headers.#frozen;
       return copy;
     };
@@ -87,11 +90,14 @@ class Headers extends Uncloneable {
   #sort() {
     /** @type {[string, string][]} */
     const pairs = [];
-    for (const name of [...this.#values.keys()].sort()) {
+    /** @type {string[]} */
+    const names = [];
+    this.#values.forEach((_, name) => push(names, name));
+    each(sort(names), (name) => {
       const values = /** @type {string[]} */ (this.#values.get(name));
-      if (name !== 'set-cookie') pairs.push([name, combine(name, values)]);
-      else for (const value of values) pairs.push([name, value]);
-    }
+      if (name !== 'set-cookie') push(pairs, [name, combine(name, values)]);
+      else each(values, (value) => push(pairs, [name, value]));
+    });
     return pairs;
   }
 
@@ -107,7 +113,7 @@ class Headers extends Uncloneable {
    */
   #append(name, value) {
     const values = this.#change().get(name);
-    if (values) values.push(value);
+    if (values) push(values, value);
     else this.#values.set(name, [value]);
   }
 
@@ -136,7 +142,7 @@ class Headers extends Uncloneable {
   }
 
   getSetCookie() {
-    return [...(this.#values.get('set-cookie') ?? [])];
+    return sliceList(this.#values.get('set-cookie') ?? []);
   }
 
   /** @param {string} name */

@@ -4,18 +4,25 @@
 
 const { coded } = require('../../rpc/errors');
 const { Branded, hideBrand } = require('../../rpc/references');
+const {
+  apply, define, defineProperty, errorClasses, getOwnPropertyDescriptor, getPrototypeOf, isArray, iteratorSymbol, ownKeys, push, setPrototypeOf, toStringTagSymbol,
+} = require('../../rpc/intrinsics');
+const { viewBytes } = require('../../rpc/safe/bytes');
+const { each, filter, findIndex, includes, itemsOf, join } = require('../../rpc/safe/lists');
+const { copyMembers } = require('../../rpc/safe/objects');
+const { exec, matches, replaceMatches } = require('../../rpc/safe/text');
 const { expose, illegalConstructor } = require('./interface');
+
+const { TypeError } = errorClasses;
 
 /** HTTP's word for a method, a header's name or a part of a media type. */
 const TOKEN = /^[!#$%&'*+.^_`|~\w-]+$/;
 const LONE_SURROGATE = /\p{Surrogate}/gu;
 const NOT_A_BYTE = /[^\0-\xff]/;
-const IteratorPrototype = Object.getPrototypeOf(
-  Object.getPrototypeOf([][Symbol.iterator]()),
-);
+const IteratorPrototype = getPrototypeOf(/** @type {object} */ (getPrototypeOf((function* () {}).prototype)));
 
 /** Passed to constructors that only the runtime may call. */
-const INTERNAL = Symbol('internal');
+const INTERNAL = /** @type {object} */ ({ __proto__: null });
 
 /**
  * @param {string} code
@@ -53,16 +60,16 @@ function isObject(value) {
 
 /** @param {unknown} value */
 function toUSVString(value) {
-  return `${value}`.replace(LONE_SURROGATE, '\ufffd');
+  return replaceMatches(`${value}`, LONE_SURROGATE, '\ufffd');
 }
 
 /** @param {unknown} value */
 function toByteString(value) {
   const text = `${value}`;
-  if (NOT_A_BYTE.test(text)) {
+  if (matches(NOT_A_BYTE, text)) {
     throw typeError(
       'ERR_INVALID_ARG_VALUE',
-      `The character at index ${text.search(NOT_A_BYTE)} is above 255, so it does not fit in a byte`,
+      `The character at index ${exec(NOT_A_BYTE, text)?.index} is above 255, so it does not fit in a byte`,
     );
   }
   return text;
@@ -85,9 +92,8 @@ function toDictionary(value, name) {
  * @returns {any[]}
  */
 function toSequence(value, name) {
-  if (isObject(value) && typeof value[Symbol.iterator] === 'function') {
-    return [.../** @type {Iterable<any>} */ (value)];
-  }
+  const items = isObject(value) && itemsOf(value);
+  if (items) return items;
   throw typeError('ERR_INVALID_ARG_TYPE', `${name} must be an iterable object`);
 }
 
@@ -98,10 +104,10 @@ function toSequence(value, name) {
  */
 function toEnum(value, allowed, name) {
   const text = `${value}`;
-  if (allowed.includes(text)) return text;
+  if (includes(allowed, text)) return text;
   throw typeError(
     'ERR_INVALID_ARG_VALUE',
-    `${name} must be one of '${allowed.join("', '")}', but is '${text}'`,
+    `${name} must be one of '${join(allowed, "', '")}', but is '${text}'`,
   );
 }
 
@@ -111,46 +117,17 @@ function toEnum(value, allowed, name) {
  * @param {(name: unknown, value: unknown) => void} add
  */
 function forEachPair(init, add) {
-  if (init[Symbol.iterator] === undefined || init[Symbol.iterator] === null) {
-    for (const key of Reflect.ownKeys(init)) {
-      if (Reflect.getOwnPropertyDescriptor(init, key)?.enumerable) {
-        add(key, init[key]);
-      }
-    }
+  if (!isArray(init) && (init[iteratorSymbol] === undefined || init[iteratorSymbol] === null)) {
+    each(ownKeys(init), (key) => getOwnPropertyDescriptor(init, key)?.enumerable && add(key, init[key]));
     return;
   }
-  for (const entry of toSequence(init, 'The list of pairs')) {
+  each(toSequence(init, 'The list of pairs'), (entry) => {
     const pair = toSequence(entry, 'Each pair');
     if (pair.length !== 2) {
       throw typeError('ERR_INVALID_TUPLE', 'Each pair must be [name, value]');
     }
     add(pair[0], pair[1]);
-  }
-}
-
-/**
- * A view of the bytes of a buffer or of another view, else undefined.
- * @param {unknown} value
- * @returns {Uint8Array | undefined}
- */
-function viewBytes(value) {
-  const isView = ArrayBuffer.isView(value);
-  if (!isView && !(value instanceof ArrayBuffer) && !isShared(value)) {
-    return undefined;
-  }
-  // A detached buffer counts as empty, and allows no view.
-  if ((isView ? value.buffer : value).byteLength === 0) return new Uint8Array(0);
-  return isView
-    ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
-    : new Uint8Array(value);
-}
-
-/**
- * @param {unknown} value
- * @returns {value is SharedArrayBuffer}
- */
-function isShared(value) {
-  return typeof SharedArrayBuffer === 'function' && value instanceof SharedArrayBuffer;
+  });
 }
 
 /**
@@ -166,23 +143,12 @@ function toBytes(value, name) {
   );
 }
 
-/** @param {Uint8Array[]} chunks */
-function concatBytes(chunks) {
-  const all = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0));
-  let offset = 0;
-  for (const chunk of chunks) {
-    all.set(chunk, offset);
-    offset += chunk.length;
-  }
-  return all;
-}
-
 /**
  * Gives a class its tag, and makes its members enumerable.
  * @param {Function} type
  */
 function defineInterface(type) {
-  if (Object.getPrototypeOf(type) === Branded) hideBrand(type);
+  if (getPrototypeOf(type) === Branded) hideBrand(type);
   expose(type);
 }
 
@@ -213,11 +179,8 @@ function definePairIteration(type, pairsOf) {
       return { value: this.#pick(pairs[this.#index++]), done: false };
     }
   }
-  Object.setPrototypeOf(PairIterator.prototype, IteratorPrototype);
-  Object.defineProperty(PairIterator.prototype, Symbol.toStringTag, {
-    value: `${type.name} Iterator`,
-    configurable: true,
-  });
+  setPrototypeOf(PairIterator.prototype, IteratorPrototype);
+  defineProperty(PairIterator.prototype, toStringTagSymbol, /** @type {any} */ ({ __proto__: null, value: `${type.name} Iterator`, configurable: true }));
 
   const methods = {
     entries() {
@@ -238,15 +201,13 @@ function definePairIteration(type, pairsOf) {
         throw typeError('ERR_INVALID_ARG_TYPE', 'The callback must be a function');
       }
       for (let index = 0; index < pairsOf(this).length; index++) {
-        const [name, value] = pairsOf(this)[index];
-        Reflect.apply(callback, thisArg, [value, name, this]);
+        const { 0: name, 1: value } = pairsOf(this)[index];
+        apply(callback, thisArg, [value, name, this]);
       }
     },
   };
-  Object.defineProperties(type.prototype, {
-    ...Object.getOwnPropertyDescriptors(methods),
-    [Symbol.iterator]: { value: methods.entries, writable: true, configurable: true },
-  });
+  copyMembers(type.prototype, methods);
+  define(type.prototype, iteratorSymbol, methods.entries, false);
 }
 
 /**
@@ -256,9 +217,10 @@ function definePairIteration(type, pairsOf) {
  * @param {Pair} pair
  */
 function withPair(pairs, pair) {
-  const first = pairs.findIndex(([name]) => name === pair[0]);
-  const others = pairs.filter(([name]) => name !== pair[0]);
-  others.splice(first < 0 ? others.length : first, 0, pair);
+  const first = findIndex(pairs, ({ 0: name }) => name === pair[0]);
+  const others = filter(pairs, ({ 0: name }, i) => i === first || name !== pair[0]);
+  if (first < 0) push(others, pair);
+  else others[first] = pair;
   return others;
 }
 
@@ -267,12 +229,10 @@ module.exports = {
   TOKEN,
   /** Without this base, an object whose fields are private would clone as an empty one. */
   Uncloneable: Branded,
-  concatBytes,
   defineInterface,
   definePairIteration,
   forEachPair,
   isObject,
-  isShared,
   requireArguments,
   requireInternal,
   toByteString,
@@ -282,6 +242,5 @@ module.exports = {
   toSequence,
   toUSVString,
   typeError,
-  viewBytes,
   withPair,
 };

@@ -3,8 +3,14 @@
 // The encodings other than UTF-8, decoded by the ICU that Node carries.
 
 const { coded } = require('../../rpc/errors');
-const { concatBytes } = require('./idl');
+const { errorClasses, keys, originals } = require('../../rpc/intrinsics');
+const { Uint8Array, bufferOf, concatBytes, copyBytes, sizeOf, subarray } = require('../../rpc/safe/bytes');
+const { find, includes } = require('../../rpc/safe/lists');
+const { exec, hasText, lowerCase } = require('../../rpc/safe/text');
 const services = require('./services');
+
+const { RangeError } = errorClasses;
+const { Uint16Array } = originals;
 
 const ESCAPE = 0x1b;
 const SLICE_BYTES = 64 * 1024;
@@ -72,10 +78,9 @@ function unsupported(label) {
 
 /** @param {string} label */
 function encodingOf(label) {
-  const wanted = /^[\t\n\f\r ]*([!-~]+)[\t\n\f\r ]*$/.exec(label)?.[1].toLowerCase();
-  for (const [name, labels] of Object.entries(LABELS)) {
-    if (wanted === name || (wanted && labels.split(' ').includes(wanted))) return name;
-  }
+  const wanted = exec(/^[\t\n\f\r ]*([!-~]+)[\t\n\f\r ]*$/, label)?.[1];
+  const found = wanted && find(keys(LABELS), (name) => hasText(` ${name} ${LABELS[name]} `, ` ${lowerCase(wanted)} `));
+  if (found) return found;
   throw unsupported(label);
 }
 
@@ -84,12 +89,12 @@ function encodingOf(label) {
  * @param {Uint8Array} bytes
  */
 function modeAfter(bytes) {
-  for (let at = bytes.length - 3; at >= 0; at--) {
+  for (let at = sizeOf(bytes) - 3; at >= 0; at--) {
     if (bytes[at] !== ESCAPE) continue;
-    const name = String.fromCharCode(bytes[at + 1], bytes[at + 2]);
-    if (['(B', '(J', '(I', '$@', '$B'].includes(name)) return bytes.subarray(at, at + 3);
+    const name = services.readLatin1(copyBytes(bytes, at + 1, at + 3));
+    if (includes(['(B', '(J', '(I', '$@', '$B'], name)) return subarray(bytes, at, at + 3);
   }
-  return bytes.subarray(0, 0);
+  return subarray(bytes, 0, 0);
 }
 
 /**
@@ -102,27 +107,29 @@ function decoderFor(encoding) {
   const converter = encoding === 'gbk' ? 'gb18030' : encoding;
   const hasModes = encoding === 'iso-2022-jp';
   const unfinished = new Uint8Array(1);
-  const probe = services.decodeText(converter, unfinished.subarray(1), 1, 0, unfinished, new Uint16Array(1));
+  const probe = services.decodeText(converter, subarray(unfinished, 1), 1, 0, unfinished, new Uint16Array(1));
   if (probe < 0) throw unsupported(encoding);
 
   return (bytes, stream, fatal) => {
     let text = '';
+    /** @type {Uint8Array} */
     let rest = new Uint8Array(0);
     let start = 0;
     do {
-      let slice = concatBytes([rest, bytes.subarray(start, (start += SLICE_BYTES))]);
+      /** @type {Uint8Array} */
+      let slice = concatBytes([rest, subarray(bytes, start, (start += SLICE_BYTES))]);
       // Two escapes in a row are an error, so a mode is not restated before a new one.
-      if (hasModes && slice[0] === ESCAPE && slice[3] === ESCAPE) slice = slice.subarray(3);
-      const flush = !stream && start >= bytes.length;
-      const units = new Uint16Array(slice.length * 2 + 2);
+      if (hasModes && slice[0] === ESCAPE && slice[3] === ESCAPE) slice = subarray(slice, 3);
+      const flush = !stream && start >= sizeOf(bytes);
+      const units = new Uint16Array(sizeOf(slice) * 2 + 2);
       const size = services.decodeText(converter, slice, +flush, +fatal, unfinished, units);
       if (size < 0) return undefined;
-      text += services.readUtf16(units.subarray(0, size));
-      const end = slice.length - unfinished[0];
-      const mode = hasModes && !flush ? [modeAfter(slice.subarray(0, end))] : [];
-      rest = concatBytes([...mode, slice.subarray(end)]);
-    } while (start < bytes.length);
-    return { text, rest: rest.length > 0 ? rest : undefined };
+      text += services.readUtf16(new Uint16Array(bufferOf(units), 0, size));
+      const end = sizeOf(slice) - unfinished[0];
+      const mode = hasModes && !flush ? modeAfter(subarray(slice, 0, end)) : new Uint8Array(0);
+      rest = concatBytes([mode, subarray(slice, end)]);
+    } while (start < sizeOf(bytes));
+    return { text, rest: sizeOf(rest) > 0 ? rest : undefined };
   };
 }
 

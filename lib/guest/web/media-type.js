@@ -2,6 +2,8 @@
 
 // Content-Type, as the MIME Sniffing and Fetch standards read it.
 
+const { SafeMap, sliceText } = require('../../rpc/intrinsics');
+const { eachMatch, exec, lowerCase, matches, replaceMatches, trimEnd } = require('../../rpc/safe/text');
 const { TOKEN } = require('./idl');
 
 const ESSENCE = /^[\t\n\r ]*([!#$%&'*+.^_`|~\w-]+\/[!#$%&'*+.^_`|~\w-]+)[\t\n\r ]*(?=;|$)/;
@@ -15,16 +17,16 @@ const LIST_ITEM = /(?:[^",]|"(?:[^"\\]|\\[^]?)*"?)+/g;
  * @returns {MediaType | undefined}
  */
 function parseOne(text) {
-  const essence = ESSENCE.exec(text);
+  const essence = exec(ESSENCE, text);
   if (!essence) return undefined;
-  const parameters = new Map();
-  for (const [, key, quoted, bare] of text.slice(essence[0].length).matchAll(PARAMETER)) {
-    const name = key.toLowerCase();
-    const value = quoted?.replace(/\\([^])/g, '$1') ?? (bare?.trimEnd() || undefined);
-    if (value === undefined || /[^\t -~\x80-\xff]/.test(value)) continue;
-    if (TOKEN.test(key) && !parameters.has(name)) parameters.set(name, value);
-  }
-  return { essence: essence[1].toLowerCase(), parameters };
+  const parameters = new SafeMap();
+  eachMatch(sliceText(text, essence[0].length), PARAMETER, ({ 1: key, 2: quoted, 3: bare }) => {
+    const name = lowerCase(key);
+    const value = quoted === undefined ? trimEnd(bare ?? '') || undefined : replaceMatches(quoted, /\\[^]/g, (escape) => escape[1]);
+    if (value === undefined || matches(/[^\t -~\x80-\xff]/, value)) return;
+    if (matches(TOKEN, key) && !parameters.has(name)) parameters.set(name, value);
+  });
+  return { essence: lowerCase(essence[1]), parameters };
 }
 
 /**
@@ -32,24 +34,26 @@ function parseOne(text) {
  * @param {string | null} header
  */
 function parseMediaType(header) {
+  /** @type {MediaType | undefined} */
   let found;
+  /** @type {string | undefined} */
   let charset;
-  for (const item of header?.match(LIST_ITEM) ?? []) {
+  eachMatch(header ?? '', LIST_ITEM, ({ 0: item }) => {
     const type = parseOne(item);
-    if (!type || type.essence === '*/*') continue;
+    if (!type || type.essence === '*/*') return;
     if (type.essence !== found?.essence) charset = type.parameters.get('charset');
     else if (charset && !type.parameters.has('charset')) type.parameters.set('charset', charset);
     found = type;
-  }
+  });
   return found;
 }
 
 /** @param {MediaType} type */
 function serializeMediaType({ essence, parameters }) {
   let text = essence;
-  for (const [name, value] of parameters) {
-    text += `;${name}=${TOKEN.test(value) ? value : `"${value.replace(/["\\]/g, '\\$&')}"`}`;
-  }
+  parameters.forEach((value, name) => {
+    text += `;${name}=${matches(TOKEN, value) ? value : `"${replaceMatches(value, /["\\]/g, (found) => `\\${found}`)}"`}`;
+  });
   return text;
 }
 

@@ -4,6 +4,7 @@
 
 const { Limit, RefType } = require('../../rpc/protocol');
 const { compound, kinds } = require('../../rpc/references');
+const { copyBytes, sizeOf } = require('../../rpc/safe/bytes');
 const { Body, isStream } = require('./body');
 const { Headers, pairsOfHeaders } = require('./headers');
 const { INTERNAL } = require('./idl');
@@ -18,8 +19,8 @@ const { INTERNAL } = require('./idl');
  */
 function wholeContent(body) {
   const source = body.peek();
-  if (isStream(source) || source.length > Limit.CHUNK_BYTES) return undefined;
-  return typeof source === 'string' ? source : source.slice();
+  if (isStream(source) || (typeof source === 'string' ? source.length : sizeOf(source)) > Limit.CHUNK_BYTES) return undefined;
+  return typeof source === 'string' ? source : copyBytes(source);
 }
 
 /**
@@ -57,7 +58,7 @@ function headOfResponse({ type, status, statusText, headers }) {
 }
 
 /**
- * @param {new (key: symbol, state: any) => object} Request
+ * @param {new (key: object, state: any) => object} Request
  * @param {(value: unknown) => import('./request').RequestState | undefined} stateOf
  */
 function defineRequestKind(Request, stateOf) {
@@ -70,7 +71,7 @@ function defineRequestKind(Request, stateOf) {
       const head = { url, method, headers: pairsOfHeaders(headers), settings };
       return compound(RefType.REQUEST, head, [claimBody(body, peer), signal ? peer.signals.claim(signal) : undefined]);
     },
-    revive([, head, body, followed], incoming) {
+    revive({ 1: head, 2: body, 3: followed }, incoming) {
       require('./abort');
       const signal = kinds[RefType.SIGNAL].revive(followed, incoming);
       const headers = new Headers(head.headers);
@@ -80,7 +81,7 @@ function defineRequestKind(Request, stateOf) {
 }
 
 /**
- * @param {new (key: symbol, state: any) => object} Response
+ * @param {new (key: object, state: any) => object} Response
  * @param {(value: unknown) => import('./response').ResponseState | undefined} stateOf
  */
 function defineResponseKind(Response, stateOf) {
@@ -90,7 +91,7 @@ function defineResponseKind(Response, stateOf) {
       if (!peer || !state) return undefined;
       return compound(RefType.RESPONSE, headOfResponse(state), [claimBody(state.body, peer)]);
     },
-    revive: ([, head, body], incoming) =>
+    revive: ({ 1: head, 2: body }, incoming) =>
       new Response(INTERNAL, { ...head, headers: new Headers(head.headers), body: reviveBody(body, incoming) }),
   };
 }

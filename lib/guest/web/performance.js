@@ -11,19 +11,29 @@ const {
   typeError,
 } = require('./idl');
 const { structuredClone } = require('../base/structured-clone');
+const { now: wallClock, originals, push } = require('../../rpc/intrinsics');
+const { filter, sliceList, sort } = require('../../rpc/safe/lists');
 const services = require('./services');
+
+const { freeze } = originals;
 
 // Libraries mark and never clear. Past this, the oldest half is forgotten.
 const MAX_ENTRIES = 10_000;
 
 const clockOrigin = services.now();
-const timeOrigin = Date.now();
+const timeOrigin = wallClock();
 /** @type {PerformanceEntry[]} */
 let entries = [];
 
 const now = () => services.now() - clockOrigin;
 
 class PerformanceEntry {
+  name;
+  entryType;
+  startTime;
+  duration;
+  detail;
+
   /**
    * @param {string} entryType
    * @param {string} name
@@ -37,7 +47,7 @@ class PerformanceEntry {
     this.startTime = startTime;
     this.duration = duration;
     this.detail = detail === undefined ? null : structuredClone(detail);
-    Object.freeze(this);
+    freeze(this);
   }
 
   toJSON() {
@@ -47,8 +57,8 @@ class PerformanceEntry {
 
 /** @param {PerformanceEntry} entry */
 function record(entry) {
-  if (entries.length >= MAX_ENTRIES) entries = entries.slice(MAX_ENTRIES / 2);
-  entries.push(entry);
+  if (entries.length >= MAX_ENTRIES) entries = sliceList(entries, MAX_ENTRIES / 2);
+  push(entries, entry);
   return entry;
 }
 
@@ -67,8 +77,8 @@ function matcher(type, name) {
  * @param {unknown} [type]
  * @param {unknown} [name]
  */
-function find(type, name) {
-  return entries.filter(matcher(type, name)).sort((a, b) => a.startTime - b.startTime);
+function findEntries(type, name) {
+  return sort(filter(entries, matcher(type, name)), (a, b) => a.startTime - b.startTime);
 }
 
 /**
@@ -76,8 +86,8 @@ function find(type, name) {
  * @param {unknown} name
  */
 function clear(type, name) {
-  const matches = matcher(type, name);
-  entries = entries.filter((entry) => !matches(entry));
+  const isCleared = matcher(type, name);
+  entries = filter(entries, (entry) => !isCleared(entry));
 }
 
 /** @param {unknown} time A timestamp, or the name of a mark. */
@@ -86,13 +96,13 @@ function toTimestamp(time) {
     if (time >= 0) return time;
     throw typeError('ERR_PERFORMANCE_INVALID_TIMESTAMP', `${time} is not a valid timestamp`);
   }
-  const mark = entries.findLast(matcher('mark', `${time}`));
-  if (!mark) throw new DOMException(`The "${time}" mark has not been set`, 'SyntaxError');
-  return mark.startTime;
+  const isMark = matcher('mark', `${time}`);
+  for (let i = entries.length - 1; i >= 0; i--) if (isMark(entries[i])) return entries[i].startTime;
+  throw new DOMException(`The "${time}" mark has not been set`, 'SyntaxError');
 }
 
 class Performance {
-  /** @param {symbol} key */
+  /** @param {object} key */
   constructor(key) {
     requireInternal(key);
   }
@@ -149,7 +159,7 @@ class Performance {
   }
 
   getEntries() {
-    return find();
+    return findEntries();
   }
 
   /**
@@ -158,13 +168,13 @@ class Performance {
    */
   getEntriesByName(name, type = undefined) {
     requireArguments(arguments.length, 1, 'getEntriesByName()');
-    return find(type, `${name}`);
+    return findEntries(type, `${name}`);
   }
 
   /** @param {string} type */
   getEntriesByType(type) {
     requireArguments(arguments.length, 1, 'getEntriesByType()');
-    return find(`${type}`);
+    return findEntries(`${type}`);
   }
 
   toJSON() {

@@ -1,5 +1,9 @@
 'use strict';
 
+const { keys } = require('../../rpc/intrinsics');
+const { each, every, flatten, includes } = require('../../rpc/safe/lists');
+const { isInstance } = require('../../rpc/safe/objects');
+const { hasText, matches, upperCase } = require('../../rpc/safe/text');
 const { createBody, defineBodyMembers, isStream } = require('./body');
 const { Headers, cloneHeaders } = require('./headers');
 const {
@@ -26,7 +30,7 @@ const { parseUrl, splitUrl } = require('./url-parser');
  * @property {() => any} follows Gives the signal that this request's follows, or null.
  */
 
-/** @type {Record<string, string[]>} The first of each is its default. */
+/** @type {Record<string, string[]>} */
 const CHOICES = {
   cache: ['default', 'no-store', 'reload', 'no-cache', 'force-cache', 'only-if-cached'],
   credentials: ['same-origin', 'omit', 'include'],
@@ -47,12 +51,16 @@ const CHOICES = {
 
 /** @type {Readonly<Record<string, any>>} */
 const DEFAULT_SETTINGS = {
-  ...Object.fromEntries(Object.entries(CHOICES).map(([name, values]) => [name, values[0]])),
+  cache: 'default',
+  credentials: 'same-origin',
+  mode: 'cors',
+  redirect: 'follow',
+  referrerPolicy: '',
   integrity: '',
   keepalive: false,
   referrer: 'about:client',
 };
-const INIT_MEMBERS = [...Object.keys(DEFAULT_SETTINGS), 'body', 'duplex', 'headers', 'method', 'signal', 'window'];
+const INIT_MEMBERS = flatten([keys(DEFAULT_SETTINGS), ['body', 'duplex', 'headers', 'method', 'signal', 'window']]);
 
 const noSignal = () => null;
 
@@ -64,16 +72,16 @@ function invalid(message) {
 /** @param {unknown} method */
 function toMethod(method) {
   const text = `${method}`;
-  if (!TOKEN.test(text) || /^(?:connect|trace|track)$/i.test(text)) {
+  if (!matches(TOKEN, text) || matches(/^(?:connect|trace|track)$/i, text)) {
     throw invalid(`'${text}' is not a method that a Request can have`);
   }
-  return /^(?:delete|get|head|options|post|put)$/i.test(text) ? text.toUpperCase() : text;
+  return matches(/^(?:delete|get|head|options|post|put)$/i, text) ? upperCase(text) : text;
 }
 
 /** @param {unknown} input */
 function toUrl(input) {
   const url = parseUrl(`${input}`);
-  if (url.includes('@')) {
+  if (hasText(url, '@')) {
     const { username, password } = splitUrl(url);
     if (username || password) throw invalid('The URL of a Request cannot hold credentials');
   }
@@ -85,16 +93,16 @@ function toUrl(input) {
  * @param {Record<string, any>} init
  */
 function toSettings(inherited, init) {
-  if (INIT_MEMBERS.every((name) => init[name] === undefined)) return inherited;
+  if (every(INIT_MEMBERS, (name) => init[name] === undefined)) return inherited;
   /** @type {Record<string, any>} */
   const settings = { ...inherited, referrer: DEFAULT_SETTINGS.referrer, referrerPolicy: '' };
-  for (const name of Object.keys(CHOICES)) {
+  each(keys(CHOICES), (name) => {
     if (init[name] !== undefined) settings[name] = toEnum(init[name], CHOICES[name], name);
-  }
+  });
   const { duplex, integrity, keepalive, referrer, window } = init;
   if (duplex !== undefined) toEnum(duplex, ['half'], 'duplex');
   if (integrity !== undefined) settings.integrity = `${integrity}`;
-  if (keepalive !== undefined) settings.keepalive = Boolean(keepalive);
+  if (keepalive !== undefined) settings.keepalive = !!keepalive;
   if (referrer !== undefined) settings.referrer = `${referrer}` && parseUrl(`${referrer}`);
   if (window !== undefined && window !== null) throw invalid('window must be null');
   if (settings.cache === 'only-if-cached' && settings.mode !== 'same-origin') {
@@ -106,7 +114,7 @@ function toSettings(inherited, init) {
 /** @param {unknown} signal */
 function toFollowed(signal) {
   if (signal === null) return noSignal;
-  if (signal instanceof require('./abort').AbortSignal) return () => signal;
+  if (isInstance(signal, require('./abort').AbortSignal)) return () => signal;
   throw typeError('ERR_INVALID_ARG_TYPE', 'signal must be an AbortSignal');
 }
 
@@ -167,7 +175,7 @@ class Request extends Uncloneable {
       settings: toSettings(from?.settings ?? DEFAULT_SETTINGS, init),
       follows: signal === undefined ? (from?.follows ?? noSignal) : toFollowed(signal),
     };
-    if (init.mode === 'no-cors' && !['GET', 'HEAD', 'POST'].includes(state.method)) {
+    if (init.mode === 'no-cors' && !includes(['GET', 'HEAD', 'POST'], state.method)) {
       throw invalid(`A 'no-cors' request cannot have the method ${state.method}`);
     }
     state.body = toBody(state, init, from?.body ?? null);

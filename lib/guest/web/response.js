@@ -1,6 +1,9 @@
 'use strict';
 
 const { coded } = require('../../rpc/errors');
+const { errorClasses, toJson } = require('../../rpc/intrinsics');
+const { includes } = require('../../rpc/safe/lists');
+const { matches } = require('../../rpc/safe/text');
 const { Body, createBody, defineBodyMembers } = require('./body');
 const { Headers, cloneHeaders, freezeHeaders } = require('./headers');
 const {
@@ -13,6 +16,8 @@ const {
   typeError,
 } = require('./idl');
 const { defineResponseKind } = require('./message-values');
+
+const { RangeError } = errorClasses;
 
 /**
  * @typedef {object} ResponseState
@@ -44,10 +49,10 @@ function toState(options, hasBody) {
   const status = init.status === undefined ? 200 : init.status & 0xffff;
   const statusText = init.statusText === undefined ? '' : `${init.statusText}`;
   if (status < 200 || status > 599) throw outOfRange(`status must be from 200 to 599, but is ${status}`);
-  if (/[^\t -~\x80-\xff]/.test(statusText)) {
+  if (matches(/[^\t -~\x80-\xff]/, statusText)) {
     throw typeError('ERR_INVALID_CHAR', 'statusText holds a character that HTTP does not allow');
   }
-  if (hasBody && BODILESS_STATUSES.includes(status)) {
+  if (hasBody && includes(BODILESS_STATUSES, status)) {
     throw typeError('ERR_INVALID_ARG_VALUE', `A response with status ${status} cannot have a body`);
   }
   return { type: 'default', url: '', redirected: false, status, statusText, headers, body: null };
@@ -91,7 +96,7 @@ class Response extends Uncloneable {
    */
   static json(data, options = undefined) {
     requireArguments(arguments.length, 1, 'Response.json()');
-    const text = JSON.stringify(data);
+    const text = toJson(data);
     if (text === undefined) throw typeError('ERR_INVALID_ARG_VALUE', 'The value has no JSON form');
     const state = toState(options, true);
     if (!state.headers.has('content-type')) state.headers.set('content-type', 'application/json');
@@ -106,7 +111,7 @@ class Response extends Uncloneable {
   static redirect(url, status = 302) {
     requireArguments(arguments.length, 1, 'Response.redirect()');
     const location = require('./url-parser').parseUrl(`${url}`);
-    if (!REDIRECT_STATUSES.includes(status & 0xffff)) throw outOfRange(`${status} is not a redirect status`);
+    if (!includes(REDIRECT_STATUSES, status & 0xffff)) throw outOfRange(`${status} is not a redirect status`);
     const state = toState({ status, headers: { location } }, false);
     freezeHeaders(state.headers);
     return new Response(INTERNAL, state);

@@ -6,6 +6,8 @@ const { Kind, RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
 const { kinds } = require('../../rpc/references');
 const { newStreamKind } = require('../../rpc/streams');
+const { copyBytes, sizeOf } = require('../../rpc/safe/bytes');
+const { isInstance } = require('../../rpc/safe/objects');
 
 const streams = /** @type {typeof import('node:stream/web')} */ (
   /** @type {unknown} */ (require('web-streams-polyfill'))
@@ -31,15 +33,15 @@ function streamOfBytes(bytes) {
   return new streams.ReadableStream({
     type: 'bytes',
     pull(controller) {
-      if (offset < bytes.length) controller.enqueue(bytes.slice(offset, (offset += CHUNK_BYTES)));
-      if (offset < bytes.length) return;
+      if (offset < sizeOf(bytes)) controller.enqueue(copyBytes(bytes, offset, (offset += CHUNK_BYTES)));
+      if (offset < sizeOf(bytes)) return;
       controller.close();
       /** @type {any} */ (controller).byobRequest?.respond(0);
     },
   });
 }
 
-realm.isUnbranded = (value) => value instanceof streams.ReadableStream;
+realm.isUnbranded = (value) => isInstance(value, streams.ReadableStream);
 // A console line is a description, which holds no stream.
 realm.prepare = (value, place) => (place === Kind.CONSOLE ? value : require('../../rpc/substitute').substitute(value, place));
 require('../base/native').leaveObjectsToRuntime();

@@ -1,6 +1,8 @@
 'use strict';
 
-const { concatBytes, defineInterface, toBytes, toDictionary, typeError } = require('./idl');
+const { Uint8Array, concatBytes, copyBytes, sizeOf, subarray } = require('../../rpc/safe/bytes');
+const { hasText, matches, startsWith } = require('../../rpc/safe/text');
+const { defineInterface, toBytes, toDictionary, typeError } = require('./idl');
 const { decodeUtf8, encodeUtf8, unfinishedUtf8, withoutByteOrderMark } = require('./utf8');
 
 /**
@@ -15,17 +17,16 @@ const { decodeUtf8, encodeUtf8, unfinishedUtf8, withoutByteOrderMark } = require
 
 /** @type {Decode} */
 function decodeUtf8Run(bytes, stream, fatal) {
-  const end = bytes.length - (stream ? unfinishedUtf8(bytes) : 0);
-  const whole = end === bytes.length ? bytes : bytes.subarray(0, end);
+  const end = sizeOf(bytes) - (stream ? unfinishedUtf8(bytes) : 0);
+  const whole = end === sizeOf(bytes) ? bytes : subarray(bytes, 0, end);
   const text = decodeUtf8(whole);
-  if (fatal && text.includes('\ufffd')) {
+  if (fatal && hasText(text, '\ufffd')) {
     // A U+FFFD that was in the input encodes back to the same bytes.
     const again = encodeUtf8(text);
-    if (again.length !== end || again.some((byte, at) => byte !== whole[at])) {
-      return undefined;
-    }
+    if (sizeOf(again) !== end) return undefined;
+    for (let at = 0; at < end; at++) if (again[at] !== whole[at]) return undefined;
   }
-  return { text, rest: end < bytes.length ? bytes.slice(end) : undefined };
+  return { text, rest: end < sizeOf(bytes) ? copyBytes(bytes, end) : undefined };
 }
 
 class TextDecoder {
@@ -44,9 +45,9 @@ class TextDecoder {
   constructor(label = 'utf-8', options = undefined) {
     const name = `${label}`;
     const { fatal, ignoreBOM } = toDictionary(options, 'The options');
-    this.#fatal = Boolean(fatal);
-    this.#ignoreBOM = Boolean(ignoreBOM);
-    if (/^utf-?8$/i.test(name)) return;
+    this.#fatal = !!fatal;
+    this.#ignoreBOM = !!ignoreBOM;
+    if (matches(/^utf-?8$/i, name)) return;
     const { decoderFor, encodingOf } = require('./legacy-encodings');
     this.#encoding = encodingOf(name);
     if (this.#encoding !== 'utf-8') this.#decode = decoderFor(this.#encoding);
@@ -69,7 +70,7 @@ class TextDecoder {
    * @param {{stream?: boolean}} [options]
    */
   decode(input = new Uint8Array(0), options = undefined) {
-    const stream = Boolean(toDictionary(options, 'The options').stream);
+    const stream = !!toDictionary(options, 'The options').stream;
     const fresh = toBytes(input, 'The input');
     const bytes = this.#rest ? concatBytes([this.#rest, fresh]) : fresh;
     const run = this.#decode(bytes, stream, this.#fatal);
@@ -82,7 +83,7 @@ class TextDecoder {
         `The data is not valid ${this.#encoding}`,
       );
     }
-    const keepMark = started || this.#ignoreBOM || !this.#encoding.startsWith('utf-');
+    const keepMark = started || this.#ignoreBOM || !startsWith(this.#encoding, 'utf-');
     return keepMark ? run.text : withoutByteOrderMark(run.text);
   }
 }

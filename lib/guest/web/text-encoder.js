@@ -1,6 +1,9 @@
 'use strict';
 
-const { defineInterface, isShared, requireArguments, typeError } = require('./idl');
+const { sliceText } = require('../../rpc/intrinsics');
+const { bufferOf, isBytes, isShared, setBytes, sizeOf } = require('../../rpc/safe/bytes');
+const { codeAt } = require('../../rpc/safe/text');
+const { defineInterface, requireArguments, typeError } = require('./idl');
 const services = require('./services');
 const { encodeUtf8 } = require('./utf8');
 
@@ -20,16 +23,16 @@ class TextEncoder {
   encodeInto(source, destination) {
     requireArguments(arguments.length, 2, 'encodeInto()');
     const text = `${source}`;
-    if (!(destination instanceof Uint8Array)) {
+    if (!isBytes(destination)) {
       throw typeError('ERR_INVALID_ARG_TYPE', 'The destination must be a Uint8Array');
     }
-    const read = unitsThatFit(text, destination.length);
-    if (!isShared(destination.buffer)) {
-      return { read, written: services.writeUtf8(text.slice(0, read), destination) };
+    const read = unitsThatFit(text, sizeOf(destination));
+    if (!isShared(bufferOf(destination))) {
+      return { read, written: services.writeUtf8(sliceText(text, 0, read), destination) };
     }
-    const bytes = encodeUtf8(text.slice(0, read));
-    destination.set(bytes);
-    return { read, written: bytes.length };
+    const bytes = encodeUtf8(sliceText(text, 0, read));
+    setBytes(destination, bytes);
+    return { read, written: sizeOf(bytes) };
   }
 }
 defineInterface(TextEncoder);
@@ -42,10 +45,11 @@ function unitsThatFit(text, room) {
   if (text.length * 3 <= room) return text.length;
   let read = 0;
   while (read < text.length) {
-    const point = /** @type {number} */ (text.codePointAt(read));
-    room -= point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
+    const unit = codeAt(text, read);
+    const isPair = (unit & 0xfc00) === 0xd800 && (codeAt(text, read + 1) & 0xfc00) === 0xdc00;
+    room -= unit < 0x80 ? 1 : unit < 0x800 ? 2 : isPair ? 4 : 3;
     if (room < 0) break;
-    read += point < 0x10000 ? 1 : 2;
+    read += isPair ? 2 : 1;
   }
   return read;
 }

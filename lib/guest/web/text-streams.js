@@ -1,5 +1,7 @@
 'use strict';
 
+const { sliceText } = require('../../rpc/intrinsics');
+const { codeAt } = require('../../rpc/safe/text');
 const { defineInterface, toBytes } = require('./idl');
 const { TransformStream } = require('./streams');
 const { TextDecoder } = require('./text-decoder');
@@ -14,9 +16,9 @@ class TextEncoderStream {
     this.#transform = new TransformStream({
       transform(chunk, controller) {
         const text = `${held}${chunk}`;
-        const end = (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800 ? text.length - 1 : text.length;
-        held = text.slice(end);
-        if (end > 0) controller.enqueue(encodeUtf8(text.slice(0, end)));
+        const end = (codeAt(text, text.length - 1) & 0xfc00) === 0xd800 ? text.length - 1 : text.length;
+        held = sliceText(text, end);
+        if (end > 0) controller.enqueue(encodeUtf8(sliceText(text, 0, end)));
       },
       flush(controller) {
         if (held !== '') controller.enqueue(encodeUtf8(held));

@@ -3,6 +3,8 @@
 // Ada, the parser that Node's own URL uses, does the parsing. It runs to its end
 // whatever the guest's CPU limit, so its input is bounded here.
 
+const { define } = require('../../rpc/intrinsics');
+const { exec, hasText, replaceMatches, startsWith } = require('../../rpc/safe/text');
 const { typeError } = require('./idl');
 const services = require('./services');
 
@@ -19,7 +21,7 @@ const SERIALIZED =
 function isWithinLimits(input) {
   if (input.length <= MAX_AUTHORITY_LENGTH) return true;
   if (input.length > MAX_URL_LENGTH) return false;
-  const authority = AUTHORITY.exec(input.replace(/[\t\n\r]+/g, ''));
+  const authority = exec(AUTHORITY, replaceMatches(input, /[\t\n\r]+/g, ''));
   return !authority || authority[1].length <= MAX_AUTHORITY_LENGTH;
 }
 
@@ -43,7 +45,9 @@ function parseUrl(input, base) {
   const error = isWithinLimits(input) && isWithinLimits(base ?? '')
     ? typeError('ERR_INVALID_URL', 'Invalid URL')
     : tooLong();
-  throw Object.assign(error, base === undefined ? { input } : { input, base });
+  define(error, 'input', input);
+  if (base !== undefined) define(error, 'base', base);
+  throw error;
 }
 
 function tooLong() {
@@ -60,17 +64,17 @@ function tooLong() {
  * @param {string} value
  */
 function updateUrl(href, part, value) {
-  const limit = part.startsWith('host') ? MAX_AUTHORITY_LENGTH : MAX_URL_LENGTH;
+  const limit = startsWith(part, 'host') ? MAX_AUTHORITY_LENGTH : MAX_URL_LENGTH;
   if (value.length > limit || !isWithinLimits(href)) throw tooLong();
   const updated = services.updateUrl(href, part, value) ?? href;
   // "/." keeps a path from reading as a host. Some versions of Ada leave it in once there is one.
-  return href.includes(':/.//') ? (tryParseUrl(updated) ?? updated) : updated;
+  return hasText(href, ':/.//') ? (tryParseUrl(updated) ?? updated) : updated;
 }
 
 /** @param {string} href */
 function splitUrl(href) {
-  const [, protocol, username = '', password = '', hostname = '', port = '', pathname, query = '', fragment = ''] =
-    /** @type {RegExpExecArray} */ (SERIALIZED.exec(href));
+  const { 1: protocol, 2: username = '', 3: password = '', 4: hostname = '', 5: port = '', 6: pathname, 7: query = '', 8: fragment = '' } =
+    /** @type {RegExpExecArray} */ (exec(SERIALIZED, href));
   return {
     protocol,
     username,

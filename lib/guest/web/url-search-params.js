@@ -1,5 +1,9 @@
 'use strict';
 
+const { SafeMap, indexOfText, isArray, iteratorSymbol, originals, push, sliceText } = require('../../rpc/intrinsics');
+const { Uint8Array } = require('../../rpc/safe/bytes');
+const { each, filter, find, join, map, some, sort } = require('../../rpc/safe/lists');
+const { codeAt, hexOf, replaceMatches, replaceText, split, startsWith, upperCase } = require('../../rpc/safe/text');
 const {
   Uncloneable,
   defineInterface,
@@ -12,23 +16,23 @@ const {
 } = require('./idl');
 const { decodeUtf8 } = require('./utf8');
 
+const { encodeURIComponent } = originals;
+
 /** @typedef {[string, string]} Pair */
 
 /** @param {string} text */
 function decodeField(text) {
-  return text.replaceAll('+', ' ').replace(/(?:%[\da-f]{2})+/gi, (escapes) => {
+  return replaceMatches(replaceText(text, '+', ' '), /(?:%[\da-f]{2})+/gi, (escapes) => {
     const bytes = new Uint8Array(escapes.length / 3);
-    for (let at = 0; at < bytes.length; at++) {
-      bytes[at] = parseInt(escapes.slice(at * 3 + 1, at * 3 + 3), 16);
-    }
+    for (let at = 0; at < escapes.length; at += 3) bytes[at / 3] = +`0x${escapes[at + 1]}${escapes[at + 2]}`;
     return decodeUtf8(bytes);
   });
 }
 
 /** @param {string} text */
 function encodeField(text) {
-  return encodeURIComponent(text).replace(/[!'()~]|%20/g, (found) =>
-    found === '%20' ? '+' : `%${found.charCodeAt(0).toString(16).toUpperCase()}`,
+  return replaceMatches(encodeURIComponent(text), /[!'()~]|%20/g, (found) =>
+    found === '%20' ? '+' : `%${upperCase(hexOf(codeAt(found, 0)))}`,
   );
 }
 
@@ -39,12 +43,12 @@ function encodeField(text) {
 function parseQuery(query) {
   /** @type {Pair[]} */
   const pairs = [];
-  for (const field of query.split('&')) {
-    if (field === '') continue;
-    const equals = field.indexOf('=');
+  each(split(query, '&'), (field) => {
+    if (field === '') return;
+    const equals = indexOfText(field, '=');
     const end = equals < 0 ? field.length : equals;
-    pairs.push([decodeField(field.slice(0, end)), decodeField(field.slice(end + 1))]);
-  }
+    push(pairs, [decodeField(sliceText(field, 0, end)), decodeField(sliceText(field, end + 1))]);
+  });
   return pairs;
 }
 
@@ -65,7 +69,7 @@ class URLSearchParams extends Uncloneable {
       params.#onChange = onChange;
     };
     serializeQuery = (params) =>
-      params.#pairs.map(([name, value]) => `${encodeField(name)}=${encodeField(value)}`).join('&');
+      join(map(params.#pairs, ({ 0: name, 1: value }) => `${encodeField(name)}=${encodeField(value)}`), '&');
     definePairIteration(this, (params) => params.#pairs);
   }
 
@@ -73,12 +77,17 @@ class URLSearchParams extends Uncloneable {
   constructor(init = '') {
     super();
     if (!isObject(init)) {
-      this.#pairs = parseQuery(toUSVString(init).replace(/^\?/, ''));
+      const query = toUSVString(init);
+      this.#pairs = parseQuery(startsWith(query, '?') ? sliceText(query, 1) : query);
       return;
     }
-    forEachPair(init, (name, value) => this.#pairs.push([toUSVString(name), toUSVString(value)]));
+    forEachPair(init, (name, value) => push(this.#pairs, [toUSVString(name), toUSVString(value)]));
     // Two keys of a record may have become one, by their lone surrogates.
-    if (!init[Symbol.iterator]) this.#pairs = [...new Map(this.#pairs)];
+    if (isArray(init) || init[iteratorSymbol]) return;
+    const byName = new SafeMap();
+    each(this.#pairs, (pair) => byName.set(pair[0], pair));
+    this.#pairs = [];
+    byName.forEach((pair) => push(this.#pairs, pair));
   }
 
   get size() {
@@ -91,7 +100,7 @@ class URLSearchParams extends Uncloneable {
    */
   append(name, value) {
     requireArguments(arguments.length, 2, 'append()');
-    this.#pairs.push([toUSVString(name), toUSVString(value)]);
+    push(this.#pairs, [toUSVString(name), toUSVString(value)]);
     this.#onChange?.();
   }
 
@@ -101,21 +110,21 @@ class URLSearchParams extends Uncloneable {
    */
   delete(name, value = undefined) {
     requireArguments(arguments.length, 1, 'delete()');
-    const matches = matcher(name, value);
-    this.#pairs = this.#pairs.filter((pair) => !matches(pair));
+    const isDeleted = matcher(name, value);
+    this.#pairs = filter(this.#pairs, (pair) => !isDeleted(pair));
     this.#onChange?.();
   }
 
   /** @param {string} name */
   get(name) {
     requireArguments(arguments.length, 1, 'get()');
-    return this.#pairs.find(matcher(name))?.[1] ?? null;
+    return find(this.#pairs, matcher(name))?.[1] ?? null;
   }
 
   /** @param {string} name */
   getAll(name) {
     requireArguments(arguments.length, 1, 'getAll()');
-    return this.#pairs.filter(matcher(name)).map((pair) => pair[1]);
+    return map(filter(this.#pairs, matcher(name)), (pair) => pair[1]);
   }
 
   /**
@@ -124,7 +133,7 @@ class URLSearchParams extends Uncloneable {
    */
   has(name, value = undefined) {
     requireArguments(arguments.length, 1, 'has()');
-    return this.#pairs.some(matcher(name, value));
+    return some(this.#pairs, matcher(name, value));
   }
 
   /**
@@ -140,7 +149,7 @@ class URLSearchParams extends Uncloneable {
   }
 
   sort() {
-    this.#pairs.sort(([a], [b]) => (a < b ? -1 : a > b ? 1 : 0));
+    sort(this.#pairs, ({ 0: a }, { 0: b }) => (a < b ? -1 : a > b ? 1 : 0));
     this.#onChange?.();
   }
 

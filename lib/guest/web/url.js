@@ -1,5 +1,8 @@
 'use strict';
 
+const { sliceText } = require('../../rpc/intrinsics');
+const { includes } = require('../../rpc/safe/lists');
+const { matches } = require('../../rpc/safe/text');
 const { Uncloneable, defineInterface, requireArguments } = require('./idl');
 const { parseUrl, splitUrl, tryParseUrl, updateUrl } = require('./url-parser');
 
@@ -80,7 +83,7 @@ class URL extends Uncloneable {
 
   /** @param {import('./url-search-params').URLSearchParams} params */
   #share(params) {
-    searchParams().followQuery(params, this.#split().search.slice(1), () => {
+    searchParams().followQuery(params, sliceText(this.#split().search, 1), () => {
       this.#paramsChanged = true;
     });
     return params;
@@ -99,10 +102,10 @@ class URL extends Uncloneable {
     let parts = this.#split();
     if (parts.protocol === 'blob:') {
       const inner = tryParseUrl(parts.pathname);
-      if (!inner || !/^https?:/.test(inner)) return 'null';
+      if (!inner || !matches(/^https?:/, inner)) return 'null';
       parts = splitUrl(inner);
     }
-    return HAS_ORIGIN.includes(parts.protocol) ? `${parts.protocol}//${hostOf(parts)}` : 'null';
+    return includes(HAS_ORIGIN, parts.protocol) ? `${parts.protocol}//${hostOf(parts)}` : 'null';
   }
 
   get protocol() {

@@ -1,6 +1,8 @@
 'use strict';
 
-const { isShared } = require('./idl');
+const { sliceText } = require('../../rpc/intrinsics');
+const { Uint8Array, bufferOf, copyBytes, isShared, sizeOf } = require('../../rpc/safe/bytes');
+const { codeAt } = require('../../rpc/safe/text');
 const services = require('./services');
 
 /**
@@ -18,12 +20,12 @@ function encodeUtf8(text) {
  * @param {Uint8Array} bytes
  */
 function decodeUtf8(bytes) {
-  return services.readUtf8(isShared(bytes.buffer) ? bytes.slice() : bytes);
+  return services.readUtf8(isShared(bufferOf(bytes)) ? copyBytes(bytes) : bytes);
 }
 
 /** @param {string} text */
 function withoutByteOrderMark(text) {
-  return text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
+  return codeAt(text, 0) === 0xfeff ? sliceText(text, 1) : text;
 }
 
 /**
@@ -31,8 +33,8 @@ function withoutByteOrderMark(text) {
  * @param {Uint8Array} bytes
  */
 function unfinishedUtf8(bytes) {
-  for (let count = 1; count <= 3 && count <= bytes.length; count++) {
-    const lead = bytes[bytes.length - count];
+  for (let count = 1; count <= 3 && count <= sizeOf(bytes); count++) {
+    const lead = bytes[sizeOf(bytes) - count];
     if ((lead & 0xc0) === 0x80) continue;
     if (lead < 0xc2 || lead > 0xf4) return 0;
     if (count >= (lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4)) return 0;
@@ -40,7 +42,7 @@ function unfinishedUtf8(bytes) {
     // These leads narrow their second byte, to bar overlong forms and surrogates.
     const lowest = lead === 0xe0 ? 0xa0 : lead === 0xf0 ? 0x90 : 0x80;
     const highest = lead === 0xed ? 0x9f : lead === 0xf4 ? 0x8f : 0xbf;
-    const second = bytes[bytes.length - count + 1];
+    const second = bytes[sizeOf(bytes) - count + 1];
     return second >= lowest && second <= highest ? count : 0;
   }
   return 0;

@@ -1,5 +1,7 @@
 'use strict';
 
+const { copyBytes } = require('../../../rpc/safe/bytes');
+const { sliceList } = require('../../../rpc/safe/lists');
 const { INTERNAL, Uncloneable, defineInterface, isObject, requireInternal, typeError } = require('../idl');
 const { usageError } = require('./parameters');
 
@@ -31,7 +33,7 @@ class CryptoKey extends Uncloneable {
   }
 
   /**
-   * @param {symbol} internal
+   * @param {object} internal
    * @param {Key} key
    */
   constructor(internal, key) {
@@ -53,12 +55,12 @@ class CryptoKey extends Uncloneable {
     return (this.#algorithm ??= {
       ...algorithm,
       ...(algorithm.hash && { hash: { ...algorithm.hash } }),
-      ...(algorithm.publicExponent && { publicExponent: algorithm.publicExponent.slice() }),
+      ...(algorithm.publicExponent && { publicExponent: copyBytes(algorithm.publicExponent) }),
     });
   }
 
   get usages() {
-    return (this.#usages ??= [...this.#key.usages]);
+    return (this.#usages ??= sliceList(this.#key.usages));
   }
 }
 defineInterface(CryptoKey);

@@ -1,5 +1,8 @@
 'use strict';
 
+const { sliceText } = require('../../../rpc/intrinsics');
+const { includes } = require('../../../rpc/safe/lists');
+const { upperCase } = require('../../../rpc/safe/text');
 const services = require('../services');
 const { notSupported, produce, required, toParameters } = require('./parameters');
 
@@ -9,21 +12,21 @@ const DIGESTS = ['SHA-1', 'SHA-256', 'SHA-384', 'SHA-512'];
 /** @param {unknown} algorithm */
 function toDigest(algorithm) {
   const name = `${required(toParameters(algorithm), 'name')}`;
-  if (!DIGESTS.includes(name.toUpperCase())) throw notSupported(`'${name}' is not a supported digest`);
-  return { name: name.toUpperCase() };
+  if (!includes(DIGESTS, upperCase(name))) throw notSupported(`'${name}' is not a supported digest`);
+  return { name: upperCase(name) };
 }
 
 /** @param {import('./parameters').Parameters} parameters */
 const hashIn = (parameters) => toDigest(required(parameters, 'hash'));
 
 /** @param {{name: string}} hash */
-const nativeName = (hash) => hash.name.replace('-', '');
+const nativeName = (hash) => `SHA${jwkSuffix(hash)}`;
 
 /**
  * What stands for the digest in a JWK's "alg".
  * @param {{name: string}} hash
  */
-const jwkSuffix = (hash) => hash.name.slice('SHA-'.length);
+const jwkSuffix = (hash) => sliceText(hash.name, 'SHA-'.length);
 
 /**
  * @param {{name: string}} hash

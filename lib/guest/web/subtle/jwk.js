@@ -2,6 +2,9 @@
 
 // What JSON Web Keys of every type have in common.
 
+const { SafeMap } = require('../../../rpc/intrinsics');
+const { each, every, itemsOf } = require('../../../rpc/safe/lists');
+const { replaceText } = require('../../../rpc/safe/text');
 const { decodeBase64, encodeBase64 } = require('../base64');
 const { dataError } = require('./parameters');
 
@@ -9,7 +12,7 @@ const { dataError } = require('./parameters');
 
 /** @param {Uint8Array} bytes */
 function toBase64Url(bytes) {
-  return encodeBase64(bytes).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
+  return replaceText(replaceText(replaceText(encodeBase64(bytes), '+', '-'), '/', '_'), '=', '');
 }
 
 /**
@@ -18,7 +21,7 @@ function toBase64Url(bytes) {
  */
 function bytesInJwk(jwk, name) {
   const text = jwk[name];
-  const bytes = typeof text === 'string' && decodeBase64(text.replaceAll('-', '+').replaceAll('_', '/'));
+  const bytes = typeof text === 'string' && decodeBase64(replaceText(replaceText(text, '-', '+'), '_', '/'));
   if (!bytes) throw dataError(`The JWK's "${name}" is missing or is not base64url`);
   return bytes;
 }
@@ -42,8 +45,9 @@ function requirePermission(jwk, extractable, usages) {
     requireMember(jwk, 'use', usages[0] === 'sign' || usages[0] === 'verify' ? 'sig' : 'enc');
   }
   if (jwk.key_ops !== undefined) {
-    const granted = new Set(jwk.key_ops);
-    if (granted.size !== jwk.key_ops.length || !usages.every((usage) => granted.has(usage))) {
+    const granted = new SafeMap();
+    each(itemsOf(jwk.key_ops) ?? [], (usage) => granted.set(usage, true));
+    if (granted.size !== jwk.key_ops.length || !every(usages, (usage) => granted.has(usage))) {
       throw dataError('The JWK\'s "key_ops" must name each usage, once');
     }
   }

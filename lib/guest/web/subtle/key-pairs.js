@@ -2,7 +2,9 @@
 
 // Makes, imports and exports asymmetric keys, which src/web/key.h lays out.
 
-const { concatBytes } = require('../idl');
+const { push } = require('../../../rpc/intrinsics');
+const { bytesOf, concatBytes, copyBytes, sizeOf } = require('../../../rpc/safe/bytes');
+const { flatten, map, sliceList, some } = require('../../../rpc/safe/lists');
 const services = require('../services');
 const { dataError, invalidAccess, notSupported, produce } = require('./parameters');
 
@@ -23,16 +25,17 @@ const MAX_KEY_BYTES = 9 * 1024;
 
 /** @param {Uint8Array[]} fields */
 function pack(fields) {
-  if (fields.some((field) => field.length > MAX_KEY_BYTES)) throw dataError('The key is too large');
-  return concatBytes(fields.flatMap((field) => [Uint8Array.of(field.length >> 8, field.length), field]));
+  if (some(fields, (field) => sizeOf(field) > MAX_KEY_BYTES)) throw dataError('The key is too large');
+  return concatBytes(flatten(map(fields, (field) => [bytesOf([sizeOf(field) >> 8, sizeOf(field)]), field])));
 }
 
 /** @param {Uint8Array} packed */
 function unpack(packed) {
+  /** @type {Uint8Array[]} */
   const fields = [];
-  for (let at = 0; at < packed.length; ) {
+  for (let at = 0; at < sizeOf(packed); ) {
     const size = (packed[at] << 8) | packed[at + 1];
-    fields.push(packed.slice(at + 2, (at += 2 + size)));
+    push(fields, copyBytes(packed, at + 2, (at += 2 + size)));
   }
   return fields;
 }
@@ -58,13 +61,13 @@ function keyPairs(family) {
   return {
     generate(parameters) {
       const type = family.typeOf(parameters);
-      const [bits, exponent] = family.shapeOf?.(parameters) ?? [0, 0];
+      const { 0: bits, 1: exponent } = family.shapeOf?.(parameters) ?? [0, 0];
       const bytes = produce(
         MAX_KEY_BYTES,
         (out) => services.generateKey(type, bits, exponent, out),
         `No ${type} key can be made with these parameters`,
       );
-      const publicPart = pack(unpack(bytes).slice(0, family.publicFields));
+      const publicPart = pack(sliceList(unpack(bytes), 0, family.publicFields));
       return [material(parameters, publicPart), material(parameters, bytes)];
     },
 

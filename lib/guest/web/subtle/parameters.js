@@ -2,8 +2,12 @@
 
 // Reads Web Crypto's arguments, and makes its errors.
 
+const { originals } = require('../../../rpc/intrinsics');
+const { Uint8Array, bufferOf, copyBytes, isShared } = require('../../../rpc/safe/bytes');
 const { DOMException } = require('../dom-exception');
-const { isObject, isShared, toBytes, typeError } = require('../idl');
+const { isObject, toBytes, typeError } = require('../idl');
+
+const { trunc } = originals;
 
 /** @typedef {Record<string, any>} Parameters An algorithm as the caller wrote it. */
 
@@ -41,7 +45,7 @@ function toParameters(algorithm) {
  */
 function toData(value, name) {
   const bytes = toBytes(value, name);
-  if (isShared(bytes.buffer)) throw typeError('ERR_INVALID_ARG_TYPE', `${name} cannot be shared memory`);
+  if (isShared(bufferOf(bytes))) throw typeError('ERR_INVALID_ARG_TYPE', `${name} cannot be shared memory`);
   return bytes;
 }
 
@@ -60,7 +64,7 @@ function bytesIn(parameters, name, fallback) {
  * @param {string} name
  */
 function integerIn(parameters, name) {
-  const value = Math.trunc(+required(parameters, name));
+  const value = trunc(+required(parameters, name));
   if (value >= 0 && value <= 0xffffffff) return value >>> 0;
   throw typeError('ERR_OUT_OF_RANGE', `${name} must be from 0 to 4294967295`);
 }
@@ -75,7 +79,7 @@ function produce(capacity, write, failure, makeError = operationError) {
   const out = new Uint8Array(capacity);
   const size = write(out);
   if (size < 0) throw makeError(failure);
-  return size === capacity ? out : out.slice(0, size);
+  return size === capacity ? out : copyBytes(out, 0, size);
 }
 
 module.exports = {

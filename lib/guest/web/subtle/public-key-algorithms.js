@@ -2,7 +2,9 @@
 
 // RSA, the NIST curves, Ed25519 and X25519.
 
-const { concatBytes } = require('../idl');
+const { define, originals, sliceText } = require('../../../rpc/intrinsics');
+const { Uint8Array, bytesOf, concatBytes, copyBytes, sizeOf, subarray } = require('../../../rpc/safe/bytes');
+const { flatten, includes, map, sliceList } = require('../../../rpc/safe/lists');
 const services = require('../services');
 const { keyOf } = require('./crypto-key');
 const { digest, hashIn, jwkSuffix, nativeName } = require('./digest');
@@ -19,6 +21,8 @@ const {
   required,
 } = require('./parameters');
 
+const { Number, ceil, clz32 } = originals;
+
 /** @typedef {import('./subtle-crypto').Algorithm} Algorithm */
 /** @typedef {import('./crypto-key').Key} Key */
 /** @typedef {import('./key-pairs').Family} Family */
@@ -33,7 +37,9 @@ const CURVES = ['P-256', 'P-384', 'P-521'];
  * @param {Uint8Array[]} fields
  */
 function jwkMembers(names, fields) {
-  return Object.fromEntries(fields.map((field, at) => [names[at], toBase64Url(field)]));
+  const members = {};
+  for (let at = 0; at < fields.length; at++) define(members, names[at], toBase64Url(fields[at]));
+  return members;
 }
 
 /**
@@ -47,20 +53,22 @@ function rsa(name, jwkName) {
     typeOf: () => 'RSA',
     shapeOf(parameters) {
       hashIn(parameters);
-      const exponent = bytesIn(parameters, 'publicExponent').reduce((value, byte) => value * 256 + byte, 0);
+      const digits = bytesIn(parameters, 'publicExponent');
+      let exponent = 0;
+      for (let at = 0; at < sizeOf(digits); at++) exponent = exponent * 256 + digits[at];
       if (exponent > 0xffffffff) throw operationError('publicExponent must fit in 32 bits');
       return [integerIn(parameters, 'modulusLength'), exponent];
     },
-    describe: (parameters, [modulus, publicExponent]) => ({
+    describe: (parameters, { 0: modulus, 1: publicExponent }) => ({
       name,
-      modulusLength: modulus.length * 8 - (Math.clz32(modulus[0]) - 24),
+      modulusLength: sizeOf(modulus) * 8 - (clz32(modulus[0]) - 24),
       publicExponent,
       hash: hashIn(parameters),
     }),
     fromJwk(jwk, parameters) {
       requireMember(jwk, 'kty', 'RSA');
       if (jwk.alg !== undefined) requireMember(jwk, 'alg', jwkName(jwkSuffix(hashIn(parameters))));
-      return RSA_FIELDS.slice(0, jwk.d === undefined ? 2 : undefined).map((field) => bytesInJwk(jwk, field));
+      return map(sliceList(RSA_FIELDS, 0, jwk.d === undefined ? 2 : undefined), (field) => bytesInJwk(jwk, field));
     },
     toJwk: (fields, { hash }) => ({
       kty: 'RSA',
@@ -73,7 +81,7 @@ function rsa(name, jwkName) {
 /** @param {Parameters} parameters */
 function curveIn(parameters) {
   const curve = `${required(parameters, 'namedCurve')}`;
-  if (!CURVES.includes(curve)) throw notSupported(`'${curve}' is not a supported curve`);
+  if (!includes(CURVES, curve)) throw notSupported(`'${curve}' is not a supported curve`);
   return curve;
 }
 
@@ -91,20 +99,19 @@ function nistCurves(name) {
       requireMember(jwk, 'kty', 'EC');
       requireMember(jwk, 'crv', curve);
       if (name === 'ECDSA' && jwk.alg !== undefined) {
-        requireMember(jwk, 'alg', curve === 'P-521' ? 'ES512' : `ES${curve.slice(2)}`);
+        requireMember(jwk, 'alg', curve === 'P-521' ? 'ES512' : `ES${sliceText(curve, 2)}`);
       }
       // Some writers drop a coordinate's leading zeros.
-      const width = Math.ceil(Number(curve.slice(2)) / 8);
-      const coordinates = [bytesInJwk(jwk, 'x'), bytesInJwk(jwk, 'y')].flatMap((bytes) => [
-        new Uint8Array(Math.max(0, width - bytes.length)),
-        bytes,
-      ]);
-      const point = concatBytes([Uint8Array.of(4), ...coordinates]);
+      const width = ceil(Number(sliceText(curve, 2)) / 8);
+      /** @param {Uint8Array} bytes */
+      const padded = (bytes) => (sizeOf(bytes) < width ? concatBytes([new Uint8Array(width - sizeOf(bytes)), bytes]) : bytes);
+      const point = concatBytes([bytesOf([4]), padded(bytesInJwk(jwk, 'x')), padded(bytesInJwk(jwk, 'y'))]);
       return jwk.d === undefined ? [point] : [point, bytesInJwk(jwk, 'd')];
     },
-    toJwk([point, ...secret], { namedCurve }) {
-      const middle = (point.length + 1) / 2;
-      const fields = [point.subarray(1, middle), point.subarray(middle), ...secret];
+    toJwk(parts, { namedCurve }) {
+      const point = parts[0];
+      const middle = (sizeOf(point) + 1) / 2;
+      const fields = flatten([[subarray(point, 1, middle), subarray(point, middle)], sliceList(parts, 1)]);
       return { kty: 'EC', crv: namedCurve, ...jwkMembers(['x', 'y', 'd'], fields) };
     },
   };
@@ -124,7 +131,7 @@ function curve25519(name) {
       requireMember(jwk, 'kty', 'OKP');
       requireMember(jwk, 'crv', name);
       if (signs && jwk.alg !== undefined && jwk.alg !== 'EdDSA') requireMember(jwk, 'alg', name);
-      return (jwk.d === undefined ? ['x'] : ['x', 'd']).map((field) => bytesInJwk(jwk, field));
+      return map(jwk.d === undefined ? ['x'] : ['x', 'd'], (field) => bytesInJwk(jwk, field));
     },
     toJwk: (fields) => ({
       kty: 'OKP',
@@ -195,9 +202,9 @@ function agreement(family) {
         'The keys give no shared secret',
       );
       if (bits === null) return secret;
-      if (bits > secret.length * 8) throw operationError(`The shared secret has only ${secret.length * 8} bits`);
-      const bytes = secret.slice(0, Math.ceil(bits / 8));
-      if (bits % 8 !== 0) bytes[bytes.length - 1] &= 0xff00 >> bits % 8;
+      if (bits > sizeOf(secret) * 8) throw operationError(`The shared secret has only ${sizeOf(secret) * 8} bits`);
+      const bytes = copyBytes(secret, 0, ceil(bits / 8));
+      if (bits % 8 !== 0) bytes[sizeOf(bytes) - 1] &= 0xff00 >> bits % 8;
       return bytes;
     },
   };

@@ -2,7 +2,10 @@
 
 // The algorithms whose key is one secret: HMAC, AES, HKDF and PBKDF2.
 
-const { concatBytes } = require('../idl');
+const { originals, push, sliceText } = require('../../../rpc/intrinsics');
+const { Uint8Array, bytesOf, concatBytes, copyBytes, sizeOf, subarray } = require('../../../rpc/safe/bytes');
+const { flatten, includes } = require('../../../rpc/safe/lists');
+const { lowerCase } = require('../../../rpc/safe/text');
 const services = require('../services');
 const { fillRandom } = require('../random');
 const { hashIn, hmac, jwkSuffix, nativeName } = require('./digest');
@@ -17,6 +20,8 @@ const {
   produce,
 } = require('./parameters');
 
+const { BigInt, Number, ceil } = originals;
+
 /** @typedef {import('./subtle-crypto').Algorithm} Algorithm */
 /** @typedef {import('./crypto-key').Key} Key */
 /** @typedef {import('./parameters').Parameters} Parameters */
@@ -25,7 +30,7 @@ const AES_BLOCK = 16;
 const AES_KEY_BITS = [128, 192, 256];
 const GCM_TAG_BITS = [32, 64, 96, 104, 112, 120, 128];
 const WRAP_USAGES = ['wrapKey', 'unwrapKey'];
-const CIPHER_USAGES = ['encrypt', 'decrypt', ...WRAP_USAGES];
+const CIPHER_USAGES = flatten([['encrypt', 'decrypt'], WRAP_USAGES]);
 
 /**
  * @param {(parameters: Parameters, bits: number) => Record<string, any>} describe
@@ -38,19 +43,19 @@ function secretKeys(describe, jwkName, keyBits) {
     keyBits,
     generate(parameters) {
       const bits = keyBits(parameters);
-      const bytes = fillRandom(new Uint8Array(Math.ceil(bits / 8)));
-      return [{ type: 'secret', algorithm: describe(parameters, bytes.length * 8), bytes }];
+      const bytes = fillRandom(new Uint8Array(ceil(bits / 8)));
+      return [{ type: 'secret', algorithm: describe(parameters, sizeOf(bytes) * 8), bytes }];
     },
     import(parameters, format, data) {
       if (format !== 'raw' && format !== 'jwk') throw notSupported(`A secret key has no '${format}' form`);
       if (format === 'jwk') requireMember(data, 'kty', 'oct');
-      const bytes = format === 'jwk' ? bytesInJwk(data, 'k') : data.slice();
-      const algorithm = describe(parameters, bytes.length * 8);
+      const bytes = format === 'jwk' ? bytesInJwk(data, 'k') : copyBytes(data);
+      const algorithm = describe(parameters, sizeOf(bytes) * 8);
       if (format === 'jwk' && data.alg !== undefined) requireMember(data, 'alg', jwkName(algorithm));
       return { type: 'secret', algorithm, bytes };
     },
     export(format, key) {
-      if (format === 'raw') return key.bytes.slice();
+      if (format === 'raw') return copyBytes(key.bytes);
       if (format !== 'jwk') throw notSupported(`A secret key has no '${format}' form`);
       return { kty: 'oct', k: toBase64Url(key.bytes), alg: jwkName(key.algorithm) };
     },
@@ -70,7 +75,7 @@ const HMAC = {
     },
     ({ hash }) => `HS${jwkSuffix(hash)}`,
     (parameters) => {
-      const blockBits = ['SHA-1', 'SHA-256'].includes(hashIn(parameters).name) ? 512 : 1024;
+      const blockBits = includes(['SHA-1', 'SHA-256'], hashIn(parameters).name) ? 512 : 1024;
       const bits = parameters.length === undefined ? blockBits : integerIn(parameters, 'length');
       if (bits === 0 || bits % 8 !== 0) throw operationError('length must be a positive multiple of 8');
       return bits;
@@ -80,8 +85,8 @@ const HMAC = {
   verify(_, key, signature, data) {
     const expected = hmac(key.algorithm.hash, key.bytes, data);
     // No early exit: the time taken must not tell how much matched.
-    let difference = expected.length ^ signature.length;
-    for (let at = 0; at < expected.length; at++) difference |= expected[at] ^ signature[at];
+    let difference = sizeOf(expected) ^ sizeOf(signature);
+    for (let at = 0; at < sizeOf(expected); at++) difference |= expected[at] ^ signature[at];
     return difference === 0;
   },
 };
@@ -95,9 +100,9 @@ const HMAC = {
  */
 function runCipher(key, encrypt, iv, data, additional = EMPTY, tagSize = 0) {
   const { name, length } = key.algorithm;
-  const cipher = name === 'AES-KW' ? `id-aes${length}-wrap` : `aes-${length}-${name.slice(4).toLowerCase()}`;
+  const cipher = name === 'AES-KW' ? `id-aes${length}-wrap` : `aes-${length}-${lowerCase(sliceText(name, 4))}`;
   return produce(
-    data.length + AES_BLOCK,
+    sizeOf(data) + AES_BLOCK,
     (out) => services.cipher(cipher, +encrypt, key.bytes, iv, additional, tagSize, data, out),
     encrypt ? `${name} cannot encrypt with these parameters` : `The data does not decrypt with ${name}`,
   );
@@ -114,13 +119,13 @@ function aes(mode, crypt) {
     usages: { secret: mode === 'KW' ? WRAP_USAGES : CIPHER_USAGES },
     ...secretKeys(
       (_, length) => {
-        if (!AES_KEY_BITS.includes(length)) throw dataError(wrongLength);
+        if (!includes(AES_KEY_BITS, length)) throw dataError(wrongLength);
         return { name: `AES-${mode}`, length };
       },
       ({ length }) => `A${length}${mode}`,
       (parameters) => {
         const length = integerIn(parameters, 'length');
-        if (!AES_KEY_BITS.includes(length)) throw operationError(wrongLength);
+        if (!includes(AES_KEY_BITS, length)) throw operationError(wrongLength);
         return length;
       },
     ),
@@ -130,7 +135,7 @@ function aes(mode, crypt) {
 
 const GCM = aes('GCM', (parameters, key, data, encrypt) => {
   const tagBits = parameters.tagLength === undefined ? 128 : integerIn(parameters, 'tagLength');
-  if (!GCM_TAG_BITS.includes(tagBits)) throw operationError(`${tagBits} is not a tag length of AES-GCM`);
+  if (!includes(GCM_TAG_BITS, tagBits)) throw operationError(`${tagBits} is not a tag length of AES-GCM`);
   const additional = bytesIn(parameters, 'additionalData', EMPTY);
   return runCipher(key, encrypt, bytesIn(parameters, 'iv'), data, additional, tagBits / 8);
 });
@@ -140,27 +145,29 @@ const CBC = aes('CBC', (parameters, key, data, encrypt) =>
 );
 
 const KW = aes('KW', (_, key, data, encrypt) => {
-  if (data.length === 0) throw operationError('AES-KW needs data');
-  return runCipher(key, encrypt, new Uint8Array(8).fill(0xa6), data);
+  if (sizeOf(data) === 0) throw operationError('AES-KW needs data');
+  return runCipher(key, encrypt, bytesOf([0xa6, 0xa6, 0xa6, 0xa6, 0xa6, 0xa6, 0xa6, 0xa6]), data);
 });
 
 // OpenSSL counts in the whole block; Web Crypto only in its last `length` bits.
 const CTR = aes('CTR', (parameters, key, data, encrypt) => {
   const counter = bytesIn(parameters, 'counter');
   const bits = integerIn(parameters, 'length');
-  if (counter.length !== AES_BLOCK || bits < 1 || bits > 128) {
+  if (sizeOf(counter) !== AES_BLOCK || bits < 1 || bits > 128) {
     throw operationError('AES-CTR needs a counter of 16 bytes, and a length from 1 to 128');
   }
   const period = 1n << BigInt(bits);
-  if (BigInt(Math.ceil(data.length / AES_BLOCK)) > period) throw operationError('The counter would repeat');
-  const start = counter.reduce((value, byte) => (value << 8n) | BigInt(byte), 0n);
+  if (BigInt(ceil(sizeOf(data) / AES_BLOCK)) > period) throw operationError('The counter would repeat');
+  let start = 0n;
+  for (let at = 0; at < AES_BLOCK; at++) start = (start << 8n) | BigInt(counter[at]);
   const wrapsAt = Number(period - (start % period)) * AES_BLOCK;
-  if (data.length <= wrapsAt) return runCipher(key, encrypt, counter, data);
+  if (sizeOf(data) <= wrapsAt) return runCipher(key, encrypt, counter, data);
   const base = start - (start % period);
-  const wrapped = counter.map((_, at) => Number((base >> BigInt(120 - 8 * at)) & 0xffn));
+  const wrapped = new Uint8Array(AES_BLOCK);
+  for (let at = 0; at < AES_BLOCK; at++) wrapped[at] = Number((base >> BigInt(120 - 8 * at)) & 0xffn);
   return concatBytes([
-    runCipher(key, encrypt, counter, data.subarray(0, wrapsAt)),
-    runCipher(key, encrypt, wrapped, data.subarray(wrapsAt)),
+    runCipher(key, encrypt, counter, subarray(data, 0, wrapsAt)),
+    runCipher(key, encrypt, wrapped, subarray(data, wrapsAt)),
   ]);
 });
 
@@ -175,7 +182,7 @@ function derivation(name, derive) {
     keyBits: () => null,
     import(_, format, data) {
       if (format !== 'raw') throw notSupported(`A ${name} key has no '${format}' form`);
-      return { type: 'secret', algorithm: { name }, bytes: data.slice() };
+      return { type: 'secret', algorithm: { name }, bytes: copyBytes(data) };
     },
     derive(parameters, key, bits) {
       const hash = hashIn(parameters);
@@ -188,13 +195,13 @@ function derivation(name, derive) {
 const HKDF = derivation('HKDF', (parameters, hash, secret, size) => {
   const info = bytesIn(parameters, 'info');
   const key = hmac(hash, bytesIn(parameters, 'salt'), secret);
-  if (size > 255 * key.length) throw operationError('HKDF gives at most 255 blocks');
+  if (size > 255 * sizeOf(key)) throw operationError('HKDF gives at most 255 blocks');
   /** @type {Uint8Array[]} */
   const blocks = [EMPTY];
-  for (let index = 1; (index - 1) * key.length < size; index++) {
-    blocks.push(hmac(hash, key, concatBytes([blocks[index - 1], info, Uint8Array.of(index)])));
+  for (let index = 1; (index - 1) * sizeOf(key) < size; index++) {
+    push(blocks, hmac(hash, key, concatBytes([blocks[index - 1], info, bytesOf([index])])));
   }
-  return concatBytes(blocks).slice(0, size);
+  return copyBytes(concatBytes(blocks), 0, size);
 });
 
 const PBKDF2 = derivation('PBKDF2', (parameters, hash, secret, size) => {

@@ -3,16 +3,11 @@
 // The checks that Web Crypto makes for every algorithm. The work is done before
 // a method returns its promise, on the guest's own thread.
 
-const {
-  INTERNAL,
-  defineInterface,
-  isObject,
-  requireInternal,
-  toEnum,
-  toSequence,
-  typeError,
-  viewBytes,
-} = require('../idl');
+const { indexOf, keys, parseJson, sliceText, toJson, values } = require('../../../rpc/intrinsics');
+const { bufferOf, isBytes, viewBytes } = require('../../../rpc/safe/bytes');
+const { filter, find, flatten, includes, map, sliceList } = require('../../../rpc/safe/lists');
+const { matches, upperCase } = require('../../../rpc/safe/text');
+const { INTERNAL, defineInterface, isObject, requireInternal, toEnum, toSequence, typeError } = require('../idl');
 const { decodeUtf8, encodeUtf8 } = require('../utf8');
 const { createKey, keyOf } = require('./crypto-key');
 const { digest, toDigest } = require('./digest');
@@ -55,11 +50,11 @@ const USAGES = ['encrypt', 'decrypt', 'sign', 'verify', 'deriveKey', 'deriveBits
 function lookUp(identifier, operation) {
   const parameters = toParameters(identifier);
   const given = `${required(parameters, 'name')}`;
-  const table = /^(?:rsa|ec|ed|x)/i.test(given)
+  const table = matches(/^(?:rsa|ec|ed|x)/i, given)
     ? require('./public-key-algorithms')
     : require('./secret-algorithms');
-  const [name, algorithm] =
-    Object.entries(table).find(([known]) => known.toUpperCase() === given.toUpperCase()) ?? [];
+  const name = find(keys(table), (known) => upperCase(known) === upperCase(given));
+  const algorithm = name && /** @type {any} */ (table)[name];
   if (!algorithm?.[operation]) throw notSupported(`'${given}' is not a supported algorithm for this operation`);
   return {
     name,
@@ -79,13 +74,14 @@ function lookUpWithKey(identifier, operation, cryptoKey, usage) {
   const key = keyOf(cryptoKey);
   const { name, parameters, algorithm } = lookUp(identifier, operation);
   if (key.algorithm.name !== name) throw invalidAccess(`The key is for ${key.algorithm.name}, not ${name}`);
-  if (!key.usages.includes(usage)) throw invalidAccess(`The key's usages do not include '${usage}'`);
+  if (!includes(key.usages, usage)) throw invalidAccess(`The key's usages do not include '${usage}'`);
   return { parameters, algorithm, key };
 }
 
 /** @param {unknown} usages */
 function toUsages(usages) {
-  return [...new Set(toSequence(usages, 'The usages').map((usage) => toEnum(usage, USAGES, 'A usage')))];
+  const given = map(toSequence(usages, 'The usages'), (usage) => toEnum(usage, USAGES, 'A usage'));
+  return filter(given, (usage, at) => indexOf(given, usage) === at);
 }
 
 /**
@@ -93,7 +89,7 @@ function toUsages(usages) {
  * @param {string[]} [allowed]
  */
 function requireUsages(usages, allowed = []) {
-  const wrong = usages.find((usage) => !allowed.includes(usage));
+  const wrong = find(usages, (usage) => !includes(allowed, usage));
   if (wrong) throw usageError(`Such a key cannot have the usage '${wrong}'`);
 }
 
@@ -124,7 +120,7 @@ function exportKey(format, cryptoKey) {
   const { algorithm } = lookUp(key.algorithm.name, 'export');
   if (!key.extractable) throw invalidAccess('The key is not extractable');
   const exported = algorithm.export(form, key);
-  return exported instanceof Uint8Array ? exported : { key_ops: [...key.usages], ext: true, ...exported };
+  return isBytes(exported) ? exported : { key_ops: sliceList(key.usages), ext: true, ...exported };
 }
 
 /**
@@ -141,14 +137,14 @@ function crypt(identifier, cryptoKey, data, usage) {
 /** @param {Uint8Array} bytes */
 function parseJwk(bytes) {
   try {
-    return { ...JSON.parse(decodeUtf8(bytes)) };
+    return { ...parseJson(decodeUtf8(bytes)) };
   } catch {
     throw dataError('The unwrapped key is not JSON');
   }
 }
 
 class SubtleCrypto {
-  /** @param {symbol} key */
+  /** @param {object} key */
   constructor(key) {
     requireInternal(key);
   }
@@ -156,24 +152,24 @@ class SubtleCrypto {
   /** @type {(identifier: unknown, data: unknown) => Promise<ArrayBufferLike>} */
   async digest(identifier, data) {
     const bytes = toData(data, 'The data');
-    return digest(toDigest(identifier), bytes).buffer;
+    return bufferOf(digest(toDigest(identifier), bytes));
   }
 
   /** @type {(identifier: unknown, cryptoKey: unknown, data: unknown) => Promise<ArrayBufferLike>} */
   async encrypt(identifier, cryptoKey, data) {
-    return crypt(identifier, cryptoKey, toData(data, 'The data'), 'encrypt').buffer;
+    return bufferOf(crypt(identifier, cryptoKey, toData(data, 'The data'), 'encrypt'));
   }
 
   /** @type {(identifier: unknown, cryptoKey: unknown, data: unknown) => Promise<ArrayBufferLike>} */
   async decrypt(identifier, cryptoKey, data) {
-    return crypt(identifier, cryptoKey, toData(data, 'The data'), 'decrypt').buffer;
+    return bufferOf(crypt(identifier, cryptoKey, toData(data, 'The data'), 'decrypt'));
   }
 
   /** @type {(identifier: unknown, cryptoKey: unknown, data: unknown) => Promise<ArrayBufferLike>} */
   async sign(identifier, cryptoKey, data) {
     const bytes = toData(data, 'The data');
     const { parameters, algorithm, key } = lookUpWithKey(identifier, 'sign', cryptoKey, 'sign');
-    return algorithm.sign(parameters, key, bytes).buffer;
+    return bufferOf(algorithm.sign(parameters, key, bytes));
   }
 
   /** @type {(identifier: unknown, cryptoKey: unknown, signature: unknown, data: unknown) => Promise<boolean>} */
@@ -188,15 +184,15 @@ class SubtleCrypto {
   async generateKey(identifier, extractable, keyUsages) {
     const usages = toUsages(keyUsages);
     const { parameters, algorithm } = lookUp(identifier, 'generate');
-    requireUsages(usages, Object.values(algorithm.usages).flat());
-    const keys = algorithm.generate(parameters).map((material) =>
+    requireUsages(usages, flatten(values(algorithm.usages)));
+    const made = map(algorithm.generate(parameters), (material) =>
       createKey(
         material,
-        Boolean(extractable) || material.type === 'public',
-        usages.filter((usage) => algorithm.usages[material.type]?.includes(usage)),
+        !!extractable || material.type === 'public',
+        filter(usages, (usage) => includes(algorithm.usages[material.type] ?? [], usage)),
       ),
     );
-    return keys.length === 1 ? keys[0] : { publicKey: keys[0], privateKey: keys[1] };
+    return made.length === 1 ? made[0] : { publicKey: made[0], privateKey: made[1] };
   }
 
   /** @type {(format: unknown, data: unknown, identifier: unknown, extractable: unknown, keyUsages: unknown) => Promise<object>} */
@@ -206,19 +202,19 @@ class SubtleCrypto {
       throw typeError('ERR_INVALID_ARG_TYPE', 'A JWK must be a plain object');
     }
     const keyData = form === 'jwk' ? data : toData(data, 'The key data');
-    return importKey(form, keyData, identifier, Boolean(extractable), toUsages(keyUsages));
+    return importKey(form, keyData, identifier, !!extractable, toUsages(keyUsages));
   }
 
   /** @type {(format: unknown, cryptoKey: unknown) => Promise<object>} */
   async exportKey(format, cryptoKey) {
     const exported = exportKey(format, cryptoKey);
-    return exported instanceof Uint8Array ? exported.buffer : exported;
+    return isBytes(exported) ? bufferOf(exported) : exported;
   }
 
   /** @type {(identifier: unknown, baseKey: unknown, length?: number | null) => Promise<ArrayBufferLike>} */
   async deriveBits(identifier, baseKey, length = null) {
     const { parameters, algorithm, key } = lookUpWithKey(identifier, 'derive', baseKey, 'deriveBits');
-    return algorithm.derive(parameters, key, length === null ? null : length >>> 0).buffer;
+    return bufferOf(algorithm.derive(parameters, key, length === null ? null : length >>> 0));
   }
 
   /** @type {(identifier: unknown, baseKey: unknown, derivedType: unknown, extractable: unknown, keyUsages: unknown) => Promise<object>} */
@@ -227,18 +223,18 @@ class SubtleCrypto {
     const derived = lookUp(derivedType, 'keyBits');
     const { parameters, algorithm, key } = lookUpWithKey(identifier, 'derive', baseKey, 'deriveKey');
     const bytes = algorithm.derive(parameters, key, derived.algorithm.keyBits(derived.parameters));
-    return importKey('raw', bytes, derivedType, Boolean(extractable), usages);
+    return importKey('raw', bytes, derivedType, !!extractable, usages);
   }
 
   /** @type {(format: unknown, cryptoKey: unknown, wrappingKey: unknown, identifier: unknown) => Promise<ArrayBufferLike>} */
   async wrapKey(format, cryptoKey, wrappingKey, identifier) {
     const exported = exportKey(format, cryptoKey);
-    if (exported instanceof Uint8Array) return crypt(identifier, wrappingKey, exported, 'wrapKey').buffer;
+    if (isBytes(exported)) return bufferOf(crypt(identifier, wrappingKey, exported, 'wrapKey'));
     // AES-KW takes whole 8-byte blocks, and JSON may end in spaces.
-    const json = JSON.stringify(exported);
+    const json = toJson(exported);
     const block = keyOf(wrappingKey).algorithm.name === 'AES-KW' ? 8 : 1;
-    const bytes = encodeUtf8(json.padEnd(Math.ceil(json.length / block) * block));
-    return crypt(identifier, wrappingKey, bytes, 'wrapKey').buffer;
+    const bytes = encodeUtf8(json + sliceText('       ', 0, (block - (json.length % block)) % block));
+    return bufferOf(crypt(identifier, wrappingKey, bytes, 'wrapKey'));
   }
 
   /** @type {(format: unknown, wrapped: unknown, unwrappingKey: unknown, identifier: unknown, unwrappedType: unknown, extractable: unknown, keyUsages: unknown) => Promise<object>} */
@@ -246,7 +242,7 @@ class SubtleCrypto {
     const form = toEnum(format, FORMATS, 'The format');
     const usages = toUsages(keyUsages);
     const bytes = crypt(identifier, unwrappingKey, toData(wrapped, 'The wrapped key'), 'unwrapKey');
-    return importKey(form, form === 'jwk' ? parseJwk(bytes) : bytes, unwrappedType, Boolean(extractable), usages);
+    return importKey(form, form === 'jwk' ? parseJwk(bytes) : bytes, unwrappedType, !!extractable, usages);
   }
 }
 defineInterface(SubtleCrypto);
