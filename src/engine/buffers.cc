@@ -45,7 +45,9 @@ bool Allocator::ExplainsHeapLimit() {
 struct BufferOrigin {
   std::shared_ptr<v8::BackingStore> store;
   gt_memory* maker = nullptr;
-  bool refunded = false;  // Early, when the buffer left its maker.
+  // Early, when the buffer left its maker. A sender detaches after it has sent,
+  // so the receiver may be passing the buffer on at the same time.
+  std::atomic<bool> refunded{false};
 
   ~BufferOrigin() {
     if (refunded)
@@ -143,10 +145,8 @@ bool OutgoingBuffer::Attach(gt_frame* frame,
 }
 
 void OutgoingBuffer::Detach(Local<v8::ArrayBuffer> buffer) {
-  if (origin_->maker && !origin_->refunded) {
-    origin_->refunded = true;
+  if (origin_->maker && !origin_->refunded.exchange(true))
     gt_memory_refund(origin_->maker, origin_->store->ByteLength());
-  }
   (void)buffer->Detach(Local<Value>()).IsJust();
 }
 
