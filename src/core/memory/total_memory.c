@@ -65,8 +65,13 @@ void gt_total_memory_set_limit(uint64_t limit) {
   total.ask_to_enforce();
 }
 
+// The sum is below zero for a moment if a size is taken off before it is added.
+static uint64_t unwrapped(uint64_t sum) {
+  return sum > INT64_MAX ? 0 : sum;
+}
+
 uint64_t gt_total_memory_used(void) {
-  return total.sum;
+  return unwrapped(total.sum);
 }
 
 // Half way from the limit to the end of the machine's memory.
@@ -118,7 +123,8 @@ bool gt_account_note(gt_account* account, uint64_t size) {
   // Two notes of one account may be added out of order, and the sum be wrong
   // for a moment. So it only starts a review, which reads the accounts.
   uint64_t before = atomic_fetch_add(&total.sum, size - old);
-  if (before <= total.limit && before + (size - old) > total.limit)
+  if (unwrapped(before) <= total.limit &&
+      unwrapped(before + (size - old)) > total.limit)
     total.ask_to_enforce();
   return true;
 }
@@ -192,7 +198,7 @@ typedef enum { WITHIN_LIMIT, UNDECIDED, ENDED_ONE } outcome;
 
 static outcome take_step(uint64_t now) {
   uint64_t limit = total.limit;
-  bool is_in_danger = total.sum > danger_line();
+  bool is_in_danger = gt_total_memory_used() > danger_line();
   bool cannot_wait =
       is_in_danger || now - total.review_began_at >= kLongestReview;
 
@@ -223,7 +229,7 @@ static outcome take_step(uint64_t now) {
 
 uint64_t gt_total_memory_enforce(uint64_t now) {
   GT_ASSERT(gt_holds_no_lock());
-  if (total.sum <= total.limit) {
+  if (gt_total_memory_used() <= total.limit) {
     if (total.review_began_at)
       total.rests_until = now + kRest;
     total.review_began_at = 0;
@@ -233,7 +239,7 @@ uint64_t gt_total_memory_enforce(uint64_t now) {
     return total.next_step_at;
   total.next_step_at = now + kStepInterval;
   if (!total.review_began_at) {
-    if (now < total.rests_until && total.sum <= danger_line())
+    if (now < total.rests_until && gt_total_memory_used() <= danger_line())
       return total.next_step_at;
     total.review++;
     total.review_began_at = now;
