@@ -17,6 +17,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "core/util/lock.h"
+
 static const long kFirstPause = 1000L * 1000;
 static const long kLongestPause = 200L * 1000 * 1000;
 static const long kWakingTime = 50L * 1000;
@@ -94,8 +96,8 @@ static void on_signal(int signal, siginfo_t* info, void* context) {
     throttle.length = kFirstPause;
   }
   if (throttle.started) {
-    if (!is_in_library(context) ||
-        ++throttle.postponements > MAX_POSTPONEMENTS) {
+    if (!gt_lock_depth && (!is_in_library(context) ||
+                           ++throttle.postponements > MAX_POSTPONEMENTS)) {
       nanosleep(&(struct timespec){.tv_nsec = throttle.length}, NULL);
       throttle.length = throttle.length < kLongestPause / 2
                             ? throttle.length * 2

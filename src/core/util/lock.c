@@ -1,5 +1,7 @@
 #include "core/util/lock.h"
 
+_Thread_local volatile unsigned gt_lock_depth;
+
 #ifdef GT_DEBUG
 
 // Room for the channels of the largest select, and one lock of each other rank.

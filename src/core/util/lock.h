@@ -27,6 +27,13 @@ typedef struct {
   gt_rank rank;
 } gt_lock;
 
+// How many locks this thread holds or waits for. Its signal handlers read it.
+#ifdef __cplusplus
+extern thread_local volatile unsigned gt_lock_depth;
+#else
+extern _Thread_local volatile unsigned gt_lock_depth;
+#endif
+
 // ---- Only for GT_ASSERT. Each is about the calling thread.
 
 bool gt_holds(const gt_lock* lock);
@@ -55,12 +62,16 @@ static inline void gt_lock_destroy(gt_lock* lock) {
 
 static inline void gt_lock_take(gt_lock* lock) {
   gt_lock_note_taken(lock, true);
+  gt_lock_depth = gt_lock_depth + 1;
   uv_mutex_lock(&lock->mutex);
 }
 
 static inline bool gt_lock_try(gt_lock* lock) {
-  if (uv_mutex_trylock(&lock->mutex) != 0)
+  gt_lock_depth = gt_lock_depth + 1;
+  if (uv_mutex_trylock(&lock->mutex) != 0) {
+    gt_lock_depth = gt_lock_depth - 1;
     return false;
+  }
   gt_lock_note_taken(lock, false);
   return true;
 }
@@ -68,6 +79,7 @@ static inline bool gt_lock_try(gt_lock* lock) {
 static inline void gt_lock_release(gt_lock* lock) {
   gt_lock_note_released(lock);
   uv_mutex_unlock(&lock->mutex);
+  gt_lock_depth = gt_lock_depth - 1;
 }
 
 #endif  // GT_CORE_UTIL_LOCK_H_
