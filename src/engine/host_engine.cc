@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "engine/codec.h"
+#include "engine/exit_hook.h"
 #include "engine/isolate.h"
 #include "engine/snapshot.h"
 #include "engine/value_types.h"
@@ -53,9 +54,9 @@ napi_value HostEngine::NewTypeOf() {
 }
 
 void HostEngine::AtExit(void (*callback)(void*), void* argument) {
-  node::AtExit(node::GetCurrentEnvironment(
-                   v8::Isolate::GetCurrent()->GetCurrentContext()),
-               callback, argument);
+  AddExitHook(node::GetCurrentEnvironment(
+                  v8::Isolate::GetCurrent()->GetCurrentContext()),
+              callback, argument);
 }
 
 void HostEngine::AssumeNoSnapshot() {

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "engine/exit_hook.h"
 #include "engine/values.h"
 
 namespace gt {
@@ -32,14 +33,10 @@ bool ReadExitCode(node::Environment* env, int* code) {
   return !read(process, "_exiting")->IsFalse();
 }
 
-void Install(v8::Isolate* isolate, void*);
-
 void AtExit(void* env) {
   int code = 0;
-  if (!ReadExitCode(static_cast<node::Environment*>(env), &code)) {
-    // process.kill() runs these hooks too, and forgets them.
-    v8::Isolate::GetCurrent()->RequestInterrupt(Install, nullptr);
-  } else if (!gt_runtime_prepare_exit()) {
+  if (ReadExitCode(static_cast<node::Environment*>(env), &code) &&
+      !gt_runtime_prepare_exit()) {
     (void)fflush(nullptr);
     std::_Exit(code);
   }
@@ -53,7 +50,7 @@ void Install(v8::Isolate* isolate, void*) {
   node::Environment* env =
       context.IsEmpty() ? nullptr : node::GetCurrentEnvironment(context);
   if (env)
-    node::AtExit(env, AtExit, env);
+    AddExitHook(env, AtExit, env);
   else
     is_guarded = false;  // The next Worker tries again.
 }
