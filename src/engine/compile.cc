@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "engine/host_flags.h"
 #include "engine/isolate.h"
 
 namespace gt {
@@ -206,7 +207,9 @@ MaybeLocal<v8::Script> CompileScript(v8::Isolate* isolate,
                                 cache.NewCode());
   v8::TryCatch caught(isolate);
   Local<v8::Script> script;
-  if (!ScriptCompiler::Compile(isolate->GetCurrentContext(), &source,
+  if (!CheckForNativesSyntax(isolate, text,
+                             compat::Origin(isolate, filename, false)) ||
+      !ScriptCompiler::Compile(isolate->GetCurrentContext(), &source,
                                OptionsFor(source))
            .ToLocal(&script))
     RethrowWithLocation(isolate, &caught);
@@ -223,7 +226,9 @@ MaybeLocal<v8::Module> CompileModule(v8::Isolate* isolate,
                                 cache.NewCode());
   v8::TryCatch caught(isolate);
   Local<v8::Module> module;
-  if (!ScriptCompiler::CompileModule(isolate, &source, OptionsFor(source))
+  if (!CheckForNativesSyntax(isolate, text,
+                             compat::Origin(isolate, url, true)) ||
+      !ScriptCompiler::CompileModule(isolate, &source, OptionsFor(source))
            .ToLocal(&module))
     RethrowWithLocation(isolate, &caught);
   else if (cache.WantsCode())

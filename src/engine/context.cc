@@ -4,6 +4,7 @@
 
 #include "engine/compile.h"
 #include "engine/guards.h"
+#include "engine/host_flags.h"
 #include "engine/modules.h"
 #include "engine/natives.h"
 
@@ -110,7 +111,8 @@ bool Boot(gt_engine_context* self, bool warm) {
   Local<v8::Function> file;
   Local<Value> boot;
   Local<Value> find_hook;
-  return CompileRuntimeFile(isolate, "guest/boot.js").ToLocal(&file) &&
+  return HideExtensions(isolate, context) &&
+         CompileRuntimeFile(isolate, "guest/boot.js").ToLocal(&file) &&
          !file->Call(context, module, 3, file_arguments).IsEmpty() &&
          module->Get(context, Name(isolate, "exports")).ToLocal(&boot) &&
          boot->IsFunction() &&

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/context.h"
+#include "engine/host_flags.h"
 
 namespace gt {
 namespace {
@@ -95,7 +96,15 @@ v8::ModifyCodeGenerationFromStringsResult MayCompile(Local<v8::Context> context,
                                    gt_estimate_compilation(length));
   if (!fits)
     gt_isolate_stop_guests(self->engine->core, GT_STOP_OUT_OF_MEMORY);
-  return {fits, {}};
+  if (!fits || !source->IsString())
+    return {fits, {}};
+  // V8 throws an EvalError of its own for a refusal.
+  v8::Isolate* isolate = self->engine->isolate;
+  v8::TryCatch ignored(isolate);
+  return {CheckForNativesSyntax(
+              isolate, source.As<v8::String>(),
+              compat::Origin(isolate, v8::Undefined(isolate), false)),
+          {}};
 }
 
 }  // namespace
