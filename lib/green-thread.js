@@ -303,9 +303,19 @@ class GreenThread extends EventEmitter {
       // What was posted on Node's ports must go first, and a whole turn of the event loop relays it.
       if (receivers.size) setImmediate(setImmediate, send);
       else send();
-      if (timeoutMs < 2 ** 31) this.#closeTimer = setTimeout(() => this.terminate(), timeoutMs).unref();
+      if (timeoutMs < 2 ** 31) this.#terminateAfter(timeoutMs);
     }
     return this.#whenExited();
+  }
+
+  /** @param {number} ms Of running time: a pause of the whole process does not count. */
+  #terminateAfter(ms) {
+    const due = binding.runningTimeMs() + ms;
+    this.#closeTimer = setTimeout(() => {
+      const left = due - binding.runningTimeMs();
+      if (left >= 1) this.#terminateAfter(left);
+      else this.terminate();
+    }, ms).unref();
   }
 
   ref() {

@@ -31,6 +31,15 @@ void UnpinHeirs(const Info&) {
   gt_os_unpin_heirs();
 }
 
+void ReclaimTraps(const Info&) {
+  gt_os_reclaim_traps();
+}
+
+Napi::Value RunningTimeMs(const Info& info) {
+  return Napi::Number::New(info.Env(),
+                           static_cast<double>(gt_running_time()) / GT_MS);
+}
+
 void AssumeNoSnapshot(const Info&) {
   HostEngine::AssumeNoSnapshot();
 }
@@ -203,6 +212,8 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["supportsGroups"] = HostEngine::SupportsGroups();
   exports["place"] = Napi::Function::New<Place>(env);
   exports["unpinHeirs"] = Napi::Function::New<UnpinHeirs>(env);
+  exports["reclaimTraps"] = Napi::Function::New<ReclaimTraps>(env);
+  exports["runningTimeMs"] = Napi::Function::New<RunningTimeMs>(env);
   exports["assumeNoSnapshot"] = Napi::Function::New<AssumeNoSnapshot>(env);
   exports["start"] = Napi::Function::New<Start>(env);
   exports["defineSource"] = Napi::Function::New<DefineSource>(env);

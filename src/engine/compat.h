@@ -72,6 +72,10 @@ inline void SetFatalErrorHandler(void (*handler)(const char* file,
 #endif
 }
 
+// V8 14 gives up over an invalid size in this function, past that handler.
+constexpr char kHarmlessFatalSymbol[] =
+    "_ZN2v84base21FatalNoSecurityImpactEPKcz";
+
 // Narrows V8's five ways to post a task down to one.
 class TaskRunner : public v8::TaskRunner {
  public:

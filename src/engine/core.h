@@ -32,6 +32,7 @@ extern "C" {
 #include "core/runtime.h"
 #include "core/sched/placement.h"
 #include "core/sched/scheduler.h"
+#include "core/sched/watchdog_sleep.h"
 #include "core/sources.h"
 }
 

@@ -3,6 +3,8 @@
 #include <cstdio>
 #include <cstring>
 #include <mutex>
+#include <string_view>
+#include <utility>
 
 #include "engine/context.h"
 #include "engine/modules.h"
@@ -15,6 +17,7 @@ node::MultiIsolatePlatform* platform;
 const v8::StartupData* snapshot;
 const intptr_t* external_references;
 uint64_t physical_memory;
+uintptr_t harmless_fatal;  // The function's address, or 0.
 
 class JobPoster final : public compat::TaskRunner {
  public:
@@ -37,20 +40,29 @@ size_t OnNearHeapLimit(void* data, size_t limit, size_t) {
   auto* engine = static_cast<gt_engine*>(data);
   if (engine->allocator->ExplainsHeapLimit())
     return limit;
+  // A flag of the host's had set a lower limit. V8 rounds one to whole pages.
+  size_t planned = std::exchange(engine->planned_heap_limit, 0);
+  if (limit + GT_MB <= planned)
+    return planned;
   gt_isolate_stop_guests(engine->core, GT_STOP_OUT_OF_MEMORY);
   return gt_memory_unwind_limit(limit, &engine->unwind_grants);
 }
 
 void OnOutOfMemory(const char* location, const v8::OOMDetails&) {
-  gt_abandon_this_thread();
+  gt_abandon_this_thread(GT_STOP_OUT_OF_MEMORY);
   (void)fprintf(stderr, "green-threads: V8 ran out of memory in %s\n",
                 location);
 }
 
+bool SpeaksOfMemory(std::string_view text) {
+  return text.find("invalid size") != std::string_view::npos ||
+         text.find("out of memory") != std::string_view::npos;
+}
+
 // If this returns, V8 reports the error and aborts as it would have.
 void OnFatalError(const char*, int, const char* message) {
-  if (strstr(message, "invalid size") || strstr(message, "out of memory"))
-    gt_abandon_this_thread();
+  if (SpeaksOfMemory(message))
+    gt_abandon_this_thread(GT_STOP_OUT_OF_MEMORY);
 }
 
 void OnCollected(v8::Isolate*,
@@ -91,6 +103,7 @@ bool InitializeEngine(v8::Isolate* host) {
     if (uint64_t constrained = uv_get_constrained_memory())
       physical_memory = gt_min(physical_memory, constrained);
     compat::SetFatalErrorHandler(OnFatalError);
+    (void)gt_os_find_symbol(compat::kHarmlessFatalSymbol, &harmless_fatal);
     platform = found;
   });
   return platform != nullptr;
@@ -130,6 +143,13 @@ gt_engine* gt_engine_new(gt_isolate* core,
   v8::Isolate::Scope scope(isolate);
   isolate->SetData(0, engine);
   isolate->SetMicrotasksPolicy(v8::MicrotasksPolicy::kExplicit);
+  // Flags such as --max-old-space-size override the constraints. Removing a
+  // callback is V8's one way to lower a limit, and the callback can raise it.
+  engine->planned_heap_limit =
+      params.constraints.max_old_generation_size_in_bytes();
+  isolate->AddNearHeapLimitCallback(OnNearHeapLimit, engine);
+  isolate->RemoveNearHeapLimitCallback(OnNearHeapLimit,
+                                       engine->planned_heap_limit);
   isolate->AddNearHeapLimitCallback(OnNearHeapLimit, engine);
   // With no limit too, so that what an abandoned isolate leaks is known.
   isolate->AddGCEpilogueCallback(OnCollected, engine);
@@ -235,6 +255,21 @@ void gt_engine_interrupt(gt_engine* engine) {
 
 void gt_engine_terminate(gt_engine* engine) {
   engine->isolate->TerminateExecution();
+}
+
+// V8 leaves the text of a fatal error on the stack, for crash reporters. Where
+// it does not, a return address shows which function it gave up in.
+bool gt_engine_trap_is_for_memory(gt_bytes stack) {
+  constexpr uintptr_t kFunctionSize = 512;
+  for (size_t at = 0; harmless_fatal && at + sizeof(uintptr_t) <= stack.size;
+       at += sizeof(uintptr_t)) {
+    uintptr_t word;
+    memcpy(&word, stack.bytes + at, sizeof word);
+    if (word - harmless_fatal < kFunctionSize)
+      return true;
+  }
+  return SpeaksOfMemory(
+      {reinterpret_cast<const char*>(stack.bytes), stack.size});
 }
 
 void gt_engine_job_free(gt_engine_job* job) {

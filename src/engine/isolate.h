@@ -17,6 +17,7 @@ struct gt_engine final : node::IsolatePlatformDelegate {
   gt_memory* memory = nullptr;
   bool shared = false;
   unsigned unwind_grants = 0;
+  size_t planned_heap_limit = 0;  // 0 once the heap has been at a limit.
   v8::Isolate* isolate = nullptr;
   std::shared_ptr<gt::Allocator> allocator;
   gt::OffHeapCharges off_heap;

@@ -32,18 +32,15 @@ bool FindHostSnapshot(node::MultiIsolatePlatform* platform,
   NewIsolate new_isolate = nullptr;
   if (!gt_os_find_symbol(kNewIsolateSymbol, static_cast<void*>(&new_isolate)))
     return host_has_no_snapshot;
-  uv_loop_t loop;
-  if (uv_loop_init(&loop) != 0)
-    return false;
+  // The host's loop, since a new one would need free descriptors.
+  uv_loop_t* loop = node::GetCurrentEventLoop(v8::Isolate::GetCurrent());
   v8::Isolate::CreateParams probe_params;
   probe_params.array_buffer_allocator_shared.reset(
       v8::ArrayBuffer::Allocator::NewDefaultAllocator());
-  v8::Isolate* probe = new_isolate(&probe_params, &loop, platform, nullptr,
+  v8::Isolate* probe = new_isolate(&probe_params, loop, platform, nullptr,
                                    node::IsolateSettings());
   if (probe)
     compat::DisposeIsolate(platform, probe);
-  uv_run(&loop, UV_RUN_DEFAULT);
-  uv_loop_close(&loop);
   params->snapshot_blob = probe_params.snapshot_blob;
   params->external_references = probe_params.external_references;
   return probe != nullptr;

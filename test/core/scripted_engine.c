@@ -179,6 +179,11 @@ void gt_engine_terminate(gt_engine* engine) {
   engine->terminated = true;
 }
 
+bool gt_engine_trap_is_for_memory(gt_bytes stack) {
+  CHECK(stack.size);
+  return false;
+}
+
 void gt_engine_job_free(gt_engine_job* job) {
   free(job);
   ADD(census.jobs, -1);

@@ -128,7 +128,7 @@ TEST(abandoning_a_shared_isolate_ends_every_member) {
 
 static void fail_fatally(gt_engine_context* self, const gt_frame* frame) {
   (void)self, (void)frame;
-  gt_abandon_this_thread();
+  gt_abandon_this_thread(GT_STOP_OUT_OF_MEMORY);
   CHECK(false);
 }
 

@@ -3,7 +3,7 @@
 // that it delivers, and decides whether the event loop stays alive.
 const { isMainThread } = require('node:worker_threads');
 const binding = require('./binding');
-const { defineGuestSources } = require('./guest-sources');
+const { defineGuestSources, readGuestSources } = require('./guest-sources');
 const { hasNoSnapshot } = require('./node-snapshot');
 const { placeThreads } = require('./placement');
 const { cloneError, threadError } = require('../../rpc/errors');
@@ -81,16 +81,30 @@ function trackExitCode() {
   };
 }
 
+// Node replaces a signal's handler as its first listener comes, and as its last goes. It does that in
+// listeners of its own, which run before these. The watchdog would notice too, but a millisecond later.
+function guardTraps() {
+  const reclaim = (/** @type {string | symbol} */ event) => {
+    if (event === 'SIGTRAP' || event === 'SIGILL' || event === 'SIGSEGV') binding.reclaimTraps();
+  };
+  process.on('newListener', reclaim).on('removeListener', reclaim);
+}
+
 /** Starts the core, unless it runs, and gives the host's own link. */
 function ensureStarted() {
   if (ownLink) return ownLink;
+  // First, so that with no free descriptor nothing has started, and the next use tries again.
+  const sources = readGuestSources();
   const { ownCpus, processCpus } = placeThreads();
   applyV8Workarounds();
   if (hasNoSnapshot()) binding.assumeNoSnapshot();
   ownLink = binding.start((name) => hooks[name], poolSize(ownCpus), processCpus, isMainThread);
   if (!ownLink) throw threadError('UNSUPPORTED', 'Isolates cannot be made in this build of Node.js, unless it is started with --no-node-snapshot');
-  defineGuestSources();
-  if (isMainThread) trackExitCode();
+  defineGuestSources(sources);
+  if (isMainThread) {
+    trackExitCode();
+    guardTraps();
+  }
   return ownLink;
 }
 

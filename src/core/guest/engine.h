@@ -62,6 +62,10 @@ void gt_engine_where(gt_engine* engine, char* text, size_t capacity);
 void gt_engine_interrupt(gt_engine* engine);
 void gt_engine_terminate(gt_engine* engine);
 
+// In the handler of a trap, given the innermost part of the stack: whether the
+// engine gave up over an allocation.
+bool gt_engine_trap_is_for_memory(gt_bytes stack);
+
 // From any thread, while the job's isolate exists.
 void gt_engine_job_free(gt_engine_job* job);
 

@@ -4,6 +4,7 @@
 #define GT_CORE_GUEST_RUNNER_H_
 
 #include "core/guest/engine.h"
+#include "core/memory/growth.h"
 #include "core/sched/carrier.h"
 #include "core/util/lock.h"
 
@@ -22,13 +23,12 @@ typedef struct {
   uint64_t excused;  // Spent loading the runtime, before any load in progress.
   uint64_t loading_since;
   uint64_t excusable;  // The most that the load in progress is spared, or 0.
-  uint64_t stopping_since;
+  uint64_t stopping_since;  // A running time.
   uint64_t stopping_cpu;
   uint64_t footprint_due;
-  gt_os_footprint footprint;  // Its first reading, once has_footprint.
-  uint64_t growth;            // Of resident memory, at least, since then.
-  uint64_t terminated_at;     // When the watchdog first saw `terminated`.
-  bool has_footprint;
+  gt_growth_meter growth_meter;
+  uint64_t growth;         // As that last gave it.
+  uint64_t terminated_at;  // Running time when the watchdog saw `terminated`.
   bool sampled;  // Wants an interrupt on each of the watchdog's rounds.
   bool terminated;
   bool is_past_waiting;  // Terminate it even if an async module may start.
@@ -54,8 +54,9 @@ typedef struct {
   GT_ATOMIC(bool) written_off;  // Its abandonment has been accounted for.
 
   // The thread's own.
-  gt_isolate* isolate;    // For the length of a turn.
-  uintptr_t last_served;  // The address of the last turn's isolate.
+  gt_isolate* isolate;       // For the length of a turn.
+  uintptr_t last_served;     // The address of the last turn's isolate.
+  bool builds_warm_isolate;  // The isolate's on_built() is yet to be called.
 } gt_runner;
 
 // NULL for NULL.

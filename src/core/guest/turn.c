@@ -209,6 +209,7 @@ static void run_claimed(turn* self) {
   gt_isolate* isolate = self->isolate;
   gt_runner* runner = self->runner;
   runner->isolate = isolate;
+  runner->builds_warm_isolate = self->wants_build;
   self->is_repeat = !self->wants_build && isolate->engine &&
                     runner->last_served == (uintptr_t)isolate;
   runner->last_served = (uintptr_t)isolate;
@@ -221,8 +222,9 @@ static void run_claimed(turn* self) {
   // Other threads set `abandoned` only during a task, so it needs no lock here.
   if (runner->abandoned)
     undo_abandonment(runner);
+  runner->builds_warm_isolate = false;
   if (self->wants_build)
-    isolate->on_built(isolate, isolate->engine != NULL);
+    isolate->on_built(isolate, isolate->engine && !isolate->broken);
 
   gt_lock_take(&isolate->lock);
   if (isolate->users == 0) {

@@ -4,12 +4,14 @@
 
 #include "core/host/host.h"
 #include "core/sched/alarm.h"
+#include "core/sched/watchdog_sleep.h"
 
 typedef struct {
   gt_alarm alarm;
   atomic_uint refs;  // The link's table's, and the alarm's until it has rung.
   gt_link* link;     // With a reference.
   uint64_t call;
+  uint64_t due;  // A running time.
   uint32_t flags;
   // Under the host's lock.
   bool is_met;
@@ -19,6 +21,7 @@ typedef struct {
 static void release(deadline* self, unsigned count) {
   if (atomic_fetch_sub(&self->refs, count) != count)
     return;
+  gt_watch_for_pauses(false);
   gt_link_release(self->link);
   free(self);
 }
@@ -55,8 +58,21 @@ static void tell_host(deadline* self) {
   gt_host_post_first_and_unlock(self->link, notice);
 }
 
+// Sets the alarm again for as long as the process was paused, if it was.
+static bool make_up_for_pauses(deadline* self) {
+  uint64_t left = gt_saturating_sub(self->due, gt_running_time());
+  if (!left)
+    return false;
+  gt_alarms_lock();
+  bool is_set = gt_alarm_set(&self->alarm, uv_hrtime() + left);
+  gt_alarms_unlock();
+  return is_set;
+}
+
 static void ring(gt_alarm* alarm) {
   deadline* self = GT_CONTAINER_OF(alarm, deadline, alarm);
+  if (make_up_for_pauses(self))
+    return;
   gt_link* link = self->link;
   gt_frame* order = gt_frame_new(GT_FRAME_CANCEL, self->call);
   gt_frame* notice = gt_frame_new(GT_FRAME_CANCELLED, self->call);
@@ -100,10 +116,12 @@ gt_status gt_deadline_set(gt_link* link,
   deadline* self = malloc(sizeof *self);
   if (!self)
     return GT_NO_MEMORY;
+  gt_watch_for_pauses(true);
   *self = (deadline){.alarm = {.ring = ring, .rings_unlocked = true},
                      .refs = 2,
                      .link = gt_link_retain(link),
                      .call = call,
+                     .due = gt_saturating_add(gt_running_time(), timeout),
                      .flags = flags};
   gt_lock_take(&link->host->lock);
   // Calls are numbered in order, and this is the last that was sent.
@@ -127,7 +145,14 @@ void gt_deadline_clear(gt_link* link, uint64_t call) {
     disarm(take(link, call));
 }
 
+void gt_deadline_note_closing(gt_link* link, bool is_closing) {
+  if (link->is_closing != is_closing)
+    gt_watch_for_pauses(is_closing);
+  link->is_closing = is_closing;
+}
+
 void gt_deadlines_clear(gt_link* link) {
+  gt_deadline_note_closing(link, false);
   gt_lock_take(&link->host->lock);
   gt_table all = link->deadlines;
   link->deadlines = (gt_table){0};

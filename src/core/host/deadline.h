@@ -1,7 +1,7 @@
 // The deadlines of a host's calls. They ring on the watchdog's thread, so a
 // call is stopped on time however busy its host is. A call is in time if its
 // result reaches the link's inbox first, which is decided under the host's
-// lock.
+// lock. A pause of the whole process does not count.
 #ifndef GT_CORE_HOST_DEADLINE_H_
 #define GT_CORE_HOST_DEADLINE_H_
 
@@ -17,6 +17,8 @@ gt_status gt_deadline_set(gt_link* link,
                           uint64_t timeout);
 // Does nothing if the call has none.
 void gt_deadline_clear(gt_link* link, uint64_t call);
+// The host times a close itself, on the running time, so pauses must be seen.
+void gt_deadline_note_closing(gt_link* link, bool is_closing);
 void gt_deadlines_clear(gt_link* link);
 
 // ---- Under the host's lock.

@@ -80,8 +80,10 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
     status = gt_endpoint_export(own, frame, link->to_guest);
     if (status != GT_OK)
       return status;
-    if (frame->header.kind == GT_FRAME_CLOSE)
+    if (frame->header.kind == GT_FRAME_CLOSE) {
       frame->header.detail = uv_hrtime();
+      gt_deadline_note_closing(link, !gt_list_empty(&link->in_host));
+    }
     if (frame->header.kind == GT_FRAME_CANCEL) {
       gt_deadline_clear(link, frame->header.id);
       gt_link_cancel(link, frame);

@@ -49,6 +49,7 @@ struct gt_link {
   GT_ATOMIC(uint64_t) dropped_output;
   gt_handoff
       handoff;  // Before the inbox, for the result that a blocked host awaits.
+  bool is_closing;  // The host's thread's, for deadline.h.
 
   // Under the host's lock.
   gt_list in_host;

@@ -3,6 +3,7 @@
 #include "core/guest/warm_isolates.h"
 #include "core/host/host.h"
 #include "core/host/rest.h"
+#include "core/sched/watchdog_sleep.h"
 
 static void post(void* guest, gt_frame* frame) {
   gt_guest_post(guest, frame);
@@ -31,7 +32,8 @@ static bool is_stuck(void* record, bool is_listening) {
 }
 
 static void postpone_stall(void* guest, uint64_t delay) {
-  ((gt_guest*)guest)->atomic.stall_due = gt_saturating_add(uv_hrtime(), delay);
+  ((gt_guest*)guest)->atomic.stall_due =
+      gt_saturating_add(gt_running_time(), delay);
 }
 
 static void release(void* guest) {

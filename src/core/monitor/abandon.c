@@ -10,6 +10,8 @@
 
 // For an isolate that was never measured: the least that any isolate takes.
 static const size_t kSmallestLeak = GT_MB;
+// Holds the system's frame for a signal, and those that led to the trap.
+static const size_t kTrapFramesSize = 24 * (size_t)1024;
 
 // Announces each guest in turn; they are all stopped, and none is torn down
 // while the isolate's owner is stuck.
@@ -83,7 +85,7 @@ void gt_abandon_task(gt_runner* runner,
   gt_isolate_release(isolate);
 }
 
-void gt_abandon_this_thread(void) {
+void gt_abandon_this_thread(gt_stop_reason reason) {
   gt_runner* self = gt_runner_current();
   if (!self || !self->isolate)
     return;
@@ -99,9 +101,11 @@ void gt_abandon_this_thread(void) {
   gt_lock_release(&self->lock);
 
   if (is_first) {
-    gt_isolate_stop_guests(isolate, GT_STOP_OUT_OF_MEMORY);
+    gt_isolate_stop_guests(isolate, reason);
     write_off(self, isolate);
   }
+  if (self->builds_warm_isolate)
+    isolate->on_built(isolate, false);
   for (;;) {
     gt_os_end_throttle();
     uv_sleep(3600 * 1000);
@@ -112,8 +116,15 @@ void gt_abandon_this_thread(void) {
 // core's locks and may take them.
 static void on_trap(void) {
   gt_runner* self = gt_runner_current();
-  if (self && self->task.isolate)
-    gt_abandon_this_thread();
+  if (!self || !self->task.isolate)
+    return;
+  gt_bytes stack = {
+      gt_min(gt_saturating_sub(self->carrier.stack_top, (uintptr_t)&self),
+             kTrapFramesSize),
+      (const uint8_t*)&self};
+  gt_abandon_this_thread(gt_engine_trap_is_for_memory(stack)
+                             ? GT_STOP_OUT_OF_MEMORY
+                             : GT_STOP_CRASHED);
 }
 
 void gt_abandon_init(void) {

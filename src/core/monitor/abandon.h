@@ -14,12 +14,12 @@ void gt_abandon_task(gt_runner* runner,
                      uint64_t generation,
                      gt_stop_reason reason);
 
-// The engine has run out of memory and cannot go on. Never returns on a carrier
-// that is in an isolate; does nothing on other threads.
-void gt_abandon_this_thread(void);
+// The engine cannot go on. Never returns on a carrier that is in an isolate;
+// does nothing on other threads.
+void gt_abandon_this_thread(gt_stop_reason reason);
 
 // Aborts the process if an abandoned thread has run for longer than `timeout`.
-// Returns when to check again.
+// Returns when to check again. Both that and `now` are running times.
 uint64_t gt_abandon_check_abort(uint64_t now, uint64_t timeout);
 
 #endif  // GT_CORE_MONITOR_ABANDON_H_

@@ -60,7 +60,7 @@ static void report(uint64_t now, uint64_t timeout) {
   gt_frame* frame = gt_frame_new(GT_FRAME_STALL, 0);
   if (!frame)
     return;
-  frame->header.detail = gt_saturating_sub(now, started_at) / GT_US;
+  frame->header.detail = gt_saturating_sub(uv_hrtime(), started_at) / GT_US;
   gt_guest_notify_host(guest, frame);
 }
 

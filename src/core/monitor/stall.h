@@ -16,7 +16,7 @@ typedef struct {
 bool gt_stall_init(void);
 void gt_stall_set_policy(gt_stall_policy policy);
 
-// For the watchdog, on each round.
+// For the watchdog, on each round. `now` is the running time.
 void gt_stall_check(uint64_t now);
 
 #endif  // GT_CORE_MONITOR_STALL_H_

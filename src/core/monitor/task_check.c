@@ -21,31 +21,20 @@ typedef struct {
   bool evict;
 } verdict;
 
-// Compilers and some built-ins allocate where V8 keeps no count. The process's
-// growth, less all that other threads could have added, is this task's at the
-// least; so a guest is never blamed for its host's or its siblings' memory.
 static void measure_growth(gt_runner* runner, uint64_t now) {
   gt_task_view* task = &runner->task;
-  gt_os_footprint last;
+  gt_os_footprint reading;
   if (now < gt_max(task->footprint_due, task->started_at + kFootprintInterval))
     return;
   task->footprint_due = now + kFootprintInterval;
-  if (!gt_os_read_footprint(&runner->carrier.thread, &last))
-    return;
-  if (!task->has_footprint)
-    task->footprint = last;
-  task->has_footprint = true;
-  const gt_os_footprint* first = &task->footprint;
-  uint64_t own = last.thread_touched - first->thread_touched;
-  uint64_t others =
-      gt_saturating_sub(last.process_touched - first->process_touched, own);
-  task->growth =
-      gt_min(own, gt_saturating_sub(last.resident, first->resident + others));
+  if (gt_os_read_footprint(&runner->carrier.thread, &reading))
+    task->growth = gt_growth_note(&task->growth_meter, &reading);
 }
 
 // Under the runner's lock.
 static verdict judge(gt_runner* runner,
                      uint64_t now,
+                     uint64_t running,
                      uint64_t cpu,
                      uint64_t grace_period) {
   GT_ASSERT(gt_holds(&runner->lock));
@@ -67,20 +56,20 @@ static verdict judge(gt_runner* runner,
 
   // BigInt arithmetic heeds a termination, but takes no interrupts.
   if (task->terminated && !task->terminated_at)
-    task->terminated_at = now;
-  if (task->terminated && now - task->terminated_at >= grace_period / 4)
+    task->terminated_at = running;
+  if (task->terminated && running - task->terminated_at >= grace_period / 4)
     task->is_past_waiting = true;
 
   if (guest && guest->atomic.stop) {
     if (!task->stopping_since) {
-      task->stopping_since = now;
+      task->stopping_since = running;
       task->stopping_cpu = cpu;
     }
     if (task->terminated || cpu - task->stopping_cpu >= kLocatingTime)
       gt_runner_terminate(runner);
     // A task that has only been waiting for a CPU is not abandoned.
     result.abandon |=
-        now - task->stopping_since >= grace_period && task->terminated &&
+        running - task->stopping_since >= grace_period && task->terminated &&
         cpu - task->stopping_cpu >= gt_min(grace_period / 8, 20 * GT_MS);
   } else if (guest && metered >= task->limit_cpu) {
     uint64_t task_limit = guest->cpu_limits.task;
@@ -89,14 +78,14 @@ static verdict judge(gt_runner* runner,
                       : GT_STOP_CPU_LIMIT;
   } else if (gt_saturating_sub(metered, task->overdue_cpu) > grace_period) {
     // Only the guest's end can stop this invocation.
-    task->stopping_since = now;
+    task->stopping_since = running;
     result.stop = GT_STOP_CPU_LIMIT;
     result.abandon = true;
   } else if (task->terminated) {
     gt_runner_terminate(runner);
   }
   if (result.abandon && !task->stopping_since)
-    task->stopping_since = now;
+    task->stopping_since = running;
 
   bool expired = gt_scheduler_slice_expired(&runner->carrier, now);
   // V8 counts some memory only when it is asked, in an interrupt.
@@ -109,7 +98,10 @@ static verdict judge(gt_runner* runner,
   return result;
 }
 
-uint64_t gt_check_task(gt_runner* runner, uint64_t now, uint64_t grace_period) {
+uint64_t gt_check_task(gt_runner* runner,
+                       uint64_t now,
+                       uint64_t running,
+                       uint64_t grace_period) {
   GT_ASSERT(gt_watchdog_is_current());
   gt_lock_take(&runner->lock);
   gt_task_view* task = &runner->task;
@@ -119,7 +111,7 @@ uint64_t gt_check_task(gt_runner* runner, uint64_t now, uint64_t grace_period) {
     return GT_NEVER;
   }
   uint64_t cpu = gt_os_thread_cpu_time(&runner->carrier.thread);
-  verdict result = judge(runner, now, cpu, grace_period);
+  verdict result = judge(runner, now, running, cpu, grace_period);
   uint64_t generation = task->generation;
   uint64_t cpu_left = gt_saturating_sub(
       gt_min(task->limit_cpu, task->overdue_cpu), gt_metered_cpu(task, cpu));

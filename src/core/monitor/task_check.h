@@ -5,6 +5,10 @@
 #include "core/guest/runner.h"
 
 // Returns the earliest time at which the task could reach a CPU limit.
-uint64_t gt_check_task(gt_runner* runner, uint64_t now, uint64_t grace_period);
+// `running` is the running time, on which the grace period passes.
+uint64_t gt_check_task(gt_runner* runner,
+                       uint64_t now,
+                       uint64_t running,
+                       uint64_t grace_period);
 
 #endif  // GT_CORE_MONITOR_TASK_CHECK_H_

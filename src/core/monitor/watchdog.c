@@ -27,18 +27,20 @@ void gt_watchdog_set_timeouts(uint64_t grace_period, uint64_t abort_timeout) {
 }
 
 // Returns when the next round is due.
-static uint64_t make_round(uint64_t now, int* idle_rounds) {
+static uint64_t make_round(uint64_t now, uint64_t running, int* idle_rounds) {
+  gt_os_reclaim_traps();
   uint64_t next = now + GT_ROUND_INTERVAL;
   bool busy = gt_watchdog_take_news_of_work();
   GT_EACH_AWAKE_RUNNER (runner) {
     if (runner->carrier.state != GT_CARRIER_ACTIVE)
       continue;
     busy = true;
-    next = gt_min(next, gt_check_task(runner, now, watchdog.grace_period));
+    next = gt_min(next,
+                  gt_check_task(runner, now, running, watchdog.grace_period));
   }
   busy |= gt_warm_isolates_refill(now);
   gt_scheduler_fill_slots();
-  gt_stall_check(now);
+  gt_stall_check(running);
 
   *idle_rounds = busy || gt_scheduler_is_busy() ? 0 : *idle_rounds + 1;
   return *idle_rounds >= IDLE_ROUNDS && gt_watchdog_end_rounds() ? GT_NEVER
@@ -67,6 +69,7 @@ static void watchdog_main(void* unused) {
   gt_os_thread_prefer_latency();
   gt_watchdog_adopt_thread();
   int idle_rounds = 0;
+  bool is_waiting = false;  // For a running time.
   uint64_t region_version = gt_region_version();
   for (uint64_t round_due = 0;;) {
     watch_region(&region_version);
@@ -74,15 +77,22 @@ static void watchdog_main(void* unused) {
     uint64_t next = gt_alarms_ring(uv_hrtime());
     gt_alarms_unlock();
 
+    uint64_t running = gt_running_time();
     uint64_t now = uv_hrtime();
     if (gt_watchdog_makes_rounds()) {
       if (now >= round_due || round_due == GT_NEVER)
-        round_due = make_round(now, &idle_rounds);
+        round_due = make_round(now, running, &idle_rounds);
       next = gt_min(next, round_due);
     }
-    next = gt_min(next, gt_total_memory_enforce(now));
+    uint64_t due =
+        gt_min(gt_total_memory_enforce(running),
+               gt_abandon_check_abort(running, watchdog.abort_timeout));
+    if (is_waiting != (due != GT_NEVER)) {
+      is_waiting = !is_waiting;
+      gt_watch_for_pauses(is_waiting);
+    }
     gt_watchdog_sleep_until(
-        gt_min(next, gt_abandon_check_abort(now, watchdog.abort_timeout)));
+        gt_min(next, gt_saturating_add(due, now - running)));
   }
 }
 

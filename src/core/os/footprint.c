@@ -55,6 +55,11 @@ bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out) {
   return true;
 }
 
+// A huge page takes the place of one page of 8-byte entries.
+uint64_t gt_os_huge_page_ratio(void) {
+  return page_size() / 8;
+}
+
 uint64_t gt_os_resident_size(int process) {
   uint64_t pages[FILE_BACKED + 1];
   char path[64];
@@ -91,6 +96,10 @@ uint64_t gt_os_spare_address_space(void) {
 }
 
 #else
+
+uint64_t gt_os_huge_page_ratio(void) {
+  return 1;
+}
 
 uint64_t gt_os_resident_size(int process) {
   (void)process;

@@ -64,7 +64,8 @@ void* gt_os_ask_main_thread(void* (*ask)(void));
 
 // ---- footprint.c
 
-// A reading of how memory has been touched, in bytes.
+// A reading of how memory has been touched, in bytes. Each fault counts as one
+// small page, though it may have brought in a huge one.
 typedef struct {
   uint64_t resident;         // The process's own pages now.
   uint64_t process_touched;  // Pages faulted in so far, by all threads.
@@ -72,6 +73,8 @@ typedef struct {
 } gt_os_footprint;
 
 bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out);
+// How many small pages a huge one holds.
+uint64_t gt_os_huge_page_ratio(void);
 // Another process's own pages, in bytes; 0 if they cannot be read.
 uint64_t gt_os_resident_size(int process);
 // How many more mappings, and bytes of address space, the process may have.
@@ -87,14 +90,22 @@ bool gt_os_find_symbol(const char* name, void* slot);
 // ---- traps.c
 
 // Calls `on_trap` on a thread that hits a deliberate trap, as V8 does when it
-// gives up. If that returns, the signal goes to the handler that was there
-// before. Faults that may mean corrupt memory are left alone.
+// gives up. If that returns, the signal goes to the host's handler. Faults that
+// may mean corrupt memory are left alone.
 void gt_os_catch_traps(void (*on_trap)(void));
+// Node.js keeps no chain of handlers: a listener for a signal replaces ours,
+// and its removal restores the default. This puts ours in front again. From any
+// thread.
+void gt_os_reclaim_traps(void);
+// Part of gt_os_thread_begin(). A thread inherits its creator's mask, and a
+// trap whose signal is blocked ends the process.
+void gt_os_unblock_traps(void);
 
 // ---- throttle.c
 
 // Makes a thread that cannot be stopped sleep nearly all the time. False where
-// that cannot be done. The thread itself ends it with gt_os_end_throttle().
+// that cannot be done. It never sleeps with a lock of the core's held. The
+// thread itself ends it with gt_os_end_throttle().
 bool gt_os_start_throttle(const gt_os_thread* thread);
 void gt_os_end_throttle(void);
 

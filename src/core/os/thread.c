@@ -20,6 +20,7 @@
 void gt_os_thread_begin(gt_os_thread* self, const char* name) {
   *self = (gt_os_thread){.handle = uv_thread_self()};
   gt_os_thread_take_place();
+  gt_os_unblock_traps();
 #if defined(__linux__)
   clockid_t clock;
   if (pthread_getcpuclockid(pthread_self(), &clock) == 0)

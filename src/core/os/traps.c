@@ -6,42 +6,114 @@ void gt_os_catch_traps(void (*on_trap)(void)) {
   (void)on_trap;
 }
 
+void gt_os_reclaim_traps(void) {}
+
+void gt_os_unblock_traps(void) {}
+
 #else
 
+#include <pthread.h>
 #include <signal.h>
-#include <unistd.h>
 
-// Which of the two V8's trap raises depends on its version and the processor.
-static const int kTrapSignals[] = {SIGTRAP, SIGILL};
-static struct sigaction previous[2];
+typedef void (*plain_handler)(int);
+typedef void (*informed_handler)(int, siginfo_t*, void*);
+
+// A signal that a guest can raise, and the handler that ours stands before.
+typedef struct {
+  int signal;
+  _Atomic(informed_handler) informed;  // If NULL, it is `plain`.
+  _Atomic(plain_handler) plain;
+} guarded_signal;
+
+// Which of the first two V8's trap raises depends on its version and the
+// processor. WebAssembly raises the third for an access out of bounds. Node.js
+// handles that one, until a listener replaces its handler.
+static guarded_signal guarded[] = {{.signal = SIGTRAP},
+                                   {.signal = SIGILL},
+                                   {.signal = SIGSEGV}};
+enum { GUARDED_COUNT = sizeof guarded / sizeof *guarded };
+
+static const char kRecoverWasmSymbol[] =
+    "_ZN2v829TryHandleWebAssemblyTrapPosixEiP9siginfo_tPv";
+
+// For those who install handlers. No other lock is taken under it.
+static pthread_mutex_t installing = PTHREAD_MUTEX_INITIALIZER;
 static void (*trap_callback)(void);
+static bool (*recover_wasm)(int, siginfo_t*, void*);
 
-static void handle_trap(int signal, siginfo_t* info, void* context) {
+static void handle_signal(int signal, siginfo_t* info, void* context) {
   // A signal that some process sent says nothing about this thread.
   bool is_fault = info->si_code > 0;
-  if (is_fault)
+  if (is_fault && signal != SIGSEGV)
     trap_callback();
-
-  const struct sigaction* next = &previous[signal == kTrapSignals[1]];
-  if (next->sa_handler == SIG_IGN && !is_fault)
+  if (signal == SIGSEGV && recover_wasm && recover_wasm(signal, info, context))
     return;
-  if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN) {
+
+  guarded_signal* next = guarded;
+  while (next->signal != signal)
+    next++;
+  informed_handler informed = next->informed;
+  plain_handler plain = next->plain;
+  if (informed) {
+    informed(signal, info, context);
+  } else if (plain != SIG_DFL && plain != SIG_IGN) {
+    plain(signal);
+  } else if (plain == SIG_DFL || is_fault) {
     sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     (void)raise(signal);
-  } else if (next->sa_flags & SA_SIGINFO) {
-    next->sa_sigaction(signal, info, context);
-  } else {
-    next->sa_handler(signal);
   }
 }
 
+static bool is_informed(const struct sigaction* action) {
+  return (action->sa_flags & SA_SIGINFO) && action->sa_handler != SIG_DFL &&
+         action->sa_handler != SIG_IGN;
+}
+
+static void pass_on_to(guarded_signal* each, const struct sigaction* action) {
+  if (!is_informed(action))
+    each->plain = action->sa_handler;
+  each->informed = is_informed(action) ? action->sa_sigaction : NULL;
+}
+
+// A later handler that takes a siginfo_t stays in front. It is native code's,
+// such as a crash reporter's, and passes signals on to ours: passing them back
+// would never end.
+static void stand_in_front(guarded_signal* each, bool of_any) {
+  struct sigaction current;
+  if (sigaction(each->signal, NULL, &current) != 0 ||
+      (is_informed(&current) && !of_any))
+    return;
+  // Before too, for a signal that comes as soon as ours is in place.
+  pass_on_to(each, &current);
+  struct sigaction ours = {.sa_sigaction = handle_signal,
+                           .sa_flags = SA_SIGINFO | SA_RESTART};
+  sigemptyset(&ours.sa_mask);
+  if (sigaction(each->signal, &ours, &current) == 0)
+    pass_on_to(each, &current);
+}
+
 void gt_os_catch_traps(void (*on_trap)(void)) {
+  pthread_mutex_lock(&installing);
   trap_callback = on_trap;
-  struct sigaction action = {.sa_sigaction = handle_trap,
-                             .sa_flags = SA_SIGINFO | SA_RESTART};
-  sigemptyset(&action.sa_mask);
-  for (int i = 0; i < 2; i++)
-    sigaction(kTrapSignals[i], &action, &previous[i]);
+  (void)gt_os_find_symbol(kRecoverWasmSymbol, (void*)&recover_wasm);
+  for (int i = 0; i < GUARDED_COUNT; i++)
+    stand_in_front(&guarded[i], guarded[i].signal != SIGSEGV);
+  pthread_mutex_unlock(&installing);
+}
+
+void gt_os_reclaim_traps(void) {
+  pthread_mutex_lock(&installing);
+  for (int i = 0; trap_callback && i < GUARDED_COUNT; i++)
+    stand_in_front(&guarded[i], false);
+  pthread_mutex_unlock(&installing);
+}
+
+void gt_os_unblock_traps(void) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (int i = 0; i < GUARDED_COUNT; i++)
+    sigaddset(&signals, guarded[i].signal);
+  pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "core/message/clone_weight.h"
 #include "core/os/process.h"
 #include "core/process/remote_transport.h"
+#include "core/sched/watchdog_sleep.h"
 
 static const uint64_t kStartTimeout = 60000 * GT_MS;
 static const uint64_t kStartWatch = 10 * GT_MS;
@@ -71,7 +72,7 @@ static bool handle(void* context,
     return false;
   helper->ready_size = gt_max(gt_os_resident_size(helper->process), 1);
   helper->active_at = uv_hrtime();
-  helper->ready_at = helper->active_at;
+  helper->ready_at = gt_running_time();
   gt_os_close(helper->far_socket);
   report_start(helper, true);
   return true;
@@ -119,9 +120,15 @@ static bool keep_starting(gt_helper* helper) {
   return helper->process != 0;
 }
 
+static void watch_for_pauses(gt_helper* helper, bool watches) {
+  if (helper->watches_for_pauses != watches)
+    gt_watch_for_pauses(watches);
+  helper->watches_for_pauses = watches;
+}
+
 // Returns when the helper must end, with the reason for the guest at fault.
 static gt_stop_reason serve(gt_helper* helper) {
-  uint64_t start_due = uv_hrtime() + kStartTimeout;
+  uint64_t start_due = gt_running_time() + kStartTimeout;
   memory_watch watch = {0};
   while (helper->users) {
     uint64_t now = uv_hrtime();
@@ -129,9 +136,13 @@ static gt_stop_reason serve(gt_helper* helper) {
       return GT_STOP_OUT_OF_MEMORY;
     uint64_t kill_due =
         helper->ready_size ? gt_remote_stop_deadline(helper) : start_due;
-    if (now >= kill_due)
+    watch_for_pauses(helper, kill_due != GT_NEVER);
+    uint64_t left = kill_due == GT_NEVER
+                        ? GT_NEVER
+                        : gt_saturating_sub(kill_due, gt_running_time());
+    if (!left)
       break;
-    uint64_t due = gt_min(watch.due, kill_due);
+    uint64_t due = gt_min(watch.due, gt_saturating_add(now, left));
     if (!helper->ready_size) {
       if (!keep_starting(helper))
         break;
@@ -152,6 +163,7 @@ static void helper_main(void* argument) {
   gt_os_thread_prefer_latency();
   spawn(helper);
   gt_stop_reason reason = helper->process ? serve(helper) : GT_STOP_CRASHED;
+  watch_for_pauses(helper, false);
   if (!helper->ready_size)
     gt_os_close(helper->far_socket);
 

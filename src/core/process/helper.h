@@ -52,7 +52,8 @@ struct gt_helper {
   gt_helper_command* command;
   int far_socket;       // The end that the process gets. Open until that is up.
   uint64_t ready_size;  // Its resident size once it was up, or else 0.
-  uint64_t ready_at;
+  uint64_t ready_at;    // A running time.
+  bool watches_for_pauses;
   gt_helper_on_started on_started;
 };
 

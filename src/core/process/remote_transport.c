@@ -8,6 +8,7 @@
 #include "core/memory/total_memory.h"
 #include "core/message/channel.h"
 #include "core/os/region.h"
+#include "core/sched/watchdog_sleep.h"
 
 // The helper gives a guest a grace period of its own, well within this.
 static const uint64_t kStopTimeout = 1500 * GT_MS;
@@ -22,7 +23,7 @@ typedef struct {
   // Under the helper's lock.
   bool ended;
   gt_stop_reason stop;
-  uint64_t stopped_at;
+  uint64_t stopped_at;  // A running time.
   gt_list in_stopping;
   gt_table kept;  // Frames that the helper has yet to fetch, by ticket.
   uint64_t last_ticket;
@@ -57,11 +58,12 @@ static void send_region(gt_helper* helper) {
 static void stop(void* record, gt_stop_reason reason) {
   remote* guest = record;
   gt_helper* helper = guest->helper;
+  uint64_t now = gt_running_time();
   gt_lock_take(&helper->lock);
   bool is_first = !guest->stop && !guest->ended;
   if (is_first) {
     guest->stop = reason;
-    guest->stopped_at = uv_hrtime();
+    guest->stopped_at = now;
     gt_list_append(&helper->stopping, &guest->in_stopping);
   }
   gt_lock_release(&helper->lock);

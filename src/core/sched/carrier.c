@@ -82,12 +82,17 @@ static void carrier_main(void* argument) {
   gt_os_end_throttle();
   current = self;
   self->anchor_at = 0;
+  self->stack_top = (uintptr_t)&self;
   gt_scheduler_work(self);
   current = NULL;
   gt_os_thread_detach();
 }
 
 gt_carrier* gt_carrier_spawn(const gt_carrier_methods* methods) {
+  // An abandoned thread may be in a signal handler, or demoted, and a new one
+  // would inherit that state. The watchdog's next round starts it instead.
+  if (current && current->state == GT_CARRIER_ABANDONED)
+    return NULL;
   gt_carrier* carrier = take_record(methods);
   if (!carrier)
     return NULL;

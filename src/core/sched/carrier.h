@@ -52,6 +52,7 @@ struct gt_carrier {
   GT_ATOMIC(uint64_t) interrupt_sent_cpu;
 
   // The thread's own.
+  uintptr_t stack_top;  // Above every frame of its turns.
   uint64_t task_started_cpu;
   uint64_t arrived_at;  // Of the work of this turn, as in line.h.
   uint64_t slice_started_cpu;

@@ -12,6 +12,12 @@ bool gt_watchdog_sleep_init(void);
 void gt_watchdog_wake_by(uint64_t time);
 // Says that there is work to watch, so that the watchdog makes its rounds.
 void gt_watchdog_begin_rounds(void);
+// The *running time*: uv_hrtime(), less the pauses of the whole process, as by
+// a debugger or a frozen container. Whatever a guest must do in time is timed
+// on it. It stands still while the watchdog is long overdue.
+uint64_t gt_running_time(void);
+// In pairs, around a wait for a running time. An idle watchdog sees no pause.
+void gt_watch_for_pauses(bool watches);
 // Whether the calling thread is the watchdog.
 bool gt_watchdog_is_current(void);
 
