@@ -23,7 +23,10 @@ const native = require('../base/native');
  * @property {FetchModule} fetchModule Serves its require().
  * @property {{ exports: any } | undefined} instance Set while it runs, and once it has.
  * @property {number | undefined} runningFor The invocation, until it has run to its end.
+ * @property {Record<'requires' | 'reexports', Walk | undefined>} walks Where each stands, while its facade waits for the host.
  */
+
+/** `open` has a specifier and its referrer for each edge not yet followed. @typedef {{ list: Module[], seen: Map<Module, true>, open: string[] }} Walk */
 
 // Two scopes, so that a module may declare its own `process`. On one line, to
 // keep line numbers; in parentheses, so that V8 compiles it into the code cache.
@@ -50,7 +53,7 @@ const process = {
  */
 function addScript(module, outline, fetchModule) {
   const source = sliceText(module.source, 0, 2) === '#!' ? `//${sliceText(module.source, 2)}` : module.source;
-  module.script = { source, outline, fetchModule, instance: undefined, runningFor: undefined };
+  module.script = { source, outline, fetchModule, instance: undefined, runningFor: undefined, walks: { requires: undefined, reexports: undefined } };
   module.source = '';
 }
 
@@ -150,24 +153,37 @@ function run(url, script) {
  * @param {'requires' | 'reexports'} edge
  */
 function reach(root, edge) {
-  const list = [root];
-  const seen = new SafeMap();
-  seen.set(root, true);
-  let isWhole = true;
-  for (let at = 0; at < list.length; at++) {
-    const { outline, fetchModule } = /** @type {Script} */ (list[at].script);
-    const specifiers = outline[edge];
+  const { walks, fetchModule } = /** @type {Script} */ (root.script);
+  /** @type {Walk} */
+  const { list, seen, open } = walks[edge] ?? { list: [], seen: new SafeMap(), open: [] };
+  // A walk that is cut off halfway starts afresh.
+  walks[edge] = undefined;
+  /** @param {Module} module */
+  const add = (module) => {
+    const specifiers = /** @type {Script} */ (module.script).outline[edge];
+    seen.set(module, true);
+    push(list, module);
     for (let i = 0; i < specifiers.length; i++) {
-      try {
-        const target = fetchModule(specifiers[i], list[at].url, 'require');
-        if (!target) isWhole = false;
-        else if (target.script && !seen.has(target)) push(list, (seen.set(target, true), target));
-      } catch {
-        // It fails again if that require() ever runs.
-      }
+      push(open, specifiers[i]);
+      push(open, module.url);
+    }
+  };
+  if (!seen.has(root)) add(root);
+  /** @type {string[]} */
+  const stillOpen = [];
+  for (let at = 0; at < open.length; at += 2) {
+    try {
+      const target = fetchModule(open[at], open[at + 1], 'require');
+      if (target?.script && !seen.has(target)) add(target);
+      if (target) continue;
+      push(stillOpen, open[at]);
+      push(stillOpen, open[at + 1]);
+    } catch {
+      // It fails again if that require() ever runs.
     }
   }
-  return isWhole ? list : undefined;
+  walks[edge] = { list, seen, open: stillOpen };
+  return stillOpen.length ? undefined : list;
 }
 
 /** @param {Module[]} modules */
@@ -203,6 +219,7 @@ function facadeOf(module) {
   const required = reach(module, 'requires');
   const reexported = reach(module, 'reexports');
   if (!required || !reexported) return undefined;
+  /** @type {Script} */ (module.script).walks = { requires: undefined, reexports: undefined };
   const names = exportNames(reexported);
   module.provided = { load: () => run(module.url, /** @type {Script} */ (module.script)), read: readExport };
   let source = 'const { load, read } = import.meta.provided, all = load(); export default all;';

@@ -19,6 +19,7 @@ const host = () => require('../base/host').host;
  * @property {unknown[]} args
  * @property {'new' | 'answered' | 'failed'} state
  * @property {any} value The answer, or the error.
+ * @property {Lookup[]} waiters
  */
 
 /**
@@ -33,20 +34,27 @@ const host = () => require('../base/host').host;
 /**
  * One import, from its specifier to its namespace.
  * @typedef {object} Job
- * @property {Question | undefined} awaits Its one open question, if it has no other.
- * @property {{ url: string, requests: Request[] }} root
+ * @property {Map<unknown, true>} seen The modules whose requests it has taken up.
+ * @property {number} open How many of those requests have no module yet. -1 once it has failed.
  * @property {number} invocation
  * @property {() => void} onFetched
  * @property {(error: unknown) => void} onError
+ */
+
+/**
+ * One request of a job's. An answer wakes only the lookups that wait for it, so no graph is walked twice.
+ * @typedef {object} Lookup
+ * @property {Job} job
+ * @property {Request} request
+ * @property {string} referrer
+ * @property {number} awaited How many questions it waits for.
  */
 
 /** @type {Map<string, Question>} */
 const questions = new SafeMap();
 /** By HostService. @type {Question[][]} */
 const unasked = [[], []];
-/** @type {Job[]} */
-let jobs = [];
-/** The open questions that the current step has met. @type {Question[]} */
+/** The open questions that the current lookup has met. @type {Question[]} */
 let unanswered = [];
 let isFetchingMain = false;
 
@@ -87,7 +95,7 @@ function ask(service, key, args, blocks) {
   let question = questions.get(key);
   if (!question) {
     if (questions.size >= Limit.MODULES * 8 || modules.size >= Limit.MODULES) throw tooMany('modules');
-    question = { args, state: 'new', value: undefined };
+    question = { args, state: 'new', value: undefined, waiters: [] };
     if (!blocks) {
       push(unasked[service], question);
       questions.set(key, question);
@@ -158,24 +166,31 @@ function find({ specifier, attributes }, referrer) {
 }
 
 /**
- * Lists the modules under `root` that are not linked yet, or gives undefined if
- * some are still to be fetched.
- * @param {Job['root']} root
+ * Lists the modules under `root` that are not linked yet. All have been fetched.
+ * @param {Module} root
  */
 function listGraph(root) {
-  const list = [/** @type {Module} */ (root)];
+  const list = [root];
   const seen = new SafeMap();
   seen.set(root, true);
-  let isWhole = true;
   for (let at = 0; at < list.length; at++) {
-    const { requests, url } = list[at];
+    const { requests } = list[at];
     for (let i = 0; i < requests.length; i++) {
-      const target = (requests[i].target ??= find(requests[i], url));
-      if (!target) isWhole = false;
-      else if (!target.linked && !seen.has(target)) push(list, (seen.set(target, true), target));
+      const target = /** @type {Module} */ (requests[i].target);
+      if (!target.linked && !seen.has(target)) push(list, (seen.set(target, true), target));
     }
   }
-  return isWhole ? list : undefined;
+  return list;
+}
+
+/**
+ * @param {Question} question Has its outcome.
+ * @param {Lookup[]} ready
+ */
+function wakeWaiters(question, ready) {
+  const { waiters } = question;
+  question.waiters = [];
+  for (let i = 0; i < waiters.length; i++) if (--waiters[i].awaited === 0) push(ready, waiters[i]);
 }
 
 /**
@@ -188,18 +203,21 @@ function send(service, batch) {
   for (let i = 0; i < batch.length; i++) push(list, batch[i].args);
   /** @type {(answers: any[] | undefined, error?: unknown) => void} */
   const settle = (answers, error) => {
+    /** @type {Lookup[]} */
+    const ready = [];
     for (let i = 0; i < batch.length; i++) {
-      if (batch[i].state !== 'new') continue;
-      if (answers && i >= answers.length) {
-        push(unasked[service], batch[i]);
-      } else if (answers) {
-        noteAnswer(batch[i], answers[i]);
-      } else {
-        batch[i].state = 'failed';
-        batch[i].value = error;
+      const question = batch[i];
+      // A require() may have asked the same meanwhile.
+      if (question.state === 'new' && !answers) {
+        question.state = 'failed';
+        question.value = error;
+      } else if (question.state === 'new' && answers && i < answers.length) {
+        noteAnswer(question, answers[i]);
       }
+      if (question.state === 'new') push(unasked[service], question);
+      else wakeWaiters(question, ready);
     }
-    advance();
+    advance(ready);
   };
   try {
     host().startCall(0, service, [list], { resolve: settle, reject: (error) => settle(undefined, error) });
@@ -232,7 +250,7 @@ function setIndices(list) {
 /** @param {Module} module */
 function link(module) {
   if (module.linked) return;
-  const list = /** @type {Module[]} */ (listGraph(module));
+  const list = listGraph(module);
   setIndices(list);
   if (native.linkModule(module.index) && module.requests.length) {
     // V8 cannot safely terminate a module that is asynchronous only through its
@@ -263,29 +281,47 @@ function evaluate(module, onDone, onError) {
   evaluateLinked(module, onDone, onError);
 }
 
-/** @param {Job} job Goes back on `jobs` if its graph is not yet whole. */
-function step(job) {
-  try {
-    unanswered = [];
-    if (listGraph(job.root)) return job.onFetched();
-    job.awaits = unanswered.length === 1 ? unanswered[0] : undefined;
-    push(jobs, job);
-  } catch (error) {
-    job.onError(error);
-  }
-  return undefined;
+/**
+ * @param {Job} job
+ * @param {{ url: string, requests: Request[] }} module
+ * @param {Lookup[]} ready
+ */
+function takeUp(job, module, ready) {
+  const { requests, url } = module;
+  job.seen.set(module, true);
+  job.open += requests.length;
+  for (let i = 0; i < requests.length; i++) push(ready, { job, request: requests[i], referrer: url, awaited: 0 });
 }
 
-/** @param {Job[]} current */
-function advance(current = takeJobs()) {
-  const outer = native.swapInvocation(0);
-  for (let i = 0; i < current.length; i++) {
-    if (current[i].awaits?.state === 'new') {
-      push(jobs, current[i]);
-      continue;
+/**
+ * @param {Lookup} lookup
+ * @param {Lookup[]} ready Gets the lookups that this one leads to.
+ */
+function step(lookup, ready) {
+  const { job, request } = lookup;
+  try {
+    unanswered = [];
+    const target = (request.target ??= find(request, lookup.referrer));
+    if (!target) {
+      lookup.awaited = unanswered.length;
+      for (let i = 0; i < unanswered.length; i++) push(unanswered[i].waiters, lookup);
+      return;
     }
-    native.swapInvocation(current[i].invocation);
-    step(current[i]);
+    if (!target.linked && !job.seen.has(target)) takeUp(job, target, ready);
+    if (--job.open === 0) job.onFetched();
+  } catch (error) {
+    job.open = -1;
+    job.onError(error);
+  }
+}
+
+/** @param {Lookup[]} ready */
+function advance(ready) {
+  const outer = native.swapInvocation(0);
+  for (let i = 0; i < ready.length; i++) {
+    if (ready[i].job.open < 0) continue;
+    native.swapInvocation(ready[i].job.invocation);
+    step(ready[i], ready);
   }
   // Other imports may need the same answers, so no cancellation may stop them.
   native.swapInvocation(isFetchingMain ? TOP_LEVEL : 0);
@@ -293,10 +329,17 @@ function advance(current = takeJobs()) {
   native.swapInvocation(outer);
 }
 
-function takeJobs() {
-  const all = jobs;
-  jobs = [];
-  return all;
+/**
+ * @param {{ url: string, requests: Request[] }} root Has a request or more.
+ * @param {number} invocation
+ * @param {Job['onFetched']} onFetched
+ * @param {Job['onError']} onError
+ */
+function startJob(root, invocation, onFetched, onError) {
+  /** @type {Lookup[]} */
+  const ready = [];
+  takeUp({ seen: new SafeMap(), open: 0, invocation, onFetched, onError }, root, ready);
+  advance(ready);
 }
 
 /**
@@ -312,7 +355,7 @@ function fetchAndRun(root, onDone, onError) {
     native.holdMail(MailHold.NOTHING);
     evaluate(root, onDone, onError);
   };
-  advance([{ root, invocation: TOP_LEVEL, awaits: undefined, onFetched, onError }]);
+  startJob(root, TOP_LEVEL, onFetched, onError);
 }
 
 const settled = new Promise((resolve) => resolve(undefined));
@@ -331,7 +374,7 @@ function importDynamically(specifier, referrer, attributes) {
     const root = { url: typeof referrer === 'string' ? referrer : '', requests: [request] };
     const onFetched = () => evaluate(/** @type {Module} */ (request.target), resolve, onError);
     // In a microtask, since the importer may still be evaluating, and may be part of the graph.
-    promiseThen(settled, () => advance([{ root, invocation, awaits: undefined, onFetched, onError }]));
+    promiseThen(settled, () => startJob(root, invocation, onFetched, onError));
   });
 }
 
