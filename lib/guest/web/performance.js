@@ -11,8 +11,8 @@ const {
   typeError,
 } = require('./idl');
 const { structuredClone } = require('../base/structured-clone');
-const { now: wallClock, originals, push } = require('../../rpc/intrinsics');
-const { filter, sliceList, sort } = require('../../rpc/safe/lists');
+const { SafeMap, now: wallClock, originals, push } = require('../../rpc/intrinsics');
+const { sort } = require('../../rpc/safe/lists');
 const services = require('./services');
 
 const { freeze } = originals;
@@ -22,8 +22,12 @@ const MAX_ENTRIES = 10_000;
 
 const clockOrigin = services.now();
 const timeOrigin = wallClock();
-/** @type {PerformanceEntry[]} */
-let entries = [];
+/** Oldest first. @type {Map<PerformanceEntry, true>} */
+const entries = new SafeMap();
+/** By name, oldest first. @type {Map<string, PerformanceEntry[]>} */
+const marks = new SafeMap();
+/** @type {typeof marks} */
+const measures = new SafeMap();
 
 const now = () => services.now() - clockOrigin;
 
@@ -56,38 +60,59 @@ class PerformanceEntry {
 }
 
 /** @param {PerformanceEntry} entry */
+function index(entry) {
+  const byName = entry.entryType === 'mark' ? marks : measures;
+  const named = byName.get(entry.name);
+  if (named) push(named, entry);
+  else byName.set(entry.name, [entry]);
+}
+
+function forgetOldestHalf() {
+  marks.clear();
+  measures.clear();
+  entries.forEach((_, entry) => (entries.size > MAX_ENTRIES / 2 ? entries.delete(entry) : index(entry)));
+}
+
+/** @param {PerformanceEntry} entry */
 function record(entry) {
-  if (entries.length >= MAX_ENTRIES) entries = sliceList(entries, MAX_ENTRIES / 2);
-  push(entries, entry);
+  if (entries.size >= MAX_ENTRIES) forgetOldestHalf();
+  entries.set(entry, true);
+  index(entry);
   return entry;
 }
 
 /**
- * @param {unknown} type
- * @param {unknown} [name]
- * @returns {(entry: PerformanceEntry) => boolean}
- */
-function matcher(type, name) {
-  return (entry) =>
-    (type === undefined || entry.entryType === `${type}`) &&
-    (name === undefined || entry.name === `${name}`);
-}
-
-/**
- * @param {unknown} [type]
- * @param {unknown} [name]
+ * @param {string} [type]
+ * @param {string} [name]
  */
 function findEntries(type, name) {
-  return sort(filter(entries, matcher(type, name)), (a, b) => a.startTime - b.startTime);
+  /** @type {PerformanceEntry[]} */
+  const found = [];
+  /** @param {PerformanceEntry} entry */
+  const consider = (entry) => (type === undefined || entry.entryType === type) && push(found, entry);
+  /** @param {PerformanceEntry[]} named */
+  const considerAll = (named = []) => {
+    for (let i = 0; i < named.length; i++) consider(named[i]);
+  };
+  if (name === undefined) {
+    entries.forEach((_, entry) => consider(entry));
+  } else {
+    considerAll(marks.get(name));
+    considerAll(measures.get(name));
+  }
+  return sort(found, (a, b) => a.startTime - b.startTime);
 }
 
 /**
- * @param {string} type
+ * @param {typeof marks} byName
  * @param {unknown} name
  */
-function clear(type, name) {
-  const isCleared = matcher(type, name);
-  entries = filter(entries, (entry) => !isCleared(entry));
+function clear(byName, name) {
+  if (name === undefined) return byName.forEach((_, each) => clear(byName, each));
+  const key = `${name}`;
+  const named = byName.get(key) ?? [];
+  for (let i = 0; i < named.length; i++) entries.delete(named[i]);
+  return void byName.delete(key);
 }
 
 /** @param {unknown} time A timestamp, or the name of a mark. */
@@ -96,8 +121,8 @@ function toTimestamp(time) {
     if (time >= 0) return time;
     throw typeError('ERR_PERFORMANCE_INVALID_TIMESTAMP', `${time} is not a valid timestamp`);
   }
-  const isMark = matcher('mark', `${time}`);
-  for (let i = entries.length - 1; i >= 0; i--) if (isMark(entries[i])) return entries[i].startTime;
+  const named = marks.get(`${time}`);
+  if (named) return named[named.length - 1].startTime;
   throw new DOMException(`The "${time}" mark has not been set`, 'SyntaxError');
 }
 
@@ -150,12 +175,12 @@ class Performance {
 
   /** @param {string} [name] */
   clearMarks(name = undefined) {
-    clear('mark', name);
+    clear(marks, name);
   }
 
   /** @param {string} [name] */
   clearMeasures(name = undefined) {
-    clear('measure', name);
+    clear(measures, name);
   }
 
   getEntries() {
@@ -168,7 +193,7 @@ class Performance {
    */
   getEntriesByName(name, type = undefined) {
     requireArguments(arguments.length, 1, 'getEntriesByName()');
-    return findEntries(type, `${name}`);
+    return findEntries(type === undefined ? type : `${type}`, `${name}`);
   }
 
   /** @param {string} type */
