@@ -26,6 +26,19 @@ const transferred = new WeakSet();
 const paused = new Set();
 let unreadBytes = 0;
 
+/** The sizes of the messages in a port, oldest first. @typedef {{ bytes: number, next: Unread | undefined }} Unread */
+
+/** @type {string | symbol | undefined} */
+let pollKey;
+
+/** receiveMessageOnPort() takes a BroadcastChannel too, and looks for its port under a private key. Nothing else tells of that call. */
+function findPollKey() {
+  const { port1 } = new MessageChannel();
+  receiveMessageOnPort(/** @type {any} */ (new Proxy({}, { get: (_, key) => ((pollKey = key), port1) })));
+  port1.close();
+  return /** @type {string | symbol} */ (pollKey);
+}
+
 /** A message from one of Node's ports. Nobody else holds the ports in it, so all of them are transferred. */
 class Relayed extends Outgoing {
   isRelayed = true;
@@ -69,6 +82,10 @@ class Bridge {
   #outer;
   /** Undefined once somebody is known to read. @type {number | undefined} */
   #unread;
+  /** @type {Unread | undefined} */
+  #oldest;
+  /** @type {Unread | undefined} */
+  #newest;
 
   /**
    * @param {number} handle
@@ -97,17 +114,46 @@ class Bridge {
       const value = () => (this.#stopCounting(), MessagePort.prototype[name].call(outer));
       Object.defineProperty(outer, name, { value, writable: true, configurable: true });
     }
+    Object.defineProperty(outer, pollKey ?? findPollKey(), { get: () => this.#notePoll(), configurable: true });
     outer.once('close', () => this.#stopCounting());
   }
 
+  #notePoll() {
+    const read = this.#oldest;
+    if (!read) return;
+    this.#oldest = read.next;
+    this.#uncount(read.bytes);
+  }
+
   #stopCounting() {
-    unreadBytes -= this.#unread ?? 0;
-    this.#unread = undefined;
-    for (const bridge of paused) {
-      if (bridge !== this && unreadBytes >= MAX_UNREAD_BYTES) continue;
-      paused.delete(bridge);
-      request(Kind.PORT_START, 0, bridge.#handle, PortMode.STARTED);
-    }
+    this.#uncount(this.#unread ?? 0);
+    this.#unread = this.#oldest = this.#newest = undefined;
+  }
+
+  /** @param {number} bytes */
+  #count(bytes) {
+    if (this.#unread === undefined) return;
+    const added = { bytes, next: undefined };
+    if (this.#oldest && this.#newest) this.#newest.next = added;
+    else this.#oldest = added;
+    this.#newest = added;
+    this.#unread += bytes;
+    if ((unreadBytes += bytes) < MAX_UNREAD_BYTES) return;
+    paused.add(this);
+    request(Kind.PORT_START, 0, this.#handle, PortMode.PAUSED);
+  }
+
+  /** A port that is empty goes on, however full the others are. @param {number} bytes */
+  #uncount(bytes) {
+    if (this.#unread === undefined) return;
+    this.#unread -= bytes;
+    unreadBytes -= bytes;
+    if (unreadBytes < MAX_UNREAD_BYTES) for (const bridge of paused) bridge.#resume();
+    else if (this.#unread === 0) this.#resume();
+  }
+
+  #resume() {
+    if (paused.delete(this)) request(Kind.PORT_START, 0, this.#handle, PortMode.STARTED);
   }
 
   /** @type {Receiver['receive']} */
@@ -117,14 +163,10 @@ class Bridge {
       checkFitForNode(references);
       this.#inner.postMessage(value, /** @type {MessagePort[]} */ (references?.filter((each) => each instanceof MessagePort)));
     } catch (error) {
-      if (this.#outer && isActive(this.#outer)) /** @type {any} */ (this.#outer).emit('messageerror', error);
-      else postUnreadable(this.#inner);
+      if (this.#outer && isActive(this.#outer)) return void (/** @type {any} */ (this.#outer).emit('messageerror', error));
+      postUnreadable(this.#inner);
     }
-    if (this.#unread === undefined) return;
-    this.#unread += bytes;
-    if ((unreadBytes += bytes) < MAX_UNREAD_BYTES) return;
-    paused.add(this);
-    request(Kind.PORT_START, 0, this.#handle, PortMode.PAUSED);
+    return this.#count(bytes);
   }
 
   /** Hands back to the core all that is in Node's two queues, and gives the handle. */
