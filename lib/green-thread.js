@@ -98,7 +98,7 @@ class GreenThread extends EventEmitter {
     this.#filename = filename;
     this.#sourceMaps = settings.sourceMaps;
     this.#sourceMaps.add(filename, source);
-    this.#connection = new Connection(id, link, settings.services, {
+    this.#connection = new Connection(id, link, settings.services, { memory: settings.tier.memory ?? limits.memory, queued: limits.queued }, {
       message: (flags, value) => void this.emit(flags & Flag.UNREADABLE ? 'messageerror' : 'message', value),
       console: (method, args) => settings.console.write(method, args, this.#sourceMaps),
       droppedOutput: (count) => settings.console.noteDropped(count),

@@ -142,6 +142,7 @@ class Channel extends Branded {
     if (!this.#handle) {
       if (typeof capacity !== 'number') throw invalidType('capacity', 'a number', capacity);
       if (!isSafeInteger(capacity) || capacity < 0) throw outOfRange('capacity', 'an integer, 0 or more', capacity);
+      realm.onNewChannel?.();
       request(Kind.CHANNEL_NEW, (this.#handle = newHandle()), 0, capacity);
     }
     handleCollector.register(this, this.#handle);
@@ -208,11 +209,14 @@ kinds[RefType.CHANNEL] = {
     return {
       describe(outgoing) {
         outgoing.attach(handleOf(value));
+        outgoing.peer?.onLent();
+        outgoing.peer?.onBorrowed();
         return [RefType.CHANNEL];
       },
     };
   },
   revive(_, incoming) {
+    incoming.peer?.onBorrowed();
     arriving = incoming.nextHandle() || newHandle();
     return new Channel();
   },

@@ -284,6 +284,12 @@ class Peer {
 
   /** @param {number} _id Of a synchronous call that is about to be answered. */
   onSyncAnswer(_id) {}
+
+  /** This side has a new object that keeps something of the other's alive until it is collected. */
+  onBorrowed() {}
+
+  /** The same, the other way round. */
+  onLent() {}
 }
 
 module.exports = { Peer, isThenable };

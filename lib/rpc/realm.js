@@ -24,6 +24,7 @@ const { setPrototypeOf } = require('./intrinsics');
  * @property {(item: any, outgoing: import('./outgoing').Outgoing) => boolean} claimTransfer
  * @property {(type: number) => void} loadKind Makes sure that a RefType is registered.
  * @property {() => SignalTools} signals
+ * @property {(() => void) | undefined} onNewChannel
  */
 
 /** @typedef {(error: any) => unknown} ExposeError */
@@ -36,6 +37,8 @@ const { setPrototypeOf } = require('./intrinsics');
  * @property {(signal: any, listener: (this: any) => void) => void} listen
  * @property {(signal: any, listener: (this: any) => void) => void} unlisten
  * @property {() => any} create
+ * @property {((signal: any, tell: (isHeard: boolean) => void) => void) | undefined} watchListeners
+ *   Tells whether anything would hear the signal abort, each time that may have changed. A host cannot know.
  * @property {(signal: any, reason: unknown) => void} abort
  */
 

@@ -1,6 +1,6 @@
 'use strict';
-// One connection's AbortSignals. The receiver keeps its copy until the sender's
-// aborts or is collected, since only then can it be sure that nothing follows.
+// One connection's AbortSignals. A copy that may be listened to is kept until the sender's signal
+// aborts or is collected. Any other may be collected first, and is then released as a stub is.
 const { SafeMap, SafeWeakMap, WeakRef, deref, isSafeInteger, newRegistry } = require('./intrinsics');
 const { cloneError, tooMany } = require('./errors');
 const { Outgoing } = require('./outgoing');
@@ -8,16 +8,21 @@ const { Flag, Kind, Limit, RefType } = require('./protocol');
 const realm = require('./realm');
 const { packThrown, unpackThrown } = require('./thrown');
 
-/** @typedef {{ id: number, table: SignalTable, signal: WeakRef<object>, listener: (this: any) => void }} Followed */
+/** @typedef {{ id: number, table: SignalTable, signal: WeakRef<object>, listener: (this: any) => void, count: number }} Followed */
+/** @typedef {{ id: number, table: SignalTable, kept: object | undefined, watched: WeakRef<object> | undefined, count: number }} Copy */
 
 const collector = newRegistry((/** @type {Followed} */ entry) => entry.table.forget(entry));
+const copyCollector = newRegistry((/** @type {Copy} */ copy) => copy.table.forgetCopy(copy));
+
+/** Apart, so that it closes over no signal. @param {Copy} copy */
+const keeperOf = (copy) => (/** @type {boolean} */ isHeard) => void (copy.kept = isHeard && copy.watched ? deref(copy.watched) : undefined);
 
 class SignalTable {
   /** @type {Map<number, Followed>} */
   #sent = new SafeMap();
   /** @type {WeakMap<object, Followed>} */
   #entryOf = new SafeWeakMap();
-  /** @type {Map<number, object>} */
+  /** @type {Map<number, Copy>} */
   #received = new SafeMap();
   #lastId = 0;
   #peer;
@@ -31,6 +36,14 @@ class SignalTable {
     return this.#sent.size + this.#received.size;
   }
 
+  get sentCount() {
+    return this.#sent.size;
+  }
+
+  get receivedCount() {
+    return this.#received.size;
+  }
+
   clear() {
     this.#sent.forEach((entry) => this.#drop(entry));
     this.#received.clear();
@@ -42,15 +55,15 @@ class SignalTable {
    */
   claim(signal) {
     const tools = realm.signals();
-    /** @type {Followed | undefined} */
-    let added;
+    let id = 0;
     return {
       describe: () => {
         if (tools.isAborted(signal)) return this.#describeAborted(tools.reasonOf(signal));
-        const entry = this.#entryOf.get(signal) ?? (added = this.#follow(signal));
-        return [RefType.SIGNAL, entry.id];
+        const entry = this.#entryOf.get(signal) ?? this.#follow(signal);
+        entry.count++;
+        return [RefType.SIGNAL, (id = entry.id)];
       },
-      undo: () => added && this.#drop(added),
+      undo: () => this.release(id, 1),
     };
   }
 
@@ -83,12 +96,22 @@ class SignalTable {
   #follow(signal) {
     if (this.#sent.size >= Limit.SIGNALS) throw tooMany('AbortSignals');
     const id = ++this.#lastId;
-    const entry = { id, table: this, signal: new WeakRef(signal), listener: this.#listenerFor(id) };
+    const entry = { id, table: this, signal: new WeakRef(signal), listener: this.#listenerFor(id), count: 0 };
     this.#sent.set(id, entry);
     this.#entryOf.set(signal, entry);
     collector.register(signal, entry, entry);
     realm.signals().listen(signal, entry.listener);
+    this.#peer.onBorrowed();
     return entry;
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} count How many of its sends the other side is done with.
+   */
+  release(id, count) {
+    const entry = this.#sent.get(id);
+    if (entry && (entry.count -= count) <= 0) this.#drop(entry);
   }
 
   /** @param {Followed} entry */
@@ -109,12 +132,32 @@ class SignalTable {
 
   /** @param {number} id */
   receive(id) {
-    let signal = this.#received.get(id);
-    if (signal) return signal;
+    const known = this.#received.get(id);
+    const living = known && (known.kept ?? deref(known.watched));
+    if (known && living) {
+      known.count++;
+      return living;
+    }
+    if (known) this.forgetCopy(known);
     if (this.#received.size >= Limit.SIGNALS) throw tooMany('AbortSignals');
-    signal = realm.signals().create();
-    this.#received.set(id, /** @type {object} */ (signal));
+    const { create, watchListeners } = realm.signals();
+    const signal = create();
+    /** @type {Copy} */
+    const copy = { id, table: this, kept: watchListeners ? undefined : signal, watched: watchListeners && new WeakRef(signal), count: 1 };
+    this.#received.set(id, copy);
+    if (watchListeners) {
+      watchListeners(signal, keeperOf(copy));
+      copyCollector.register(signal, copy);
+    }
+    this.#peer.onLent();
     return /** @type {object} */ (signal);
+  }
+
+  /** @param {Copy} copy */
+  forgetCopy(copy) {
+    if (this.#received.get(copy.id) !== copy) return;
+    this.#received.delete(copy.id);
+    realm.send(this.#peer.link, Kind.RELEASE, Flag.FORCED | Flag.CANCELLED, 0, copy.id, copy.count, 0);
   }
 
   /**
@@ -123,8 +166,12 @@ class SignalTable {
    * @param {unknown} reason
    */
   onAbort(id, flags, reason) {
-    const signal = this.#received.get(id);
+    const copy = this.#received.get(id);
+    if (!copy) return;
+    const signal = copy.kept ?? deref(copy.watched);
     this.#received.delete(id);
+    // The registry holds the entry, which must therefore never hold the signal again.
+    copy.kept = copy.watched = undefined;
     if (!signal || flags & Flag.CANCELLED) return;
     realm.signals().abort(signal, flags & Flag.UNREADABLE ? reason : unpackThrown(reason));
   }

@@ -78,8 +78,8 @@ class StubTable {
   /** @type {Map<number, Import>} */
   #imports = new SafeMap();
   #lastId = 0;
-  #exportWeight = 0;
-  #importWeight = 0;
+  exportWeight = 0;
+  importWeight = 0;
   /** How many streams the other side may still read. */
   lentStreams = 0;
   #peer;
@@ -130,6 +130,7 @@ class StubTable {
       describe: () => {
         const entry = this.#export(value, container, methods);
         id = entry.id;
+        if (entry.count === 1) this.#peer.onLent();
         return isFunction ? [RefType.FUNCTION, id, syncFunctions.has(value)] : [RefType.TARGET, id, entry.methods];
       },
       undo: () => this.unexport(id, 1),
@@ -144,8 +145,8 @@ class StubTable {
   #export(value, container, methods, needsOwnId = false) {
     let entry = this.#exportOf.get(value);
     if (!entry || needsOwnId || (container !== undefined && entry.container !== container)) {
-      if (this.#exportWeight + weightOf(methods) > Limit.REFERENCE_WEIGHT) throw tooMany('stubs');
-      this.#exportWeight += weightOf(methods);
+      if (this.exportWeight + weightOf(methods) > Limit.REFERENCE_WEIGHT) throw tooMany('stubs');
+      this.exportWeight += weightOf(methods);
       const isFirst = !entry;
       entry = { id: ++this.#lastId, value, container, methods, count: 0 };
       this.#exports.set(entry.id, entry);
@@ -177,7 +178,7 @@ class StubTable {
     if (!entry || (entry.count -= count) > 0) return;
     this.#exports.delete(id);
     if (this.#exportOf.get(entry.value) === entry) this.#exportOf.delete(entry.value);
-    this.#exportWeight -= weightOf(entry.methods);
+    this.exportWeight -= weightOf(entry.methods);
     if (releaseHooks.has(entry.value)) this.lentStreams--;
     releaseHooks.get(entry.value)?.();
   }
@@ -216,7 +217,7 @@ class StubTable {
       return living;
     }
     if (known) this.release(known);
-    if (this.#importWeight + weightOf(methods) > Limit.REFERENCE_WEIGHT) throw tooMany('stubs');
+    if (this.importWeight + weightOf(methods) > Limit.REFERENCE_WEIGHT) throw tooMany('stubs');
 
     const peer = this.#peer;
     // Each method holds the stub, so that it is not released while one is in use.
@@ -229,15 +230,20 @@ class StubTable {
     };
     /** @type {object} */
     const stub = methods ? new TargetStub() : caller(0);
-    if (methods) for (let i = 0; i < methods.length; i++) define(stub, methods[i], caller(i + 1));
-    else define(stub, disposeSymbol, dispose, false);
+    if (!methods) define(stub, disposeSymbol, dispose, false);
+    for (let i = 0; methods && i < methods.length; i++) {
+      // Assigning is many times faster than defining, and as safe where no prototype has the key.
+      if (methods[i] in stub) define(stub, methods[i], caller(i + 1));
+      else /** @type {any} */ (stub)[methods[i]] = caller(i + 1);
+    }
 
     /** @type {Import} */
     const entry = { id, table: this, kept: isKept ? stub : undefined, watched: isKept ? undefined : new WeakRef(stub), methods, count: 1 };
     importOf.set(stub, entry);
     if (!isKept) collector.register(stub, entry, entry);
     this.#imports.set(id, entry);
-    this.#importWeight += weightOf(methods);
+    this.importWeight += weightOf(methods);
+    if (!isKept) peer.onBorrowed();
     return stub;
   }
 
@@ -248,7 +254,7 @@ class StubTable {
     entry.count = 0;
     collector.unregister(entry);
     if (!this.#imports.delete(id)) return;
-    this.#importWeight -= weightOf(entry.methods);
+    this.importWeight -= weightOf(entry.methods);
     realm.send(this.#peer.link, Kind.RELEASE, Flag.FORCED, 0, id, count, 0);
   }
 }

@@ -12,8 +12,9 @@ const { Placeholder } = require('./references');
 
 const classes = () => require('./classes');
 
-// Most values are small trees, which need no record of what has been seen.
-const UNTRACKED_OBJECTS = 128;
+// Most values are small trees, which need no record of what has been seen. All parts count, or
+// a cycle through a long array would have that array walked many times over.
+const UNTRACKED_PARTS = 512;
 
 /**
  * What a host does about the parts that only it must guard: lib/host/values/host-values.js.
@@ -109,7 +110,7 @@ class Substitution {
       if (typeof value === 'function' && this.#takesFunctions) this.#needsCopy = true;
       return;
     }
-    if (++this.#count > UNTRACKED_OBJECTS) {
+    if (++this.#count > UNTRACKED_PARTS) {
       if ((this.#seen ??= new SafeMap()).has(value)) return;
       this.#seen.set(value, true);
     }
@@ -126,6 +127,7 @@ class Substitution {
 
   /** @param {unknown[]} items */
   #surveyAll(items) {
+    this.#count += items.length;
     for (let i = 0; i < items.length; i++) {
       const item = items[i];
       if (typeof item === 'object' || typeof item === 'function') this.#survey(item);
@@ -134,6 +136,7 @@ class Substitution {
 
   /** @param {any} object */
   #surveyFields(object, names = /** @type {string[]} */ (keys(object))) {
+    this.#count += names.length;
     for (let i = 0; i < names.length; i++) {
       if (lookupGetter(object, names[i])) this.#needsCopy = true;
       else this.#survey(object[names[i]]);
@@ -146,6 +149,7 @@ class Substitution {
    */
   #surveyCollection(collection, isMap) {
     (isMap ? mapForEach : setForEach)(collection, (/** @type {unknown} */ item, /** @type {unknown} */ key) => {
+      this.#count++;
       if (isMap) this.#survey(key);
       this.#survey(item);
     });

@@ -158,6 +158,10 @@ Napi::Value Usage(const Info& info) {
                  {usage.cpu_time, usage.memory, usage.tasks, usage.queued});
 }
 
+void Collect(const Info& info) {
+  HostEngine::Collect(info[0].ToBoolean());
+}
+
 Napi::Value Stats(const Info& info) {
   gt_scheduler_stats pool;
   gt_registry_stats registry;
@@ -222,6 +226,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["stop"] = Napi::Function::New<Stop>(env);
   exports["postponeStall"] = Napi::Function::New<PostponeStall>(env);
   exports["usage"] = Napi::Function::New<Usage>(env);
+  exports["collect"] = Napi::Function::New<Collect>(env);
   exports["stats"] = Napi::Function::New<Stats>(env);
   exports["keepAlive"] = Napi::Function::New<KeepAlive>(env);
   exports["setExitCode"] = Napi::Function::New<SetExitCode>(env);

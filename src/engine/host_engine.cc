@@ -59,6 +59,12 @@ void HostEngine::AtExit(void (*callback)(void*), void* argument) {
               callback, argument);
 }
 
+void HostEngine::Collect(bool at_once) {
+  v8::Isolate::GetCurrent()->MemoryPressureNotification(
+      at_once ? v8::MemoryPressureLevel::kCritical
+              : v8::MemoryPressureLevel::kModerate);
+}
+
 void HostEngine::AssumeNoSnapshot() {
   AssumeNoHostSnapshot();
 }

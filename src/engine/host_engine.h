@@ -22,6 +22,8 @@ class HostEngine {
   static napi_value NewTypeOf();
   // Runs when the environment ends, by process.exit() too.
   static void AtExit(void (*callback)(void*), void* argument);
+  // Makes a full collection of the host's heap, or starts an incremental one.
+  static void Collect(bool at_once);
   static void AssumeNoSnapshot();
   static bool SupportsGroups();
   static gt_resource* NewGroup();

@@ -5,7 +5,7 @@ const { RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
 const { kinds } = require('../../rpc/references');
 const { signalKind } = require('../../rpc/signals');
-const { Event, EventTarget, defineHandler, dispatch, targetState } = require('./events');
+const { Event, EventTarget, defineHandler, dispatch, hasListeners, targetState } = require('./events');
 const { expose, illegalConstructor } = require('./interface');
 const { setBackgroundTimeout } = require('../base/timers');
 
@@ -15,10 +15,10 @@ const INTERNAL = {};
  * @typedef {object} SignalState
  * @property {boolean} aborted
  * @property {unknown} reason
- * @property {Map<Function, true>} algorithms Run before the event, where no listener can stop them.
- * @property {Map<WeakRef<AbortSignal>, AbortSignal | undefined>} dependents Held only while they are listened to.
+ * @property {Map<Function, true> | undefined} algorithms Run before the event, where no listener can stop them.
+ * @property {Map<WeakRef<AbortSignal>, AbortSignal | undefined> | undefined} dependents Held only while they are listened to.
  * @property {AbortSignal[] | undefined} sources For one made by any().
- * @property {(() => void) | undefined} hold
+ * @property {((isHeard: boolean) => void) | undefined} tell Whoever will abort it, and need hold it only while it is listened to.
  */
 
 /** @type {(signal: AbortSignal) => SignalState} */
@@ -28,6 +28,18 @@ let isSignal;
 
 const collector = newRegistry((/** @type {() => void} */ forget) => forget());
 
+/** @param {AbortSignal} signal */
+function tellIfHeard(signal) {
+  const { algorithms, dependents, tell } = stateOf(signal);
+  tell?.(!!algorithms?.size || !!dependents?.size || hasListeners(signal, 'abort'));
+}
+
+/** @type {NonNullable<import('../../rpc/realm').SignalTools['watchListeners']>} */
+function watchListeners(signal, tell) {
+  stateOf(signal).tell = tell;
+  targetState(signal).onListener = targetState(signal).onRemoval = () => tellIfHeard(signal);
+}
+
 /**
  * @param {AbortSignal} signal
  * @param {unknown} given
@@ -36,33 +48,36 @@ function abort(signal, given) {
   if (stateOf(signal).aborted) return;
   const reason = given === undefined ? realm.newDOMException('This operation was aborted', 'AbortError') : given;
   const affected = [signal];
-  stateOf(signal).dependents.forEach((_, reference) => {
+  stateOf(signal).dependents?.forEach((_, reference) => {
     const dependent = deref(reference);
     if (dependent && !stateOf(dependent).aborted) push(affected, dependent);
   });
-  stateOf(signal).dependents.clear();
+  stateOf(signal).dependents = undefined;
   for (let i = 0; i < affected.length; i++) {
     stateOf(affected[i]).aborted = true;
     stateOf(affected[i]).reason = reason;
   }
   for (let i = 0; i < affected.length; i++) {
     const { algorithms } = stateOf(affected[i]);
-    algorithms.forEach((_, algorithm) => algorithm());
-    algorithms.clear();
+    algorithms?.forEach((_, algorithm) => algorithm());
+    algorithms?.clear();
+    // Its other sources can let go of it.
+    stateOf(affected[i]).tell?.(false);
+    stateOf(affected[i]).tell = undefined;
     dispatch(affected[i], new Event('abort'));
   }
 }
 
-/**
- * @param {AbortSignal[]} sources
- * @param {WeakRef<AbortSignal>} reference
- * @param {'hold' | 'forget'} action
- */
-const forSources = (sources, reference, action) => () => {
+/** This and the next stand apart, so that they close over no dependent. @type {(sources: AbortSignal[], reference: WeakRef<AbortSignal>) => (isHeard: boolean) => void} */
+const holderOf = (sources, reference) => (isHeard) => {
+  for (let i = 0; i < sources.length; i++) stateOf(sources[i]).dependents?.set(reference, isHeard ? deref(reference) : undefined);
+};
+
+/** @type {(sources: AbortSignal[], reference: WeakRef<AbortSignal>) => () => void} */
+const forgetterOf = (sources, reference) => () => {
   for (let i = 0; i < sources.length; i++) {
-    const { dependents } = stateOf(sources[i]);
-    if (action === 'forget') dependents.delete(reference);
-    else if (dependents.has(reference)) dependents.set(reference, deref(reference));
+    stateOf(sources[i]).dependents?.delete(reference);
+    tellIfHeard(sources[i]);
   }
 };
 
@@ -73,19 +88,24 @@ const forSources = (sources, reference, action) => () => {
 function follow(signal, given) {
   /** @type {AbortSignal[]} */
   const sources = (stateOf(signal).sources = []);
+  const reference = new WeakRef(signal);
   for (let i = 0; i < given.length; i++) {
     const roots = stateOf(given[i]).sources ?? [given[i]];
-    for (let k = 0; k < roots.length; k++) push(sources, roots[k]);
+    for (let k = 0; k < roots.length; k++) {
+      const dependents = (stateOf(roots[k]).dependents ??= new SafeMap());
+      if (dependents.has(reference)) continue;
+      dependents.set(reference, undefined);
+      push(sources, roots[k]);
+      tellIfHeard(roots[k]);
+    }
   }
-  const reference = new WeakRef(signal);
-  for (let i = 0; i < sources.length; i++) stateOf(sources[i]).dependents.set(reference, undefined);
-  targetState(signal).onListener = stateOf(signal).hold = forSources(sources, reference, 'hold');
-  collector.register(signal, forSources(sources, reference, 'forget'));
+  watchListeners(signal, holderOf(sources, reference));
+  collector.register(signal, forgetterOf(sources, reference));
 }
 
 class AbortSignal extends EventTarget {
   /** @type {SignalState} */
-  #state = { aborted: false, reason: undefined, algorithms: new SafeMap(), dependents: new SafeMap(), sources: undefined, hold: undefined };
+  #state = { aborted: false, reason: undefined, algorithms: undefined, dependents: undefined, sources: undefined, tell: undefined };
 
   /** @param {unknown} [key] */
   constructor(key = undefined) {
@@ -165,10 +185,14 @@ const signalTools = {
   isAborted: (signal) => stateOf(signal).aborted,
   reasonOf: (signal) => stateOf(signal).reason,
   listen(signal, listener) {
-    stateOf(signal).algorithms.set(listener, true);
-    stateOf(signal).hold?.();
+    (stateOf(signal).algorithms ??= new SafeMap()).set(listener, true);
+    tellIfHeard(signal);
   },
-  unlisten: (signal, listener) => void stateOf(signal).algorithms.delete(listener),
+  unlisten(signal, listener) {
+    stateOf(signal).algorithms?.delete(listener);
+    tellIfHeard(signal);
+  },
+  watchListeners,
   create: () => new AbortSignal(INTERNAL),
   abort,
 };

@@ -1,13 +1,13 @@
 'use strict';
 // The DOM's events, for targets that are in no tree.
 const { invalidType } = require('../../rpc/errors');
-const { SafeMap, apply, arrayFrom, defineProperty, now, push } = require('../../rpc/intrinsics');
+const { SafeMap, apply, arrayFrom, defineProperty, now } = require('../../rpc/intrinsics');
 const realm = require('../../rpc/realm');
 const { Branded, hideBrand } = require('../../rpc/references');
 const { reportUncaught } = require('../base/uncaught');
 const { expose, missingArgument } = require('./interface');
 
-/** @typedef {{ callback: any, capture: boolean, once: boolean, passive: boolean, removed: boolean, detach: (() => void) | undefined }} Listener */
+/** @typedef {{ callback: any, capture: boolean, once: boolean, passive: boolean, order: number, detach: (() => void) | undefined }} Listener */
 
 /**
  * @typedef {object} EventState
@@ -26,6 +26,7 @@ const { expose, missingArgument } = require('./interface');
  */
 
 const startedAt = now();
+let listenersAdded = 0;
 
 /** @type {(value: unknown) => EventState | undefined} */
 let stateOf;
@@ -133,25 +134,26 @@ class MessageEvent extends Event {
 
 /**
  * @typedef {object} TargetState
- * @property {Map<string, Listener[]>} listeners Each list is replaced, never changed, on a removal.
- * @property {Map<string, { value: unknown, listener: Listener }>} handlers
+ * @property {Listeners | undefined} capturing
+ * @property {Listeners | undefined} bubbling
+ * @property {Map<string, { value: unknown, listener: Listener }> | undefined} handlers
  * @property {((type: string) => void) | undefined} onListener
+ * @property {(() => void) | undefined} onRemoval
  */
+
+/** By type, then by callback, in the order of their adding. @typedef {Map<string, Map<unknown, Listener>>} Listeners */
 
 /** @type {(target: EventTarget) => TargetState} */
 let targetState;
 
-/**
- * @param {EventTarget} target
- * @param {string} type
- * @param {unknown} callback
- * @param {boolean} capture
- */
-function findListener(target, type, callback, capture) {
-  const list = targetState(target).listeners.get(type) ?? [];
-  for (let i = 0; i < list.length; i++) if (list[i].callback === callback && list[i].capture === capture) return list[i];
-  return undefined;
-}
+/** @type {(target: EventTarget, type: string, capture: boolean) => Map<unknown, Listener> | undefined} */
+const listenersOf = (target, type, capture) => (capture ? targetState(target).capturing : targetState(target).bubbling)?.get(type);
+
+/** @type {(target: EventTarget, type: string, callback: unknown, capture: boolean) => Listener | undefined} */
+const findListener = (target, type, callback, capture) => listenersOf(target, type, capture)?.get(callback);
+
+/** @type {(target: EventTarget, type: string) => boolean} */
+const hasListeners = (target, type) => (listenersOf(target, type, false) ?? listenersOf(target, type, true)) !== undefined;
 
 /**
  * @param {EventTarget} target
@@ -160,12 +162,13 @@ function findListener(target, type, callback, capture) {
  * @returns {Listener}
  */
 function addListener(target, type, callback, capture = false, once = false, passive = false) {
-  const { listeners, onListener } = targetState(target);
-  const listener = { callback, capture, once, passive, removed: false, detach: undefined };
-  const list = listeners.get(type);
-  if (list) push(list, listener);
-  else listeners.set(type, [listener]);
-  onListener?.(type);
+  const state = targetState(target);
+  const byType = capture ? (state.capturing ??= new SafeMap()) : (state.bubbling ??= new SafeMap());
+  const listener = { callback, capture, once, passive, order: ++listenersAdded, detach: undefined };
+  let listeners = byType.get(type);
+  if (!listeners) byType.set(type, (listeners = new SafeMap()));
+  listeners.set(callback, listener);
+  state.onListener?.(type);
   return listener;
 }
 
@@ -175,16 +178,13 @@ function addListener(target, type, callback, capture = false, once = false, pass
  * @param {Listener | undefined} listener
  */
 function removeListener(target, type, listener) {
-  if (!listener || listener.removed) return;
-  listener.removed = true;
+  const listeners = listener && listenersOf(target, type, listener.capture);
+  if (!listener || !listeners || listeners.get(listener.callback) !== listener) return;
+  listeners.delete(listener.callback);
+  const state = targetState(target);
+  if (!listeners.size) (listener.capture ? state.capturing : state.bubbling)?.delete(type);
   listener.detach?.();
-  const { listeners } = targetState(target);
-  const list = listeners.get(type) ?? [];
-  /** @type {Listener[]} */
-  const kept = [];
-  for (let i = 0; i < list.length; i++) if (!list[i].removed) push(kept, list[i]);
-  if (kept.length) listeners.set(type, kept);
-  else listeners.delete(type);
+  state.onRemoval?.();
 }
 
 /**
@@ -194,26 +194,25 @@ function removeListener(target, type, listener) {
  */
 function dispatch(target, event, trusted = true) {
   const state = /** @type {EventState} */ (stateOf(event));
-  const list = targetState(target).listeners.get(state.type) ?? [];
-  const count = list.length;
+  const lastAdded = listenersAdded;
+  /** @param {Listener} listener */
+  const invoke = (listener) => {
+    if (state.stoppedNow || listener.order > lastAdded) return;
+    if (listener.once) removeListener(target, state.type, listener);
+    state.passive = listener.passive;
+    try {
+      const { callback } = listener;
+      if (typeof callback === 'function') apply(callback, target, [event]);
+      else callback.handleEvent(event);
+    } catch (error) {
+      reportUncaught(error);
+    }
+  };
   state.trusted = trusted;
   state.target = target;
   state.dispatching = true;
-  for (let phase = 0; phase < 2 && !state.stopped; phase++) {
-    for (let i = 0; i < count && !state.stoppedNow; i++) {
-      const listener = list[i];
-      if (listener.removed || listener.capture !== (phase === 0)) continue;
-      if (listener.once) removeListener(target, state.type, listener);
-      state.passive = listener.passive;
-      try {
-        const { callback } = listener;
-        if (typeof callback === 'function') apply(callback, target, [event]);
-        else callback.handleEvent(event);
-      } catch (error) {
-        reportUncaught(error);
-      }
-    }
-  }
+  if (!state.stopped) listenersOf(target, state.type, true)?.forEach(invoke);
+  if (!state.stopped) listenersOf(target, state.type, false)?.forEach(invoke);
   state.dispatching = state.passive = state.stopped = state.stoppedNow = false;
   return !state.prevented;
 }
@@ -223,7 +222,7 @@ const capturesIn = (options) => !!(typeof options === 'object' && options !== nu
 
 class EventTarget extends Branded {
   /** @type {TargetState} */
-  #state = { listeners: new SafeMap(), handlers: new SafeMap(), onListener: undefined };
+  #state = { capturing: undefined, bubbling: undefined, handlers: undefined, onListener: undefined, onRemoval: undefined };
 
   constructor() {
     super();
@@ -289,11 +288,11 @@ function defineHandler(Class, type) {
     configurable: true,
     /** @this {EventTarget} */
     get() {
-      return targetState(this).handlers.get(type)?.value ?? null;
+      return targetState(this).handlers?.get(type)?.value ?? null;
     },
     /** @this {EventTarget} @param {unknown} value */
     set(value) {
-      const { handlers } = targetState(this);
+      const handlers = (targetState(this).handlers ??= new SafeMap());
       const known = handlers.get(type);
       if (typeof value !== 'function') {
         removeListener(this, type, known?.listener);
@@ -309,4 +308,4 @@ function defineHandler(Class, type) {
   }));
 }
 
-module.exports = { Event, EventTarget, MessageEvent, defineHandler, dispatch, newMessageEvent, targetState };
+module.exports = { Event, EventTarget, MessageEvent, defineHandler, dispatch, hasListeners, newMessageEvent, targetState };

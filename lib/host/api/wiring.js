@@ -1,5 +1,6 @@
 'use strict';
 // Joins the host's modules. Loading one of them registers nothing: lib/index.js calls wireHost() once.
+const { watchOwnQueue } = require('../calls/pressure');
 const { placeThreads } = require('../native/placement');
 const { onReady } = require('../native/readiness');
 const { setOwnHandlers } = require('../native/runtime');
@@ -17,6 +18,7 @@ function wireHost() {
   // Before the program makes more threads. The core itself starts on first use.
   placeThreads();
   fillRealm(realm);
+  realm.onNewChannel = () => watchOwnQueue(realm.ownLink);
   // lib/rpc/ has the kinds of its own classes: stubs and channels.
   Object.assign(kinds, {
     [RefType.SIGNAL]: signalKind,

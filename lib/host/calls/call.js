@@ -5,12 +5,6 @@ const { rejectAtCallSite } = require('./call-site');
 const { abortError } = require('../../rpc/errors');
 const realm = require('../../rpc/realm');
 
-/**
- * Many calls may share a signal, and Node warns of many listeners.
- * @type {WeakMap<AbortSignal, { calls: Set<Call>, onAbort: () => void }>}
- */
-const watches = new WeakMap();
-
 class Call extends AsyncResource {
   id;
   /** The guest's calls to the host that this call led to, and that are still open. @type {Set<import('./owed-answers').OwedAnswer> | undefined} */
@@ -22,8 +16,8 @@ class Call extends AsyncResource {
   timeoutMs = 0;
   #caller;
   #resolve;
-  /** @type {AbortSignal | undefined} */
-  #signal;
+  /** @type {(() => void) | undefined} */
+  #stopListening;
 
   /**
    * @param {import('./caller').Caller} caller
@@ -57,29 +51,17 @@ class Call extends AsyncResource {
     // This object outlives the call, and must not keep its result alive.
     this.#resolve = undefined;
     this.state = state;
-    if (this.#signal) this.#stopListening(this.#signal);
+    this.#stopListening?.();
+    this.#stopListening = undefined;
     this.#caller.onSettled(this);
     return resolve;
   }
 
   /** @param {AbortSignal} signal */
   listen(signal) {
-    this.#signal = signal;
-    if (watches.get(signal)?.calls.add(this)) return;
-    /** @type {Set<Call>} */
-    const calls = new Set([this]);
-    const onAbort = () => calls.forEach((call) => call.#caller.cancel(call.id, abortError(signal.reason)));
-    watches.set(signal, { calls, onAbort });
+    const onAbort = () => this.#caller.cancel(this.id, abortError(signal.reason));
     realm.signals().listen(signal, onAbort);
-  }
-
-  /** @param {AbortSignal} signal */
-  #stopListening(signal) {
-    this.#signal = undefined;
-    const watch = watches.get(signal);
-    if (!watch?.calls.delete(this) || watch.calls.size) return;
-    watches.delete(signal);
-    realm.signals().unlisten(signal, watch.onAbort);
+    this.#stopListening = () => realm.signals().unlisten(signal, onAbort);
   }
 }
 

@@ -5,6 +5,7 @@ const { deadlockOfDeferredAnswer, wake, whileGuestSleeps } = require('./deadlock
 const { Call } = require('./call');
 const { Caller } = require('./caller');
 const { unwatchAnswer, watchAnswer } = require('./owed-answers');
+const { Pressure } = require('./pressure');
 const { tooMany } = require('../../rpc/errors');
 const { Flag, Kind, Limit, Reason, TOP_LEVEL } = require('../../rpc/protocol');
 const { unpackThrown } = require('../../rpc/thrown');
@@ -34,15 +35,20 @@ class Connection extends Caller {
   /** How many of the guest's calls wait for a promise of the host's. */
   #serving = 0;
   #hasStopped = false;
+  #limits;
+  /** @type {Pressure | undefined} */
+  #pressure;
 
   /**
    * @param {number} id
    * @param {import('../native/binding').Link} link
    * @param {import('../../rpc/peer').Service[]} services
+   * @param {ConstructorParameters<typeof Pressure>[1]} limits
    * @param {Listener} listener
    */
-  constructor(id, link, services, listener) {
+  constructor(id, link, services, limits, listener) {
     super(link);
+    this.#limits = limits;
     this.#id = id;
     this.#services = services;
     this.#listener = listener;
@@ -52,6 +58,14 @@ class Connection extends Caller {
   /** @param {unknown} record */
   receiveThrown(record) {
     return unpackThrown(record, this.#listener.mapStack);
+  }
+
+  onBorrowed() {
+    if (!this.exited) (this.#pressure ??= new Pressure(this, this.#limits)).noteBorrowed(this.#serving);
+  }
+
+  onLent() {
+    if (!this.exited) (this.#pressure ??= new Pressure(this, this.#limits)).noteLent();
   }
 
   /** @type {Peer['onAnswerDeferred']} */
@@ -125,7 +139,7 @@ class Connection extends Caller {
       case Kind.CALL:
         return this.contexts.of(invocation).runInAsyncScope(this.#onCall, this, id, flags, target, detail, invocation, value);
       case Kind.RELEASE:
-        return this.stubs.unexport(target, detail);
+        return flags & Flag.CANCELLED ? this.signals.release(target, detail) : this.stubs.unexport(target, detail);
       case Kind.ABORT:
         return this.signals.onAbort(target, flags, value);
       case Kind.CONSOLE:
@@ -195,6 +209,7 @@ class Connection extends Caller {
   #onExit(reason) {
     connections.delete(this.#id);
     this.clearTables();
+    this.#pressure?.end();
     wake(this);
     this.rejectCallsAtExit();
     this.#listener.exit(reason === Reason.CLOSED ? 0 : 1);

@@ -9,6 +9,7 @@ const { newResponse, usableBody, wholeBody } = require('../values/web-values');
 
 /** @typedef {import('./connection').Connection} Connection */
 /** @typedef {import('./caller').CallOptions} CallOptions */
+/** @typedef {{ resolve: (response: Response) => void, reject: (error: unknown) => void }} Settlers */
 
 /**
  * Checks the first argument of thread.fetch().
@@ -21,16 +22,16 @@ function toRequest(input) {
   return input;
 }
 
+const unreadBodies = new FinalizationRegistry((/** @type {Exchange} */ exchange) => exchange.fail(abortError(undefined)));
+
 /** One request and its response. Once it is over, whatever the guest sends for it is refused. */
 class Exchange {
-  /** @type {Promise<Response>} */
-  response;
-  /** @type {(response: Response) => void} */
-  #resolve = () => {};
-  /** @type {(error: unknown) => void} */
-  #reject = () => {};
-  /** Set once the head has come, if the body follows it. @type {ReadableStreamDefaultController | undefined} */
+  /** Dropped once the head has come, since it holds the response. @type {Settlers | undefined} */
+  #head;
+  /** Set once the head has come, if the body follows it. Weak, so that a body which is dropped unread ends. @type {WeakRef<ReadableStreamDefaultController> | undefined} */
   #body;
+  /** The same, while a read waits, whose promise nothing else may hold. @type {ReadableStreamDefaultController | undefined} */
+  #bodyBeingRead;
   /** Lets the guest send its next chunk. @type {((wanted: boolean) => void) | undefined} */
   #answer;
   #isOver = false;
@@ -39,10 +40,17 @@ class Exchange {
   /** @param {(failure?: { error: unknown }) => void} onOver */
   constructor(onOver) {
     this.#onOver = onOver;
-    this.response = new Promise((resolve, reject) => {
-      this.#resolve = resolve;
-      this.#reject = reject;
-    });
+  }
+
+  /** @returns {Promise<Response>} */
+  awaitResponse() {
+    return new Promise((resolve, reject) => void (this.#head = { resolve, reject }));
+  }
+
+  /** @param {Response} response */
+  #resolve(response) {
+    this.#head?.resolve(response);
+    this.#head = undefined;
   }
 
   /**
@@ -55,7 +63,7 @@ class Exchange {
         if (this.#answer) throw invalidState('The guest sent a chunk that was not asked for');
         this.#answer = answer;
         if (!this.#body) this.#resolve(newResponse(part, this.#openBody()));
-        else if (part instanceof Uint8Array) this.#body.enqueue(part);
+        else if (part instanceof Uint8Array) this.#enqueue(part);
         else throw notBytes();
       } catch (error) {
         this.fail(error);
@@ -64,11 +72,24 @@ class Exchange {
     });
   }
 
+  /** @param {Uint8Array} chunk */
+  #enqueue(chunk) {
+    const body = this.#bodyBeingRead;
+    this.#bodyBeingRead = undefined;
+    body?.enqueue(chunk);
+  }
+
   #openBody() {
     return new ReadableStream(
       {
-        start: (controller) => void (this.#body = controller),
-        pull: () => this.#reply(true),
+        start: (controller) => {
+          this.#body = new WeakRef(controller);
+          unreadBodies.register(controller, this, this);
+        },
+        pull: (controller) => {
+          this.#bodyBeingRead = controller;
+          this.#reply(true);
+        },
         cancel: (reason) => this.fail(reason),
       },
       { highWaterMark: 0 },
@@ -86,7 +107,7 @@ class Exchange {
   finish(whole) {
     if (this.#isOver) return;
     try {
-      if (this.#body) this.#body.close();
+      if (this.#body) this.#body.deref()?.close();
       else this.#resolve(newResponse(whole.head, wholeBody(whole.content)));
     } catch (error) {
       this.fail(error);
@@ -96,8 +117,8 @@ class Exchange {
 
   /** @param {unknown} error */
   fail(error) {
-    this.#reject(error);
-    if (!this.#isOver) this.#body?.error(error);
+    this.#head?.reject(error);
+    if (!this.#isOver) this.#body?.deref()?.error(error);
     this.#end({ error });
   }
 
@@ -105,6 +126,7 @@ class Exchange {
   #end(failure) {
     if (this.#isOver) return;
     this.#isOver = true;
+    unreadBodies.unregister(this);
     this.#onOver(failure);
     this.#reply(false);
   }
@@ -143,13 +165,14 @@ class Fetcher {
       chunks?.abandon(failure?.error);
       if (failure) this.#abort(id, failure.error, options);
     });
+    const response = exchange.awaitResponse();
     this.#exchanges.set(id, exchange);
     realm.signals().listen(signal, onAbort);
     this.#connection.call(0, GuestService.FETCH, [id, method, url, [...headers], chunks && lend(chunks)], options).then(
       (whole) => exchange.finish(whole),
       (error) => exchange.fail(error),
     );
-    return exchange.response;
+    return response;
   }
 
   /**
@@ -158,6 +181,7 @@ class Fetcher {
    * @param {unknown} part
    */
   receive(id, part) {
+    this.#connection.onBorrowed();
     return this.#exchanges.get(id)?.receive(part) ?? false;
   }
 

@@ -33,6 +33,7 @@ const { loadBinary } = require('./binary');
  * @property {(link: Link, reason: number) => void} stop
  * @property {(link: Link, ms: number) => void} postponeStall
  * @property {(link: Link) => number[]} usage
+ * @property {(atOnce: boolean) => void} collect
  * @property {() => number[]} stats
  * @property {(id: number, size: number, ...config: Config) => number} resizeWarmIsolates
  * @property {(alive: boolean) => void} keepAlive

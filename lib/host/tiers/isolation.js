@@ -14,6 +14,7 @@ const { knownOptions } = require('../validation/validate');
  * @typedef {object} Tier
  * @property {(id: number, limits: Limits, group: object | undefined) => Spawned} spawn
  * @property {object} [sharedIsolate] The SharedIsolate, if it is one. Its guests run one at a time.
+ * @property {Limits['memory']} [memory] The limits that its guests share, in place of their own.
  */
 
 /** @type {WeakMap<object, Tier>} */
@@ -55,7 +56,7 @@ class SharedIsolate {
       const made = binding.newSharedIsolate(...shared.memory, undefined);
       return typeof made === 'number' ? made : spawnInIsolate((isolate = made), id, limits);
     };
-    tierOf.set(this, { spawn, sharedIsolate: this });
+    tierOf.set(this, { spawn, sharedIsolate: this, memory: shared.memory });
   }
 }
 

@@ -13,14 +13,42 @@ const { isWebValue } = require('./web-values');
 /** @type {WeakMap<AbortSignal, AbortController>} */
 const controllers = new WeakMap();
 
+/**
+ * Many calls, waits and guests may share a signal. Node warns of many listeners, and walks
+ * through them all to add one, so each signal gets only one.
+ * @type {WeakMap<AbortSignal, { listeners: Set<() => void>, onAbort: () => void }>}
+ */
+const watches = new WeakMap();
+
+/** @type {import('../../rpc/realm').SignalTools['listen']} */
+function listen(signal, listener) {
+  if (watches.get(signal)?.listeners.add(listener)) return;
+  const listeners = new Set([listener]);
+  const onAbort = () => {
+    for (const each of listeners) each();
+    watches.delete(signal);
+  };
+  watches.set(signal, { listeners, onAbort });
+  // No other listener can stop one that is added this way.
+  addAbortListener(signal, onAbort);
+}
+
+/** @type {import('../../rpc/realm').SignalTools['unlisten']} */
+function unlisten(signal, listener) {
+  const watch = watches.get(signal);
+  if (!watch?.listeners.delete(listener) || watch.listeners.size) return;
+  watches.delete(signal);
+  signal.removeEventListener('abort', watch.onAbort);
+}
+
 /** @type {import('../../rpc/realm').SignalTools} */
 const signalTools = {
   isSignal: (value) => value instanceof AbortSignal,
   isAborted: (signal) => signal.aborted,
   reasonOf: (signal) => signal.reason,
-  // No other listener can stop one that is added this way.
-  listen: (signal, listener) => void addAbortListener(signal, listener),
-  unlisten: (signal, listener) => signal.removeEventListener('abort', listener),
+  listen,
+  unlisten,
+  watchListeners: undefined,
   create() {
     const controller = new AbortController();
     controllers.set(controller.signal, controller);

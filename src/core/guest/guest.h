@@ -7,6 +7,7 @@
 #define GT_CORE_GUEST_GUEST_H_
 
 #include "core/guest/isolate.h"
+#include "core/guest/pressure.h"
 #include "core/message/handoff.h"
 #include "core/util/table.h"
 
@@ -25,6 +26,8 @@ typedef struct {
   // to its `origin`. Gives what to deliver instead, if anything. NULL in a
   // helper process, where no frame has an origin.
   gt_frame* (*refuse)(gt_outlet*, gt_frame* value);
+  // What the guest has queued, as of its last request or later.
+  size_t (*queued)(gt_outlet*);
 } gt_outlet_methods;
 
 struct gt_outlet {
@@ -132,6 +135,7 @@ typedef struct {
   gt_guest_invocations invocations;
   gt_guest_closing closing;
   gt_top_level top_level;
+  gt_pressure pressure;
   uint64_t excused;  // CPU time spent loading its runtime. See loading.h.
   gt_loss loss;      // The worst since its runtime was last told.
   bool close_after_task;

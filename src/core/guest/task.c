@@ -223,6 +223,9 @@ static bool prepare(gt_guest* guest, gt_frame* frame) {
     case GT_FRAME_CHANNEL_DONE:
       note_answer(guest, &frame->header);
       return true;
+    case GT_FRAME_RELEASE:
+      guest->own.pressure.is_due |= !frame->header.target;
+      return frame->header.target != 0;
     case GT_FRAME_CLOSE:
       gt_closing_begin(guest, frame);
       return true;
@@ -265,6 +268,15 @@ static uint64_t run_leftovers(gt_runner* self, gt_guest* guest) {
   return end(self, guest);
 }
 
+// The collection counts toward the guest's total, but is no part of any task or
+// call of its own, whose limits it could pass alone.
+static uint64_t relieve_pressure(gt_runner* self, gt_guest* guest) {
+  guest->own.pressure.is_due = false;
+  uint64_t used = guest->atomic.stop ? 0 : gt_task_collect(self);
+  guest->atomic.cpu_used += used;
+  return used;
+}
+
 uint64_t gt_task_deliver(gt_runner* self, gt_guest* guest, gt_frame* frame) {
   gt_outlet* outlet = guest->outlet;
   gt_invocations_take_cancels(guest);
@@ -297,6 +309,8 @@ uint64_t gt_task_deliver(gt_runner* self, gt_guest* guest, gt_frame* frame) {
     outlet->methods->discard(outlet, frame);
   else
     gt_frame_free(frame);
+  if (guest->own.pressure.is_due)
+    used += relieve_pressure(self, guest);
   return used;
 }
 
@@ -468,6 +482,14 @@ static gt_status send_question(gt_guest* guest,
   return status;
 }
 
+static void watch_queue(gt_guest* guest, const gt_frame* request) {
+  gt_outlet* outlet = guest->outlet;
+  gt_pressure* pressure = &guest->own.pressure;
+  size_t limit = outlet->max_frame_size;
+  if (gt_pressure_note_request(pressure, gt_frame_cost(request), limit))
+    gt_pressure_note_queue(pressure, outlet->methods->queued(outlet), limit);
+}
+
 gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
   GT_ASSERT(may_run_code(gt_runner_current()));
   if (!gt_protocol_allows(GT_FROM_GUEST, frame))
@@ -478,6 +500,8 @@ gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
     frame->header.invocation = 0;
   if (frame->header.kind == GT_FRAME_RESULT)
     return send_result(guest, frame, reply);
+  if (gt_frame_is_request(frame))
+    watch_queue(guest, frame);
   if (is_question(frame->header.kind))
     return send_question(guest, frame, reply);
   return guest->outlet->methods->send(guest->outlet, frame, reply);

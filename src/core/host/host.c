@@ -265,6 +265,7 @@ gt_host* gt_host_new(uv_loop_t* loop, gt_host_deliver deliver, void* context) {
     gt_host_release(host);
     return NULL;
   }
+  host->own_link->endpoint.broadcasts = NULL;
   hold_loop(host, false);
   return host;
 }
@@ -318,12 +319,26 @@ static bool cannot_wait(const gt_frame_header* header) {
          header->kind == GT_FRAME_UNCAUGHT || header->kind == GT_FRAME_STOPPED;
 }
 
+// A host that calls in a loop would fill its tables if these waited for its
+// event loop. But none may pass a frame that could name what it frees.
+static bool frees_a_reference(const gt_link* link,
+                              const gt_frame_header* header) {
+  return !link->has_held_references && (header->kind == GT_FRAME_RELEASE ||
+                                        (header->kind == GT_FRAME_ABORT &&
+                                         (header->flags & GT_FLAG_CANCELLED)));
+}
+
 // Under the lock. Leaves the news of the guest's end where it is.
 static gt_frame* find_urgent(gt_link* link) {
   GT_ASSERT(gt_holds(&link->host->lock));
-  while (link->inbox.head && !cannot_wait(&link->inbox.head->header))
+  if (!link->held.head)
+    link->has_held_references = false;
+  gt_frame* first;
+  while ((first = link->inbox.head) && !cannot_wait(&first->header) &&
+         !frees_a_reference(link, &first->header)) {
+    link->has_held_references |= first->refs_size != 0;
     gt_frame_queue_push(&link->held, gt_frame_queue_shift(&link->inbox));
-  gt_frame* first = link->inbox.head;
+  }
   if (first && first->header.kind != GT_FRAME_STOPPED)
     gt_frame_queue_shift(&link->inbox);
   update_readiness(link);

@@ -26,6 +26,7 @@ static void free_parts(gt_link* link) {
   gt_frame_free(link->stopped);
   gt_frame_free(link->exit);
   gt_quota_release(link->to_guest);
+  gt_quota_release(link->broadcasts);
   gt_quota_release(link->from_guest);
   gt_quota_release(link->results);
   gt_quota_release(link->output);
@@ -98,8 +99,10 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
 }
 
 void gt_link_read_usage(gt_link* link, gt_usage* usage) {
-  link->transport->read_usage(link->guest, usage);
+  if (link->transport)
+    link->transport->read_usage(link->guest, usage);
   usage->queued = gt_quota_used(link->to_guest) +
+                  gt_quota_used(link->broadcasts) +
                   gt_quota_used(link->from_guest) +
                   gt_quota_used(link->results) + gt_quota_used(link->output);
 }
@@ -197,9 +200,13 @@ static void release_outlet(gt_outlet* outlet) {
   gt_link_release(link_of(outlet));
 }
 
+static size_t queued_by_guest(gt_outlet* outlet) {
+  return gt_quota_used(link_of(outlet)->from_guest);
+}
+
 static const gt_outlet_methods kOutletMethods = {
-    send_from_guest, accept_for_guest, discard_for_guest,
-    guest_exited,    release_outlet,   refuse_for_guest};
+    send_from_guest, accept_for_guest, discard_for_guest, guest_exited,
+    release_outlet,  refuse_for_guest, queued_by_guest};
 
 static gt_link* holder_of(gt_endpoint* endpoint) {
   return GT_CONTAINER_OF(endpoint, gt_link, endpoint);
@@ -233,17 +240,19 @@ gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued) {
   if (!link)
     return NULL;
   link->to_guest = gt_quota_new(max_queued);
+  link->broadcasts = gt_quota_new(max_queued);
   link->from_guest = gt_quota_new(max_queued);
   link->results = gt_quota_new(max_queued);
   link->output = gt_quota_new(max_queued);
   link->stopped = gt_frame_new(GT_FRAME_STOPPED, 0);
   link->exit = gt_frame_new(GT_FRAME_EXIT, 0);
   if (!link->to_guest || !link->from_guest || !link->results || !link->output ||
-      !link->stopped || !link->exit ||
+      !link->broadcasts || !link->stopped || !link->exit ||
       !gt_endpoint_init(&link->endpoint, &kEndpointMethods, link->from_guest)) {
     free_parts(link);
     return NULL;
   }
+  link->endpoint.broadcasts = link->broadcasts;
   link->refs = 1;
   link->id = id;
   link->host = gt_host_retain(host);

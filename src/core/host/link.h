@@ -40,6 +40,7 @@ struct gt_link {
   gt_outlet outlet;
   gt_endpoint endpoint;
   gt_quota* to_guest;
+  gt_quota* broadcasts;  // To the guest too, from any sender.
   // From the guest. Each has the whole limit, so that none crowds another out.
   gt_quota* from_guest;  // Messages, calls, and values on ports and channels.
   gt_quota* results;
@@ -61,6 +62,7 @@ struct gt_link {
   gt_frame* stopped;    // These two are made in advance, so that they always
   gt_frame* exit;       // get through.
   bool exited;
+  bool has_held_references;  // Some frame in `held` may have references.
 };
 
 gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued);

@@ -27,7 +27,9 @@ typedef struct {
 
 struct gt_endpoint {
   const gt_endpoint_methods* methods;
-  gt_quota* quota;       // What the values that it queues count against.
+  gt_quota* quota;  // What the values that it queues count against.
+  // What broadcasts to it count against. NULL for a host, whose senders pay.
+  gt_quota* broadcasts;
   GT_ATOMIC(bool) deaf;  // Nothing more can be delivered to it.
   // Answers that have left `waits` and are not yet posted. The endpoint still
   // counts as listening for them.

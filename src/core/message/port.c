@@ -10,6 +10,9 @@
 // stands for the Node.js ports that a host may have to make for it.
 static const size_t kCoupleCharge = 4096;
 
+// A subscriber whose oldest message has waited this long is not just behind.
+static const uint64_t kBurstTime = 1000 * GT_MS;
+
 struct gt_port_couple {
   gt_lock lock;
   unsigned ends;
@@ -169,6 +172,49 @@ void gt_port_enqueue(gt_port* port, gt_frame* message) {
   gt_lock_take(&port->couple->lock);
   gt_frame_queue_push(&port->queue, gt_cycles_enter(&port->resource, message));
   notify_and_unlock(port->couple, port);
+}
+
+static bool has_room(const gt_port* port, size_t cost, size_t burst) {
+  GT_ASSERT(gt_holds(&port->couple->lock));
+  const gt_quota* quota = port->owner ? port->owner->broadcasts : NULL;
+  if (!quota)
+    return false;
+  size_t used = gt_quota_used(quota);
+  if (!used || used + cost <= quota->limit)
+    return true;
+  return used + cost <= burst &&
+         (!port->queue.head ||
+          uv_hrtime() - port->queue.head->posted_at < kBurstTime);
+}
+
+void gt_port_offer(gt_port* port, const gt_frame* message, size_t burst) {
+  gt_lock_take(&port->couple->lock);
+  bool fits = has_room(port, gt_frame_cost(message), burst);
+  gt_lock_release(&port->couple->lock);
+  gt_frame* copy = fits ? gt_frame_copy(message) : NULL;
+
+  gt_lock_take(&port->couple->lock);
+  // While the port has an owner, that keeps the quota open.
+  gt_quota* quota = port->owner ? port->owner->broadcasts : NULL;
+  gt_frame* news = NULL;
+  if (copy && quota) {
+    copy->header.flags |= GT_FLAG_UNBOUNDED;
+    (void)gt_frame_charge(copy, quota);
+    news = copy;
+    copy = NULL;
+    port->has_gap = false;
+  } else if (!port->has_gap &&
+             (news = gt_frame_new(GT_FRAME_PORT_MESSAGE, 0))) {
+    // Charged to nobody, as there is one at most after each that was.
+    news->header.flags = GT_FLAG_REJECTED;
+    port->has_gap = true;
+  }
+  if (news) {
+    news->posted_at = uv_hrtime();
+    gt_frame_queue_push(&port->queue, gt_cycles_enter(&port->resource, news));
+  }
+  notify_and_unlock(port->couple, port);
+  gt_frame_free(copy);
 }
 
 static bool carries(const gt_frame* frame, const gt_port* port) {

@@ -19,16 +19,21 @@ typedef struct gt_port {
   bool started;
   bool hung_up;
   bool told_closed;
+  bool has_gap;  // It missed the last broadcast, and has been told.
 
   // A topic's member has no peer. It posts to the other members.
   gt_resource* topic;
   gt_list in_topic;  // Under the topic's lock.
+  bool is_of_host;   // Set before it joins.
 } gt_port;
 
 // One of the two may be NULL, for a port with no peer.
 gt_status gt_port_new(gt_quota* quota, gt_port** first, gt_port** second);
 // Takes the frame.
 void gt_port_enqueue(gt_port* port, gt_frame* message);
+// Queues a copy at the cost of the port's owner, who for a moment may go as far
+// past its own limit as `burst`. If that has no room, it misses the message.
+void gt_port_offer(gt_port* port, const gt_frame* message, size_t burst);
 
 // Requests.
 gt_status gt_port_pair(gt_endpoint* endpoint, uint64_t first, uint64_t second);

@@ -27,8 +27,9 @@
   X(RESULT, 2, ID | VALUE,                                                     \
     MAY(SYNC | FORCED | REJECTED | CANCELLED), MAY(SYNC | FORCED | REJECTED),  \
     NO)                                                                        \
-  /* target: an export. detail: how many times it was received. */             \
-  X(RELEASE, 3, TARGET | DETAIL, MAY(FORCED), MAY(FORCED), NO)                 \
+  /* target: an export, or with CANCELLED a signal. detail: how many times */  \
+  /* it was received. With no target, a host asks its guest to collect. */     \
+  X(RELEASE, 3, TARGET | DETAIL, MAY(FORCED), MAY(FORCED | CANCELLED), NO)     \
   /* target: a signal. */                                                      \
   X(ABORT, 4, TARGET | VALUE,                                                  \
     MAY(FORCED | CANCELLED), MAY(FORCED | CANCELLED), NO)                      \

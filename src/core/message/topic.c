@@ -44,6 +44,7 @@ gt_status gt_topic_join(gt_endpoint* endpoint, uint64_t name, uint64_t handle) {
   topic* self = as_topic(resource);
   member->topic = resource;
   member->started = true;
+  member->is_of_host = !endpoint->broadcasts;
   gt_lock_take(&self->lock);
   gt_list_append(&self->members, &member->in_topic);
   self->member_count++;
@@ -97,17 +98,22 @@ gt_status gt_topic_post(gt_endpoint* endpoint, gt_port* from, gt_frame* frame) {
 
   frame->header.kind = GT_FRAME_PORT_MESSAGE;
   frame->header.invocation = 0;  // It would name a call of each receiver's.
+  // The sender pays only for the host's copy. A guest may never read its own.
   gt_frame_queue copies = {0};
   gt_status status = GT_OK;
   for (size_t i = 0; status == GT_OK && i < count; i++) {
+    if (!others[i]->is_of_host)
+      continue;
     gt_frame* copy = gt_frame_copy(frame);
     if (copy)
       gt_frame_queue_push(&copies, copy);
     status = copy ? gt_frame_charge(copy, endpoint->quota) : GT_NO_MEMORY;
   }
   for (size_t i = 0; i < count; i++) {
-    if (status == GT_OK)
+    if (status == GT_OK && others[i]->is_of_host)
       gt_port_enqueue(others[i], gt_frame_queue_shift(&copies));
+    else if (status == GT_OK)
+      gt_port_offer(others[i], frame, endpoint->quota->limit);
     gt_resource_release(&others[i]->resource);
   }
   gt_frame_queue_free(&copies);

@@ -169,8 +169,13 @@ static void announce(gt_outlet* outlet,
   gt_frame_free(text);
 }
 
+static size_t queued_bytes(gt_outlet* outlet) {
+  return gt_saturating_sub(outlet->max_frame_size, member_of(outlet)->credit);
+}
+
 static const gt_outlet_methods kOutletMethods = {
-    send_frame, accept_frame, discard_frame, announce, release_member, NULL};
+    send_frame,     accept_frame, discard_frame, announce,
+    release_member, NULL,         queued_bytes};
 
 // The caller releases it. NULL if it has exited.
 static member* find_member(uint64_t id) {
