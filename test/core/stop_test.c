@@ -1,4 +1,6 @@
 // Ending a guest in each of its states, abandoning one, and shutting down.
+#include <signal.h>
+
 #include "core/guest/timer.h"
 #include "core/monitor/abandon.h"
 #include "core/monitor/watchdog.h"
@@ -142,6 +144,27 @@ TEST(a_fatal_error_costs_one_guest_and_a_clean_exit) {
   expect_quiet(sibling);
   CHECK(!host_leave(true));
   CHECK_EQ(census.engines, 1);
+}
+
+static void trap_here(gt_engine_context* self, const gt_frame* frame) {
+  (void)self, (void)frame;
+  sigset_t blocked;
+  CHECK_EQ(pthread_sigmask(SIG_BLOCK, NULL, &blocked), 0);
+  CHECK(!sigismember(&blocked, SIGILL) && !sigismember(&blocked, SIGTRAP));
+  __builtin_trap();
+}
+
+TEST(traps_in_a_row_are_each_a_crash_of_one_guest) {
+  host_begin(1);
+  party* guests[] = {live_guest(), live_guest(), live_guest()};
+  CHECK(signal(SIGILL, SIG_DFL) != SIG_ERR);
+  gt_os_reclaim_traps();
+  for (int i = 0; i < 3; i++)
+    post(guests[i], trap_here, 0);
+  for (int i = 0; i < 3; i++)
+    expect_exit(guests[i], GT_STOP_CRASHED);
+  expect_quiet(live_guest());
+  CHECK(!host_leave(true));
 }
 
 static void start_interval(gt_engine_context* self, const gt_frame* frame) {

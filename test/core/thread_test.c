@@ -5,6 +5,7 @@
 
 #include "check.h"
 #include "core/os/os.h"
+#include "core/util/lock.h"
 
 typedef struct {
   uint32_t size, policy;
@@ -37,4 +38,28 @@ TEST(a_preference_for_latency_is_not_inherited) {
   CHECK_EQ(uv_thread_create(&thread, read_attributes, &inherited), 0);
   CHECK_EQ(uv_thread_join(&thread), 0);
   CHECK_EQ(inherited.slice, usual.slice);
+}
+
+static long sleeps(void) {
+  struct rusage usage;
+  CHECK_EQ(getrusage(RUSAGE_THREAD, &usage), 0);
+  return usage.ru_nvcsw;
+}
+
+TEST(a_throttled_thread_sleeps_only_once_it_holds_no_lock) {
+  gt_os_thread self;
+  gt_lock lock;
+  gt_os_thread_begin(&self, "throttled");
+  CHECK(gt_lock_init(&lock, GT_RANK_ALARMS));
+  gt_lock_take(&lock);
+  CHECK(gt_os_start_throttle(&self));
+  long before = sleeps();
+  // Each sleep would be followed by 50 us of work. A few may be page faults.
+  for (uint64_t until = gt_os_thread_cpu_time(&self) + 20 * GT_MS;
+       gt_os_thread_cpu_time(&self) < until;)
+    CHECK(sleeps() < before + 5);
+  gt_lock_release(&lock);
+  for (uint64_t deadline = test_deadline(); sleeps() < before + 5;)
+    CHECK(uv_hrtime() < deadline);
+  gt_os_end_throttle();
 }

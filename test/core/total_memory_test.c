@@ -207,3 +207,24 @@ TEST(total_memory_is_not_fooled_by_sizes_whose_sum_wraps) {
                              {.size = 50 * GT_MB}};
   expect_two_to_end(holders, 100 * GT_MB);
 }
+
+static int wakes;
+
+static void count_wake(void) {
+  wakes++;
+}
+
+TEST(passing_the_limit_wakes_the_watchdog_while_the_sum_is_below_zero) {
+  static gt_account late, large;
+  CHECK(gt_total_memory_init(count_wake));
+  gt_total_memory_set_limit(10 * GT_MB);
+  gt_account_open(&late, NULL);
+  gt_account_open(&large, NULL);
+  // A note has stored this size, and has yet to add it to the sum.
+  late.size = GT_MB;
+  gt_account_close(&late);
+  CHECK_EQ(gt_total_memory_used(), 0);
+  wakes = 0;
+  gt_account_note(&large, 20 * GT_MB);
+  CHECK_EQ(wakes, 1);
+}

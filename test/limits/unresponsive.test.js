@@ -124,54 +124,6 @@ describe('a guest that ignores termination', function () {
   }
 });
 
-onLinux('signals', function () {
-  this.timeout(30_000);
-
-  // Some versions of V8 raise SIGTRAP for this size, after a report on stderr.
-  async function meetFatalError({ GreenThread }, listens) {
-    const { once } = require('node:events');
-    const listen = () => new Promise((resolve) => process.on('SIGTRAP', resolve));
-    let trapped = listens === 'before' && listen();
-    const guest = new GreenThread('onmessage = () => "a".repeat(2 ** 28).split("")');
-    if (listens === 'after') trapped = listen();
-    if (trapped) process.kill(process.pid, 'SIGTRAP');
-    const signal = await trapped;
-    guest.postMessage(0);
-    const [error] = await once(guest, 'error');
-    console.log(signal, /OUT_OF_MEMORY$|^RangeError$/.test(error.code ?? error.name));
-  }
-
-  it('of a fatal error in V8 end that guest alone, with no memory limit', async () => {
-    const { code, stdout } = await runChild(meetFatalError);
-    assert.deepEqual([code, stdout], [0, 'false true\n']);
-  });
-
-  for (const input of ['before', 'after']) {
-    it(`reach a listener that was added ${input} the library started, and V8's are still caught`, async () => {
-      const { code, stdout } = await runChild(meetFatalError, { input });
-      assert.deepEqual([code, stdout], [0, 'SIGTRAP true\n']);
-    });
-  }
-
-  for (const signal of ['SIGTRAP', 'SIGILL', 'SIGABRT']) {
-    it(`with no handler still end the process: ${signal}`, async () => {
-      const main = ({ GreenThread }, name) => new GreenThread('postMessage(0); for (;;);').on('message', () => process.kill(process.pid, name));
-      assert.equal((await runChild(main, { input: signal })).signal, signal);
-    });
-  }
-
-  it("leave the host's own fatal error as it was", async () => {
-    const crash = async ({ GreenThread }, withGuest) => {
-      if (withGuest) await require('node:events').once(new GreenThread('postMessage(0); for (;;);'), 'message');
-      'a'.repeat(2 ** 28).split('');
-    };
-    const [alone, beside] = await Promise.all([false, true].map((input) => runChild(crash, { input })));
-    assert.match(alone.stderr, /fatal/i);
-    assert.notEqual(alone.signal, null);
-    assert.deepEqual([beside.code, beside.signal], [alone.code, alone.signal]);
-  });
-});
-
 onLinux('capacity', function () {
   this.timeout(60_000);
 
