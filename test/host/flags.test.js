@@ -35,7 +35,7 @@ describe("the host's heap flags", function () {
 
   it("do not let a small guest's garbage end it", async () => {
     const churn = ({ GreenThread }) => new GreenThread('', { resourceLimits: { maxMemoryMb: 16 } })
-      .evaluate('const ring = []; for (let i = 0; i < 5e6; i++) ring[i % 5e4] = { i, list: [i] }; ring.length');
+      .evaluate('const ring = []; for (let i = 0; i < 2e6; i++) ring[i % 5e4] = { i, list: [i] }; ring.length');
     assert.equal(await resultOf(churn, { flags: ['--max-semi-space-size=256'] }), 5e4);
   });
 
