@@ -1,6 +1,8 @@
 'use strict';
-const { define, errorClasses } = require('./intrinsics');
+const { define, errorClasses, later } = require('./intrinsics');
 const { Status } = require('./protocol');
+
+const realm = later(() => require('./realm'));
 
 const { Error, RangeError, TypeError } = errorClasses;
 
@@ -43,7 +45,7 @@ const outOfRange = argumentError('ERR_OUT_OF_RANGE', RangeError);
 const unknownOption = (name, cure) => coded('ERR_INVALID_ARG_VALUE', `"${name}" is not an option. ${cure}`, TypeError);
 
 /** @param {string} message */
-const cloneError = (message) => require('./realm').newDOMException(message, 'DataCloneError');
+const cloneError = (message) => realm().newDOMException(message, 'DataCloneError');
 
 /** @param {string} what */
 const tooMany = (what) => threadError('QUEUE_FULL', `Too many ${what} at once`, RangeError);

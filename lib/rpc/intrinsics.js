@@ -45,6 +45,28 @@ function push(list, item) {
   else list[list.length] = item;
 }
 
+/** @type {(() => unknown)[]} */
+const putOff = [];
+
+/**
+ * Puts off a require() until its first use, which a guest may never make. A host calls loadPutOff() as it
+ * loads: after require.cache has been cleared, require() would give it the module of another copy.
+ * @template T
+ * @param {() => T} load
+ * @returns {() => T}
+ */
+function later(load) {
+  /** @type {T | undefined} */
+  let loaded;
+  const get = () => (loaded ??= load());
+  push(putOff, get);
+  return get;
+}
+
+function loadPutOff() {
+  for (let i = 0; i < putOff.length; i++) putOff[i]();
+}
+
 const promiseThen = uncurry(Promise.prototype.then);
 
 const lookupGetter = uncurry(/** @type {any} */ (Object.prototype).__lookupGetter__);
@@ -61,6 +83,8 @@ module.exports = {
   defineProperty,
   getOwnPropertyDescriptor,
   getPrototypeOf,
+  later,
+  loadPutOff,
   ownKeys,
   promiseThen,
   push,

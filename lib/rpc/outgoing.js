@@ -1,13 +1,14 @@
 'use strict';
 // One value on its way out. Nothing is exported or given away until the value
 // has been serialized, and all of that is undone if the send then fails.
-const { SafeMap, getOwnPropertyDescriptor, isArray, iteratorSymbol, keys, push } = require('./intrinsics');
+const { SafeMap, getOwnPropertyDescriptor, isArray, iteratorSymbol, keys, push, later } = require('./intrinsics');
 const { Flag, Kind, Place, Status } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder, kinds } = require('./references');
 
 // A guest that only logs or posts never needs this file.
-const errors = () => require('./errors');
+const errors = later(() => require('./errors'));
+const lists = later(() => require('./safe/lists'));
 
 /** @typedef {import('./references').Claim} Claim */
 
@@ -141,7 +142,7 @@ function toTransferList(transfer) {
   if (typeof items !== 'object' || typeof items?.[iteratorSymbol] !== 'function') {
     throw errors().invalidType('options.transfer', 'an array', items);
   }
-  return require('./safe/lists').itemsOf(items);
+  return lists().itemsOf(items);
 }
 
 /**

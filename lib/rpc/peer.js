@@ -1,7 +1,7 @@
 'use strict';
 // One end of a connection: makes calls, and serves the other end's. A host and a guest both serve
 // through serve(); a host's subclass only keeps its accounts in the `on…` methods below it.
-const { Promise, SafeMap, apply, isArray, promiseThen, resolved } = require('./intrinsics');
+const { Promise, SafeMap, apply, isArray, promiseThen, resolved, later } = require('./intrinsics');
 const { cloneError, statusError } = require('./errors');
 const { Outgoing } = require('./outgoing');
 const { Flag, Kind, Status } = require('./protocol');
@@ -10,7 +10,8 @@ const { Placeholder } = require('./references');
 const { StubTable } = require('./stubs');
 
 // A guest loads this only when it needs it.
-const thrown = () => require('./thrown');
+const thrown = later(() => require('./thrown'));
+const signalTables = later(() => require('./signals'));
 
 /**
  * @typedef {object} PendingCall
@@ -58,7 +59,7 @@ class Peer {
 
   /** @returns {import('./signals').SignalTable} */
   get signals() {
-    return (this.#signals ??= new (require('./signals').SignalTable)(this));
+    return (this.#signals ??= new (signalTables().SignalTable)(this));
   }
 
   /** For tests of leaks. */

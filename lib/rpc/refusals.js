@@ -3,13 +3,15 @@
 // of thing it is, and what to do. V8's own message quotes the part, a function's source included,
 // and the other side may get to read it. Nothing here runs until a send has failed.
 const {
-  SafeMap, getOwnPropertyDescriptor, indexOfText, isArray, keys, lookupGetter, mapForEach, push, setForEach, sliceText, toJson,
+  SafeMap, getOwnPropertyDescriptor, indexOfText, isArray, keys, lookupGetter, mapForEach, push, setForEach, sliceText, toJson, later,
 } = require('./intrinsics');
 const { classNameOf } = require('./classes');
 const { cloneError } = require('./errors');
 const { Kind, Place } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder } = require('./references');
+
+const stubs = later(() => require('./stubs'));
 
 /** A longer path loses its middle, and a longer key its end. */
 const MAX_STEPS = 16;
@@ -141,7 +143,7 @@ function refusePart(path, value, place) {
   if (realm.typeOf(value) === 'proxy') return refusal(path, 'A Proxy', 'Copy its data into a plain object or array');
   const name = classNameOf(value);
   if (name === 'Promise') return refusal(path, 'A Promise', 'Await it, and send its value');
-  let crossesInCalls = require('./stubs').isByReference(value);
+  let crossesInCalls = stubs().isByReference(value);
   for (let i = 0; i < CALL_ONLY.length; i++) crossesInCalls ||= name === CALL_ONLY[i];
   const cure = crossesInCalls
     ? 'Stubs, signals, requests, responses and readable streams cross only in calls, and not as the result of evaluate()'

@@ -1,12 +1,14 @@
 'use strict';
 // One connection's AbortSignals. A copy that may be listened to is kept until the sender's signal
 // aborts or is collected. Any other may be collected first, and is then released as a stub is.
-const { SafeMap, SafeWeakMap, WeakRef, deref, isSafeInteger, newRegistry } = require('./intrinsics');
+const { SafeMap, SafeWeakMap, WeakRef, deref, isSafeInteger, newRegistry, later } = require('./intrinsics');
 const { cloneError, tooMany } = require('./errors');
 const { Outgoing } = require('./outgoing');
 const { Flag, Kind, Limit, RefType } = require('./protocol');
 const realm = require('./realm');
 const { packThrown, unpackThrown } = require('./thrown');
+
+const notes = later(() => require('./notes'));
 
 /** @typedef {{ id: number, table: SignalTable, signal: WeakRef<object>, listener: (this: any) => void, count: number }} Followed */
 /** @typedef {{ id: number, table: SignalTable, kept: object | undefined, watched: WeakRef<object> | undefined, count: number }} Copy */
@@ -183,7 +185,7 @@ const signalKind = {
   revive(description, { peer }) {
     if (!peer || !isSafeInteger(description[1])) throw cloneError('A reference is malformed');
     if (description[1]) return peer.signals.receive(description[1]);
-    if (description.length > 3) require('./notes').applyNotes(description[3]);
+    if (description.length > 3) notes().applyNotes(description[3]);
     const signal = realm.signals().create();
     realm.signals().abort(signal, unpackThrown(description[2]));
     return signal;

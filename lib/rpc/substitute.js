@@ -4,13 +4,14 @@
 // value copied, with something else in their places. The caller's value is never changed.
 const {
   Map, ObjectPrototype, SafeMap, Set, apply, define, defineProperty, getPrototypeOf, isArray, keys, lookupGetter,
-  mapForEach, mapSet, push, setAdd, setForEach, values,
+  mapForEach, mapSet, push, setAdd, setForEach, values, later,
 } = require('./intrinsics');
 const { Kind, Place } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder } = require('./references');
 
-const classes = () => require('./classes');
+const classes = later(() => require('./classes'));
+const refusals = later(() => require('./refusals'));
 
 // Most values are small trees, which need no record of what has been seen. All parts count, or
 // a cycle through a long array would have that array walked many times over.
@@ -201,7 +202,7 @@ class Substitution {
     const { hasGetters, hasMethods } = this.#traitsOf(value);
     let lost = hasGetters ? 'getters' : hasMethods && this.#place === Kind.START ? 'methods' : undefined;
     if (!lost && classes().hidesAllState(value)) lost = 'private state';
-    if (lost) throw require('./refusals').refuseInstance(this.#root, this.#place, value, lost, this.#replacements);
+    if (lost) throw refusals().refuseInstance(this.#root, this.#place, value, lost, this.#replacements);
   }
 
   /**
