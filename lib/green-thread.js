@@ -1,6 +1,6 @@
 'use strict';
 const { EventEmitter } = require('node:events');
-const { setImmediate } = require('node:timers');
+const { clearTimeout, setImmediate, setTimeout } = require('node:timers');
 const { inspect } = require('node:util');
 const binding = require('./host/native/binding');
 const { connections, ensureStarted, holdLoop, newLinkId, warn } = require('./host/native/runtime');

@@ -1,7 +1,10 @@
 // The functions that lib/host/native/binding.js declares. Only lib/ calls them,
 // with arguments that it has checked.
 #include "binding/arguments.h"
+#include "binding/launch.h"
 #include "binding/tiers.h"
+
+extern "C" const char gt_build_label[];
 
 namespace gt {
 namespace {
@@ -54,14 +57,6 @@ Napi::Value Start(const Info& info) {
     return {};
   return Wrap<gt_link, gt_link_release>(
       info.Env(), gt_link_retain(environment->host()->own_link));
-}
-
-Napi::Value DefineSource(const Info& info) {
-  auto text = info[1].As<Napi::Uint8Array>();
-  return Napi::Boolean::New(
-      info.Env(),
-      gt_sources_define(info[0].As<Napi::String>().Utf8Value().c_str(),
-                        {text.ByteLength(), text.Data()}, info[2].ToBoolean()));
 }
 
 napi_value Send(napi_env env, napi_callback_info info) {
@@ -180,9 +175,13 @@ void KeepAlive(const Info& info) {
                           info[0].ToBoolean());
 }
 
+Napi::Value ClaimProcess(const Info& info) {
+  static std::atomic<bool> is_claimed;
+  return Napi::Boolean::New(info.Env(), !is_claimed.exchange(true));
+}
+
 void SetExitCode(const Info& info) {
-  Environment::Of(info.Env())
-      ->set_exit_code(static_cast<int>(NumberAt(info, 0)));
+  Environment::set_exit_code(static_cast<int>(NumberAt(info, 0)));
 }
 
 void SetTimeouts(const Info& info) {
@@ -207,6 +206,7 @@ Napi::Value NewGroup(const Info& info) {
 }
 
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
+  exports["label"] = gt_build_label;
   exports["send"] = HotFunction(env, Send);
   exports["takeResult"] = HotFunction(env, TakeResult);
   exports["setDeadline"] = HotFunction(env, SetDeadline);
@@ -220,7 +220,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["runningTimeMs"] = Napi::Function::New<RunningTimeMs>(env);
   exports["assumeNoSnapshot"] = Napi::Function::New<AssumeNoSnapshot>(env);
   exports["start"] = Napi::Function::New<Start>(env);
-  exports["defineSource"] = Napi::Function::New<DefineSource>(env);
+  AddLaunchFunctions(env, exports);
   AddTierFunctions(env, exports);
   exports["wait"] = Napi::Function::New<Wait>(env);
   exports["stop"] = Napi::Function::New<Stop>(env);
@@ -229,6 +229,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["collect"] = Napi::Function::New<Collect>(env);
   exports["stats"] = Napi::Function::New<Stats>(env);
   exports["keepAlive"] = Napi::Function::New<KeepAlive>(env);
+  exports["claimProcess"] = Napi::Function::New<ClaimProcess>(env);
   exports["setExitCode"] = Napi::Function::New<SetExitCode>(env);
   exports["setTimeouts"] = Napi::Function::New<SetTimeouts>(env);
   exports["setStallPolicy"] = Napi::Function::New<SetStallPolicy>(env);

@@ -29,10 +29,13 @@ Environment* Environment::Start(Napi::Env env,
     return nullptr;
   self->env_ = env;
   self->is_main_thread_ = is_main_thread;
-  self->dispatch_ = Napi::Persistent(
+  self->host_->on_need = SetNeeded;
+  self->find_hook_ = Napi::Weak(find_hook);
+  self->dispatch_ = Napi::Weak(
       find_hook({Napi::String::New(env, "dispatch")}).As<Napi::Function>());
   gt_runtime_add_host();
   napi_set_instance_data(env, self.get(), nullptr, nullptr);
+  napi_add_finalizer(env, find_hook, self.get(), OnCollected, nullptr, nullptr);
   napi_add_async_cleanup_hook(env, CleanUp, self.get(), &self->cleanup_);
   HostEngine::AtExit(AtExit, self.get());
   GuardExit(is_main_thread);
@@ -45,10 +48,12 @@ Environment* Environment::Start(Napi::Env env,
 bool Environment::Deliver(void* data, gt_link* from, gt_frame* frame) {
   auto* self = static_cast<Environment*>(data);
   Napi::HandleScope scope(self->env_);
+  napi_value dispatch = self->dispatch_.Value();
+  if (!dispatch)
+    return true;  // Collected, and about to close.
   napi_value arguments[HostEngine::kDispatchArguments];
   if (!self->engine_->Unpack(frame, from->id, arguments))
     return false;
-  napi_value dispatch = self->dispatch_.Value();
   if (napi_make_callback(self->env_, nullptr, Napi::Object::New(self->env_),
                          dispatch, HostEngine::kDispatchArguments, arguments,
                          nullptr) == napi_ok)
@@ -65,12 +70,31 @@ void Environment::Release() {
     delete this;
 }
 
+void Environment::SetNeeded(void* data, bool is_needed) {
+  auto* self = static_cast<Environment*>(data);
+  (is_needed ? napi_reference_ref : napi_reference_unref)(
+      self->env_, self->find_hook_, nullptr);
+}
+
+// Also as the thread ends, after CleanUp().
+void Environment::OnCollected(napi_env, void* data, void*) {
+  static_cast<Environment*>(data)->Close();
+  static_cast<Environment*>(data)->Release();
+}
+
 // On a natural exit and a Worker's end, before AtExit(); not on process.exit().
 void Environment::CleanUp(napi_async_cleanup_hook_handle, void* data) {
-  auto* self = static_cast<Environment*>(data);
-  self->dispatch_.Reset();
-  self->engine_.reset();
-  gt_host_close(std::exchange(self->host_, nullptr), [](void* closed) {
+  static_cast<Environment*>(data)->Close();
+}
+
+void Environment::Close() {
+  if (!host_)
+    return;
+  host_->on_need = nullptr;
+  find_hook_.Reset();
+  dispatch_.Reset();
+  engine_.reset();
+  gt_host_close(std::exchange(host_, nullptr), [](void* closed) {
     napi_remove_async_cleanup_hook(static_cast<Environment*>(closed)->cleanup_);
     static_cast<Environment*>(closed)->Release();
   });
@@ -83,7 +107,7 @@ void Environment::AtExit(void* data) {
   if (!gt_runtime_remove_host(self->is_main_thread_) && self->is_main_thread_) {
     // V8 cannot shut down around an abandoned isolate.
     (void)fflush(nullptr);
-    std::_Exit(self->exit_code_);
+    std::_Exit(exit_code_);
   }
   self->Release();
 }

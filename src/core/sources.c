@@ -71,6 +71,52 @@ bool gt_sources_define(const char* name, gt_bytes text, unsigned kind) {
   return true;
 }
 
+// In a pack, the name and the text follow this.
+typedef struct {
+  size_t name_size, text_size, kind;
+} packed_source;
+
+static size_t append(uint8_t* to, size_t at, const void* bytes, size_t size) {
+  if (to)
+    memcpy(to + at, bytes, size);
+  return at + size;
+}
+
+// Gives the size, and only measures if `to` is NULL.
+static size_t write_pack(const named_source* entry, uint8_t* to) {
+  size_t at = 0;
+  for (; entry; entry = entry->next) {
+    const gt_source* source = entry->source;
+    packed_source head = {strlen(entry->name) + 1, source->text.size,
+                          source->kind};
+    at = append(to, at, &head, sizeof head);
+    at = append(to, at, entry->name, head.name_size);
+    at = append(to, at, source->text.bytes, head.text_size);
+  }
+  return at;
+}
+
+gt_bytes gt_sources_pack(void) {
+  const named_source* first = sources.named;
+  size_t size = write_pack(first, NULL);
+  uint8_t* bytes = size ? malloc(size) : NULL;
+  return (gt_bytes){write_pack(first, bytes), bytes};
+}
+
+bool gt_sources_unpack(gt_bytes pack) {
+  for (size_t at = 0; at < pack.size;) {
+    packed_source head;
+    memcpy(&head, pack.bytes + at, sizeof head);
+    const uint8_t* name = pack.bytes + at + sizeof head;
+    if (!gt_sources_define((const char*)name,
+                           (gt_bytes){head.text_size, name + head.name_size},
+                           (unsigned)head.kind))
+      return false;
+    at += sizeof head + head.name_size + head.text_size;
+  }
+  return true;
+}
+
 // A collision only costs a miss.
 static uint64_t hash_text(gt_bytes text, unsigned kind) {
   uint64_t hash = text.size * 31 + kind;

@@ -22,6 +22,11 @@ bool gt_sources_init(void);
 // The first text given for a name stays.
 bool gt_sources_define(const char* name, gt_bytes text, unsigned kind);
 gt_source* gt_sources_named(const char* name);
+// All the named ones, for a helper process and for free(). The bytes are NULL
+// if memory has run out. These four need no gt_sources_init().
+gt_bytes gt_sources_pack(void);
+// Defines each source in what the host's gt_sources_pack() gave.
+bool gt_sources_unpack(gt_bytes pack);
 
 // A reference to the entry with this text, which is added if need be. NULL if
 // the text is not worth caching.

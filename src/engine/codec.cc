@@ -125,7 +125,7 @@ MaybeLocal<v8::Function> NewBrand(v8::Isolate* isolate) {
 
 bool Codec::SetHookFinder(Local<Value> finder) {
   if (finder->IsFunction())
-    finder_.Reset(isolate_, finder.As<v8::Function>());
+    Keep(&finder_, finder.As<v8::Function>());
   return !finder_.IsEmpty();
 }
 
@@ -139,7 +139,7 @@ MaybeLocal<v8::Function> Codec::Find(Hook hook) {
              .ToLocal(&found) ||
         !found->IsFunction())
       return {};
-    hooks_[index].Reset(isolate_, found.As<v8::Function>());
+    Keep(&hooks_[index], found.As<v8::Function>());
   }
   return hooks_[index].Get(isolate_);
 }
@@ -214,8 +214,8 @@ MaybeLocal<Value> Codec::ApplyNotes(Local<Value> pair) {
 
 Local<Value> Codec::ObjectPrototype() {
   if (object_prototype_.IsEmpty())
-    object_prototype_.Reset(isolate_,
-                            compat::PrototypeOf(v8::Object::New(isolate_)));
+    Keep<Value>(&object_prototype_,
+                compat::PrototypeOf(v8::Object::New(isolate_)));
   return object_prototype_.Get(isolate_);
 }
 

@@ -65,7 +65,8 @@ class Codec {
       : isolate_(isolate), memory_(memory) {}
 
   // Takes the function that gives a hook by its name. Each is asked for when it
-  // is first needed, since a guest may have to load it.
+  // is first needed, since a guest may have to load it. A host's finder and
+  // hooks are held weakly: its binding decides how long they live.
   bool SetHookFinder(Local<Value> finder);
   MaybeLocal<v8::Function> Find(Hook hook);
   MaybeLocal<Value> Call(Hook hook, int count, Local<Value>* arguments);
@@ -93,6 +94,12 @@ class Codec {
                          uint64_t link_id,
                          Local<Value>* references);
   MaybeLocal<Value> ApplyNotes(Local<Value> pair);
+  template <typename T>
+  void Keep(v8::Global<T>* slot, Local<T> value) {
+    slot->Reset(isolate_, value);
+    if (!memory_)
+      slot->SetWeak();
+  }
 
   v8::Isolate* isolate_;
   gt_memory* memory_;

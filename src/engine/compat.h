@@ -255,6 +255,16 @@ inline size_t WriteUtf8(v8::Isolate* isolate,
 #endif
 }
 
+inline v8::MaybeLocal<v8::Context> CreationContext(
+    [[maybe_unused]] v8::Isolate* isolate,
+    v8::Local<v8::Object> object) {
+#if V8_MAJOR_VERSION >= 13
+  return object->GetCreationContext(isolate);
+#else
+  return object->GetCreationContext();
+#endif
+}
+
 }  // namespace gt::compat
 
 #endif  // GT_ENGINE_COMPAT_H_

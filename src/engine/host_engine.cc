@@ -29,18 +29,50 @@ napi_value ToNapi(Local<Value> local) {
 
 }  // namespace
 
-HostEngine::HostEngine(std::unique_ptr<Codec> codec)
-    : codec_(std::move(codec)) {}
+// N-API always works in the thread's main context. A loader such as Jest runs
+// the package in another, whose Object and Error the values must have.
+struct HostEngine::Realm {
+  explicit Realm(v8::Isolate* isolate) : codec(isolate, nullptr) {}
+
+  class Scope {
+   public:
+    explicit Scope(const Realm& realm)
+        : context_(realm.context.Get(realm.codec.isolate())) {
+      if (!context_.IsEmpty())
+        context_->Enter();
+    }
+    ~Scope() {
+      if (!context_.IsEmpty())
+        context_->Exit();
+    }
+
+   private:
+    Local<v8::Context> context_;
+  };
+
+  Codec codec;
+  v8::Global<v8::Context> context;  // Weak. Empty for the main context.
+};
+
+HostEngine::HostEngine(std::unique_ptr<Realm> realm)
+    : realm_(std::move(realm)) {}
 HostEngine::~HostEngine() = default;
 
 std::unique_ptr<HostEngine> HostEngine::New(napi_value find_hook) {
   v8::Isolate* isolate = v8::Isolate::GetCurrent();
-  std::unique_ptr<Codec> codec(new (std::nothrow) Codec(isolate, nullptr));
-  if (!codec || !codec->SetHookFinder(ToLocal(find_hook)) ||
+  std::unique_ptr<Realm> realm(new (std::nothrow) Realm(isolate));
+  Local<v8::Context> context;
+  if (!realm || !realm->codec.SetHookFinder(ToLocal(find_hook)) ||
+      !compat::CreationContext(isolate, ToLocal(find_hook).As<v8::Object>())
+           .ToLocal(&context) ||
       !InitializeEngine(isolate))
     return nullptr;
+  if (context != isolate->GetCurrentContext()) {
+    realm->context.Reset(isolate, context);
+    realm->context.SetWeak();
+  }
   return std::unique_ptr<HostEngine>(new (std::nothrow)
-                                         HostEngine(std::move(codec)));
+                                         HostEngine(std::move(realm)));
 }
 
 napi_value HostEngine::NewBrand() {
@@ -84,7 +116,8 @@ bool HostEngine::Send(gt_link* link,
                       napi_value outgoing,
                       napi_value buffers,
                       gt_status* status) {
-  Packer packer(codec_.get(), frame.get(), link->outlet.max_frame_size);
+  Realm::Scope scope(*realm_);
+  Packer packer(&realm_->codec, frame.get(), link->outlet.max_frame_size);
   if (!packer.Pack(ToLocal(value), ToLocal(outgoing), ToLocal(buffers))
            .To(status))
     return false;
@@ -101,28 +134,31 @@ bool HostEngine::Send(gt_link* link,
 bool HostEngine::Unpack(const gt_frame* frame,
                         uint64_t link_id,
                         napi_value* out) {
+  Realm::Scope scope(*realm_);
   Local<Value> arguments[kDispatchArgumentCount];
   Unpacked unpacked;
-  if (!codec_->Unpack(frame, link_id, &unpacked))
+  if (!realm_->codec.Unpack(frame, link_id, &unpacked))
     return false;
-  codec_->ListArguments(unpacked, arguments);
+  realm_->codec.ListArguments(unpacked, arguments);
   for (Local<Value> argument : arguments)
     *out++ = ToNapi(argument);
   return true;
 }
 
 napi_value HostEngine::Read(const gt_frame* frame) {
+  Realm::Scope scope(*realm_);
   Unpacked unpacked;
-  if (!codec_->Unpack(frame, 0, &unpacked))
+  if (!realm_->codec.Unpack(frame, 0, &unpacked))
     return nullptr;
   if (!(unpacked.header.flags & GT_FLAG_UNREADABLE))
     return ToNapi(unpacked.value);
-  codec_->isolate()->ThrowException(unpacked.value);
+  realm_->codec.isolate()->ThrowException(unpacked.value);
   return nullptr;
 }
 
 bool HostEngine::Dispatch(const gt_frame* frame, uint64_t link_id) {
-  return codec_->Dispatch(frame, link_id);
+  Realm::Scope scope(*realm_);
+  return realm_->codec.Dispatch(frame, link_id);
 }
 
 }  // namespace gt

@@ -8,12 +8,11 @@
 
 namespace gt {
 
-class Codec;
-
 class HostEngine {
  public:
   static constexpr size_t kDispatchArguments = 9;
 
+  // Values are made in the realm of `find_hook`, which the caller keeps alive.
   // NULL if isolates cannot be made in this process.
   static std::unique_ptr<HostEngine> New(napi_value find_hook);
   ~HostEngine();
@@ -43,9 +42,11 @@ class HostEngine {
   bool Dispatch(const gt_frame* frame, uint64_t link_id);
 
  private:
-  explicit HostEngine(std::unique_ptr<Codec> codec);
+  struct Realm;
 
-  std::unique_ptr<Codec> codec_;
+  explicit HostEngine(std::unique_ptr<Realm> realm);
+
+  std::unique_ptr<Realm> realm_;
 };
 
 }  // namespace gt

@@ -59,10 +59,14 @@ bool SpeaksOfMemory(std::string_view text) {
          text.find("out of memory") != std::string_view::npos;
 }
 
-// If this returns, V8 reports the error and aborts as it would have.
-void OnFatalError(const char*, int, const char* message) {
+void AbandonIfOutOfMemory(const char* message) {
   if (SpeaksOfMemory(message))
     gt_abandon_this_thread(GT_STOP_OUT_OF_MEMORY);
+}
+
+// If this returns, V8 reports the error and aborts as it would have.
+void OnFatalError(const char*, int, const char* message) {
+  gt_faults_report(GT_FAULT_FATAL_ERROR, message);
 }
 
 void OnCollected(v8::Isolate*,
@@ -102,6 +106,7 @@ bool InitializeEngine(v8::Isolate* host) {
     physical_memory = uv_get_total_memory();
     if (uint64_t constrained = uv_get_constrained_memory())
       physical_memory = gt_min(physical_memory, constrained);
+    gt_faults_listen(GT_FAULT_FATAL_ERROR, AbandonIfOutOfMemory);
     compat::SetFatalErrorHandler(OnFatalError);
     (void)gt_os_find_symbol(compat::kHarmlessFatalSymbol, &harmless_fatal);
     platform = found;

@@ -93,8 +93,11 @@ static party* spawn(gt_helper_pool* pool, gt_shared_helper* shared) {
   return guest;
 }
 
+// A helper may be killed before its host has read that it is up.
 static void expect_crash(party* guest) {
-  expect_exit(guest, GT_STOP_CRASHED);
+  uint64_t reason = expect(guest, GT_FRAME_STOPPED)->header.detail;
+  CHECK(reason == GT_STOP_CRASHED || reason == GT_STOP_NOT_STARTED);
+  expect(guest, GT_FRAME_EXIT);
   free_guest(guest);
 }
 

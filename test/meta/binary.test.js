@@ -2,11 +2,10 @@
 // Each test gives a copy of the package a binary of its own making.
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
-const path = require('node:path');
 const { loadBinary } = require('../../lib/host/native/binary');
 const manifest = require('../../package.json');
 const { root, runNode } = require('../support/child');
-const { makeFolder } = require('../support/folder');
+const { copyOfPackage } = require('../support/package-copy');
 
 const BUILT = 'build/Release/green_threads.node';
 const prebuiltFor = (abi) => `prebuilds/${process.platform}-${process.arch}/green-threads.abi${abi}.node`;
@@ -18,12 +17,6 @@ function patched(text, replacement) {
   assert.equal(replacement.length, text.length);
   assert.ok(good.includes(text));
   return Buffer.from(good.toString('latin1').replaceAll(text, replacement), 'latin1');
-}
-
-function copyOfPackage(files) {
-  const folder = makeFolder({ 'package.json': manifest, 'node_modules': { linkTo: path.join(root, 'node_modules') }, ...files });
-  for (const name of ['lib', 'scripts']) fs.cpSync(path.join(root, name), path.join(folder, name), { recursive: true });
-  return folder;
 }
 
 /** What a guest makes of `source`, or the error on the way there. The process must end cleanly. */

@@ -1,6 +1,8 @@
 'use strict';
 // Joins the host's modules. Loading one of them registers nothing: lib/index.js calls wireHost() once.
 const { watchOwnQueue } = require('../calls/pressure');
+const { defineGuestSources } = require('../native/guest-sources');
+const { prepareLaunch } = require('../native/helper-launch');
 const { placeThreads } = require('../native/placement');
 const { onReady } = require('../native/readiness');
 const { setOwnHandlers } = require('../native/runtime');
@@ -9,6 +11,7 @@ const { onPortClosed, onPortMessage, portKind } = require('../values/port-bridge
 const { fillRealm } = require('../values/realm');
 const { domExceptionKind, requestKind, responseKind, streamKind } = require('../values/web-values');
 const { onChannelDone } = require('../../rpc/channel');
+const { loadPutOff } = require('../../rpc/intrinsics');
 const { Kind, RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
 const { kinds } = require('../../rpc/references');
@@ -17,6 +20,9 @@ const { signalKind } = require('../../rpc/signals');
 function wireHost() {
   // Before the program makes more threads. The core itself starts on first use.
   placeThreads();
+  defineGuestSources();
+  prepareLaunch();
+  loadPutOff();
   fillRealm(realm);
   realm.onNewChannel = () => watchOwnQueue(realm.ownLink);
   // lib/rpc/ has the kinds of its own classes: stubs and channels.

@@ -1,6 +1,7 @@
 'use strict';
 // The half of a connection that calls the guest, and cancels those calls.
 const { send, setDeadline, takeResult, wait } = require('../native/binding');
+const { adoptBytes } = require('../native/foreign-bytes');
 const { deadlockOfCall, deadlockOfWait, noteAwaited, wakeInvocation, whileHostBlocks } = require('./deadlocks');
 const { Call } = require('./call');
 const { CallContexts } = require('./call-contexts');
@@ -105,7 +106,7 @@ class Caller extends Peer {
     try {
       // Most calls finish during a short spin, and then need no deadline and no entry in `calls`.
       const result = options.signal ? call : takeResult(/** @type {import('../native/binding').Link} */ (this.link), call.id, call);
-      if (result !== call) return (this.contexts.noteSettled(call), result);
+      if (result !== call) return (this.contexts.noteSettled(call), adoptBytes(result));
     } catch (error) {
       throw addCallSite(error);
     }

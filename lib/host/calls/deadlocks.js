@@ -8,6 +8,7 @@
 //
 // The first needs async contexts, which only JavaScript has. For the last, the core reports the guest's state.
 const { AsyncLocalStorage } = require('node:async_hooks');
+const { setTimeout } = require('node:timers');
 const { threadError } = require('../../rpc/errors');
 const { Flag } = require('../../rpc/protocol');
 

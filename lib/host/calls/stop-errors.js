@@ -29,12 +29,16 @@ function locate(error, where) {
   return error;
 }
 
+/** @type {(code: string, failure: unknown) => Error} */
+const notStartedError = (code, failure) => locate(threadError(code, `A helper process could not start: ${failure}`.trimEnd()), undefined);
+
 /**
  * @param {number} reason
  * @param {unknown} [where]
  * @returns {Error | undefined} Undefined for an end that is no error.
  */
 function guestStopError(reason, where) {
+  if (reason === Reason.NOT_STARTED) return notStartedError('CRASHED', where);
   const known = GUEST_ERRORS[reason];
   return known && locate(threadError(...known), where);
 }
@@ -65,4 +69,4 @@ const leftoverStopError = (where) =>
 const isLimit = (reason) =>
   [Reason.TIMEOUT, Reason.CPU_LIMIT, Reason.TASK_CPU_LIMIT, Reason.OUT_OF_MEMORY, Reason.TOTAL_MEMORY, Reason.STALLED].includes(reason);
 
-module.exports = { callStopError, guestStopError, isLimit, leftoverStopError };
+module.exports = { callStopError, guestStopError, isLimit, leftoverStopError, notStartedError };

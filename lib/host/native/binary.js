@@ -2,13 +2,15 @@
 // Finds the addon's file, and checks it before it is loaded. The system's loader
 // takes a file that is cut short, or made for another V8, and the process crashes.
 const { readFileSync } = require('node:fs');
-const { join } = require('node:path');
+const { join, toNamespacedPath } = require('node:path');
 const { version } = require('../../../package.json');
 const { threadError } = require('../../rpc/errors');
 
 const ROOT = join(__dirname, '..', '..', '..');
 /** src/binding/build_label.c puts this in the file, then what it was built for, then a zero byte. */
 const LABEL = 'green-threads built as ';
+const COMPRESSED = Number(/** @type {any} */ (process.config.variables).v8_enable_pointer_compression);
+const WANTED = `version ${version} for Node ABI ${process.versions.modules}${COMPRESSED ? ' with compressed pointers' : ''}`;
 
 /** @type {{ path: string, exports: unknown } | undefined} */
 let loaded;
@@ -61,30 +63,31 @@ function problemWith(file) {
   const start = file.indexOf(LABEL);
   if (start < 0) return 'is not a build of this version of green-threads';
   const found = file.toString('latin1', start + LABEL.length, file.indexOf(0, start));
-  const compressed = Number(/** @type {any} */ (process.config.variables).v8_enable_pointer_compression);
-  const wanted = `version ${version} for Node ABI ${process.versions.modules}${compressed ? ' with compressed pointers' : ''}`;
-  return found === wanted ? undefined : `is ${found}, but ${wanted} is needed`;
+  return found === WANTED ? undefined : `is ${found}, but ${WANTED} is needed`;
 }
 
 /** @param {string} path */
 function load(path) {
   const problem = problemWith(readFileSync(path));
   if (problem) throw badBinary(`${path} ${problem}.`);
+  const addon = { exports: { label: '' } };
   try {
-    return { path, exports: require(path) };
+    // Not require(), whose cache would give each load of the package the same instance, and so the same host.
+    process.dlopen(addon, toNamespacedPath(path));
   } catch (/** @type {any} */ cause) {
     // No build mends a refusal by --no-addons or the permission model.
     if (cause.code !== 'ERR_DLOPEN_FAILED') throw cause;
     throw badBinary(`${path} cannot be loaded: ${cause.message}`, cause);
   }
+  // The system's loader knows a file by its path, and keeps the first that it loaded from there.
+  if (addon.exports.label !== LABEL + WANTED) {
+    throw threadError('BAD_BINARY', `This process has loaded another version of ${path}. Restart it to use version ${version}`);
+  }
+  return { path, exports: addon.exports };
 }
 
-/**
- * Loads the addon once. Later calls ignore `path`.
- * @param {string} [path]
- */
-function loadBinary(path) {
-  return (loaded ??= load(path ?? findBinary()));
+function loadBinary() {
+  return (loaded ??= load(findBinary()));
 }
 
 module.exports = { loadBinary };

@@ -15,11 +15,16 @@ const { loadBinary } = require('./binary');
  * @property {() => void} assumeNoSnapshot
  * @property {(findHook: (name: string) => Function, slots: number, cpus: number, isMainThread: boolean) => Link | undefined} start
  * @property {(name: string, text: Uint8Array, twoByte: boolean) => boolean} defineSource
+ * @property {(name: string) => string | undefined} readSource
+ * @property {() => void} takeSources In a helper: defines those of its host.
+ * @property {(pathPrefix: string) => boolean} hasLibraryFrom
+ * @property {(variables: string) => boolean} prepareLaunch
+ * @property {(pool: object) => string} launchFailure
  * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...config: Config) => Link | number} spawn
  * @property {(...config: Config) => object | number} newSharedIsolate
  * @property {Binding['spawn']} spawnInHelper Takes the pool of helpers in place of an isolate group.
  * @property {boolean} hasHelpers
- * @property {(node: string, script: string, binary: string) => object | number} newHelperPool
+ * @property {(node: string, flag: string, program: string) => object | number} newHelperPool
  * @property {(memoryLimit: number) => object | number} newSharedHelper
  * @property {(id: number, size: number, pool: object) => number} resizeWarmHelpers
  * @property {() => void} ignoreServiceSignals
@@ -37,6 +42,7 @@ const { loadBinary } = require('./binary');
  * @property {() => number[]} stats
  * @property {(id: number, size: number, ...config: Config) => number} resizeWarmIsolates
  * @property {(alive: boolean) => void} keepAlive
+ * @property {() => boolean} claimProcess True for the first caller only.
  * @property {(code: number) => void} setExitCode
  * @property {() => void} reclaimTraps Puts the addon's signal handlers in front again.
  * @property {() => number} runningTimeMs A clock that leaves out pauses of the whole process.

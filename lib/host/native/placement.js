@@ -11,8 +11,8 @@ let cpus;
 function keepPinToMainThread() {
   // The first request starts all of libuv's pool, while this thread is not pinned yet.
   access(__filename, () => {});
-  // Node publishes on this channel as soon as a Worker's thread exists.
-  subscribe('worker_threads', () => binding.unpinHeirs());
+  // Node publishes on this channel as soon as a Worker's thread exists. A closure would keep this copy of the package loaded.
+  subscribe('worker_threads', binding.unpinHeirs);
 }
 
 /** Only the first call pins. Gives how many CPUs the process has, and how many of them are for guests. */

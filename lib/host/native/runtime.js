@@ -1,9 +1,12 @@
 'use strict';
 // This environment as a host: starts the core on first use, routes the frames
 // that it delivers, and decides whether the event loop stays alive.
+const { closeSync, openSync } = require('node:fs');
+const { devNull } = require('node:os');
+const { runInThisContext } = require('node:vm');
 const { isMainThread } = require('node:worker_threads');
 const binding = require('./binding');
-const { defineGuestSources, readGuestSources } = require('./guest-sources');
+const { adoptBytes } = require('./foreign-bytes');
 const { hasNoSnapshot } = require('./node-snapshot');
 const { placeThreads } = require('./placement');
 const { cloneError, threadError } = require('../../rpc/errors');
@@ -50,6 +53,7 @@ function warn(message, details) {
 
 /** @type {(...args: [...Parameters<FrameHandler>, number]) => void} */
 function dispatch(kind, flags, id, target, detail, invocation, value, references, linkId) {
+  adoptBytes(value);
   if (linkId === 0) ownHandlers[kind]?.(kind, flags, id, target, detail, invocation, value, references);
   else connections.get(linkId)?.dispatch(kind, flags, id, target, detail, invocation, value);
 }
@@ -66,45 +70,40 @@ const hooks = {
   revive: (descriptions, handles, linkId) => revive(descriptions, handles, connections.get(linkId)),
 };
 
-// With an abandoned isolate the addon must end the process itself, with the code
-// that Node would have used. Later listeners may still change that.
-function trackExitCode() {
-  const record = () => binding.setExitCode(Number(process.exitCode ?? 0));
-  process.on('exit', (code) => {
-    binding.setExitCode(Number(process.exitCode ?? code));
-    queueMicrotask(record);
-  });
-  const { reallyExit } = /** @type {any} */ (process);
-  /** @type {any} */ (process).reallyExit = function recordAndExit(/** @type {number} */ code) {
-    binding.setExitCode(Number(code ?? 0));
-    return reallyExit.call(this, code);
-  };
+/**
+ * The binding closes this host once this function has been collected.
+ * @param {string} name
+ */
+const findHook = (name) => hooks[name];
+
+/** From the main context, since a test runner gives this one a copy of `process`, and expects it to be collected. */
+function hookProcess() {
+  const filename = 'host/native/process-hooks.js';
+  const hooked = runInThisContext(`${binding.readSource(filename)}`, { filename: `green-threads:${filename}` });
+  const module = runInThisContext('({})');
+  hooked(undefined, undefined, module);
+  module.exports(binding.setExitCode, binding.reclaimTraps);
 }
 
-// Node replaces a signal's handler as its first listener comes, and as its last goes. It does that in
-// listeners of its own, which run before these. The watchdog would notice too, but a millisecond later.
-function guardTraps() {
-  const reclaim = (/** @type {string | symbol} */ event) => {
-    if (event === 'SIGTRAP' || event === 'SIGILL' || event === 'SIGSEGV') binding.reclaimTraps();
-  };
-  process.on('newListener', reclaim).on('removeListener', reclaim);
+/** Throws before anything has started, so that the next use can try again. */
+function checkForDescriptor() {
+  try {
+    closeSync(openSync(devNull, 'r'));
+  } catch (/** @type {any} */ error) {
+    if (error.code === 'EMFILE' || error.code === 'ENFILE') throw error;
+  }
 }
 
 /** Starts the core, unless it runs, and gives the host's own link. */
 function ensureStarted() {
   if (ownLink) return ownLink;
-  // First, so that with no free descriptor nothing has started, and the next use tries again.
-  const sources = readGuestSources();
+  checkForDescriptor();
   const { ownCpus, processCpus } = placeThreads();
   applyV8Workarounds();
   if (hasNoSnapshot()) binding.assumeNoSnapshot();
-  ownLink = binding.start((name) => hooks[name], poolSize(ownCpus), processCpus, isMainThread);
+  ownLink = binding.start(findHook, poolSize(ownCpus), processCpus, isMainThread);
   if (!ownLink) throw threadError('UNSUPPORTED', 'Isolates cannot be made in this build of Node.js, unless it is started with --no-node-snapshot');
-  defineGuestSources(sources);
-  if (isMainThread) {
-    trackExitCode();
-    guardTraps();
-  }
+  if (isMainThread && binding.claimProcess()) hookProcess();
   return ownLink;
 }
 

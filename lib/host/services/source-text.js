@@ -1,6 +1,7 @@
 'use strict';
 // Turns source, as people and their editors save it, into the text that V8 is given.
 const { isUtf8 } = require('node:buffer');
+const { isArrayBuffer } = require('node:util').types;
 const { coded } = require('../../rpc/errors');
 
 const NOT_TEXT = 'ERR_ENCODING_INVALID_ENCODED_DATA';
@@ -43,7 +44,7 @@ function decode(bytes, name, lenient) {
  * @returns {value is string | ArrayBuffer | ArrayBufferView}
  */
 function isSource(value) {
-  return typeof value === 'string' || ArrayBuffer.isView(value) || value instanceof ArrayBuffer;
+  return typeof value === 'string' || ArrayBuffer.isView(value) || isArrayBuffer(value);
 }
 
 /**

@@ -1,5 +1,6 @@
 'use strict';
 // Node's Request, Response, ReadableStream and DOMException as values of calls.
+const { isUint8Array } = require('node:util').types;
 const { cloneError, coded } = require('../../rpc/errors');
 const { Limit, RefType } = require('../../rpc/protocol');
 const { compound } = require('../../rpc/references');
@@ -55,7 +56,7 @@ function claimBody(message, peer) {
 function wholeBody(description) {
   if (description === undefined) return null;
   if (typeof description === 'string') return Buffer.from(description);
-  if (description instanceof Uint8Array) return description;
+  if (isUint8Array(description)) return description;
   throw cloneError('A body is malformed');
 }
 

@@ -140,11 +140,18 @@ void gt_host_post_exit(gt_link* link) {
   unlock_and_wake(link);
 }
 
+static void set_needed(gt_host* host, bool is_needed) {
+  if (host->on_need && is_needed != host->is_needed)
+    host->on_need(host->context, is_needed);
+  host->is_needed = is_needed;
+}
+
 void gt_host_add_link(gt_link* link) {
   GT_ASSERT(gt_host_is_current(link->host));
   gt_lock_take(&link->host->lock);
   gt_list_append(&link->host->links, &gt_link_retain(link)->in_host);
   gt_lock_release(&link->host->lock);
+  set_needed(link->host, true);
 }
 
 void gt_host_remove_link(gt_link* link) {
@@ -212,7 +219,9 @@ static bool has_own_mail(gt_host* host) {
 
 // Its own ports and channels may have mail when no guest holds the loop.
 static void update_hold(gt_host* host) {
-  hold_loop(host, host->keeps_loop_alive || has_own_mail(host));
+  bool holds = host->keeps_loop_alive || has_own_mail(host);
+  hold_loop(host, holds);
+  set_needed(host, holds || !gt_list_empty(&host->links));
 }
 
 static void drain(uv_async_t* handle) {

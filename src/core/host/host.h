@@ -1,6 +1,6 @@
-// A Node.js environment that has guests. Frames for it wait on their links,
-// which take turns, so that one guest's flood delays no other's answers. One
-// wake-up of its event loop serves a whole batch.
+// A loaded copy of the package that has guests. Frames for it wait on their
+// links, which take turns, so that one guest's flood delays no other's answers.
+// One wake-up of its event loop serves a whole batch.
 #ifndef GT_CORE_HOST_HOST_H_
 #define GT_CORE_HOST_HOST_H_
 
@@ -34,7 +34,10 @@ struct gt_host {
   gt_link* own_link;
   gt_host_deliver deliver;
   void (*on_closed)(void* context);
+  // If set, hears each change of `is_needed`.
+  void (*on_need)(void* context, bool is_needed);
   void* context;
+  bool is_needed;  // It has guests or mail, or holds the loop: frames may come.
   bool keeps_loop_alive;
   bool answer_is_due;
   gt_spin spin;

@@ -142,7 +142,8 @@
   X(TIMEOUT, 11)                                                               \
   X(ORPHANED, 12) /* The call awaits a promise that nothing can settle. */     \
   X(CAPACITY, 13) /* The guest's helper had no room for it. */                 \
-  X(TOTAL_MEMORY, 14)
+  X(TOTAL_MEMORY, 14) \
+  X(NOT_STARTED, 15) /* Its helper never came up. The text says why. */
 
 // What a cancellation did to the promises that its call would have settled.
 #define GT_LOSSES(X)                                                           \

@@ -3,10 +3,12 @@
 #if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -24,7 +26,6 @@ static const uint32_t kAllowed[] = {
     SYS_read,
     SYS_write,
     SYS_writev,
-    SYS_close,
     SYS_sendto,
     SYS_recvfrom,
     SYS_ppoll,
@@ -87,6 +88,25 @@ bool gt_os_has_helpers(void) {
   return true;
 }
 
+static bool dumps_go_to_socket(void) {
+  char first = 0;
+  int file = open("/proc/sys/kernel/core_pattern", O_RDONLY | O_CLOEXEC);
+  bool is_socket = file >= 0 && read(file, &first, 1) == 1 && first == '@';
+  if (file >= 0)
+    close(file);
+  return is_socket;
+}
+
+// A core dump would be a file that the guest wrote. The kernel ignores the size
+// limit when it pipes a dump to a program, unless that is exactly 1, which is
+// also too small for a file. Not being dumpable is the last resort, as it hides
+// the helper from its own user's profilers and from /proc.
+static bool forbid_core_dumps(void) {
+  return (setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) == 0 &&
+          !dumps_go_to_socket()) ||
+         prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0;
+}
+
 bool gt_os_lock_down(void) {
   const struct sock_filter rules[] = {
       LOAD(arch),
@@ -96,6 +116,11 @@ bool gt_os_lock_down(void) {
       // Its flags cannot be read here, so libc is sent back to clone().
       UNLESS_EQUAL_SKIP(CLONE3, 1),
       RETURN(SECCOMP_RET_ERRNO | ENOSYS),
+      UNLESS_EQUAL_SKIP(SYS_close, 4),
+      LOAD(args[0]),
+      UNLESS_EQUAL_SKIP(GT_HELPER_LIFELINE, 1),
+      DENY,
+      ALLOW,
       ALLOW_IF(SYS_clone, BPF_JSET, CLONE_THREAD),
       ALLOW_IF(SYS_tgkill, BPF_JEQ, (uint32_t)getpid()),
       ALLOW_IF(SYS_prctl, BPF_JEQ, PR_SET_NAME),
@@ -110,12 +135,15 @@ bool gt_os_lock_down(void) {
     program[length++] = (struct sock_filter)ALLOW;
   }
   program[length++] = (struct sock_filter)DENY;
-  // A core dump would be a file that the guest wrote.
-  return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0 &&
-         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-         syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                 SECCOMP_FILTER_FLAG_TSYNC,
-                 &(struct sock_fprog){length, program}) == 0;
+  if (!forbid_core_dumps() || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+              &(struct sock_fprog){length, program}) != 0) {
+    perror("The system refused to lock the helper down with seccomp");
+    return false;
+  }
+  // A helper's is a file in memory, which it could fill without limit.
+  close(STDERR_FILENO);
+  return true;
 }
 
 #else

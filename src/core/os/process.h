@@ -5,8 +5,16 @@
 
 #include "core/util/base.h"
 
-// Where a helper finds its socket.
-#define GT_HELPER_SOCKET 3
+// The descriptors that a helper starts with.
+enum {
+  GT_HELPER_SOCKET = 3,
+  GT_HELPER_BINARY = 4,  // lib/host/native/helper-launch.js names this number.
+  GT_HELPER_INPUT = 5,
+  // The kernel kills the helper when the host closes the other end, or dies.
+  // Unlike kill() and PR_SET_PDEATHSIG, that outlasts a change of the host's
+  // user, and the start of a program that has file capabilities.
+  GT_HELPER_LIFELINE = 6,
+};
 
 typedef struct {
   bool readable, writable, woken;
@@ -24,9 +32,36 @@ gt_os_readiness gt_os_poll(int socket,
                            int wake,
                            uint64_t timeout);
 
-// With an empty environment, and no descriptor but `socket`. It is killed when
-// the calling thread ends. Gives its id, or 0.
-int gt_os_spawn(char* const* arguments, int socket);
+typedef struct {
+  char* const* arguments;
+  char* const* environment;
+  int socket;
+  int binary;      // Or -1.
+  gt_bytes input;  // The helper gets a copy, as a file.
+} gt_os_launch;
+
+// What a host holds of a helper besides its id. Each is -1 once closed.
+typedef struct {
+  int lifeline;
+  int log;  // Its standard error, until it is up.
+} gt_os_ties;
+
+// Room for why a helper did not start.
+enum { GT_FAILURE_SIZE = 1024 };
+
+// The process gets no other descriptor, and is killed when the calling thread
+// ends. Gives its id, or else 0 and the reason.
+int gt_os_spawn(const gt_os_launch* launch,
+                gt_os_ties* ties,
+                char failure[GT_FAILURE_SIZE]);
+void gt_os_close_log(gt_os_ties* ties);
+// For one that has not come up: how it ended, and what it printed.
+void gt_os_explain_failure(int process,
+                           const gt_os_ties* ties,
+                           char failure[GT_FAILURE_SIZE]);
+// In a helper, once it has loaded its binary. Gives its input, for free(), with
+// NULL for the bytes if that cannot be read.
+gt_bytes gt_os_take_input(void);
 
 // The signals that ask a service to stop or to reload go to each of its
 // processes, and are the host's to act on. A helper calls this as it starts.
@@ -41,14 +76,14 @@ typedef enum {
 // Does not wait. One that has ended still needs gt_os_end_process().
 gt_os_process_state gt_os_read_process(int process);
 
-// Kills it, and waits until it has gone.
-void gt_os_end_process(int process);
+// Kills it, and waits until it has gone. Takes 0 for none.
+void gt_os_end_process(int process, gt_os_ties* ties);
 
 // ---- lockdown.c
 
 bool gt_os_has_helpers(void);
 // For good, and on every thread: no files, sockets, processes or signals to
-// others.
+// others, no core dump, and no standard error.
 bool gt_os_lock_down(void);
 
 #endif  // GT_CORE_OS_PROCESS_H_

@@ -15,6 +15,8 @@ void gt_os_unblock_traps(void) {}
 #include <pthread.h>
 #include <signal.h>
 
+#include "core/os/faults.h"
+
 typedef void (*plain_handler)(int);
 typedef void (*informed_handler)(int, siginfo_t*, void*);
 
@@ -41,11 +43,16 @@ static pthread_mutex_t installing = PTHREAD_MUTEX_INITIALIZER;
 static void (*trap_callback)(void);
 static bool (*recover_wasm)(int, siginfo_t*, void*);
 
+static void offer_trap(const char* message) {
+  (void)message;
+  trap_callback();
+}
+
 static void handle_signal(int signal, siginfo_t* info, void* context) {
   // A signal that some process sent says nothing about this thread.
   bool is_fault = info->si_code > 0;
   if (is_fault && signal != SIGSEGV)
-    trap_callback();
+    gt_faults_report(GT_FAULT_TRAP, NULL);
   if (signal == SIGSEGV && recover_wasm && recover_wasm(signal, info, context))
     return;
 
@@ -94,7 +101,10 @@ static void stand_in_front(guarded_signal* each, bool of_any) {
 
 void gt_os_catch_traps(void (*on_trap)(void)) {
   pthread_mutex_lock(&installing);
+  bool is_first = !trap_callback;
   trap_callback = on_trap;
+  if (is_first)
+    gt_faults_listen(GT_FAULT_TRAP, offer_trap);
   (void)gt_os_find_symbol(kRecoverWasmSymbol, (void*)&recover_wasm);
   for (int i = 0; i < GUARDED_COUNT; i++)
     stand_in_front(&guarded[i], guarded[i].signal != SIGSEGV);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/message/clone_weight.h"
-#include "core/os/process.h"
+#include "core/process/launch.h"
 #include "core/process/remote_transport.h"
 #include "core/sched/watchdog_sleep.h"
 
@@ -57,7 +57,8 @@ static void spawn(gt_helper* helper) {
   const gt_helper_command* command = helper->command;
   char* arguments[] = {command->node, no_snapshot, command->script,
                        command->argument, NULL};
-  helper->process = gt_os_spawn(arguments, helper->far_socket);
+  helper->process =
+      gt_launch(arguments, helper->far_socket, &helper->ties, helper->failure);
 }
 
 static bool handle(void* context,
@@ -74,6 +75,7 @@ static bool handle(void* context,
   helper->active_at = uv_hrtime();
   helper->ready_at = gt_running_time();
   gt_os_close(helper->far_socket);
+  gt_os_close_log(&helper->ties);
   report_start(helper, true);
   return true;
 }
@@ -115,7 +117,7 @@ static bool keep_starting(gt_helper* helper) {
   gt_os_process_state state = gt_os_read_process(helper->process);
   if (state != GT_PROCESS_ENDED_WITH_SERVICE)
     return state == GT_PROCESS_RUNNING;
-  gt_os_end_process(helper->process);
+  gt_os_end_process(helper->process, &helper->ties);
   spawn(helper);
   return helper->process != 0;
 }
@@ -156,6 +158,27 @@ static gt_stop_reason serve(gt_helper* helper) {
   return GT_STOP_CRASHED;
 }
 
+// A helper can fail before the guest that it was started for has connected.
+// That guest is to hear why, and not only that there was no helper.
+static void await_first_guest(gt_helper* helper) {
+  for (int tries = 0; tries < 1000 && helper->users; tries++) {
+    gt_lock_take(&helper->lock);
+    bool has_guest = helper->guests.count != 0;
+    gt_lock_release(&helper->lock);
+    if (has_guest)
+      return;
+    uv_sleep(1);
+  }
+}
+
+static void note_failure(gt_helper* helper) {
+  gt_os_close(helper->far_socket);
+  if (helper->process)
+    gt_os_explain_failure(helper->process, &helper->ties, helper->failure);
+  if (!helper->on_started)
+    await_first_guest(helper);
+}
+
 static void helper_main(void* argument) {
   gt_helper* helper = argument;
   gt_os_thread self;
@@ -165,14 +188,13 @@ static void helper_main(void* argument) {
   gt_stop_reason reason = helper->process ? serve(helper) : GT_STOP_CRASHED;
   watch_for_pauses(helper, false);
   if (!helper->ready_size)
-    gt_os_close(helper->far_socket);
+    note_failure(helper);
 
   gt_lock_take(&helper->lock);
   helper->ended = true;
   gt_lock_release(&helper->lock);
-  if (helper->process)
-    gt_os_end_process(helper->process);
   gt_stream_close(&helper->stream);
+  gt_os_end_process(helper->process, &helper->ties);
   if (!helper->ready_size)
     report_start(helper, false);
   gt_remote_end_all(helper, reason);

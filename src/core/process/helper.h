@@ -9,6 +9,7 @@
 
 #include "core/guest/warm_pool.h"
 #include "core/host/link.h"
+#include "core/os/process.h"
 #include "core/process/stream.h"
 #include "core/util/lock.h"
 
@@ -54,6 +55,8 @@ struct gt_helper {
   uint64_t ready_size;  // Its resident size once it was up, or else 0.
   uint64_t ready_at;    // A running time.
   bool watches_for_pauses;
+  gt_os_ties ties;
+  char failure[GT_FAILURE_SIZE];  // Why it did not come up, or else empty.
   gt_helper_on_started on_started;
 };
 

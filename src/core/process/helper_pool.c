@@ -1,6 +1,7 @@
 #include "core/process/helper_pool.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/host/host.h"
 #include "core/process/remote_transport.h"
@@ -8,7 +9,9 @@
 struct gt_helper_pool {
   gt_host* host;
   gt_helper_command* command;
-  gt_warm_pool warm;  // Under `lock`.
+  // Under `lock`.
+  gt_warm_pool warm;
+  char failure[GT_FAILURE_SIZE];
 };
 
 struct gt_shared_helper {
@@ -41,6 +44,9 @@ static gt_helper* helper_of(gt_warm_item* item) {
 static void on_started(gt_helper* helper, bool is_up) {
   gt_lock_take(&lock);
   gt_warm_pool* warm = helper->in_warm_pool.pool;
+  if (warm && !is_up)
+    memcpy(GT_CONTAINER_OF(warm, gt_helper_pool, warm)->failure,
+           helper->failure, GT_FAILURE_SIZE);
   gt_warm_pool_note_started(&helper->in_warm_pool, is_up ? GT_OK : GT_CAPACITY);
   if (warm)
     gt_warm_pool_fill(warm, SIZE_MAX);
@@ -70,7 +76,7 @@ gt_helper_pool* gt_helper_pool_new(gt_host* host,
                                    const char* node,
                                    const char* script,
                                    const char* argument) {
-  gt_helper_pool* pool = malloc(sizeof *pool);
+  gt_helper_pool* pool = calloc(1, sizeof *pool);
   if (!pool ||
       !(pool->command = gt_helper_command_new(node, script, argument))) {
     free(pool);
@@ -94,8 +100,16 @@ void gt_helper_pool_resize(gt_helper_pool* pool,
                            size_t size,
                            gt_warm_request* request) {
   gt_lock_take(&lock);
+  pool->failure[0] = '\0';
   gt_warm_pool_resize(&pool->warm, size, request);
   gt_warm_pool_fill(&pool->warm, SIZE_MAX);
+  gt_lock_release(&lock);
+}
+
+void gt_helper_pool_read_failure(gt_helper_pool* pool,
+                                 char failure[GT_FAILURE_SIZE]) {
+  gt_lock_take(&lock);
+  memcpy(failure, pool->failure, GT_FAILURE_SIZE);
   gt_lock_release(&lock);
 }
 

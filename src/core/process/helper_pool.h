@@ -34,6 +34,10 @@ void gt_helper_pool_resize(gt_helper_pool* pool,
                            size_t size,
                            gt_warm_request* request);
 
+// Why a warm helper has failed to come up since the last resize, or else "".
+void gt_helper_pool_read_failure(gt_helper_pool* pool,
+                                 char failure[GT_FAILURE_SIZE]);
+
 // Starts a guest in `shared`, or in a helper of its own if that is NULL, and
 // gives the caller a new link to it.
 gt_status gt_helper_pool_spawn(gt_helper_pool* pool,

@@ -402,7 +402,9 @@ void gt_remote_end_all(gt_helper* helper, gt_stop_reason reason) {
   gt_lock_release(&helper->lock);
   for (size_t i = 0; i < guests.capacity; i++) {
     remote* guest = guests.entries[i].value;
-    if (guest)
+    if (guest && guest->stop == GT_STOP_CRASHED && helper->failure[0])
+      end(guest, GT_STOP_NOT_STARTED, helper->failure);
+    else if (guest)
       end(guest, guest->stop, NULL);
   }
   gt_table_clear(&guests, NULL);

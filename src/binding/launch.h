@@ -1,0 +1,14 @@
+// The binding's functions for the sources that the core keeps, and for what a
+// helper process is started with.
+#ifndef GT_BINDING_LAUNCH_H_
+#define GT_BINDING_LAUNCH_H_
+
+#include <napi.h>
+
+namespace gt {
+
+void AddLaunchFunctions(Napi::Env env, Napi::Object exports);
+
+}  // namespace gt
+
+#endif  // GT_BINDING_LAUNCH_H_

@@ -1,0 +1,77 @@
+#include "core/os/libraries.h"
+
+#if defined(__linux__)
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+
+int gt_os_open_own_binary(void) {
+  static const char kInside = 0;
+  Dl_info own;
+  return dladdr(&kInside, &own) ? open(own.dli_fname, O_RDONLY | O_CLOEXEC)
+                                : -1;
+}
+
+typedef struct {
+  size_t to_skip;
+  char path[PATH_MAX];
+} search;
+
+static int visit(struct dl_phdr_info* library, size_t size, void* data) {
+  (void)size;
+  search* wanted = data;
+  if (wanted->to_skip-- != 0)
+    return 0;
+  (void)snprintf(wanted->path, sizeof wanted->path, "%s", library->dlpi_name);
+  return 1;
+}
+
+// One at a time, since dlopen() must not run under dl_iterate_phdr()'s lock.
+static bool find_library(size_t index, search* library) {
+  library->to_skip = index;
+  return dl_iterate_phdr(visit, library) != 0;
+}
+
+bool gt_os_has_library_from(const char* prefix) {
+  search library;
+  for (size_t i = 0; find_library(i, &library); i++) {
+    if (strncmp(library.path, prefix, strlen(prefix)) == 0)
+      return true;
+  }
+  return false;
+}
+
+void* gt_os_find_in_libraries(const char* name) {
+  void* found = NULL;
+  search library;
+  for (size_t i = 0; !found && find_library(i, &library); i++) {
+    void* handle = dlopen(library.path, RTLD_LAZY | RTLD_NOLOAD);
+    if (handle) {
+      found = dlsym(handle, name);
+      dlclose(handle);
+    }
+  }
+  return found;
+}
+
+#else
+
+int gt_os_open_own_binary(void) {
+  return -1;
+}
+
+bool gt_os_has_library_from(const char* prefix) {
+  (void)prefix;
+  return false;
+}
+
+void* gt_os_find_in_libraries(const char* name) {
+  (void)name;
+  return NULL;
+}
+
+#endif
