@@ -43,8 +43,9 @@ describe('what a guest drops', function () {
     let open = 0;
     const get = () => (open++, new Response(new ReadableStream({ cancel: () => void open-- })));
     const guest = spawn('async function drop() { await env.get(); }', { env: { get }, resourceLimits: { maxMemoryMb: 512 } });
-    await repeat(300, () => guest.call('drop'));
-    await until(() => open < 150);
+    let most = 0;
+    await repeat(300, async () => (await guest.call('drop'), (most = Math.max(most, open))));
+    assert.ok(most < 200, `${most} were open`);
   });
 
   it('is released by the sender too: signals', async () => {

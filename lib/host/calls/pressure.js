@@ -2,7 +2,6 @@
 // A stub, signal or channel keeps something alive on the other side until it is collected, and the
 // collector on its own side sees only a small object. So the host watches what each side holds for
 // the other, and has the holder collect. src/core/guest/pressure.h is the guest's half.
-const { performance } = require('node:perf_hooks');
 const { getHeapStatistics } = require('node:v8');
 const binding = require('../native/binding');
 const { Flag, Kind, Limit } = require('../../rpc/protocol');
@@ -24,6 +23,8 @@ const LEAST_LOANS = 8;
 const LEAST_STREAMS = 64;
 /** How many guests, those that took the most, are asked for each rise in the host's memory. */
 const GUESTS_ASKED = 8;
+
+const nowMs = () => process.uptime() * 1000;
 
 /** Follows how far a level has risen above its lowest since it was last reset. */
 class Gauge {
@@ -66,13 +67,13 @@ let pausesFrom = 0;
  * @returns {boolean} Whether a collection began.
  */
 function collectHost(isUrgent) {
-  const began = performance.now();
+  const began = nowMs();
   if (began < (isUrgent ? pausesFrom : restsUntil)) return false;
   const heap = getHeapStatistics().used_heap_size;
   const atOnce = isUrgent && heap <= SMALL_HEAP;
   if (!atOnce && began < restsUntil) return false;
   binding.collect(atOnce);
-  const ended = performance.now();
+  const ended = nowMs();
   if (atOnce) pausesFrom = ended + (ended - began);
   restsUntil = ended + (heap / MB) * REST_MS_PER_MB;
   return true;
@@ -122,7 +123,7 @@ class Pressure {
    * @param {number} owedAnswers An unread response is one.
    */
   noteBorrowed(owedAnswers) {
-    const now = performance.now();
+    const now = nowMs();
     if (now < this.#nextLook) return;
     this.#nextLook = now + LOOK_EVERY_MS;
     const [, memory, , queued] = binding.usage(this.#link);
@@ -147,7 +148,7 @@ class Pressure {
     const streams = this.#streams.riseTo(stubs.lentStreams);
     if (streams >= LEAST_STREAMS) this.askIfOver(streams, Math.max(LEAST_STREAMS, this.#streams.floor / 2));
 
-    const now = performance.now();
+    const now = nowMs();
     if (now < nextHostLook) return;
     nextHostLook = now + LOOK_EVERY_MS;
     // The heap's pages, and not its objects, which rise and fall with each scavenge.
