@@ -72,6 +72,11 @@ function statusError(status) {
         'QUEUE_FULL',
         'The value expands too far, through parts that it repeats or holes in its arrays. Send each part once and refer to it by an id, or raise resourceLimits.maxQueuedMb',
       );
+    case Status.COSTLY:
+      return threadError(
+        'QUEUE_FULL',
+        'The value would take too long to read, for its keys that collide or its regular expressions. Send those as strings, or raise resourceLimits.maxQueuedMb',
+      );
     case Status.CAPACITY:
       return threadError('CAPACITY', 'The process has no room for another isolate or carrier thread');
     case Status.TOO_MANY:

@@ -141,6 +141,7 @@ module.exports = {
     freeze: Object.freeze,
     isView: ArrayBuffer.isView,
     hasInstanceSymbol: /** @type {typeof Symbol.hasInstance} */ (Symbol.hasInstance),
+    toPrimitiveSymbol: Symbol.toPrimitive,
     sort: ArrayPrototype.sort,
     exec: RegExp.prototype.exec,
     charCodeAt: String.prototype.charCodeAt,

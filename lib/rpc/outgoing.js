@@ -26,6 +26,8 @@ class Outgoing {
   isRelayed = false;
   /** The value is sent as `[value, notes]`: see notes.js. */
   hasNotes = false;
+  /** Of a call, once it is sent. */
+  callId = 0;
   peer;
   exposeError;
 
@@ -116,7 +118,10 @@ class Outgoing {
       }
       if (this.hasNotes) flags |= Flag.HAS_NOTES;
       if (this.#claims.length) flags |= Flag.HAS_REFS;
-      return (status = realm.send(link, kind, flags, id, target, detail, invocation, value, this, this.buffers, cpuMs));
+      status = realm.send(link, kind, flags, id, target, detail, invocation, value, this, this.buffers, cpuMs);
+      // Before conclude(), which may run code that makes another call.
+      if (kind === Kind.CALL && status === Status.OK && this.peer) this.callId = this.peer.noteCallSent(id);
+      return status;
     } finally {
       this.conclude(status === Status.OK);
     }
@@ -174,13 +179,18 @@ function revive(descriptions, handles, peer) {
   const incoming = { peer, nextHandle: () => (used < handles.length ? handles[used++] : 0) };
   /** @type {object[]} */
   const objects = [];
-  if (!isArray(descriptions)) throw errors().cloneError('A reference is malformed');
-  for (let i = 0; i < descriptions.length; i++) {
-    const description = descriptions[i];
-    const type = isArray(description) ? description[0] : undefined;
-    if (typeof type === 'number' && !kinds[type]) realm.loadKind(type);
-    if (typeof type !== 'number' || !kinds[type]) throw errors().cloneError('A reference is malformed');
-    push(objects, kinds[type].revive(description, incoming));
+  try {
+    if (!isArray(descriptions)) throw errors().cloneError('A reference is malformed');
+    for (let i = 0; i < descriptions.length; i++) {
+      const description = descriptions[i];
+      const type = isArray(description) ? description[0] : undefined;
+      if (typeof type === 'number' && !kinds[type]) realm.loadKind(type);
+      if (typeof type !== 'number' || !kinds[type]) throw errors().cloneError('A reference is malformed');
+      push(objects, kinds[type].revive(description, incoming));
+    }
+  } finally {
+    // No object stands for the rest, so nothing else would ever drop them.
+    while (used < handles.length) require('./handles').dropHandle(handles[used++]);
   }
   return objects;
 }

@@ -103,6 +103,14 @@ class Peer {
       ? outgoing.send(this.link, Kind.CALL, flags, id, target, method, 0, args, cpuMs)
       : realm.send(this.link, Kind.CALL, flags, id, target, method, 0, args, undefined, undefined, cpuMs);
     if (status !== Status.OK) throw statusError(status);
+    return outgoing ? outgoing.callId : this.noteCallSent(id);
+  }
+
+  /**
+   * @param {number} id What a call was sent with, just now.
+   * @returns {number} What its answer will name.
+   */
+  noteCallSent(id) {
     return id;
   }
 
@@ -131,6 +139,11 @@ class Peer {
     return new Promise((resolve, reject) => {
       this.startCall(target, method, args, { resolve, reject });
     });
+  }
+
+  /** @type {Peer['call']} */
+  callStub(target, method, args) {
+    return this.call(target, method, args);
   }
 
   /**
@@ -177,11 +190,12 @@ class Peer {
     const send = (value) => new Outgoing(undefined).send(this.link, kind, flags | Flag.FORCED, id, target, 0, invocation, value);
     try {
       const status = send(record);
-      if (status !== Status.QUEUE_FULL && status !== Status.EXPANDS) return;
+      if (status !== Status.QUEUE_FULL && status !== Status.EXPANDS && status !== Status.COSTLY) return;
     } catch {
       // Too deep, or it holds something that only this side can clone.
     }
-    send(abridge(record));
+    // A full queue has room for only so many reasons, but the signal must still abort.
+    if (send(abridge(record)) === Status.QUEUE_FULL && kind === Kind.ABORT) realm.send(this.link, kind, Flag.FORCED, id, target, 0, invocation);
   }
 
   /**

@@ -70,6 +70,7 @@ const Status = /* GT_STATUSES */ {
   SHARED_MEMORY: 7,
   CLOSING: 8,
   EXPANDS: 9,
+  COSTLY: 10,
 };
 const Reason = /* GT_STOP_REASONS */ {
   CLOSED: 1,
@@ -107,6 +108,8 @@ const Limit = {
   /** A stub weighs 1, and 1 more for each method. */
   REFERENCE_WEIGHT: 1 << 19,
   METHODS: 1024,
+  /** Of a method, or of a property of an error or in a console call. V8 is slow to tell much longer ones apart. */
+  NAME_LENGTH: 10000,
   SIGNALS: 131072,
   /** From a guest to its host, at once. */
   CALLS: 65536,

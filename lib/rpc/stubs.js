@@ -48,7 +48,7 @@ define(TargetStub.prototype, disposeSymbol, dispose, false);
 
 // A stub with `then` would be taken for a promise, and called by whoever resolves one with it.
 /** @param {unknown} name */
-const isMethodName = (name) => typeof name === 'string' && name !== 'constructor' && name !== 'then';
+const isMethodName = (name) => typeof name === 'string' && name.length <= Limit.NAME_LENGTH && name !== 'constructor' && name !== 'then';
 
 /** @param {object} target */
 function listMethods(target) {
@@ -224,7 +224,7 @@ class StubTable {
     /** @type {(method: number) => Function} */
     const caller = (method) => (/** @type {unknown[]} */ ...args) => {
       const isLive = stub && entry.count > 0;
-      if (!isSync) return isLive ? peer.call(id, method, args) : rejected(disposedError());
+      if (!isSync) return isLive ? peer.callStub(id, method, args) : rejected(disposedError());
       if (!isLive) throw disposedError();
       return peer.callBlocking(id, args);
     };

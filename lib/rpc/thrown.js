@@ -5,6 +5,7 @@ const {
   ObjectPrototype, SafeMap, String, captureStackTrace, construct, define, errorClasses, getOwnPropertyDescriptor,
   getPrototypeOf, isArray, iteratorSymbol, keys, ownKeys, push, sliceText,
 } = require('./intrinsics');
+const { Limit } = require('./protocol');
 const realm = require('./realm');
 
 const MAX_DEPTH = 64;
@@ -217,7 +218,7 @@ function unpackThrown(record, mapStack = undefined, unpacked = new SafeMap(), de
 
   const properties = listField(record, 'properties', unpacked);
   for (let i = 0; properties && i < properties.length && i < MAX_PROPERTIES * 3; i += 3) {
-    if (typeof properties[i] === 'string') define(error, properties[i], properties[i + 1], properties[i + 2] === true);
+    if (typeof properties[i] === 'string' && properties[i].length <= Limit.NAME_LENGTH) define(error, properties[i], properties[i + 1], properties[i + 2] === true);
   }
   const cause = field(record, 'cause');
   if (cause) define(error, 'cause', unpackThrown(cause, mapStack, unpacked, depth + 1), false);

@@ -76,6 +76,14 @@ class Reader final : public v8::ValueDeserializer::Delegate {
   v8::ValueDeserializer deserializer_;
 };
 
+bool HasHandles(const gt_frame* frame) {
+  for (size_t i = 0; i < frame->attachment_count; i++) {
+    if (frame->attachments[i].handle)
+      return true;
+  }
+  return false;
+}
+
 MaybeLocal<v8::Array> ListHandles(v8::Isolate* isolate, const gt_frame* frame) {
   Local<v8::Context> context = isolate->GetCurrentContext();
   Local<v8::Array> handles = v8::Array::New(isolate);
@@ -157,13 +165,22 @@ MaybeLocal<Value> Codec::Read(const gt_frame* frame,
                               Local<Value>* references) {
   Local<v8::Context> context = isolate_->GetCurrentContext();
   size_t value_size = frame->size - frame->refs_size;
-  if (frame->refs_size) {
+  if (frame->refs_size || HasHandles(frame)) {
+    // The hook drops the handles that go unused, so it runs whatever is read.
     Local<Value> descriptions;
+    {
+      v8::TryCatch caught(isolate_);
+      descriptions =
+          Reader(isolate_, frame, value_size, frame->refs_size, *references)
+              .Read(context)
+              .FromMaybe(v8::Undefined(isolate_).As<Value>());
+      if (caught.HasTerminated()) {
+        caught.ReThrow();
+        return {};
+      }
+    }
     Local<v8::Array> handles;
-    if (!Reader(isolate_, frame, value_size, frame->refs_size, *references)
-             .Read(context)
-             .ToLocal(&descriptions) ||
-        !ListHandles(isolate_, frame).ToLocal(&handles))
+    if (!ListHandles(isolate_, frame).ToLocal(&handles))
       return {};
     Local<Value> revived;
     if (!Call(Hook::kRevive, {descriptions, handles, FromId(isolate_, link_id)})
@@ -227,7 +244,7 @@ bool Codec::Unpack(const gt_frame* frame,
   Local<Value> value;
   if (flags & GT_FLAG_TEXT) {
     value = ReadText(isolate_, frame).FromMaybe(Local<v8::String>());
-  } else if (IsFlat(frame)) {
+  } else if (IsFlat(frame) && !HasHandles(frame)) {
     value = ReadFlat(isolate_, frame).FromMaybe(Local<Value>());
   } else {
     v8::TryCatch caught(isolate_);

@@ -47,6 +47,27 @@ Local<v8::ArrayBuffer> LoneLargeBuffer(v8::Isolate* isolate,
   return buffer;
 }
 
+// Later versions of V8 follow a Wasm memory's buffer with a mark, which looks
+// like the tag of a next value. No API says which buffers get one, so this
+// writes the buffer alone.
+bool IsMarked(v8::Isolate* isolate, Local<v8::SharedArrayBuffer> buffer) {
+  struct Probe final : v8::ValueSerializer::Delegate {
+    void ThrowDataCloneError(Local<v8::String>) override {}
+    v8::Maybe<uint32_t> GetSharedArrayBufferId(
+        v8::Isolate*,
+        Local<v8::SharedArrayBuffer>) override {
+      return v8::Just(0U);
+    }
+  } probe;
+  constexpr size_t kTagAndId = 2;
+  v8::ValueSerializer serializer(isolate, &probe);
+  if (serializer.WriteValue(isolate->GetCurrentContext(), buffer).IsNothing())
+    return false;
+  auto [bytes, size] = serializer.Release();
+  probe.FreeBufferMemory(bytes);
+  return size > kTagAndId;
+}
+
 }  // namespace
 
 // Serializes straight into the frame, after what that already holds.
@@ -128,9 +149,13 @@ class Packer::Writer final : public v8::ValueSerializer::Delegate {
   }
 
   v8::Maybe<uint32_t> GetSharedArrayBufferId(
-      v8::Isolate*,
+      v8::Isolate* isolate,
       Local<v8::SharedArrayBuffer> buffer) override {
-    return Share(GT_RESOURCE_SHARED_BUFFER, buffer->GetBackingStore());
+    auto id = Share(GT_RESOURCE_SHARED_BUFFER, buffer->GetBackingStore());
+    if (id.IsJust())
+      frame_->attachments[id.FromJust()].resource->is_marked =
+          IsMarked(isolate, buffer);
+    return id;
   }
 
   v8::Maybe<uint32_t> GetWasmModuleTransferId(

@@ -154,6 +154,26 @@ TEST(a_topic_does_not_pass_on_the_invocation_of_its_sender) {
   host_end();
 }
 
+static void send_handle_often(gt_engine_context* self, const gt_frame* frame) {
+  gt_frame* message = gt_frame_new(GT_FRAME_MESSAGE, 0);
+  for (int i = 0; i < GT_MAX_HANDLES + 1; i++)
+    CHECK(gt_frame_attach(message, NULL, frame->header.detail));
+  CHECK_EQ(script_send(self, message), GT_OK);
+}
+
+TEST(a_guests_handles_take_none_of_the_room_of_its_host_or_of_others) {
+  host_begin(1);
+  party* guests[] = {live_guest(), live_guest()};
+  for (uint64_t i = 0; i < 2; i++) {
+    perform(guests[i], (request){GT_FRAME_CHANNEL_NEW, .id = 1});
+    post(guests[i], send_handle_often, 1);
+    const gt_attachment* all = expect(guests[i], GT_FRAME_MESSAGE)->attachments;
+    CHECK(!all[GT_MAX_HANDLES - 1].resource && all[GT_MAX_HANDLES].resource);
+    perform(host_party(), (request){GT_FRAME_TOPIC_NEW, .id = 1 + 2 * i});
+  }
+  host_end();
+}
+
 TEST(an_endpoint_holds_only_so_many_handles) {
   host_begin(1);
   party* host = host_party();

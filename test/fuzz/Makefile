@@ -5,7 +5,7 @@ OUT := $(ROOT)/build/fuzz
 SEED := 1
 
 wire_SOURCES := process/wire.c message/frame.c memory/quota.c message/resource.c
-clone_weight_SOURCES := message/clone_weight.c message/expansion.c memory/estimate.c
+clone_weight_SOURCES := message/clone_weight.c message/expansion.c message/reading_time.c memory/estimate.c
 estimate_SOURCES := memory/estimate.c
 wire: RUNS := 300000
 clone_weight: RUNS := 30000

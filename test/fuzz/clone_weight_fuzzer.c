@@ -26,16 +26,21 @@ static verdict weigh(gt_bytes clone, size_t max_queued) {
   return (verdict){status, frame.weight};
 }
 
-// The limit decides only whether a value expands too far, and more is laxer.
+static bool is_too_much(verdict found) {
+  return found.status == GT_EXPANDS || found.status == GT_COSTLY;
+}
+
+// The limit decides only whether a value is too much, and more is laxer.
 static void check_any(gt_bytes clone) {
   verdict tight = weigh(clone, GT_MB);
   verdict loose = weigh(clone, 1024 * GT_MB);
   verdict none = weigh(clone, SIZE_MAX);
   REQUIRE(none.status == GT_OK || none.status == GT_BAD_FRAME);
   REQUIRE(loose.status == none.status ||
-          (loose.status == GT_EXPANDS && none.status == GT_OK));
+          (is_too_much(loose) && none.status == GT_OK));
   REQUIRE(tight.status == loose.status ||
-          (tight.status == GT_EXPANDS && loose.status == GT_OK));
+          (is_too_much(tight) &&
+           (loose.status == GT_OK || loose.status == GT_EXPANDS)));
   REQUIRE(tight.weight == none.weight && loose.weight == none.weight);
 }
 

@@ -102,3 +102,16 @@ describe('weighing a clone', () => {
     );
   });
 });
+
+describe("a shared Wasm memory's buffers", () => {
+  it('cross in each form, and beside values whose tags look like their marks', async () => {
+    const thread = new GreenThread('', { isolation: 'isolate' });
+    const sizes = await thread.evaluate(`
+      const memory = new WebAssembly.Memory({ initial: 1, maximum: 2, shared: true }), fixed = memory.buffer;
+      const resizable = memory.toResizableBuffer?.() ?? fixed;
+      [new Uint8Array(resizable), fixed, new Error(), new SharedArrayBuffer(1), new Error(), memory]`);
+    assert.deepEqual(sizes.map(({ byteLength }) => byteLength), [65536, 65536, undefined, 1, undefined, undefined]);
+    assert.equal((await thread.evaluate('[memory, new Error("a")]'))[1].message, 'a');
+    await thread.terminate();
+  });
+});

@@ -43,10 +43,14 @@ function addCallSite(error) {
  * Resolve a call's promise with this to reject it. The stack is taken in a reaction, where V8 lists the
  * async functions that await the call. The first `then` gives the call's promise time to subscribe.
  * @param {unknown} error
+ * @param {Promise<unknown>} [droppable] The call's promise, to mark as handled. Only after the stack is taken,
+ *   since V8 follows no promise that has two reactions.
  */
-function rejectAtCallSite(error) {
+function rejectAtCallSite(error, droppable = undefined) {
   return settled.then().then(() => {
-    throw addCallSite(error);
+    addCallSite(error);
+    droppable?.catch(() => {});
+    throw error;
   });
 }
 

@@ -14,6 +14,8 @@ class Call extends AsyncResource {
   /** @type {unknown} */
   outcome;
   timeoutMs = 0;
+  /** Its promise, if that may reject with no handler. @type {Promise<unknown> | undefined} */
+  droppable;
   #caller;
   #resolve;
   /** @type {(() => void) | undefined} */
@@ -40,8 +42,9 @@ class Call extends AsyncResource {
 
   /** @param {unknown} error */
   reject(error) {
+    const { droppable } = this;
     const resolve = this.#end('rejected');
-    if (resolve) resolve(rejectAtCallSite(error));
+    if (resolve) resolve(rejectAtCallSite(error, droppable));
     else this.outcome = error;
   }
 
@@ -49,7 +52,7 @@ class Call extends AsyncResource {
   #end(state) {
     const resolve = this.#resolve;
     // This object outlives the call, and must not keep its result alive.
-    this.#resolve = undefined;
+    this.#resolve = this.droppable = undefined;
     this.state = state;
     this.#stopListening?.();
     this.#stopListening = undefined;

@@ -27,6 +27,8 @@ const SYNC_TIMEOUT_MS = 10_000;
 /** A Worker can be terminated only while it runs JavaScript. */
 const LONGEST_WAIT_MS = 50;
 
+const ignore = () => {};
+
 class Caller extends Peer {
   /** Why the guest ended, if that was an error. @type {{ error: unknown } | undefined} */
   failure;
@@ -36,6 +38,15 @@ class Caller extends Peer {
   /** Stands for the guest's isolate: the same object for all guests of a SharedIsolate. @type {object} */
   isolate = this;
   contexts = new CallContexts(this.calls);
+  #lastSentId = 0;
+
+  /**
+   * As gt_link_send() numbers it.
+   * @param {number} id
+   */
+  noteCallSent(id) {
+    return (this.#lastSentId = Math.max(id, this.#lastSentId + 1));
+  }
 
   exitedError() {
     const error = threadError('EXITED', 'The green thread has exited');
@@ -94,6 +105,29 @@ class Caller extends Peer {
       const call = new Call(this, this.#send(target, method, args, 0, options), resolve);
       this.#track(call, 0, options.timeoutMs, options.signal);
     });
+  }
+
+  /**
+   * A stub may serve as a listener, whose promise nobody takes. Its failure is the guest's doing, so
+   * that must not be an unhandled rejection, which would end the host.
+   * @type {Peer['call']}
+   */
+  callStub(target, method, args) {
+    /** @type {Call} */
+    let call;
+    /** @type {(value: unknown) => void} */
+    let settle = ignore;
+    const promise = new Promise((resolve) => void (settle = resolve));
+    try {
+      call = new Call(this, this.#send(target, method, args, 0, NO_OPTIONS), settle);
+    } catch (error) {
+      const refusal = Promise.reject(error);
+      refusal.catch(ignore);
+      return refusal;
+    }
+    call.droppable = promise;
+    this.#track(call, 0, undefined, undefined);
+    return promise;
   }
 
   /**

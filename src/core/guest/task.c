@@ -447,10 +447,11 @@ static gt_status send_result(gt_guest* guest,
                              gt_frame* frame,
                              gt_frame** reply) {
   gt_invocation* answered = gt_invocation_find(guest, frame->header.id);
-  if (answered && !answered->open)
+  // A result may pass the quota, so each call gets only one.
+  if (!answered || !answered->open)
     return GT_CLOSED;
   gt_status status = guest->outlet->methods->send(guest->outlet, frame, reply);
-  if (status == GT_OK && answered)
+  if (status == GT_OK)
     gt_invocation_answer(guest, answered);
   // With no thread to stand in, it goes on, and its next result may be refused.
   if (!may_go_on(guest)) {

@@ -171,7 +171,8 @@ static gt_frame* accept_frame(gt_link* link, gt_frame* frame) {
     frame->header.id = atomic_exchange(&link->dropped_output, 0);
   if (kind == GT_FRAME_RESULT || kind == GT_FRAME_CANCELLED)
     gt_deadline_clear(link, frame->header.id);
-  frame = gt_endpoint_accept(&link->host->own_link->endpoint, frame);
+  frame =
+      gt_endpoint_accept(&link->host->own_link->endpoint, frame, link->handles);
   gt_backlog_note_read(link);
   return frame;
 }

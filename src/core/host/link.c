@@ -30,6 +30,7 @@ static void free_parts(gt_link* link) {
   gt_quota_release(link->from_guest);
   gt_quota_release(link->results);
   gt_quota_release(link->output);
+  gt_quota_release(link->handles);
   free(link);
 }
 
@@ -81,6 +82,12 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
     status = gt_endpoint_export(own, frame, link->to_guest);
     if (status != GT_OK)
       return status;
+    gt_overdraft_note_to_guest(&link->overdraft, frame);
+    // Cancels and deadlines rely on ids that rise. But a getter among a call's
+    // arguments may have sent a later call first.
+    if (frame->header.kind == GT_FRAME_CALL)
+      frame->header.id = link->last_call =
+          gt_max(frame->header.id, link->last_call + 1);
     if (frame->header.kind == GT_FRAME_CLOSE) {
       frame->header.detail = uv_hrtime();
       gt_deadline_note_closing(link, !gt_list_empty(&link->in_host));
@@ -140,14 +147,8 @@ static gt_status send_from_guest(gt_outlet* outlet,
   if (gt_frame_is_request(frame))
     return gt_endpoint_request(&link->endpoint, frame, reply);
 
-  // These may pass the quota, as they are few: one notice for each call or
-  // stall, and one uncaught error.
-  bool must_arrive = header->kind == GT_FRAME_CANCELLED ||
-                     header->kind == GT_FRAME_STALL ||
-                     header->kind == GT_FRAME_UNCAUGHT;
-  if (must_arrive && frame->size + frame->weight <= 64 * (size_t)1024)
-    header->flags |= GT_FLAG_UNBOUNDED;
   gt_quota* quota = quota_for(link, header->kind);
+  gt_overdraft_judge(&link->overdraft, frame, quota);
   gt_status status = gt_endpoint_export(&link->endpoint, frame, quota);
   bool overflows = status == GT_QUEUE_FULL && header->kind == GT_FRAME_RESULT &&
                    gt_backlog_admits(link, frame);
@@ -159,6 +160,7 @@ static gt_status send_from_guest(gt_outlet* outlet,
     link->dropped_output++;
   if (status != GT_OK)
     return status;
+  gt_overdraft_note_from_guest(&link->overdraft, frame);
   if (header->kind == GT_FRAME_CANCELLED)
     gt_channel_withdraw_invocation(&link->endpoint, header->id);
   gt_link_post_to_host(link, frame);
@@ -168,7 +170,7 @@ static gt_status send_from_guest(gt_outlet* outlet,
 }
 
 static gt_frame* accept_for_guest(gt_outlet* outlet, gt_frame* frame) {
-  return gt_endpoint_accept(&link_of(outlet)->endpoint, frame);
+  return gt_endpoint_accept(&link_of(outlet)->endpoint, frame, NULL);
 }
 
 static void discard_for_guest(gt_outlet* outlet, gt_frame* frame) {
@@ -244,10 +246,11 @@ gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued) {
   link->from_guest = gt_quota_new(max_queued);
   link->results = gt_quota_new(max_queued);
   link->output = gt_quota_new(max_queued);
+  link->handles = gt_quota_new(GT_MAX_HANDLES);
   link->stopped = gt_frame_new(GT_FRAME_STOPPED, 0);
   link->exit = gt_frame_new(GT_FRAME_EXIT, 0);
   if (!link->to_guest || !link->from_guest || !link->results || !link->output ||
-      !link->broadcasts || !link->stopped || !link->exit ||
+      !link->broadcasts || !link->handles || !link->stopped || !link->exit ||
       !gt_endpoint_init(&link->endpoint, &kEndpointMethods, link->from_guest)) {
     free_parts(link);
     return NULL;

@@ -7,6 +7,7 @@
 #define GT_CORE_HOST_LINK_H_
 
 #include "core/guest/guest.h"
+#include "core/host/overdraft.h"
 #include "core/message/endpoint.h"
 
 typedef struct gt_host gt_host;
@@ -45,6 +46,9 @@ struct gt_link {
   gt_quota* from_guest;  // Messages, calls, and values on ports and channels.
   gt_quota* results;
   gt_quota* output;
+  gt_quota* handles;  // Counts those that the host holds from this link.
+  gt_overdraft overdraft;
+  uint64_t last_call;           // For the host's thread.
   GT_ATOMIC(bool) has_backlog;  // These two are backlog.h's.
   GT_ATOMIC(bool) has_lent_room;
   GT_ATOMIC(uint64_t) dropped_output;

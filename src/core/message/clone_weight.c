@@ -5,6 +5,7 @@
 
 #include "core/memory/estimate.h"
 #include "core/message/expansion.h"
+#include "core/message/reading_time.h"
 #include "core/util/cursor.h"
 
 enum {
@@ -36,6 +37,9 @@ enum {
   LEAST_QUEUE = 64 * 1024 * 1024,
 };
 
+// What reading a value may take beyond its ordinary cost, for each LEAST_QUEUE.
+static const uint64_t kExtraTime = 50 * GT_MS;
+
 // For the views of a buffer.
 typedef struct {
   uint64_t size;  // If it is shared, as far as its views have reached.
@@ -44,6 +48,7 @@ typedef struct {
 
 // A first scan counts. If the counts leave doubt, a second draws the graph.
 typedef struct {
+  const gt_frame* frame;
   gt_cursor in;
   uint64_t version;
   uint64_t weight;
@@ -54,6 +59,10 @@ typedef struct {
   uint64_t implied;     // Bytes in holes and views, which the clone leaves out.
   uint64_t in_parts;    // Bytes of the objects inside the current one, so far.
   uint64_t held;        // Bytes that the value really has.
+
+  // Only in the first scan.
+  uint64_t time;  // See reading_time.h.
+  gt_keys names;  // Of all properties, since V8 keeps those in one table.
 
   // Only in the second scan.
   gt_graph* graph;
@@ -124,6 +133,40 @@ static void put(scan* self, place at, uint32_t node) {
     gt_graph_link(self->graph, at.holder, node, at.is_hidden);
 }
 
+static void add_time(scan* self, uint64_t time) {
+  self->time = gt_saturating_add(self->time, time);
+}
+
+// `value` is where a scan has passed. Empty unless a string is there.
+static gt_clone_text text_at(gt_cursor value) {
+  uint8_t tag = gt_cursor_byte(&value);
+  if (tag != '"' && tag != 'S' && tag != 'c')
+    return (gt_clone_text){0};
+  size_t size = gt_cursor_varint(&value);
+  return (gt_clone_text){{size, value.at}, tag == 'c'};
+}
+
+// `key` is where a scan has passed.
+static void add_key(gt_keys* keys, gt_cursor key) {
+  gt_clone_text text = text_at(key);
+  uint8_t tag = gt_cursor_byte(&key);
+  if (text.data.size >= GT_LONG_TEXT) {
+    gt_keys_add_text(keys, text);
+  } else if (tag == 'I') {
+    uint32_t zigzag = (uint32_t)gt_cursor_varint(&key);
+    gt_keys_add_number(keys, (int32_t)(zigzag >> 1 ^ -(zigzag & 1)));
+  } else if (tag == 'U') {
+    gt_keys_add_number(keys, (double)gt_cursor_varint(&key));
+  } else if (tag == 'N') {
+    double number;
+    memcpy(&number, key.at, sizeof number);
+    gt_keys_add_number(keys, number);
+  } else if (tag == 'Z') {
+    size_t size = gt_cursor_varint(&key) >> 1;
+    gt_keys_add_bigint(keys, (gt_bytes){size, key.at});
+  }
+}
+
 static uint64_t index_in_double(const uint8_t* bytes) {
   double number;
   memcpy(&number, bytes, sizeof number);
@@ -156,6 +199,8 @@ static uint64_t scan_key(scan* self, uint32_t node) {
   }
   gt_cursor key = self->in;
   scan_value(self, (place){node, true});
+  if (self->in.at - key.at > GT_LONG_TEXT && !self->in.failed && !self->graph)
+    gt_keys_add_text(&self->names, text_at(key));
   uint8_t tag = self->in.failed ? 0 : gt_cursor_byte(&key);
   if (tag == 'U')
     return gt_cursor_varint(&key);
@@ -207,9 +252,25 @@ static void scan_dense_array(scan* self, uint32_t node) {
 }
 
 static void scan_collection(scan* self, place inside, uint8_t end_tag) {
-  while (!self->in.failed && !take(self, end_tag))
+  gt_keys keys = {0};
+  bool is_map = end_tag == ':';
+  for (size_t i = 0; !self->in.failed && !take(self, end_tag); i++) {
+    gt_cursor item = self->in;
     scan_value(self, inside);
+    if (!(is_map && i % 2) && !self->in.failed && !self->graph)
+      add_key(&keys, item);
+  }
+  add_time(self, gt_keys_finish(&keys));
   read_uint32(self);
+}
+
+static void scan_regexp(scan* self, place inside) {
+  peek(self);
+  gt_cursor source = self->in;
+  scan_value(self, inside);
+  uint64_t flags = read_uint32(self);
+  if (!self->in.failed && !self->graph)
+    add_time(self, gt_regexp_reading_time(text_at(source), flags));
 }
 
 static void scan_error(scan* self, place inside) {
@@ -235,6 +296,22 @@ static void set_extent(scan* self, uint32_t node, extent value) {
     self->extents[node] = value;
 }
 
+// A Wasm memory's may be marked: as of fixed length, as resizable, or as
+// resizable and followed by that memory.
+static void scan_shared_buffer(scan* self, uint32_t node) {
+  uint64_t id = read_uint32(self);
+  const gt_resource* buffer = id < self->frame->attachment_count
+                                  ? self->frame->attachments[id].resource
+                                  : NULL;
+  if (!buffer || !buffer->is_marked)
+    return;
+  uint8_t mark = gt_cursor_byte(&self->in);
+  if (mark == 'w')
+    scan_value(self, (place){node, true});
+  else if (mark != 'f' && mark != 'r')
+    gt_cursor_fail(&self->in);
+}
+
 // False for a tag that is not a buffer's.
 static bool scan_buffer(scan* self, uint8_t tag, uint32_t node) {
   extent found = {0};
@@ -247,9 +324,8 @@ static bool scan_buffer(scan* self, uint8_t tag, uint32_t node) {
     uint64_t number = read_uint32(self);
     if (number < self->transferred_count)
       found.size = self->transferred[number];
-  } else if (tag == 'u') {  // Later versions mark a Wasm memory's.
-    read_uint32(self);
-    take(self, 'f');
+  } else if (tag == 'u') {
+    scan_shared_buffer(self, node);
     found.is_shared = true;
   } else {
     return false;
@@ -354,9 +430,8 @@ static void scan_contents(scan* self, uint8_t tag, uint32_t node) {
     case 's':  // A boxed string.
       scan_value(self, inside);
       break;
-    case 'R':  // A RegExp: its source and flags.
-      scan_value(self, inside);
-      read_uint32(self);
+    case 'R':
+      scan_regexp(self, inside);
       break;
     case 'm':
       scan_wasm_memory(self, inside);
@@ -447,7 +522,8 @@ static gt_status check_expansion(const gt_frame* frame,
   bool has_graph = gt_graph_init(&graph, counted->objects,
                                  counted->objects + counted->references);
   uint64_t* sizes = calloc(frame->attachment_count + 1, sizeof *sizes);
-  scan self = {.graph = &graph,
+  scan self = {.frame = frame,
+               .graph = &graph,
                .extents = calloc(counted->objects + 1, sizeof(extent)),
                .transferred = sizes};
   gt_status status = GT_NO_MEMORY;
@@ -463,16 +539,22 @@ static gt_status check_expansion(const gt_frame* frame,
   return status;
 }
 
-static gt_status weigh(gt_frame* frame, gt_bytes clone, uint64_t allowance) {
+static gt_status weigh(gt_frame* frame,
+                       gt_bytes clone,
+                       uint64_t allowance,
+                       uint64_t max_time) {
   // V8 reads nothing that lacks the tag, such as our own short form.
   if (!clone.size || *clone.bytes != VERSION_TAG)
     return GT_OK;
-  scan self = {0};
+  scan self = {.frame = frame};
   scan_clone(&self, clone, measure_transferred(frame, NULL, NULL));
+  add_time(&self, gt_keys_finish(&self.names));
   // Room is left for the sums that others make.
   frame->weight += gt_min(self.weight, SIZE_MAX / 8);
   if (self.in.failed || self.version < OLDEST_VERSION)
     return GT_BAD_FRAME;
+  if (self.time > max_time)
+    return GT_COSTLY;
   if (allowance == GT_NEVER || surely_fits(&self, allowance))
     return GT_OK;
   return check_expansion(frame, clone, &self, allowance);
@@ -480,18 +562,21 @@ static gt_status weigh(gt_frame* frame, gt_bytes clone, uint64_t allowance) {
 
 gt_status gt_clone_weigh(gt_frame* frame, size_t max_queued) {
   if (frame->header.flags & GT_FLAG_TEXT)
-    return GT_OK;
+    return frame->attachment_count ? GT_BAD_FRAME : GT_OK;
   // The host cuts console output down by itself, and shows what it can.
   bool may_expand = max_queued > SIZE_MAX / EXPANSION_QUEUES ||
                     frame->header.kind == GT_FRAME_CONSOLE;
   uint64_t allowance = may_expand
                            ? GT_NEVER
                            : EXPANSION_QUEUES * gt_max(max_queued, LEAST_QUEUE);
+  uint64_t max_time = max_queued > SIZE_MAX / EXPANSION_QUEUES
+                          ? GT_NEVER
+                          : kExtraTime * gt_max(max_queued / LEAST_QUEUE, 1);
   size_t value_size = frame->size - frame->refs_size;
   gt_status status =
-      weigh(frame, (gt_bytes){value_size, frame->data}, allowance);
+      weigh(frame, (gt_bytes){value_size, frame->data}, allowance, max_time);
   if (status != GT_OK)
     return status;
   return weigh(frame, (gt_bytes){frame->refs_size, frame->data + value_size},
-               allowance);
+               allowance, max_time);
 }

@@ -14,8 +14,9 @@
 
 // Adds to the frame's weight, and says whether it may be read. GT_BAD_FRAME for
 // a clone that is malformed or nested too deeply. GT_EXPANDS for one that
-// expands too far for a sender with that `max_queued`; SIZE_MAX allows any. The
-// same frame gets the same answer in a helper and in its host.
+// expands too far for a sender with that `max_queued`, and GT_COSTLY for one
+// too slow to read; SIZE_MAX allows any. The same frame gets the same answer in
+// a helper and in its host.
 gt_status gt_clone_weigh(gt_frame* frame, size_t max_queued);
 
 #endif  // GT_CORE_MESSAGE_CLONE_WEIGHT_H_

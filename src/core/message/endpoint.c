@@ -20,12 +20,25 @@ static void drop(void* value) {
   gt_resource_release(resource);
 }
 
+static void refund_share(void* share) {
+  if (share)
+    gt_quota_refund(share, 1);
+}
+
+// Under the lock.
+static gt_resource* let_go(gt_endpoint* endpoint, uint64_t handle) {
+  GT_ASSERT(gt_holds(&endpoint->lock));
+  refund_share(gt_table_take(&endpoint->shares, handle));
+  return gt_table_take(&endpoint->handles, handle);
+}
+
 void gt_endpoint_close(gt_endpoint* endpoint) {
   endpoint->deaf = true;
   gt_lock_take(&endpoint->lock);
   endpoint->closed = true;
   gt_table handles = endpoint->handles;
   endpoint->handles = (gt_table){0};
+  gt_table_clear(&endpoint->shares, refund_share);
   bool may_leave_cycles = endpoint->has_sent_handles;
   gt_lock_release(&endpoint->lock);
   gt_channel_withdraw_all(endpoint);
@@ -54,20 +67,26 @@ gt_resource* gt_endpoint_find(gt_endpoint* endpoint,
 // Under the lock. Takes the reference if it succeeds.
 static gt_status hold(gt_endpoint* endpoint,
                       uint64_t handle,
-                      gt_resource* resource) {
+                      gt_resource* resource,
+                      gt_quota* share) {
   GT_ASSERT(gt_holds(&endpoint->lock));
   if (endpoint->closed)
     return GT_CLOSED;
-  if (endpoint->handles.count >= GT_MAX_HANDLES)
-    return GT_TOO_MANY;
   if (gt_table_get(&endpoint->handles, handle))
     return GT_BAD_FRAME;
-  if (!gt_table_put(&endpoint->handles, handle, resource))
+  if (share
+          ? !gt_quota_charge(share, 1, false)
+          : endpoint->handles.count - endpoint->shares.count >= GT_MAX_HANDLES)
+    return GT_TOO_MANY;
+  if (share && !gt_table_put(&endpoint->shares, handle, share)) {
+    refund_share(share);
     return GT_NO_MEMORY;
-  if (resource->type != GT_RESOURCE_PORT ||
-      gt_port_adopt(resource, endpoint, handle))
+  }
+  if (gt_table_put(&endpoint->handles, handle, resource) &&
+      (resource->type != GT_RESOURCE_PORT ||
+       gt_port_adopt(resource, endpoint, handle)))
     return GT_OK;
-  gt_table_take(&endpoint->handles, handle);
+  let_go(endpoint, handle);
   return GT_NO_MEMORY;
 }
 
@@ -76,7 +95,7 @@ gt_status gt_endpoint_add(gt_endpoint* endpoint,
                           gt_resource* resource) {
   gt_lock_take(&endpoint->lock);
   gt_status status =
-      handle % 2 ? hold(endpoint, handle, resource) : GT_BAD_FRAME;
+      handle % 2 ? hold(endpoint, handle, resource, NULL) : GT_BAD_FRAME;
   gt_lock_release(&endpoint->lock);
   if (status != GT_OK)
     gt_resource_release(resource);
@@ -108,7 +127,7 @@ gt_status gt_endpoint_export(gt_endpoint* endpoint,
     attachment->resource = resource;
     endpoint->has_sent_handles = true;
     if (resource->type == GT_RESOURCE_PORT) {
-      gt_table_take(&endpoint->handles, attachment->handle);
+      let_go(endpoint, attachment->handle);
       gt_port_disown(resource);
     } else {
       gt_resource_retain(resource);
@@ -119,25 +138,27 @@ gt_status gt_endpoint_export(gt_endpoint* endpoint,
 }
 
 // A resource that the endpoint cannot hold arrives as a handle to nothing.
-static void import(gt_endpoint* endpoint, gt_frame* frame) {
+static void import(gt_endpoint* endpoint, gt_frame* frame, gt_quota* share) {
   gt_lock_take(&endpoint->lock);
   for (size_t i = 0; i < frame->attachment_count; i++) {
     gt_attachment* attachment = &frame->attachments[i];
     if (!attachment->handle)
       continue;
     attachment->handle = endpoint->last_handle += 2;
-    if (attachment->resource &&
-        hold(endpoint, attachment->handle, attachment->resource) == GT_OK)
+    if (attachment->resource && hold(endpoint, attachment->handle,
+                                     attachment->resource, share) == GT_OK)
       attachment->resource = NULL;
   }
   gt_lock_release(&endpoint->lock);
 }
 
-gt_frame* gt_endpoint_accept(gt_endpoint* endpoint, gt_frame* frame) {
+gt_frame* gt_endpoint_accept(gt_endpoint* endpoint,
+                             gt_frame* frame,
+                             gt_quota* share) {
   if (frame->header.kind == GT_FRAME_PORT_NOTIFICATION)
     frame = gt_port_take_notified(endpoint, frame);
   if (frame && frame->attachment_count)
-    import(endpoint, frame);
+    import(endpoint, frame, share);
   // Its reader may ask for the next one before it has done with this.
   if (frame)
     gt_frame_refund(frame);
@@ -157,7 +178,7 @@ bool gt_endpoint_is_listening(gt_endpoint* endpoint) {
 
 void gt_endpoint_drop(gt_endpoint* endpoint, uint64_t handle) {
   gt_lock_take(&endpoint->lock);
-  gt_resource* resource = gt_table_take(&endpoint->handles, handle);
+  gt_resource* resource = let_go(endpoint, handle);
   gt_lock_release(&endpoint->lock);
   drop(resource);
 }
@@ -202,7 +223,7 @@ gt_status gt_endpoint_request(gt_endpoint* endpoint,
     case GT_FRAME_CHANNEL_TAKE:
       status = gt_channel_select(endpoint, frame, reply);
       if (*reply)
-        *reply = gt_endpoint_accept(endpoint, *reply);
+        *reply = gt_endpoint_accept(endpoint, *reply, NULL);
       return status;
     default:
       status = obey(endpoint, &frame->header);

@@ -40,7 +40,8 @@ struct gt_endpoint {
   bool has_sent_handles;
   uint64_t last_handle;
   gt_table handles;
-  gt_table waits;                // channel.c's, by id.
+  gt_table shares;  // By handle: the quota that counts it, if it has one.
+  gt_table waits;   // channel.c's, by id.
   gt_table waits_by_invocation;  // The first of each invocation's.
   unsigned immediate_replies;
 };
@@ -60,8 +61,10 @@ gt_status gt_endpoint_request(gt_endpoint*, gt_frame* frame, gt_frame** reply);
 // the endpoint, but only if it succeeds.
 gt_status gt_endpoint_export(gt_endpoint*, gt_frame* frame, gt_quota* quota);
 // Takes a frame that is about to be delivered, and gives what to deliver for
-// it, if anything, with handles for its resources.
-gt_frame* gt_endpoint_accept(gt_endpoint* endpoint, gt_frame* frame);
+// it, if anything, with handles for its resources. If there is a `share`, they
+// count against that and not the endpoint, so that no sender crowds out
+// another.
+gt_frame* gt_endpoint_accept(gt_endpoint*, gt_frame* frame, gt_quota* share);
 
 // A new reference, or NULL unless the handle names a resource of that type.
 gt_resource* gt_endpoint_find(gt_endpoint*, uint64_t handle, gt_resource_type);

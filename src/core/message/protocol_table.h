@@ -125,7 +125,8 @@
   X(TOO_MANY, 6)                                                               \
   X(SHARED_MEMORY, 7)                                                          \
   X(CLOSING, 8) /* A guest that is closing may take no more from a channel. */ \
-  X(EXPANDS, 9) /* The value repeats its parts too often: clone_weight.h. */
+  X(EXPANDS, 9) /* The value repeats its parts too often: clone_weight.h. */   \
+  X(COSTLY, 10) /* The value would take too long to read: reading_time.h. */
 
 // Why a guest or an invocation was stopped. 0 says that it was not.
 #define GT_STOP_REASONS(X)                                                     \

@@ -12,6 +12,7 @@ void gt_resource_init(gt_resource* resource,
                       void (*destroy)(gt_resource*)) {
   atomic_init(&resource->refs, 1);
   resource->type = type;
+  resource->is_marked = false;
   resource->bytes = (gt_bytes){0};
   resource->destroy = destroy;
   resource->next_doomed = NULL;

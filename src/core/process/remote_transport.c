@@ -290,7 +290,7 @@ static bool fetch(remote* guest, uint64_t ticket, bool refused) {
   if (frame && frame->origin && refused)
     frame = gt_channel_refuse(frame);
   if (frame)
-    frame = gt_endpoint_accept(&guest->link->endpoint, frame);
+    frame = gt_endpoint_accept(&guest->link->endpoint, frame, NULL);
   answer(guest, GT_OK, frame);
   gt_frame_free(frame);
   return true;
