@@ -22,6 +22,8 @@ describe("a guest's console", () => {
   const programs = {
     primitives: 'console.log("a", 1, -0, 2n, null, undefined, true); console.log(); console.info("i"); console.debug("d"); console.warn("w"); console.error("e")',
     formats: 'console.log("%s:%d:%i:%j:%c%O %%", "a", 1.5, 2.5, { a: 1 }, "css", { f() {} }, Symbol("s")); console.log({ f() {}, a: "%s" }, 1)',
+    'own conversions': `class P { toString() { return 'p'; } valueOf() { return 2; } toJSON() { return [3]; } }
+      console.log('%s %% %d %j %i %x %s %s %O', new P(), new P(), new P(), [4], { toString: () => 'own' }, { a: 1 }, new P())`,
     functions: 'console.log(function f() {}, () => {}, async function g() {}, function* h() {}, class A {}, class B extends Map {}, Object.assign(function p() {}, { a: 1 }))',
     instances: 'class Point { x = 1; #y; } class List extends Array {} console.log(new Point(), [new Point()], List.of(1), Object.create(null), new (class Bag extends Set {})([1]))',
     symbols: 'console.log(Symbol("a"), Symbol.iterator, { [Symbol("k")]: Symbol() }, Math, new (class T { get [Symbol.toStringTag]() { return "T"; } })())',

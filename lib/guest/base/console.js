@@ -4,7 +4,7 @@
 const methods = require('../../rpc/console-methods');
 const { SafeMap, captureStackTrace, indexOfText, now, push, sliceText } = require('../../rpc/intrinsics');
 const { Outgoing } = require('../../rpc/outgoing');
-const { Kind } = require('../../rpc/protocol');
+const { Kind, Status } = require('../../rpc/protocol');
 
 /** @type {Record<string, number>} */
 const indexOf = /** @type {any} */ ({ __proto__: null });
@@ -27,11 +27,22 @@ function needsDescribing(args) {
  * @param {string} method
  * @param {unknown[]} args
  */
+function describe(method, args) {
+  const first = method === 'trace' ? 1 : 0;
+  const isFormat = method !== 'dir' && method !== 'table' && typeof args[first] === 'string' && indexOfText(args[first], '%') !== -1;
+  if (isFormat) require('./format-arguments').convertArguments(args, first);
+  return require('./describe-value').describeAll(args);
+}
+
+/**
+ * @param {string} method
+ * @param {unknown[]} args
+ */
 function forward(method, args) {
-  const values = needsDescribing(args) ? require('./describe-value').describeAll(args) : args;
+  const values = needsDescribing(args) ? describe(method, args) : args;
   const send = (/** @type {unknown[]} */ list) => new Outgoing(undefined).send(undefined, Kind.CONSOLE, 0, 0, 0, indexOf[method], 0, list);
   try {
-    send(values);
+    if (send(values) === Status.COSTLY) send(['[Too costly to print]']);
   } catch {
     // A detached buffer, or no stack left. Logging never throws.
     send(['[Unreadable]']);

@@ -20,7 +20,7 @@ const inspectOptions = { depth: 2, stylize: (/** @type {string} */ text) => text
  * @property {unknown} [value] By kind: its text, length, clone, contents, or which ancestor it is.
  * @property {string | null} [className]
  * @property {string} [tag]
- * @property {unknown[]} [items] A set's; or a map's keys and values, in turn.
+ * @property {Map<unknown, unknown>} [items] A set's or a map's. As a Map, so that the core sees if its keys collide.
  * @property {unknown[]} [properties] Key, value, enumerable; and so on.
  */
 
@@ -122,13 +122,11 @@ class Describer {
    * @param {boolean} isMap
    */
   #items(collection, isMap) {
-    /** @type {unknown[]} */
-    const items = [];
+    const items = new SafeMap();
     let count = 0;
     (isMap ? mapForEach : setForEach)(collection, (/** @type {unknown} */ item, /** @type {unknown} */ key) => {
       if (++count > Limit.CONSOLE_ITEMS || this.#left <= 0) return;
-      if (isMap) push(items, this.describe(key));
-      push(items, this.describe(item));
+      items.set(this.describe(key), isMap ? this.describe(item) : undefined);
     });
     return items;
   }
@@ -163,4 +161,4 @@ function describeAll(values) {
   return descriptions;
 }
 
-module.exports = { describeAll };
+module.exports = { describeAll, lookUp };

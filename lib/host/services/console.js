@@ -11,11 +11,44 @@ const { warn } = require('../native/runtime');
 
 const PLAIN_METHODS = new Set(['log', 'info', 'debug', 'warn', 'error']);
 const MAX_ARGUMENTS = 1024;
+// Each costs the host as much as a hundred letters do.
+const MAX_PERCENT_SIGNS = 10_000;
+const MAX_INDENTED_LINES = 50_000;
 const MAX_GROUP_DEPTH = 16;
+const MAX_TRACE_LENGTH = 65_536;
 const MAX_TABLE_SIDE = Limit.CONSOLE_ITEMS;
 const MAX_TABLE_LENGTH = 4 * 1024 * 1024;
 
 /** @typedef {{ value: any, isData: boolean }} Argument */
+
+/**
+ * @param {string} text
+ * @param {string} letter
+ * @param {number} count
+ */
+function hasMoreThan(text, letter, count) {
+  if (text.length <= count) return false;
+  for (let at = -1; (at = text.indexOf(letter, at + 1)) !== -1; ) if (--count < 0) return true;
+  return false;
+}
+
+/**
+ * Makes plain text of a format string that would take too long to fill in.
+ * @param {string} method
+ * @param {Argument[]} args
+ */
+function withCheapFormat(method, args) {
+  const at = method === 'trace' ? 1 : 0;
+  const first = args[at]?.value;
+  const isFormat = method !== 'dir' && method !== 'table' && args.length > at + 1 && typeof first === 'string';
+  return isFormat && hasMoreThan(first, '%', MAX_PERCENT_SIGNS) ? args.toSpliced(at, 0, { value: '%s', isData: true }) : args;
+}
+
+/**
+ * @param {string} text
+ * @param {string} indent
+ */
+const indented = (text, indent) => indent + (hasMoreThan(text, '\n', MAX_INDENTED_LINES) ? text : text.replaceAll('\n', `\n${indent}`));
 
 /**
  * Cuts down what would take too long to format.
@@ -98,7 +131,7 @@ class GuestConsole {
   #print(name, values) {
     const target = this.#target ?? console;
     const indent = '  '.repeat(Math.min(this.#groupDepth, MAX_GROUP_DEPTH));
-    const written = (target[name] ?? target.log)?.apply(target, indent ? [indent + format(...values).replaceAll('\n', `\n${indent}`)] : values);
+    const written = (target[name] ?? target.log)?.apply(target, indent ? [indented(format(...values), indent)] : values);
     // An async method fails later, and an unhandled rejection would end the host.
     if (types.isPromise(written)) written.catch((cause) => this.#warnOnce(cause));
   }
@@ -122,7 +155,7 @@ class GuestConsole {
       case 'assert':
         return this.#print('warn', [typeof first === 'string' ? `Assertion failed: ${format(...values)}` : format('Assertion failed', ...values)]);
       case 'trace':
-        return this.#print('error', [`Trace${args.length > 1 ? ': ' : ''}${format(...values.slice(1))}${mapStack(String(first))}`]);
+        return this.#print('error', [`Trace${args.length > 1 ? ': ' : ''}${format(...values.slice(1))}${typeof first === 'string' ? mapStack(first.slice(0, MAX_TRACE_LENGTH)) : ''}`]);
       case 'dir':
         return this.#print('log', [inspect(first, { depth: second?.depth === null ? null : Number(second?.depth ?? 2) })]);
       case 'table': {
@@ -158,11 +191,12 @@ class GuestConsole {
    * @param {import('./source-maps').SourceMaps} sourceMaps
    */
   write(method, descriptions, sourceMaps) {
-    if (!methods[method] || !Array.isArray(descriptions)) return;
+    const name = methods[method];
+    if (!name || !Array.isArray(descriptions)) return;
     const mapStack = (/** @type {string} */ stack) => sourceMaps.apply(stack);
     const shown = descriptions.slice(0, MAX_ARGUMENTS);
     if (descriptions.length > shown.length) shown.push(`... ${descriptions.length - shown.length} more arguments`);
-    this.#guard(() => this.#run(methods[method], require('./rebuild-value').rebuildValues(shown, mapStack), mapStack));
+    this.#guard(() => this.#run(name, withCheapFormat(name, require('./rebuild-value').rebuildValues(shown, mapStack)), mapStack));
   }
 
   /** @param {number} count */

@@ -8,6 +8,7 @@ const { types } = require('node:util');
 const BUDGET = 20_000;
 const CHARACTERS_PER_VALUE = 64;
 const SHOWN_ENTRIES = 100;
+const SHOWN_KEY_LENGTH = 256;
 const MAX_DEPTH = 256;
 const HUGE_BIGINT = 1n << 4096n;
 
@@ -24,8 +25,8 @@ function* partsOf(object, maxItems) {
     for (let i = 0; i < object.length && i < maxItems; i++) yield object[i];
     if (!Array.isArray(object)) return;
   }
-  for (const key of Object.getOwnPropertyNames(object)) {
-    if (Array.isArray(object) && `${+key >>> 0}` === key && +key < object.length) continue;
+  for (const key of Reflect.ownKeys(object)) {
+    if (Array.isArray(object) && typeof key === 'string' && `${+key >>> 0}` === key && +key < object.length) continue;
     yield key;
     yield Object.getOwnPropertyDescriptor(object, key)?.value;
   }
@@ -39,7 +40,8 @@ function fits(root, budget, maxItems = Infinity) {
   const ancestors = new Set();
   /** @param {unknown} value */
   function visit(value) {
-    budget -= typeof value === 'string' ? 1 + value.length / CHARACTERS_PER_VALUE : 1;
+    const text = typeof value === 'symbol' ? value.description : value;
+    budget -= typeof text === 'string' ? 1 + text.length / CHARACTERS_PER_VALUE : 1;
     if (budget < 0 || ancestors.size > MAX_DEPTH) return false;
     if (typeof value === 'bigint') return value < HUGE_BIGINT && value > -HUGE_BIGINT;
     if (typeof value !== 'object' || value === null || ancestors.has(value)) return true;
@@ -69,7 +71,7 @@ function preview(value, budget) {
     }
     const item = isList ? entry : value[entry];
     const kept = fits(item, budget / SHOWN_ENTRIES) ? item : nameOf(item);
-    shown.push(isList ? kept : [entry, kept]);
+    shown.push(isList ? kept : [entry.slice(0, SHOWN_KEY_LENGTH), kept]);
   }
   return isList ? shown : Object.fromEntries(shown);
 }

@@ -1,7 +1,7 @@
 'use strict';
 // Turns the descriptions of lib/guest/base/describe-value.js into values that Node prints as it
 // would have printed the originals. A description may be anything.
-const { inspect } = require('node:util');
+const { inspect, types } = require('node:util');
 const { define, errorClasses } = require('../../rpc/intrinsics');
 const { Limit } = require('../../rpc/protocol');
 
@@ -15,8 +15,11 @@ const FUNCTIONS = {
 };
 const nothing = () => {};
 
+// Each line of a stack or a text is mapped, or indented for each level above it.
+const MAX_LINES = 20_000;
+
 /** @param {unknown} value */
-const text = (value) => (typeof value === 'string' ? value : '');
+const text = (value) => (typeof value === 'string' ? value.slice(0, Limit.NAME_LENGTH) : '');
 /** Takes only a number, since converting a forged object could take for ever. @param {unknown} value */
 const whole = (value) => (typeof value === 'number' ? value : 0);
 
@@ -49,6 +52,9 @@ class Builder {
   #ancestors = [];
   // Twice the guest's limit, since the guest may pass that a little as it finishes a description.
   #left = Limit.CONSOLE_VALUES * 2;
+  #linesLeft = MAX_LINES;
+  /** A description that was repeated would be paid for once, and built each time. */
+  #seen = new Set();
   #mapStack;
 
   /** @param {(stack: string) => string} mapStack */
@@ -63,7 +69,8 @@ class Builder {
   build(description) {
     if (--this.#left < 0 || this.#ancestors.length > Limit.CONSOLE_DEPTH) throw new RangeError('The description is too large');
     if (typeof description !== 'object' || description === null) return description;
-    if (description.kind === 'clone') return description.value;
+    if (this.#seen.size === this.#seen.add(description).size) throw new RangeError('The description repeats itself');
+    if (description.kind === 'clone') return Object(description.value);
     if (description.kind === 'ancestor') return this.#ancestors[whole(description.value)];
     const object = this.#make(description);
     if (!Array.isArray(description.properties)) return object;
@@ -71,6 +78,15 @@ class Builder {
     const filled = this.#fill(object, description);
     this.#ancestors.pop();
     return filled;
+  }
+
+  /** @param {unknown} value Text of any length, of which the first lines are kept. */
+  #lines(value) {
+    if (typeof value !== 'string') return '';
+    for (let at = -1; (at = value.indexOf('\n', at + 1)) !== -1; ) {
+      if (--this.#linesLeft < 0) return `${value.slice(0, at)} ...`;
+    }
+    return value;
   }
 
   /**
@@ -83,9 +99,9 @@ class Builder {
     if (kind === 'map') return new Map();
     if (kind === 'set') return new Set();
     if (kind === 'error') {
-      const error = Object.setPrototypeOf(new Error(text(value[2])), (/** @type {any} */ (errorClasses)[text(value[0])] ?? Error).prototype);
+      const error = Object.setPrototypeOf(new Error(typeof value[2] === 'string' ? value[2] : ''), (/** @type {any} */ (errorClasses)[text(value[0])] ?? Error).prototype);
       if (value[1] !== error.name) define(error, 'name', text(value[1]), false);
-      define(error, 'stack', this.#mapStack(text(value[3])), false);
+      define(error, 'stack', this.#mapStack(this.#lines(value[3])), false);
       return error;
     }
     this.isData = false;
@@ -95,7 +111,8 @@ class Builder {
     if (kind === 'weakMap') return new WeakMap();
     if (kind === 'weakSet') return new WeakSet();
     if (kind === 'pending' || kind === 'fulfilled' || kind === 'rejected') return {};
-    return { [inspect.custom]: () => text(value) };
+    const shown = this.#lines(value);
+    return { [inspect.custom]: () => shown };
   }
 
   /**
@@ -105,11 +122,17 @@ class Builder {
   #fill(object, description) {
     const { kind, items, properties } = description;
     if (kind === 'pending' || kind === 'fulfilled' || kind === 'rejected') return this.#asPromise(object, description);
-    if (kind === 'set') for (const item of items) object.add(this.build(item));
-    if (kind === 'map') for (let i = 0; i < items.length; i += 2) object.set(this.build(items[i]), this.build(items[i + 1]));
+    if (kind === 'set' || kind === 'map') {
+      if (!types.isMap(items) || this.#seen.size === this.#seen.add(items).size) throw new TypeError('The description is malformed');
+      for (const [key, item] of items) {
+        if (kind === 'set') object.add(this.build(key));
+        else object.set(this.build(key), this.build(item));
+      }
+    }
     if (kind !== 'function' && kind !== 'class') setClass(object, description);
     for (let i = 0; i < properties.length; i += 3) {
-      const key = typeof properties[i] === 'string' ? properties[i] : this.build(properties[i]);
+      const key = typeof properties[i] === 'string' ? text(properties[i]) : this.build(properties[i]);
+      if (typeof key !== 'string' && typeof key !== 'symbol') throw new TypeError('The description is malformed');
       const inner = properties[i + 1];
       const value = this.build(inner);
       const enumerable = properties[i + 2] === true;
