@@ -10,7 +10,7 @@ const HOST = [
 ];
 const GUEST = [
   RPC,
-  ...['base', 'guards', 'modules', 'web', 'messaging'].map((folder) => `^lib/guest/${folder}/`),
+  ...['base', 'guards', 'modules', 'web', 'messaging', 'node'].map((folder) => `^lib/guest/${folder}/`),
   // The bootstrap, which joins the rest.
   '^lib/guest/[^/]+$',
 ];
@@ -28,7 +28,7 @@ module.exports = {
     ...inOrder(GUEST),
     refuse('folder-has-no-level', { path: '^lib/', pathNot: [...HOST, ...GUEST] }, {}),
     // A guest can load only what lib/host/native/guest-sources.js hands to the core.
-    refuse('not-in-a-guest', { path: '^lib/(guest|rpc)/' }, { pathNot: ['^lib/(guest|rpc)/', 'node_modules/web-streams-polyfill/'] }),
+    refuse('not-in-a-guest', { path: '^lib/(guest|rpc)/' }, { pathNot: ['^lib/(guest|rpc)/', 'node_modules/(cjs-module-lexer|web-streams-polyfill)/'] }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

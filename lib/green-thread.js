@@ -97,7 +97,6 @@ class GreenThread extends EventEmitter {
     settings.services[HostService.RESPOND] = { run: (exchange, part) => this.#fetcher?.receive(exchange, part), givesData: true };
     this.#filename = filename;
     this.#sourceMaps = settings.sourceMaps;
-    this.#sourceMaps.add(filename, source);
     this.#connection = new Connection(id, link, settings.services, { memory: settings.tier.memory ?? limits.memory, queued: limits.queued }, {
       message: (flags, value) => void this.emit(flags & Flag.UNREADABLE ? 'messageerror' : 'message', value),
       console: (method, args) => settings.console.write(method, args, this.#sourceMaps),
@@ -106,7 +105,7 @@ class GreenThread extends EventEmitter {
       limit: (scope, error) => publish('limit', { thread: this, filename, scope, error }),
       leftoverStopped: (error) => this.#report(error, 'had code stopped'),
       stopped: (_, abandoned) => this.#onStopped(abandoned),
-      exit: (code) => this.#onExit(code),
+      exit: (code) => (settings.modules.end(), this.#onExit(code)),
       mapStack: (stack) => this.#sourceMaps.apply(stack),
     });
     this.#connection.isolate = settings.tier.sharedIsolate ?? this.#connection;
@@ -116,7 +115,7 @@ class GreenThread extends EventEmitter {
       for (const name of settings.scopes) this.#topics.push(Topic.acquire(name));
       const hasEnv = env !== undefined;
       const startup = {
-        source, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
+        ...settings.modules.start(filename, source), filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
       };
       const status = new Outgoing(this.#connection).send(link, Kind.START, Flag.UNBOUNDED, 0, 0, 0, TOP_LEVEL, startup);
       if (status !== Status.OK) throw statusError(status);

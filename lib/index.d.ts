@@ -70,26 +70,33 @@ export type Source = string | ArrayBuffer | ArrayBufferView;
 
 export interface LoadResult {
   source: Source;
-  /** Default `'module'`. */
-  format?: 'module' | 'json' | 'commonjs';
+  /** Default `'module'`. `'detect'` is CommonJS unless it parses only as an ES module. */
+  format?: 'module' | 'commonjs' | 'detect' | 'json' | 'text' | 'bytes' | 'wasm' | 'module-typescript' | 'commonjs-typescript' | 'detect-typescript';
   /** Where the module really is, if not at the URL that was asked for. */
   url?: string;
 }
 
 type HookResult<T> = T | undefined | PromiseLike<T | undefined>;
 
-export interface ResolveContext {
-  referrer: string;
+export interface LoadContext {
   attributes: ImportAttributes;
+  /** For a package's `exports`. A guest always gives them; they have `'node'` under `nodeCompat`. */
+  conditions?: readonly string[];
+  /** Present when the guest's main source is TypeScript. */
+  typescript?: true;
+}
+
+export interface ResolveContext extends LoadContext {
+  referrer: string;
   /** Present when a CommonJS module asks. */
   kind?: 'require';
 }
 
 export interface ModuleHooks {
-  /** Asked for specifiers that are neither URLs nor paths. */
+  /** Asked for specifiers that are neither URLs nor paths, and for those of Node's modules. */
   resolve(specifier: string, context: ResolveContext): HookResult<{ url: string }>;
   /** Asked for URLs that `modules` lacks. */
-  load(url: string, context: { attributes: ImportAttributes }): HookResult<LoadResult>;
+  load(url: string, context: LoadContext): HookResult<LoadResult>;
 }
 
 export interface PackagesOptions {
@@ -97,6 +104,12 @@ export interface PackagesOptions {
   root: string | URL;
   /** The packages that may be imported, with their dependencies. Default all. */
   allow?: readonly string[];
+  /** More conditions for `exports` and `imports`. */
+  conditions?: readonly string[];
+  /** What to import in place of a name: another name, a path from the root, or `false` for an empty module. */
+  alias?: Record<string, string | false>;
+  /** Whether to serve `.ts`, `.mts` and `.cts`. By default only to a guest whose main source is TypeScript. */
+  typescript?: boolean;
 }
 
 /** Hooks that serve the files and npm packages under a folder. */
@@ -104,7 +117,7 @@ export function packages(options: PackagesOptions): ModuleHooks;
 
 export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> {
   /** Default `'script'`, in sloppy mode. */
-  type?: 'script' | 'module';
+  type?: 'script' | 'module' | 'module-typescript';
   /** For stacks. For a module, its absolute URL or path. */
   filename?: string | URL;
   /** The guest's `env` global. Functions and `RpcTarget`s become stubs; the rest is cloned. */
@@ -118,6 +131,8 @@ export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> 
   isolation?: 'isolate' | 'process' | SharedIsolate | SharedProcess;
   /** Sources by URL or absolute path. */
   modules?: Record<string, Source | LoadResult>;
+  /** Gives it Node's modules and globals, and packages' builds for Node. Default true with `packages()` or `fromFile`. */
+  nodeCompat?: boolean;
   /** The names that the guest may use for a `BroadcastChannel`. */
   broadcastScopes?: readonly string[];
   isolateGroup?: 'new' | 'default' | IsolateGroup;

@@ -91,9 +91,10 @@ function guardLazily(name, file) {
 /**
  * @param {string} source
  * @param {string} url
+ * @param {string} format
  * @param {string} computedExports
  */
-function runModule(source, url, computedExports) {
+function runModule(source, url, format, computedExports) {
   const onDone = (/** @type {any} */ namespace) => {
     const finish = () => onLoaded(namespace[computedExports] ?? namespace);
     if (main.beforeLoaded) main.beforeLoaded(finish);
@@ -101,8 +102,9 @@ function runModule(source, url, computedExports) {
   };
   const onError = (/** @type {unknown} */ error) => require('./base/uncaught').reportUncaught(error);
   const { addMain, runAlone } = require('./modules/table');
-  const root = addMain(source, url);
-  if (root.requests.length) require('./modules/graph').fetchAndRun(root, onDone, onError);
+  const root = format === 'module' ? addMain(source, url) : format === 'detect' && require('./modules/commonjs').addMainIfModule(source, url);
+  if (!root) require('./modules/graph').fetchMain(url, onDone, onError);
+  else if (root.requests.length) require('./modules/graph').fetchAndRun(root, onDone, onError);
   else runAlone(root, onDone, onError);
 }
 
@@ -111,6 +113,8 @@ function runModule(source, url, computedExports) {
  * @property {string} source
  * @property {string} filename
  * @property {boolean} isModule
+ * @property {string} format Of a module.
+ * @property {boolean} nodeCompat
  * @property {string} computedExports
  * @property {boolean} hasEnv
  * @property {unknown} env
@@ -120,13 +124,14 @@ function runModule(source, url, computedExports) {
  */
 
 /** @param {Startup} startup */
-function start({ source, filename, isModule, computedExports, hasEnv, env, strings, wasm }) {
+function start({ source, filename, isModule, format, nodeCompat, computedExports, hasEnv, env, strings, wasm }) {
   main.isModule = isModule;
   main.env = env;
   if (hasEnv) define(global, 'env', env, false);
   if (!strings || !wasm) native.allowCodeGeneration(strings, wasm);
+  if (nodeCompat) (main.builtins = require('./node/index')).installGlobals();
   if (isModule) {
-    runModule(source, filename, computedExports);
+    runModule(source, filename, format, computedExports);
   } else {
     onLoaded(global);
     native.runScript(source, filename);

@@ -55,7 +55,7 @@ describe('fromFile() with no hooks', () => {
   });
 
   it('refuses files and packages alike, whether they exist or not', async () => {
-    const read = start('plugin.mjs', { 'there.mjs': '', 'node_modules/there/index.js': '' });
+    const read = start('plugin.mjs', { 'there.mjs': '', 'node_modules/there/index.js': '' }, () => ({ nodeCompat: false }));
     for (const specifier of ['./there.mjs', 'there']) {
       await assert.rejects(read(specifier), REFUSED);
       const [there, gone] = [await rejection(read(specifier)), await rejection(read(specifier.replace('there', 'gone')))];

@@ -13,9 +13,9 @@ describe('npm packages', function () {
   this.timeout(30_000);
 
   for (const [name, result] of Object.entries(expected)) {
-    it(`run the ${name} job`, async () => {
+    it(`run the ${name} job with their browser builds`, async () => {
       const file = path.join(__dirname, '../fixtures/library-jobs', `${name}.mjs`);
-      const { run } = await spawnFile(file, packages({ root })).exports;
+      const { run } = await spawnFile(file, { ...packages({ root }), nodeCompat: false }).exports;
       assert.deepEqual(await run(), result);
     });
   }

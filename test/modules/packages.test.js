@@ -8,6 +8,8 @@ const { rejection } = require('../support/events');
 const { makeFolder } = require('../support/folder');
 const { spawn, spawnFile, spawnModule } = require('../support/spawn');
 
+const FOR_THE_WEB = { nodeCompat: false };
+
 /** The default export of `main`, run among `files`. */
 async function run(main, files, options) {
   const folder = makeFolder({ 'main.mjs': main, ...files });
@@ -76,7 +78,7 @@ describe('packages()', () => {
     assert.equal((await spawnModule('export { default } from "a"', packages({ root })).exports).default, 1);
   });
 
-  it('picks the conditions worker, browser and import or require, and never node', async () => {
+  it('without nodeCompat picks the conditions worker, browser and import or require, and never node', async () => {
     const exports = {
       './w': { node: './no.js', worker: './yes.js' },
       './b': { node: './no.js', browser: './yes.js' },
@@ -90,6 +92,7 @@ describe('packages()', () => {
         'node_modules/p/yes.js': 'export default "yes"',
         'node_modules/p/required.js': 'module.exports = "required"',
       },
+      FOR_THE_WEB,
     );
     assert.deepEqual(value, ['yes', 'yes', 'yes', 'required']);
   });
@@ -103,7 +106,7 @@ describe('packages()', () => {
       'node_modules/p/io-web.js': 'module.exports = "web"',
     };
     const main = 'import a from "p"; import b from "p/esm.mjs"; export default [a, b]';
-    assert.deepEqual(await run(main, files), [['web', {}], 'web']);
+    assert.deepEqual(await run(main, files, FOR_THE_WEB), [['web', {}], 'web']);
   });
 
   it('gives one instance of a file, however it is named', async () => {
@@ -134,15 +137,15 @@ describe('packages()', () => {
       let own; try { own = process.env.NODE_ENV; } catch (error) { own = error.name; }
       export default [a, b, c, own];`;
     const files = {
-      'node_modules/p/bare.mjs': 'export default process.env.NODE_ENV // last line',
+      'node_modules/p/bare.mjs': 'const each = (list, process) => { let process2; }; /* let process exit */ export default process.env.NODE_ENV // last line',
       'node_modules/p/tests.mjs': 'export default typeof process === "object" && process.env.NODE_ENV',
       'node_modules/p/declares.mjs': 'const a = 1, process = { env: { NODE_ENV: a } }; export default process.env.NODE_ENV',
     };
-    assert.deepEqual(await run(main, files), ['production', false, 1, 'ReferenceError']);
+    assert.deepEqual(await run(main, files, FOR_THE_WEB), ['production', false, 1, 'ReferenceError']);
   });
 
   it("says that Node's modules are not there", async () => {
-    await assert.rejects(run('import "fs"'), { code: 'ERR_UNSUPPORTED_ESM_URL_SCHEME' });
+    await assert.rejects(run('import "fs"', {}, FOR_THE_WEB), { code: 'ERR_UNSUPPORTED_ESM_URL_SCHEME', message: /nodeCompat/ });
   });
 
   const PNPM = {
@@ -295,11 +298,11 @@ describe('CommonJS', () => {
   it('alone sees process.env.NODE_ENV, and nothing of the real environment', async () => {
     const main = 'import env from "./env.cjs"; import own from "./own.cjs"; export default [env, own, typeof process]';
     const files = { 'env.cjs': 'module.exports = process.env', 'own.cjs': 'const process = 1; module.exports = process' };
-    assert.deepEqual(await run(main, files), [{ NODE_ENV: 'production' }, 1, 'undefined']);
+    assert.deepEqual(await run(main, files, FOR_THE_WEB), [{ NODE_ENV: 'production' }, 1, 'undefined']);
   });
 
   it('sees a window only if a guest has all that it reads there', async () => {
-    const probe = (member) => runCommonJs(`module.exports = typeof window !== 'undefined' && typeof window.${member}`);
+    const probe = (member) => runCommonJs(`module.exports = typeof window !== 'undefined' && typeof window.${member}`, {}, FOR_THE_WEB);
     assert.deepEqual([await probe('setTimeout'), await probe('document')], ['function', false]);
   });
 
@@ -313,7 +316,7 @@ describe('CommonJS', () => {
   it("fails require('fs') only when it runs, and names the importer", async () => {
     assert.equal(await runCommonJs('module.exports = 1; function unused() { require("fs"); }'), 1);
     for (const name of ['fs', 'node:fs']) {
-      await assert.rejects(runCommonJs(`require('${name}')`), { code: 'MODULE_NOT_FOUND', message: /fs.*entry\.cjs/ });
+      await assert.rejects(runCommonJs(`require('${name}')`, {}, FOR_THE_WEB), { code: 'MODULE_NOT_FOUND', message: /fs.*entry\.cjs.*nodeCompat/ });
     }
   });
 

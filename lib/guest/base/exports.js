@@ -8,6 +8,8 @@ const MAX_LISTED = /* GT_MAX_DIRECT_FUNCTIONS */ 1024;
 
 const main = {
   isModule: false,
+  /** Node's modules, with `nodeCompat`. Names have no `node:`. @type {{ isBuiltin(name: string): boolean, loadBuiltin(name: string): unknown, installGlobals(): void } | undefined} */
+  builtins: undefined,
   /** @type {unknown} */
   env: undefined,
   /** A script's globals; a module's once it has run to its end. @type {Record<string, unknown> | undefined} */

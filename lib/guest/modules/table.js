@@ -8,14 +8,18 @@ const native = require('../base/native');
 /** @typedef {{ specifier: string, attributes: Attributes, target: Module | undefined }} Request */
 
 /**
- * src/engine/modules.cc reads `url`, `provided` and `indices`.
+ * src/engine/modules.cc reads `indices`.
  * @typedef {object} Module
  * @property {string} url
- * @property {string} source
- * @property {import('./graph').Loaded['format']} format
- * @property {unknown} provided What the generated source of JSON or CommonJS exports.
- * @property {import('./commonjs').Script | undefined} script
- * @property {number} index -1 until it is compiled.
+ * @property {any} source Text or bytes. An ES module's goes once it is compiled.
+ * @property {'module' | 'commonjs' | 'detect' | 'json' | 'text' | 'bytes' | 'wasm' | 'builtin'} format
+ * @property {import('../../host/services/packages/commonjs').Outline | undefined} outline If it may be CommonJS.
+ * @property {Function | undefined} wrapper CommonJS, compiled.
+ * @property {boolean} needsProcess As an ES module, it is lent a `process`.
+ * @property {object | undefined} provided What its facade needs.
+ * @property {{ value: unknown } | undefined} required What require() gave for an ES module.
+ * @property {number} index -1 until it, or its facade, is compiled.
+ * @property {string} compiledFrom Until it is linked.
  * @property {Record<string, number>} indices
  * @property {Request[]} requests
  * @property {boolean} linked
@@ -24,26 +28,46 @@ const native = require('../base/native');
 /** By URL. @type {Map<string, Module>} */
 const modules = new SafeMap();
 
-/** @type {(url: string, source: string, format: Module['format']) => Module} */
-const newModule = (url, source, format) =>
-  ({ url, source, format, provided: undefined, script: undefined, index: -1, indices: /** @type {any} */ ({ __proto__: null }), requests: [], linked: false });
+/** fetch.js serves this itself. */
+const PROCESS_URL = 'green-threads:process';
+
+/** @type {(url: string, source: unknown, format: Module['format']) => Module} */
+const newModule = (url, source, format) => ({
+  url, source, format, outline: undefined, wrapper: undefined, needsProcess: false, provided: undefined, required: undefined,
+  index: -1, compiledFrom: '', indices: /** @type {any} */ ({ __proto__: null }), requests: [], linked: false,
+});
 
 /**
  * @param {Module} module
  * @param {string} source
  */
 function compile(module, source) {
-  const compiled = native.compileModule(source, module.url, module);
-  module.index = compiled[0];
-  return compiled;
+  module.index = native.compileModule(source, module.url, module)[0];
 }
 
-/** @param {Module} module Gets its requests. */
-function compileAndList(module) {
-  const compiled = compile(module, module.source);
-  for (let i = 1; i < compiled.length; i += 2) {
-    push(module.requests, { specifier: compiled[i], attributes: compiled[i + 1], target: undefined });
+/**
+ * @param {Module} module Gets its requests.
+ * @param {string} source
+ * @returns {void}
+ */
+function compileAndList(module, source) {
+  if (module.needsProcess && !module.provided) {
+    module.needsProcess = false;
+    try {
+      return compileAndList(module, `${source}\n;import process from '${PROCESS_URL}';`);
+    } catch {
+      // It declares a `process` of its own, or has a fault that shows again below.
+    }
   }
+  const compiled = native.compileModule(source, module.url, module);
+  /** @type {Request[]} */
+  const requests = [];
+  for (let i = 1; i < compiled.length; i += 2) push(requests, { specifier: compiled[i], attributes: compiled[i + 1], target: undefined });
+  module.requests = requests;
+  module.compiledFrom = source;
+  module.index = compiled[0];
+  if (!module.provided) module.source = '';
+  return undefined;
 }
 
 /**
@@ -62,7 +86,7 @@ function evaluateLinked(module, onDone, onError) {
  */
 function addMain(source, url) {
   const root = newModule(url, source, 'module');
-  compileAndList(root);
+  compileAndList(root, source);
   modules.set(url, root);
   return root;
 }
@@ -75,8 +99,8 @@ function addMain(source, url) {
 function runAlone(root, onDone, onError) {
   native.linkModule(root.index);
   root.linked = true;
-  root.source = '';
+  root.compiledFrom = '';
   evaluateLinked(root, onDone, onError);
 }
 
-module.exports = { addMain, compile, compileAndList, evaluateLinked, modules, newModule, runAlone };
+module.exports = { PROCESS_URL, addMain, compile, compileAndList, evaluateLinked, modules, newModule, runAlone };

@@ -4,7 +4,8 @@ const { NO_OPTIONS } = require('../calls/caller');
 const { GuestConsole } = require('../services/console');
 const { readIsolateGroup } = require('../tiers/isolate-group');
 const { readIsolation } = require('../tiers/isolation');
-const { moduleServices, toUrl } = require('../services/module-host');
+const { ModuleHost } = require('../services/module-host');
+const { toUrl } = require('../services/module-urls');
 const { readLimits } = require('../validation/resource-limits');
 const { invalidType } = require('../../rpc/errors');
 const { toTransferList } = require('../../rpc/outgoing');
@@ -15,12 +16,13 @@ const { knownOptions, number, ofType, oneOf, optional } = require('../validation
 function readThreadOptions(value) {
   const options = knownOptions('options', value, 'thread');
   const { type = 'script', broadcastScopes = [] } = options;
-  const isModule = oneOf('options.type', type, ['script', 'module']) === 'module';
+  const isModule = oneOf('options.type', type, ['script', 'module', 'module-typescript']) !== 'script';
   const given = options.filename instanceof URL ? options.filename.href : optional('options.filename', options.filename, 'string');
   if (!Array.isArray(broadcastScopes)) throw invalidType('options.broadcastScopes', 'an array of strings', broadcastScopes);
   const codeGeneration = knownOptions('options.codeGeneration', options.codeGeneration, 'codeGeneration');
   const sourceMaps = new SourceMaps();
   const limits = readLimits(options.resourceLimits);
+  const modules = new ModuleHost(options, sourceMaps);
   return {
     isModule,
     /** @type {string} */
@@ -29,7 +31,8 @@ function readThreadOptions(value) {
     exposeError: optional('options.exposeError', options.exposeError, 'function'),
     limits,
     sourceMaps,
-    services: moduleServices(options, sourceMaps),
+    modules,
+    services: modules.services(),
     /** @type {string[]} */
     scopes: [...new Set(Array.from(broadcastScopes, (name, i) => ofType(`options.broadcastScopes[${i}]`, name, 'string')))],
     console: new GuestConsole(options.console),

@@ -146,10 +146,13 @@ function deadlockOfDeferredAnswer(connection, flags, invocation) {
 /** The error for a blocked host whose guest, as gt_host_wait() found, can do nothing more by itself. */
 const deadlockOfWait = () => deadlockError('the green thread waits for something that only the blocked host could do');
 
+const isHostBlocked = () => blockedOn.length > 0;
+
 module.exports = {
   deadlockOfCall,
   deadlockOfDeferredAnswer,
   deadlockOfWait,
+  isHostBlocked,
   noteAwaited,
   wake,
   wakeInvocation,

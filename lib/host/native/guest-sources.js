@@ -28,6 +28,7 @@ function defineGuestSources() {
   // An earlier load, in any thread, has got to the last of them.
   if (binding.readSource(HELPER_MAIN)) return;
   defineSource('web-streams-polyfill', require.resolve('web-streams-polyfill'));
+  defineSource('cjs-module-lexer', require.resolve('cjs-module-lexer'));
   for (const folder of ['guest', 'rpc', 'host/native']) {
     for (const file of readdirSync(join(LIB, folder), { recursive: true, encoding: 'utf8' })) {
       if (file.endsWith('.js')) defineSource(`${folder}/${file.replaceAll(sep, '/')}`, join(LIB, folder, file));

@@ -3,74 +3,29 @@
 // runtime keeps the answers, so nothing here grows with what it asks.
 const { isAbsolute } = require('node:path');
 const { pathToFileURL } = require('node:url');
-const { isThenable } = require('../../rpc/peer');
 const { coded, invalidType, invalidValue } = require('../../rpc/errors');
 const { HostService, Limit } = require('../../rpc/protocol');
 const { packThrown } = require('../../rpc/thrown');
-const { isSource, sourceText } = require('./source-text');
+const { andThen, readLoaded, readResolved } = require('./load-result');
+const { CONDITIONS, MAIN_FILE, builtinUrl, fileServers, identityOf, pathToReference, toUrl } = require('./module-urls');
+const { isSource } = require('./source-text');
 const { optional, optionsObject } = require('../validation/validate');
 
 const MAX_BATCH_CHARACTERS = 4 * 2 ** 20;
+/** How long one batch may keep the event loop waiting. */
+const MAX_BATCH_MS = 2;
+/** In place of an answer: the guest is to ask again. */
+const NOT_YET = Symbol('not yet');
+const NO_BUILTINS = "Node's modules need the option nodeCompat: true";
+
+/** An import's `type` attribute, or that it is a require(). @typedef {import('../../guest/modules/fetch').ImportType} ImportType */
+
+/** @type {(type: ImportType) => Record<string, string>} */
+const attributesOf = (type) => (type && type !== 'require' ? { type } : /** @type {{}} */ ({}));
 
 /**
- * @param {string} name
- * @param {string} text An absolute URL or path.
- */
-function toUrl(name, text) {
-  if (isAbsolute(text)) return pathToFileURL(text).href;
-  if (URL.canParse(text)) return new URL(text).href;
-  throw invalidValue(name, 'an absolute URL or path', text);
-}
-
-/**
- * Stays synchronous unless the hook does not, so that callSync() can load modules.
- * @param {any} result
- * @param {(value: any) => unknown} next
- */
-const andThen = (result, next) => (isThenable(result) ? Promise.resolve(result).then(next) : next(result));
-
-/** @type {(hook: string, wanted: string) => Error} */
-const badResult = (hook, wanted) => coded('ERR_INVALID_RETURN_VALUE', `${hook} must give ${wanted}, or undefined`, TypeError);
-/** @type {(hook: string, property: string, wanted: string) => Error} */
-const badProperty = (hook, property, wanted) =>
-  coded('ERR_INVALID_RETURN_PROPERTY_VALUE', `The "${property}" from ${hook} must be ${wanted}`, TypeError);
-
-/**
- * @param {string} hook
- * @param {unknown} value
- */
-function readUrl(hook, value) {
-  const url = value instanceof URL ? value.href : value;
-  if (typeof url !== 'string' || !(isAbsolute(url) || URL.canParse(url))) throw badProperty(hook, 'url', 'an absolute URL');
-  return toUrl('url', url);
-}
-
-/**
- * @param {string} hook
- * @param {string} asked
- * @param {any} result
- * @returns {import('../../guest/modules/graph').Loaded | undefined}
- */
-function readLoaded(hook, asked, result) {
-  if (result === undefined) return undefined;
-  if (typeof result !== 'object' || result === null) throw badResult(hook, 'an object with "source"');
-  const { source, format = 'module' } = result;
-  if (!['module', 'json', 'commonjs'].includes(format)) throw badProperty(hook, 'format', "'module', 'json' or 'commonjs'");
-  if (!isSource(source)) throw badProperty(hook, 'source', 'a string or bytes');
-  const url = result.url === undefined ? asked : readUrl(hook, result.url);
-  const text = sourceText(source, url);
-  return { url, source: text, format, outline: format === 'commonjs' ? require('./packages/commonjs').outline(text) : undefined };
-}
-
-/**
- * What require() takes is a path, in which these have no special meaning.
- * @param {string} specifier
- */
-const pathToReference = (specifier) => (/^\.{1,2}$/.test(specifier) ? `${specifier}/` : specifier.replace(/[%#?]/g, encodeURIComponent));
-
-/**
- * Serves a batch, in which each question fails on its own.
- * @param {(...args: string[]) => unknown} answer
+ * Serves a batch, in which each question fails on its own. What is left over, the guest asks again.
+ * @param {(...args: any[]) => unknown} answer
  * @returns {import('../../rpc/peer').Service}
  */
 function batched(answer) {
@@ -80,7 +35,7 @@ function batched(answer) {
       if (!Array.isArray(args) || !args.slice(0, 3).every((arg) => typeof arg === 'string' && arg.length <= Limit.URL_LENGTH)) {
         throw invalidValue('specifier', `at most ${Limit.URL_LENGTH} characters long`, 'a longer one');
       }
-      const result = andThen(answer(args[0], args[1], args[2]), (value) => [true, value]);
+      const result = andThen(answer(args[0], args[1], args[2]), (value) => (value === NOT_YET ? undefined : [true, value]));
       return result instanceof Promise ? result.catch(fail) : result;
     } catch (error) {
       return fail(error);
@@ -91,70 +46,174 @@ function batched(answer) {
     run(/** @type {unknown[]} */ questions) {
       /** @type {any[]} */
       const answers = [];
-      // A guest may name one large file many times. What is left over, it asks again.
-      for (let size = 0; answers.length < Math.min(questions.length, Limit.MODULE_BATCH) && size < MAX_BATCH_CHARACTERS; ) {
-        answers.push(one(questions[answers.length]));
-        size += answers.at(-1)[1]?.source?.length ?? 0;
+      const end = process.uptime() + MAX_BATCH_MS / 1000;
+      for (let size = 0; answers.length < Math.min(questions.length, Limit.MODULE_BATCH); ) {
+        const next = /** @type {any} */ (one(questions[answers.length]));
+        if (!next) break;
+        answers.push(next);
+        // A guest may name one large file many times.
+        size += next[1]?.source?.length ?? 0;
+        if (size >= MAX_BATCH_CHARACTERS || process.uptime() > end) break;
       }
       return answers.some((each) => each instanceof Promise) ? Promise.all(answers) : answers;
     },
   };
 }
 
-/**
- * @param {Record<string, any>} options
- * @param {import('./source-maps').SourceMaps} sourceMaps
- * @returns {import('../../rpc/peer').Service[]}
- */
-function moduleServices(options, sourceMaps) {
-  const resolveHook = optional('options.resolve', options.resolve, 'function');
-  const loadHook = optional('options.load', options.load, 'function');
-  /** @type {Map<string, unknown>} */
-  const given = new Map();
-  for (const [key, value] of Object.entries(optionsObject('options.modules', options.modules))) {
-    if (typeof value !== 'string' && (typeof value !== 'object' || value === null)) {
-      throw invalidType(`options.modules['${key}']`, 'a string, or an object with "source"', value);
-    }
-    given.set(toUrl('options.modules key', key), isSource(value) ? { source: value } : value);
-  }
-  const attributesOf = (/** @type {string} */ type) => (type === 'json' ? { type } : {});
+class ModuleHost {
+  #resolveHook;
+  #loadHook;
+  /** By identity. @type {Map<string, { url: string, result: unknown }>} */
+  #given = new Map();
+  #sourceMaps;
+  /** @type {import('./load-result').Format} */
+  #mainFormat;
+  #nodeCompat;
+  /** @type {import('./typescript').TypeStripper | undefined} */
+  #stripper;
 
-  /** `type` is 'json', 'require' or empty. @type {(specifier: string, importer: string, type: string) => unknown} */
-  function resolve(specifier, importer, type) {
+  /**
+   * @param {Record<string | symbol, any>} options
+   * @param {import('./source-maps').SourceMaps} sourceMaps
+   */
+  constructor(options, sourceMaps) {
+    this.#resolveHook = optional('options.resolve', options.resolve, 'function');
+    this.#loadHook = optional('options.load', options.load, 'function');
+    for (const [key, value] of Object.entries(optionsObject('options.modules', options.modules))) {
+      if (typeof value !== 'string' && (typeof value !== 'object' || value === null)) {
+        throw invalidType(`options.modules['${key}']`, 'a string, or an object with "source"', value);
+      }
+      this.#give(toUrl('options.modules key', key), isSource(value) ? { source: value } : value);
+    }
+    /** @type {import('./module-urls').MainFile | undefined} */
+    const mainFile = options[MAIN_FILE];
+    const server = fileServers.get(this.#loadHook) ?? fileServers.get(this.#resolveHook);
+    this.#mainFormat = mainFile?.format ?? (options.type === 'module-typescript' ? options.type : 'module');
+    this.#nodeCompat = optional('options.nodeCompat', options.nodeCompat, 'boolean') ?? Boolean(mainFile ?? server);
+    this.#sourceMaps = sourceMaps;
+    if (mainFile ?? server) sourceMaps.readMap = (url, maxBytes) => mainFile?.readMap(url, maxBytes) ?? server?.readMap(url, maxBytes);
+  }
+
+  /** @returns {import('../../rpc/peer').Service[]} */
+  services() {
+    const services = [];
+    services[HostService.RESOLVE] = batched((specifier, importer, type) => this.#resolve(specifier, importer, type));
+    services[HostService.LOAD] = batched((url, type) => this.#load(url, type));
+    services[HostService.FILE] = { givesData: true, run: (/** @type {unknown} */ path, /** @type {any} */ wanted) => this.#findFile(path, wanted) };
+    return services;
+  }
+
+  /**
+   * What a guest starts with. It asks for a main source that is not plainly an ES module, as for an import.
+   * @param {string} filename
+   * @param {string} source
+   */
+  start(filename, source) {
+    const format = this.#mainFormat;
+    this.#sourceMaps.add(filename, source);
+    if (format !== 'module') this.#give(filename, { source, format });
+    return { source: format === 'module' || format === 'detect' ? source : '', format, nodeCompat: this.#nodeCompat };
+  }
+
+  /** The guest has exited. */
+  end() {
+    this.#stripper?.end();
+  }
+
+  /**
+   * @param {string} url
+   * @param {unknown} result
+   */
+  #give(url, result) {
+    this.#given.set(identityOf(url), { url, result });
+  }
+
+  /** @param {ImportType} type */
+  #contextOf(type) {
+    const conditions = CONDITIONS[this.#nodeCompat ? 'node' : 'web'][type === 'require' ? type : 'import'];
+    return { attributes: attributesOf(type), conditions, ...(this.#mainFormat.endsWith('-typescript') && { typescript: true }) };
+  }
+
+  /**
+   * @param {string} specifier
+   * @param {string} importer
+   * @param {ImportType} type
+   */
+  #resolve(specifier, importer, type) {
     // A script's filename may be anything.
     const referrer = URL.canParse(importer) ? importer : pathToFileURL(isAbsolute(importer) ? importer : `/${importer}`).href;
-    const notFound = () => coded('ERR_MODULE_NOT_FOUND', `Cannot find module '${specifier}' imported from ${referrer}`);
+    /** @param {string} [why] */
+    const notFound = (why) => coded('ERR_MODULE_NOT_FOUND', `Cannot find module '${specifier}' imported from ${referrer}${why ? `: ${why}` : ''}`);
+    const hasPrefix = specifier.startsWith('node:');
     const reference = type === 'require' && !URL.canParse(specifier) ? pathToReference(specifier) : specifier;
-    if (/^\.{0,2}\//.test(reference) || URL.canParse(reference)) {
+    if (!hasPrefix && (/^\.{0,2}\//.test(reference) || URL.canParse(reference))) {
       if (!URL.canParse(reference, referrer)) throw notFound();
       return new URL(reference, referrer).href;
     }
-    const context = { referrer, attributes: attributesOf(type), ...(type === 'require' && { kind: type }) };
-    return andThen(resolveHook?.(specifier, context), (result) => {
-      if (result === undefined) throw notFound();
-      if (typeof result !== 'object' || result === null) throw badResult('resolve()', 'an object with "url"');
-      return readUrl('resolve()', result.url);
+    const context = { referrer, ...this.#contextOf(type), ...(type === 'require' && { kind: type }) };
+    const hook = this.#resolveHook;
+    return andThen(hook?.(specifier, context), (result) => {
+      const url = readResolved(result);
+      if (url !== undefined) return url;
+      if (hasPrefix || require('node:module').isBuiltin(specifier)) return builtinUrl(specifier);
+      throw notFound(fileServers.get(hook)?.explain(undefined, {}));
     });
   }
 
-  /** @type {(url: string, type: string) => unknown} */
-  function load(url, type) {
-    if (url.startsWith('node:')) {
-      throw coded('ERR_UNSUPPORTED_ESM_URL_SCHEME', `A green thread has no Node.js modules, so it cannot import '${url}'`);
-    }
-    if (given.has(url)) return readLoaded(`options.modules['${url}']`, url, given.get(url));
-    return andThen(loadHook?.(url, { attributes: attributesOf(type) }), (result) => readLoaded('load()', url, result));
+  /**
+   * @param {string} url
+   * @param {ImportType} type
+   */
+  #read(url, type) {
+    const given = this.#given.get(identityOf(url));
+    if (given) return readLoaded(`options.modules['${given.url}']`, given.url, given.result, type);
+    const hook = this.#loadHook;
+    return andThen(hook?.(url, this.#contextOf(type)), (result) => readLoaded('load()', url, result, type));
   }
 
-  const services = [];
-  services[HostService.RESOLVE] = batched(resolve);
-  services[HostService.LOAD] = batched((url, type) =>
-    andThen(load(url, type), (loaded) => {
-      if (loaded) sourceMaps.add(url, loaded.source);
-      return loaded;
-    }),
-  );
-  return services;
+  /**
+   * @param {string} url
+   * @param {ImportType} type
+   * @returns {unknown} A Loaded of lib/guest/modules/fetch.js, or else the reason that there is none, if one is known.
+   */
+  #load(url, type) {
+    const isData = type === 'text' || type === 'bytes';
+    return andThen((!isData && this.#stripper?.unfinished(url)) || this.#read(url, type), (loaded) => {
+      if (!loaded && url.startsWith('node:') && !isData) {
+        if (this.#nodeCompat) return { url, source: '', format: 'builtin' };
+        throw coded('ERR_UNSUPPORTED_ESM_URL_SCHEME', `Cannot import '${url}': ${NO_BUILTINS}`);
+      }
+      if (!loaded) return fileServers.get(this.#loadHook)?.explain(url, this.#contextOf(type));
+      if (!loaded.format.endsWith('-typescript')) return this.#withOutline(loaded);
+      this.#stripper ??= new (require('./typescript').TypeStripper)();
+      return andThen(this.#stripper.strip(url, loaded), (source) =>
+        source === undefined ? NOT_YET : this.#withOutline({ ...loaded, source, format: loaded.format.replace('-typescript', '') }));
+    });
+  }
+
+  /** @param {Required<import('./load-result').LoadResult>} loaded */
+  #withOutline(loaded) {
+    const { url, source, format } = loaded;
+    const mayBeCommonJs = format === 'commonjs' || format === 'detect';
+    if (mayBeCommonJs || format === 'module') this.#sourceMaps.add(url, source);
+    return mayBeCommonJs ? { ...loaded, outline: require('./packages/commonjs').outline(source) } : loaded;
+  }
+
+  /**
+   * @param {unknown} path
+   * @param {import('./guest-files').Wanted} wanted
+   */
+  #findFile(path, wanted) {
+    // Not by the resolve hook: a `load` that wraps packages()'s may be there to show less.
+    const server = fileServers.get(this.#loadHook);
+    /** @type {import('./guest-files').Files} */
+    const files = {
+      given: this.#given,
+      read: (url) => this.#read(url, 'bytes'),
+      describe: server && ((url) => server.describe(url, wanted, this.#contextOf('bytes'))),
+    };
+    return require('./guest-files').findFile(files, path, wanted);
+  }
 }
 
-module.exports = { moduleServices, toUrl };
+module.exports = { ModuleHost };

@@ -15,6 +15,7 @@ const FRAME = '\n    at ';
 /** @type {() => typeof import('@jridgewell/trace-mapping')} */
 const tracing = () => require('@jridgewell/trace-mapping');
 
+/** Gives the text of a map that is in a file. @typedef {(url: string, maxBytes: number) => string | undefined} ReadMap */
 /** @typedef {{ size: number, url: string | undefined, map: import('@jridgewell/trace-mapping').TraceMap | undefined }} Entry */
 
 /**
@@ -43,6 +44,8 @@ const isName = (name) => typeof name === 'string' && name.length <= MAX_NAME;
 class SourceMaps {
   /** By filename. @type {Map<string, Entry> | undefined} */
   #entries;
+  /** @type {ReadMap | undefined} */
+  readMap;
   #encoded = 0;
   #mappings = 0;
 

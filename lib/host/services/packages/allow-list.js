@@ -3,6 +3,16 @@
 // The `allow` option: the listed packages, and all that they declare they depend on.
 
 const path = require('node:path');
+const { remember } = require('./disk-cache');
+const { manifestIn } = require('./manifests');
+
+/**
+ * Why a package is admitted: `name` leads to it from the folder `from`.
+ * @typedef {object} Admission
+ * @property {string} name
+ * @property {string} from
+ * @property {Admission} [dependent] That of `from`, unless the name is listed.
+ */
 
 /** @param {string} specifier */
 function packageNameOf(specifier) {
@@ -11,21 +21,20 @@ function packageNameOf(specifier) {
 
 class AllowList {
   #root;
-  #manifests;
   #names;
-  /** @type {Set<string>} Real paths. */
-  #folders = new Set();
+  /** Where listed names were asked for. @type {Map<string, Admission>} */
+  #starts = new Map();
+  /** By real path, as of the last refresh(). @type {Map<string, Admission>} */
+  #admitted = new Map();
 
   /**
    * @param {import('./root-folder').RootFolder} root
-   * @param {import('./manifests').Manifests} manifests
    * @param {string[]} names
    */
-  constructor(root, manifests, names) {
+  constructor(root, names) {
     this.#root = root;
-    this.#manifests = manifests;
     this.#names = new Set(names);
-    for (const name of names) this.#admit(name, root.path);
+    for (const name of names) this.#starts.set(`${name}\0${root.path}`, { name, from: root.path });
   }
 
   /**
@@ -36,36 +45,59 @@ class AllowList {
   admitsImport(specifier, folder) {
     const name = packageNameOf(specifier);
     if (this.#names.has(name)) {
-      this.#admit(name, folder);
+      const found = this.#find(name, folder);
+      if (found !== undefined && found !== this.#find(name, this.#root.path)) this.#starts.set(`${name}\0${folder}`, { name, from: folder });
       return true;
     }
-    if (specifier.startsWith('#')) return true;
     // A package's own imports are judged by the file that they lead to.
-    return [...this.#root.upFrom(folder)].some((parent) => this.#folders.has(parent));
+    return specifier.startsWith('#') || this.#admitsAny([...this.#root.upFrom(folder)]);
   }
 
   /** @param {string} real */
   admitsFile(real) {
     const folder = this.#root.packageFolderOf(real);
-    return folder === undefined || this.#folders.has(folder);
+    return folder === undefined || this.#admitsAny([folder]);
+  }
+
+  /** @returns {Map<string, unknown>} By the real path of each package that is admitted now. */
+  refresh() {
+    return (this.#admitted = remember(`allow\0${this.#root.key}\0${[...this.#starts.keys()].join('\0')}`, () => {
+      const admitted = new Map();
+      const pending = [...this.#starts.values()];
+      for (const wanted of pending) {
+        const folder = this.#find(wanted.name, wanted.from);
+        if (folder === undefined || admitted.has(folder)) continue;
+        admitted.set(folder, wanted);
+        for (const name of this.#dependenciesOf(folder)) pending.push({ name, from: folder, dependent: wanted });
+      }
+      return admitted;
+    }));
+  }
+
+  /** @param {string[]} folders */
+  #admitsAny(folders) {
+    if (folders.some((folder) => this.#stillHolds(folder, this.#admitted.get(folder)))) return true;
+    const admitted = this.refresh();
+    return folders.some((folder) => admitted.has(folder));
   }
 
   /**
-   * @param {string} name
-   * @param {string} from
+   * Checks one chain of dependencies, which costs far less than refresh().
+   * @param {string} folder
+   * @param {Admission | undefined} admission
+   * @returns {boolean}
    */
-  #admit(name, from) {
-    const pending = [{ name, from }];
-    for (const wanted of pending) {
-      const folder = this.#find(wanted.name, wanted.from);
-      if (folder === undefined || this.#folders.has(folder)) continue;
-      this.#folders.add(folder);
-      const manifest = this.#manifests.in(folder) ?? {};
-      const { dependencies, optionalDependencies, peerDependencies } = manifest;
-      for (const needed in { ...dependencies, ...optionalDependencies, ...peerDependencies }) {
-        pending.push({ name: needed, from: folder });
-      }
-    }
+  #stillHolds(folder, admission) {
+    if (!admission) return false;
+    const { name, from, dependent } = admission;
+    if (this.#find(name, from) !== folder) return false;
+    return !dependent || (this.#dependenciesOf(from).includes(name) && this.#stillHolds(from, dependent));
+  }
+
+  /** @param {string} folder */
+  #dependenciesOf(folder) {
+    const { dependencies, optionalDependencies, peerDependencies } = manifestIn(this.#root, folder) ?? {};
+    return Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies });
   }
 
   /**
@@ -73,11 +105,13 @@ class AllowList {
    * @param {string} from
    */
   #find(name, from) {
-    for (const parent of this.#root.upFrom(from)) {
-      const folder = this.#root.locate(path.join(parent, 'node_modules', name));
-      if (folder !== undefined) return folder;
-    }
-    return undefined;
+    return remember(`package\0${this.#root.key}\0${from}\0${name}`, () => {
+      for (const parent of this.#root.upFrom(from)) {
+        const folder = this.#root.locate(path.join(parent, 'node_modules', name));
+        if (folder !== undefined) return folder;
+      }
+      return undefined;
+    });
   }
 }
 

@@ -3,21 +3,20 @@
 // What can be known of a CommonJS module without running it.
 
 const { parse } = require('cjs-module-lexer');
+const { Recent } = require('../recent');
 
-const MAX_CACHED_CHARACTERS = 16 * 1024 * 1024;
+/** A longer source would keep the event loop waiting, so a guest that needs its names lexes it itself. */
+const MAX_LEXED = 1024 * 1024;
 
 /**
  * @typedef {object} Outline
- * @property {string[]} exports
- * @property {string[]} reexports
+ * @property {{ exports: string[], reexports: string[] } | undefined} names
  * @property {string[]} requires A guess, for fetching ahead: a wrong one costs only time.
  * @property {string[]} windowMembers Each `name` of `window.name`.
- * @property {boolean} hasModuleSyntax
  */
 
-/** @type {Map<string, Outline>} */
-const cache = new Map();
-let cachedCharacters = 0;
+/** By source. @type {Recent<Outline>} */
+const outlines = new Recent(32 * 1024 * 1024);
 
 /** @param {string} source */
 function likelyRequires(source) {
@@ -26,34 +25,23 @@ function likelyRequires(source) {
   return [...new Set(found)].filter((specifier) => !specifier.includes('.development'));
 }
 
-/**
- * @param {string} source
- * @returns {Outline}
- */
-function analyse(source) {
+/** @param {string} source */
+function namesIn(source) {
   try {
-    const { exports, reexports } = parse(source);
-    const names = exports.filter((name) => name !== 'default' && !/\p{Surrogate}/u.test(name));
-    const windowMembers = [...new Set(source.match(/(?<=\bwindow\.)[\w$]+/g))];
-    return { exports: names, reexports, requires: likelyRequires(source), windowMembers, hasModuleSyntax: false };
-  } catch (error) {
-    // V8 reports any other fault, and better, when the guest compiles the module.
-    const { code } = /** @type {{ code?: string }} */ (error);
-    return { exports: [], reexports: [], requires: [], windowMembers: [], hasModuleSyntax: code === 'ERR_LEXER_ESM_SYNTAX' };
+    return source.length > MAX_LEXED ? undefined : parse(source);
+  } catch {
+    // It is an ES module, or has a fault that V8 reports better.
+    return { exports: [], reexports: [] };
   }
 }
 
 /** @param {string} source */
 function outline(source) {
-  let known = cache.get(source);
-  if (known) return known;
-  known = analyse(source);
-  cachedCharacters += source.length;
-  if (cachedCharacters > MAX_CACHED_CHARACTERS) {
-    cache.clear();
-    cachedCharacters = source.length;
+  let known = outlines.get(source);
+  if (!known) {
+    const windowMembers = [...new Set(Array.from(source.matchAll(/\bwindow\.([\w$]+)/g), (match) => match[1]))];
+    outlines.set(source, (known = { names: namesIn(source), requires: likelyRequires(source), windowMembers }), 256);
   }
-  cache.set(source, known);
   return known;
 }
 

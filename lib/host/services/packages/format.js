@@ -1,18 +1,21 @@
 'use strict';
 
-// Decides what kind of module a file is.
+// What a file's name and its package say of its format. Where they leave it open, the guest's V8 decides.
 
 const path = require('node:path');
-const { outline } = require('./commonjs');
 
-/** @typedef {'module' | 'commonjs' | 'json'} Format */
+/** @typedef {import('../load-result').Format} Format */
 
-/** @type {Map<string, Format | undefined>} */
+/** @type {Map<string, Format>} */
 const FORMAT_BY_EXTENSION = new Map([
   ['.mjs', 'module'],
   ['.cjs', 'commonjs'],
+  ['.js', 'detect'],
   ['.json', 'json'],
-  ['.js', undefined],
+  ['.wasm', 'wasm'],
+  ['.mts', 'module-typescript'],
+  ['.cts', 'commonjs-typescript'],
+  ['.ts', 'detect-typescript'],
 ]);
 
 /**
@@ -22,27 +25,20 @@ const FORMAT_BY_EXTENSION = new Map([
 const extensionOf = (file) => path.extname(file).toLowerCase();
 
 /** @param {string} file */
-function isModuleFile(file) {
-  return FORMAT_BY_EXTENSION.has(extensionOf(file));
-}
+const formatByName = (file) => FORMAT_BY_EXTENSION.get(extensionOf(file));
 
-/** @param {string} source */
-function usesCommonJs(source) {
-  return /\b(?:require\s*\(|module\.exports\b|exports\s*[.[,])/.test(source);
-}
+/** @param {string} file */
+const isTypeScript = (file) => formatByName(file)?.endsWith('-typescript') ?? false;
 
 /**
  * @param {string} file
- * @param {string} source
- * @param {unknown} packageType
+ * @param {() => unknown} packageType
  * @returns {Format}
  */
-function formatOf(file, source, packageType) {
-  const format = FORMAT_BY_EXTENSION.get(extensionOf(file));
-  if (format) return format;
-  if (packageType === 'module' || outline(source).hasModuleSyntax) return 'module';
-  // The lexer does not see top-level await.
-  return /\bawait\b/.test(source) && !usesCommonJs(source) ? 'module' : 'commonjs';
+function formatOf(file, packageType) {
+  const format = formatByName(file) ?? 'detect';
+  const type = format.startsWith('detect') && packageType();
+  return type === 'module' || type === 'commonjs' ? /** @type {Format} */ (format.replace('detect', type)) : format;
 }
 
-module.exports = { extensionOf, formatOf, isModuleFile, usesCommonJs };
+module.exports = { extensionOf, formatByName, formatOf, isTypeScript };

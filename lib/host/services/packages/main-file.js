@@ -2,28 +2,19 @@
 
 // GreenThread.fromFile(): the constructor's arguments for a file.
 
-const { readFileSync, realpathSync } = require('node:fs');
+const { readFileSync, realpathSync, statSync } = require('node:fs');
 const { isBuiltin } = require('node:module');
 const { dirname } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { coded } = require('../../../rpc/errors');
-const { COMPUTED_EXPORTS } = require('../../../rpc/protocol');
+const { MAIN_FILE, fileServers } = require('../module-urls');
 const { sourceText } = require('../source-text');
-const { extensionOf, formatOf, usesCommonJs } = require('./format');
-const { builtinUrl, packages, readPath } = require('./index');
+const { follow, remember, weigh } = require('./disk-cache');
+const { formatOf } = require('./format');
+const { packages, readPath } = require('./index');
+const { manifestIn } = require('./manifests');
 const { whyFolderIsShared } = require('./own-folder');
-
-/**
- * The main module is always an ES module, so one is made to import a CommonJS file. It reads the
- * names off `module.exports`, since the lexer misses most of those in an object literal.
- * @param {string} url
- */
-const importerOf = (url) => `import all from ${JSON.stringify(url)};
-const found = { __proto__: null, default: all };
-for (const [name, value] of all === Object(all) ? Object.entries(all) : []) {
-  found[name] = typeof value === 'function' ? value.bind(all) : value;
-}
-export { found as '${COMPUTED_EXPORTS}' };`;
+const { RootFolder } = require('./root-folder');
 
 /**
  * Hooks that never look at the disk, so no answer tells whether a file exists.
@@ -34,13 +25,11 @@ export { found as '${COMPUTED_EXPORTS}' };`;
 function onlyFile(url, source, reason) {
   /** @param {string} asked */
   function refuse(asked) {
+    if (isBuiltin(asked)) return undefined;
     const cure = 'To serve a folder, pass packages({ root }) in its options';
     throw coded('ERR_MODULE_NOT_FOUND', `Cannot find module '${asked}': fromFile() serves only ${url}, since ${reason}. ${cure}`);
   }
-  return {
-    resolve: (/** @type {string} */ specifier) => (isBuiltin(specifier) ? { url: builtinUrl(specifier) } : refuse(specifier)),
-    load: (/** @type {string} */ asked) => (asked === url ? { source } : refuse(asked)),
-  };
+  return { resolve: refuse, load: (/** @type {string} */ asked) => (asked === url ? { source } : refuse(asked)) };
 }
 
 /**
@@ -53,6 +42,38 @@ function defaultHooks(file, url, source) {
   return reason ? onlyFile(url, source, reason) : packages({ root: dirname(file) });
 }
 
+/** @param {string} file */
+function readSource(file) {
+  if (statSync(file).isDirectory()) throw coded('EISDIR', `${file} is a folder. Give fromFile() the file that is its entry point`);
+  return remember(`main\0${file}`, () => {
+    follow(file);
+    const source = sourceText(readFileSync(file), file);
+    weigh(source.length);
+    return source;
+  });
+}
+
+/** @param {string} folder */
+function packageTypeIn(folder) {
+  try {
+    return manifestIn(new RootFolder(folder), folder)?.type;
+  } catch {
+    // The folder is not served, and its package.json may well be someone else's.
+    return undefined;
+  }
+}
+
+/**
+ * @param {string} file
+ * @param {string} url
+ * @returns {import('../source-maps').ReadMap} Reads the one map that is surely the file's own.
+ */
+const ownMap = (file, url) => (asked, maxBytes) => {
+  const root = new RootFolder(dirname(file));
+  const real = asked === `${url}.map` && root.locate(`${file}.map`);
+  return real === `${file}.map` ? root.readText(real, maxBytes) : undefined;
+};
+
 /**
  * @param {unknown} path
  * @param {Record<string, any>} options
@@ -60,16 +81,15 @@ function defaultHooks(file, url, source) {
 function readMainFile(path, options) {
   const file = realpathSync.native(readPath('path', path));
   const url = pathToFileURL(file).href;
-  const source = sourceText(readFileSync(file), file);
+  const source = readSource(file);
   const hasHooks = options.resolve !== undefined || options.load !== undefined;
   const hooks = hasHooks ? undefined : defaultHooks(file, url, source);
+  const server = fileServers.get((hooks ?? options).load) ?? fileServers.get(options.resolve);
+  const named = formatOf(file, () => server?.packageTypeOf(file) ?? packageTypeIn(dirname(file)));
+  const format = named === 'json' || named === 'wasm' ? 'detect' : named;
+  const filename = format === 'commonjs' ? url : (options.filename ?? url);
   // Options may be inherited, limits among them, and a spread alone would drop those.
-  const optionsWith = (/** @type {object} */ own) => ({ __proto__: options, ...options, ...hooks, type: 'module', ...own });
-  const isCommonJs = extensionOf(file) === '.cjs' || (usesCommonJs(source) && formatOf(file, source, undefined) === 'commonjs');
-  if (!isCommonJs) return { source, options: optionsWith({ filename: options.filename ?? url }) };
-
-  const modules = { ...options.modules, [url]: { source, format: 'commonjs' } };
-  return { source: importerOf(url), options: optionsWith({ filename: `${url}?main`, modules }) };
+  return { source, options: { __proto__: options, ...options, ...hooks, type: 'module', filename, [MAIN_FILE]: { format, readMap: ownMap(file, url) } } };
 }
 
 module.exports = { readMainFile };

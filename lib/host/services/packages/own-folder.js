@@ -4,7 +4,7 @@
 
 const path = require('node:path');
 const { hostFiles } = require('./host-files');
-const { Manifests } = require('./manifests');
+const { manifestIn } = require('./manifests');
 const { RootFolder } = require('./root-folder');
 
 /**
@@ -19,7 +19,7 @@ const pathsIn = (field) => (typeof field === 'string' ? [field] : Object.values(
  */
 function isNamedByManifest(root, file) {
   try {
-    const { main, module, browser, exports } = new Manifests(root).in(root.path) ?? {};
+    const { main, module, browser, exports } = manifestIn(root, root.path) ?? {};
     const named = pathsIn([main, module, exports, typeof browser === 'string' && browser]);
     return named.some((name) => ['', '.js', '.mjs', '.cjs'].some((extension) => root.locate(path.join(root.path, name + extension)) === file));
   } catch {

@@ -1,13 +1,24 @@
 'use strict';
 
-// Finds files as a bundler for a web worker would.
+// Finds files as Node would, or without the condition `node` as a bundler for a web worker would.
 
+const { isBuiltin } = require('node:module');
 const path = require('node:path');
 const { ResolverFactory } = require('enhanced-resolve');
 const { coded } = require('../../../rpc/errors');
+const { builtinUrl } = require('../module-urls');
+const { manifestIn } = require('./manifests');
 
 /** Cheaper than an Error for each probe, and all that the resolver looks at. */
 const ABSENT = { code: 'ENOENT' };
+
+/** The resolver's errors have no codes. These are Node's for the same faults. @type {[RegExp, string][]} */
+const CODES = [
+  [/is not exported under/, 'ERR_PACKAGE_PATH_NOT_EXPORTED'],
+  [/is not imported from/, 'ERR_PACKAGE_IMPORT_NOT_DEFINED'],
+  [/^Invalid "(?:ex|im)ports" target/, 'ERR_INVALID_PACKAGE_TARGET'],
+  [/^Exports field key/, 'ERR_INVALID_PACKAGE_CONFIG'],
+];
 
 /**
  * @template T
@@ -20,18 +31,19 @@ function present(value) {
 
 /**
  * @param {import('./root-folder').RootFolder} root
- * @param {import('./manifests').Manifests} manifests
- * @param {'import' | 'require'} kind
- * @returns {(folder: string, request: string) => string | false | undefined} Gives a real path,
- *   `false` for what a `browser` field switches off, or undefined for what is not there.
+ * @param {readonly string[]} conditions
+ * @param {import('./file-server').Settings} settings
+ * @returns {(folder: string, request: string) => string | false | undefined} Gives a real path, a `node:` URL,
+ *   `false` for what is switched off, or undefined for what is not there.
  */
-function createResolver(root, manifests, kind) {
+function createResolver(root, conditions, settings) {
+  const isForNode = conditions.includes('node');
   /** @type {any} */
   let failure;
   /** @param {string} file */
   function readManifest(file) {
     try {
-      return manifests.in(path.dirname(file));
+      return manifestIn(root, path.dirname(file));
     } catch (error) {
       // The resolver would take an error with a code for a missing file, and go on.
       failure ??= error;
@@ -47,26 +59,39 @@ function createResolver(root, manifests, kind) {
     useSyncFileSystemCalls: true,
     symlinks: false,
     tsconfig: false,
-    conditionNames: ['worker', 'browser', kind],
-    aliasFields: ['browser'],
+    conditionNames: [...conditions, ...settings.conditions],
+    alias: settings.alias,
+    aliasFields: isForNode ? [] : ['browser'],
     // `main` before `module`: it has the exports that code written for Node expects.
-    mainFields: ['browser', 'main', 'module'],
+    mainFields: isForNode ? ['main'] : ['browser', 'main', 'module'],
     extensions: ['.js', '.json', '.mjs', '.cjs'],
+  });
+  const first = { name: 'green-threads', stage: -100 };
+  // Under pnpm, a package's dependencies are beside its real folder, and its `browser` field may name one.
+  resolver.getHook('undescribed-resolve-in-package').tapAsync(first, (request, _context, next) => {
+    if (!isForNode && !request.request?.includes('..')) request.path = root.locate(`${request.path}`) ?? request.path;
+    next();
+  });
+  // An alias, or a package's `imports`, may name a built-in.
+  resolver.getHook('raw-module').tapAsync(first, (request, _context, next) => {
+    const name = `${request.request}`;
+    if (isBuiltin(name) && (isForNode || name.startsWith('node:'))) next(null, { ...request, path: builtinUrl(name) });
+    else next();
   });
 
   return (folder, request) => {
     /** @type {any} */
     let found;
     failure = undefined;
-    // After the first character, "#" is part of a file's name and not a fragment.
-    const literal = request.replace(/(?<!^)#/g, '\0#');
+    // These are part of a file's name, and start no query or fragment.
+    const literal = request.replace(/(?<!^)#|\?/g, '\0$&');
     resolver.resolve({}, folder, literal, {}, (error, _path, result) => {
       failure ??= error;
       found = result?.path;
     });
-    if (!failure) return found === false ? false : root.locate(found);
+    if (!failure) return found === false || found.startsWith('node:') ? found : root.locate(found);
     if (failure.message.startsWith("Can't resolve")) return undefined;
-    const code = /not exported/.test(failure.message) ? 'ERR_PACKAGE_PATH_NOT_EXPORTED' : 'ERR_MODULE_NOT_FOUND';
+    const code = CODES.find(([pattern]) => pattern.test(failure.message))?.[1] ?? 'ERR_MODULE_NOT_FOUND';
     throw coded(failure.code ?? code, `Cannot resolve '${request}' from ${folder}: ${failure.message}`);
   };
 }

@@ -7,6 +7,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { coded } = require('../../../rpc/errors');
 const { sourceText } = require('../source-text');
+const { follow, weigh } = require('./disk-cache');
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
@@ -25,6 +26,8 @@ class RootFolder {
   constructor(folder) {
     this.#given = path.resolve(folder);
     this.path = fs.realpathSync.native(folder);
+    /** For the disk cache. */
+    this.key = `${this.#given}\0${this.path}`;
   }
 
   /**
@@ -33,11 +36,13 @@ class RootFolder {
    */
   locate(file) {
     const asked = path.resolve(file);
-    if (!contains(this.path, asked) && !contains(this.#given, asked)) return undefined;
-    // Most probes miss, and this call misses without the cost of an exception.
-    if (!fs.existsSync(asked)) return undefined;
-    const real = fs.realpathSync.native(asked);
-    return contains(this.path, real) ? real : undefined;
+    const real = this.covers(asked) ? follow(asked) : undefined;
+    return real !== undefined && contains(this.path, real) ? real : undefined;
+  }
+
+  /** @param {string} asked Absolute and normalised. Only its spelling counts. */
+  covers(asked) {
+    return contains(this.path, asked) || contains(this.#given, asked);
   }
 
   /** @param {string} real */
@@ -51,27 +56,42 @@ class RootFolder {
     return real === undefined ? undefined : fs.statSync(real);
   }
 
+  /** @param {string} folder A result of `locate`. Links in it are followed, and those that lead outside are left out. */
+  list(folder) {
+    return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+      const file = path.join(folder, entry.name);
+      const real = entry.isSymbolicLink() ? this.locate(file) : file;
+      return real === undefined ? [] : [{ name: entry.name, real, kind: real === file ? entry : fs.statSync(real) }];
+    });
+  }
+
   /**
    * @param {string} real A result of `locate`.
-   * @returns {string | undefined} Undefined unless it is a regular file.
+   * @returns {Buffer | undefined} Undefined unless it is a regular file.
    */
-  readText(real) {
+  readBytes(real, maxBytes = MAX_FILE_BYTES) {
     // Not blocking, since opening a named pipe would wait for a writer.
     const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
     const descriptor = fs.openSync(real, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     try {
       const stats = fs.fstatSync(descriptor);
       if (!stats.isFile()) return undefined;
-      if (stats.size > MAX_FILE_BYTES) {
-        const message = `${real} has ${stats.size} bytes; a module may have ${MAX_FILE_BYTES}`;
-        throw coded('ERR_FS_FILE_TOO_LARGE', message, RangeError);
-      }
-      // A user cannot correct a stray byte in a published package, and Node accepts it.
-      const lenient = this.packageFolderOf(real) !== undefined;
-      return sourceText(fs.readFileSync(descriptor), real, { lenient });
+      if (stats.size > maxBytes) throw coded('ERR_FS_FILE_TOO_LARGE', `${real} has ${stats.size} bytes; a file may have ${maxBytes}`, RangeError);
+      return fs.readFileSync(descriptor);
     } finally {
       fs.closeSync(descriptor);
     }
+  }
+
+  /**
+   * @param {string} real A result of `locate`.
+   * @param {number} [maxBytes]
+   */
+  readText(real, maxBytes) {
+    const bytes = this.readBytes(real, maxBytes);
+    weigh(bytes?.length ?? 0);
+    // A user cannot correct a stray byte in a published package, and Node accepts it.
+    return bytes && sourceText(bytes, real, { lenient: this.packageFolderOf(real) !== undefined });
   }
 
   /**
@@ -82,8 +102,15 @@ class RootFolder {
     const names = path.relative(this.path, real).split(path.sep);
     const start = names.lastIndexOf('node_modules') + 1;
     if (start === 0) return undefined;
-    const end = start + (names[start]?.startsWith('@') ? 2 : 1);
-    return path.join(this.path, ...names.slice(0, end));
+    // Yarn's store has each package in node_modules/.store/NAME/package.
+    const depth = names[start] === '.store' ? 3 : names[start]?.startsWith('@') ? 2 : 1;
+    return path.join(this.path, ...names.slice(0, start + depth));
+  }
+
+  /** @param {string} real Is it inside an installed package? Folders such as node_modules/.cache belong to tools. */
+  isPublished(real) {
+    const folder = this.packageFolderOf(real);
+    return folder !== undefined && folder !== real && !path.basename(folder).startsWith('.');
   }
 
   /**
