@@ -49,6 +49,6 @@ const identityOf = (url) => (url.startsWith('file:') ? url.replace(/%(?!2[35f]|3
  * In a path, these have no special meaning.
  * @param {string} path
  */
-const pathToReference = (path) => (/^\.{1,2}$/.test(path) ? `${path}/` : path.replace(/[%#?\t\n\r]| $/g, encodeURIComponent));
+const pathToReference = (path) => (/^\.{1,2}$/.test(path) ? `${path}/` : path.replace(/[%#? \p{Cc}]/gu, encodeURIComponent));
 
 module.exports = { CONDITIONS, MAIN_FILE, builtinUrl, fileServers, identityOf, pathOf, pathToReference, toUrl };

@@ -72,10 +72,10 @@ function createResolver(root, conditions, settings) {
     if (!isForNode && !request.request?.includes('..')) request.path = root.locate(`${request.path}`) ?? request.path;
     next();
   });
-  // An alias, or a package's `imports`, may name a built-in.
+  // An alias, or a package's `imports`, may name a built-in. `buffer/` is the package.
   resolver.getHook('raw-module').tapAsync(first, (request, _context, next) => {
     const name = `${request.request}`;
-    if (isBuiltin(name) && (isForNode || name.startsWith('node:'))) next(null, { ...request, path: builtinUrl(name) });
+    if (!request.directory && isBuiltin(name) && (isForNode || name.startsWith('node:'))) next(null, { ...request, path: builtinUrl(name) });
     else next();
   });
 
