@@ -50,6 +50,11 @@ bool gt_run_queue_ready(gt_run_queue* queue) {
   return peek(queue, &position);
 }
 
+uint64_t gt_run_queue_length(gt_run_queue* queue) {
+  uint64_t head = queue->head;
+  return queue->tail - head;
+}
+
 uint64_t gt_run_queue_taken(gt_run_queue* queue) {
   return queue->head;
 }

@@ -31,6 +31,7 @@ typedef struct {
 void gt_run_queue_push(gt_run_queue* queue, gt_runnable* runnable);
 gt_runnable* gt_run_queue_shift(gt_run_queue* queue);
 bool gt_run_queue_ready(gt_run_queue* queue);
+uint64_t gt_run_queue_length(gt_run_queue* queue);
 // How many entries have ever been taken.
 uint64_t gt_run_queue_taken(gt_run_queue* queue);
 

@@ -38,7 +38,8 @@ static struct {
 
   // Written under the lock.
   atomic_uint free_slots;
-  atomic_uint slow_waiting;  // Entries of `heavy` and `preempted`.
+  atomic_uint withheld_slots;  // So many must stay free.
+  atomic_uint slow_waiting;    // Entries of `heavy` and `preempted`.
   atomic_bool has_backlog;
   atomic_bool at_cap;  // No more carriers may be put to work.
   _Atomic(uint64_t) first_slice;
@@ -97,7 +98,11 @@ bool gt_scheduler_is_busy(void) {
 }
 
 unsigned gt_scheduler_free_slots(void) {
-  return pool.free_slots;
+  return (unsigned)gt_saturating_sub(pool.free_slots, pool.withheld_slots);
+}
+
+static bool holds_withheld_slot(const gt_carrier* carrier) {
+  return carrier->has_slot && pool.free_slots < pool.withheld_slots;
 }
 
 // ---- Under the lock.
@@ -263,7 +268,7 @@ static bool start_searcher(void) {
 // One searcher is enough: when it finds work it calls this again.
 static void fill_slots(void) {
   GT_ASSERT(gt_holds(&pool.lock));
-  while (pool.free_slots && !pool.searchers) {
+  while (gt_scheduler_free_slots() && !pool.searchers) {
     lane next = choose_lane();
     if (next == LANE_NONE)
       return;
@@ -321,7 +326,8 @@ static bool sleep_until_needed(gt_carrier* self) {
 // ---- Taking the lock.
 
 void gt_scheduler_fill_slots(void) {
-  if (pool.searchers || !pool.free_slots || !gt_scheduler_has_waiting_work())
+  if (pool.searchers || !gt_scheduler_free_slots() ||
+      !gt_scheduler_has_waiting_work())
     return;
   gt_lock_take(&pool.lock);
   fill_slots();
@@ -350,7 +356,7 @@ void gt_scheduler_submit(gt_runnable* runnable, bool heavy) {
 }
 
 static bool quick_work_lacks_slot(void) {
-  return !pool.free_slots && !pool.at_cap && has_quick_work() &&
+  return !gt_scheduler_free_slots() && !pool.at_cap && has_quick_work() &&
          !pool.searchers;
 }
 
@@ -451,7 +457,7 @@ bool gt_scheduler_spin_in_turn(gt_carrier* self, gt_handoff* handoff) {
 // NULL if the carrier should sleep.
 static gt_runnable* search(gt_carrier* self) {
   gt_runnable* runnable = NULL;
-  for (bool give_way = false; self->has_slot;) {
+  for (bool give_way = false; self->has_slot && !holds_withheld_slot(self);) {
     runnable = take_work(&give_way);
     if (runnable || give_way || !may_search(self))
       break;
@@ -504,16 +510,18 @@ static void begin_slice(gt_carrier* self) {
 
 void gt_scheduler_yield(gt_carrier* self) {
   GT_ASSERT(self == gt_carrier_current() && gt_holds_no_lock());
-  if (self->has_slot && !gt_scheduler_has_waiting_work())
+  if (self->has_slot && !gt_scheduler_has_waiting_work() &&
+      !holds_withheld_slot(self))
     return;
   uint64_t used = gt_saturating_sub(gt_carrier_cpu(self, uv_hrtime()),
                                     self->slice_started_cpu);
   bool slice_is_over = self->slice_used + used >= kLongSlice;
   gt_lock_take(&pool.lock);
-  bool yields = self->state != GT_CARRIER_ABANDONED &&
-                ((!self->has_slot && used >= self->protection) ||
-                 (slice_is_over && pool.slow_waiting) ||
-                 (used >= self->protection && quick_work_lacks_slot()));
+  bool yields =
+      self->state != GT_CARRIER_ABANDONED &&
+      ((!self->has_slot && used >= self->protection) ||
+       holds_withheld_slot(self) || (slice_is_over && pool.slow_waiting) ||
+       (used >= self->protection && quick_work_lacks_slot()));
   if (yields)
     wait_for_slot(self, !slice_is_over);
   unlock();
@@ -559,7 +567,7 @@ bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument) {
     self->arrived_at = uv_hrtime();
     if (self->state == GT_CARRIER_BLOCKED) {
       gt_carrier_set_state(self, GT_CARRIER_ACTIVE);
-      if (pool.free_slots)
+      if (gt_scheduler_free_slots())
         give_slot(self);
       else if (must_queue_after_block(self))
         wait_for_slot(self, true);
@@ -632,6 +640,14 @@ void gt_scheduler_set_extra_carriers(unsigned count) {
   unlock();
 }
 
+void gt_scheduler_limit_slots(unsigned count) {
+  gt_lock_take(&pool.lock);
+  pool.withheld_slots =
+      (unsigned)gt_saturating_sub(pool.slots, gt_max(count, 1));
+  fill_slots();
+  unlock();
+}
+
 void gt_scheduler_read(gt_scheduler_stats* stats) {
   gt_lock_take(&pool.lock);
   *stats = (gt_scheduler_stats){
@@ -640,6 +656,8 @@ void gt_scheduler_read(gt_scheduler_stats* stats) {
       .carriers = pool.carriers,
       .preempted = pool.preempted.length,
       .blocked = pool.blocked,
+      .waiting = (unsigned)(pool.heavy.length + pool.backlog.length +
+                            gt_run_queue_length(&pool.quick)),
       .starved = (pool.at_cap || pool.was_refused) && !pool.searchers &&
                  (pool.heavy.length || has_quick_work()),
       .progress = pool.taken_from_lines + gt_run_queue_taken(&pool.quick)};

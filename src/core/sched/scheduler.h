@@ -38,6 +38,7 @@ typedef struct {
   unsigned carriers;
   unsigned preempted;
   unsigned blocked;
+  unsigned waiting;   // Runnables that have no carrier yet.
   bool starved;       // Isolates wait, and no carrier can be had for them.
   uint64_t progress;  // Changes whenever a waiting runnable gets a carrier.
 } gt_scheduler_stats;
@@ -48,6 +49,9 @@ void gt_scheduler_read(gt_scheduler_stats* stats);
 void gt_scheduler_bound_spares(bool bounded);
 // Raises that bound.
 void gt_scheduler_set_extra_carriers(unsigned count);
+// Uses no more than `count` of its slots. A carrier that has one too many gives
+// it up at its next interrupt, or after its turn.
+void gt_scheduler_limit_slots(unsigned count);
 
 // Takes a reference, which it passes to the `run` method. It never calls into
 // the engine.
