@@ -11,6 +11,8 @@ const { requestExports } = require('./host/calls/exports');
 const { Fetcher, toRequest } = require('./host/calls/fetch');
 const { readCallOptions, readPostOptions, readThreadOptions } = require('./host/api/options');
 const { reportStall } = require('./host/api/policies');
+const { place } = require('./host/tiers/isolation');
+const { reportSpill } = require('./host/tiers/spill');
 const { receivers } = require('./host/values/port-bridge');
 const { invalidType, statusError, threadError } = require('./rpc/errors');
 const { Outgoing, sendData } = require('./rpc/outgoing');
@@ -57,6 +59,7 @@ function evaluation(source, options, sourceMaps) {
 class GreenThread extends EventEmitter {
   #connection;
   #link;
+  #isolation;
   /** @type {Fetcher | undefined} */
   #fetcher;
   #filename;
@@ -90,10 +93,10 @@ class GreenThread extends EventEmitter {
     const { limits, filename, isModule, env, strings, wasm } = settings;
     ensureStarted();
     const id = newLinkId();
-    const link = settings.tier.spawn(id, limits, settings.group);
-    if (typeof link === 'number') throw statusError(link === Status.CLOSED ? Status.CAPACITY : link);
+    const { link, isolation, spillCause } = place(id, settings);
 
     this.#link = link;
+    this.#isolation = isolation;
     settings.services[HostService.RESPOND] = { run: (exchange, part) => this.#fetcher?.receive(exchange, part), givesData: true };
     this.#filename = filename;
     this.#sourceMaps = settings.sourceMaps;
@@ -127,6 +130,7 @@ class GreenThread extends EventEmitter {
     this.ref();
     this.#started = true;
     publish('start', { thread: this, filename });
+    if (spillCause) reportSpill(this, filename, spillCause);
   }
 
   /**
@@ -216,6 +220,10 @@ class GreenThread extends EventEmitter {
   get exports() {
     this.#exportsWanted = true;
     return this.#exports;
+  }
+
+  get isolation() {
+    return this.#isolation;
   }
 
   get exitCode() {

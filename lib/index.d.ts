@@ -127,7 +127,7 @@ export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> 
    * `undefined`, that is its class, name, message, and fields that are strings, numbers or booleans.
    */
   exposeError?: (error: any) => unknown;
-  /** Where the guest lives. Default `'isolate'`. */
+  /** Where the guest lives. By default as `'isolate'`, but in a shared helper process if this one has no room. */
   isolation?: 'isolate' | 'process' | SharedIsolate | SharedProcess;
   /** Sources by URL or absolute path. */
   modules?: Record<string, Source | LoadResult>;
@@ -216,6 +216,8 @@ export class GreenThread<Exports extends object = Record<string, any>, Env = unk
   readonly exports: Promise<{ [Name in keyof Exports]: Remote<Exports[Name]> }>;
   /** Undefined while it runs. */
   readonly exitCode: number | undefined;
+  /** Where it runs. `'shared-process'` for a guest that has spilled. */
+  readonly isolation: 'isolate' | 'shared-isolate' | 'process' | 'shared-process';
 
   /** Sends a structured clone to the guest's `onmessage`. */
   postMessage(value: unknown, transfer?: readonly Transferable[] | { transfer?: readonly Transferable[] }): void;
@@ -310,6 +312,8 @@ export interface Stats {
   warmIsolates: number;
   abandonedIsolates: number;
   abandonedBytes: number;
+  /** Guests in helper processes for want of room here. `guests` and the counts of isolates include them. */
+  spilledGuests: number;
 }
 
 export function stats(): Stats;

@@ -163,10 +163,11 @@ Napi::Value Stats(const Info& info) {
   gt_guest_census guests;
   gt_scheduler_read(&pool);
   gt_registry_read(&registry, &guests);
+  size_t spilled = gt_spill_add_stats(&registry, &guests);
   return Numbers(info.Env(),
                  {pool.slots, pool.busy_slots, pool.carriers, registry.isolates,
                   gt_warm_isolates_count(), registry.abandoned,
-                  registry.abandoned_bytes, guests.idle, guests.ready,
+                  registry.abandoned_bytes, spilled, guests.idle, guests.ready,
                   guests.running, guests.parked, guests.stopping});
 }
 
@@ -187,12 +188,14 @@ void SetExitCode(const Info& info) {
 void SetTimeouts(const Info& info) {
   gt_watchdog_set_timeouts(MillisecondsToTime(NumberAt(info, 0)),
                            MillisecondsToTime(NumberAt(info, 1)));
+  gt_spill_send_settings();
 }
 
 void SetStallPolicy(const Info& info) {
   gt_stall_set_policy({MillisecondsToTime(NumberAt(info, 0)),
                        static_cast<unsigned>(ToId(NumberAt(info, 1))),
                        info[2].ToBoolean()});
+  gt_spill_send_settings();
 }
 
 void SetTotalMemoryLimit(const Info& info) {

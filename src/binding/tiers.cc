@@ -42,17 +42,38 @@ Napi::Value Spawn(const Info& info) {
   return Status(info, status);
 }
 
-// The same, with the pool of helpers where Spawn() has an isolate group.
+gt_remote_guest_config RemoteConfigOf(const Info& info) {
+  return {ToId(NumberAt(info, 0)), ToId(NumberAt(info, 1)),
+          MemoryLimitsAt(info, 5), CpuLimitsAt(info, 2)};
+}
+
+Napi::Value LinkOrStatus(const Info& info, gt_status status, gt_link* link) {
+  return status == GT_OK ? Wrap<gt_link, gt_link_release>(info.Env(), link)
+                         : Status(info, status);
+}
+
+// As Spawn(), with the pool of helpers where that has an isolate group.
 Napi::Value SpawnInHelper(const Info& info) {
-  gt_remote_guest_config config = {
-      ToId(NumberAt(info, 0)), ToId(NumberAt(info, 1)), MemoryLimitsAt(info, 5),
-      CpuLimitsAt(info, 2)};
-  gt_link* link;
+  gt_remote_guest_config config = RemoteConfigOf(info);
+  gt_link* link = nullptr;
   gt_status status = gt_helper_pool_spawn(
       Unwrap<gt_helper_pool>(info.Env(), info[8]),
       Unwrap<gt_shared_helper>(info.Env(), info[4]), &config, &link);
-  return status == GT_OK ? Wrap<gt_link, gt_link_release>(info.Env(), link)
-                         : Status(info, status);
+  return LinkOrStatus(info, status, link);
+}
+
+// As SpawnInHelper(), in a helper that the core shares out.
+Napi::Value Spill(const Info& info) {
+  gt_remote_guest_config config = RemoteConfigOf(info);
+  gt_link* link = nullptr;
+  gt_status status = gt_helper_pool_spill(
+      Unwrap<gt_helper_pool>(info.Env(), info[8]), &config, &link);
+  return LinkOrStatus(info, status, link);
+}
+
+Napi::Value LastShortage(const Info& info) {
+  const char* shortage = gt_capacity_last_shortage();
+  return shortage ? Napi::String::New(info.Env(), shortage) : Napi::Value();
 }
 
 Napi::Value NewSharedIsolate(const Info& info) {
@@ -114,6 +135,8 @@ void AddTierFunctions(Napi::Env env, Napi::Object exports) {
   exports["hasHelpers"] = gt_os_has_helpers();
   exports["spawn"] = Napi::Function::New<Spawn>(env);
   exports["spawnInHelper"] = Napi::Function::New<SpawnInHelper>(env);
+  exports["spill"] = Napi::Function::New<Spill>(env);
+  exports["lastShortage"] = Napi::Function::New<LastShortage>(env);
   exports["newSharedIsolate"] = Napi::Function::New<NewSharedIsolate>(env);
   exports["newSharedHelper"] = Napi::Function::New<NewSharedHelper>(env);
   exports["newHelperPool"] = Napi::Function::New<NewHelperPool>(env);

@@ -11,6 +11,7 @@
 #include "core/monitor/watchdog.h"
 #include "core/os/region.h"
 #include "core/process/helper_pool.h"
+#include "core/process/spill.h"
 #include "core/sched/alarm.h"
 #include "core/sched/scheduler.h"
 #include "core/sched/watchdog_sleep.h"
@@ -42,6 +43,7 @@ static bool start(unsigned slots, unsigned cpus) {
          gt_total_memory_init(wake_watchdog) && gt_registry_init() &&
          gt_scheduler_init(slots, &gt_turn_methods) && gt_stall_init() &&
          gt_warm_isolates_init(slots) && gt_helper_pools_init() &&
+         gt_spill_init(gt_spill_bounds_for(gt_total_memory_of_machine())) &&
          gt_sources_init() && gt_cycles_init() && gt_region_init() &&
          gt_watchdog_start();
 }

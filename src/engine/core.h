@@ -7,6 +7,7 @@
 #include <atomic>
 
 extern "C" {
+#include "core/guest/capacity.h"
 #include "core/guest/engine.h"
 #include "core/guest/invocation.h"
 #include "core/guest/job.h"
@@ -32,6 +33,7 @@ extern "C" {
 #include "core/process/helper_pool.h"
 #include "core/process/helper_service.h"
 #include "core/process/launch.h"
+#include "core/process/spill.h"
 #include "core/runtime.h"
 #include "core/sched/placement.h"
 #include "core/sched/scheduler.h"

@@ -107,6 +107,7 @@ describe('stats()', () => {
       warmIsolates: 2,
       abandonedIsolates: 0,
       abandonedBytes: 0,
+      spilledGuests: 0,
     });
     assert.deepEqual(Object.values(seen.done.guests), [0, 0, 0, 0, 0]);
   });

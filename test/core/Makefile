@@ -7,7 +7,7 @@ SOURCES := $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/src/core/*.c $(ROOT)/src/co
 
 # The limits are small, so that the ring wraps and the cap on carriers is met.
 FLAGS := -std=c11 -D_GNU_SOURCE -I$(ROOT)/src -g -O1 -Wall -Wextra -pthread \
-         -DGT_DEBUG -DGT_MAX_ISOLATES=256 -DGT_SPARE_CARRIERS=8 $(CFLAGS)
+         -DGT_DEBUG -DGT_MAX_ISOLATES=256 -DGT_SPARE_CARRIERS=8 -DGT_MAX_ABANDONED=8 $(CFLAGS)
 thread_FLAGS := -fsanitize=thread
 address_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 

@@ -2,8 +2,14 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "core/host/rest.h"
 #include "core/os/process.h"
+#include "core/process/remote_transport.h"
 #include "protocol_cases.h"
 #include "requests.h"
 #include "test_helper.h"
@@ -271,6 +277,8 @@ TEST(a_helper_that_lies_is_killed) {
   CHECK(!survives((gt_envelope){.op = GT_WIRE_OP_COUNT}, NULL));
   CHECK(!survives((gt_envelope){.op = GT_WIRE_SPAWN}, NULL));
   CHECK(!survives((gt_envelope){.op = GT_WIRE_READY}, NULL));
+  CHECK(!survives((gt_envelope){.op = GT_WIRE_STALL}, NULL));
+  CHECK(!survives((gt_envelope){.op = GT_WIRE_FOOTPRINT}, NULL));
   CHECK(!survives((gt_envelope){.op = GT_WIRE_FETCH, .up.subject = 1}, NULL));
   CHECK(!survives((gt_envelope){.op = GT_WIRE_EXITED}, NULL));
   CHECK(!survives(
@@ -293,6 +301,97 @@ TEST(a_helper_that_sends_a_forbidden_frame_is_killed) {
           frame));
   }
   host_end();
+}
+
+// Plays the helper's part, as if it wrote to its socket and never read.
+static bool hear_from_helper(party* guest,
+                             gt_envelope envelope,
+                             gt_frame* frame) {
+  envelope.guest = guest->link->id;
+  return gt_remote_handle(helper, &envelope, frame);
+}
+
+TEST(a_helper_gains_nothing_by_claiming_what_it_has_not_read) {
+  enum { SIZE = 64 * 1024, QUEUE = 16 * SIZE };
+  static const uint8_t kZeros[SIZE];
+  party* sibling = begin();
+  party* guest =
+      new_guest((guest_options){.helper = helper, .max_queued = QUEUE});
+  expect_quiet(guest);
+  CHECK_EQ(kill(helper->process, SIGSTOP), 0);
+  siginfo_t unused;
+  CHECK_EQ(waitid(P_PID, helper->process, &unused, WSTOPPED), 0);
+  gt_envelope claim = {.op = GT_WIRE_REPORT, .up.consumed = UINT64_MAX};
+  while (try_send(guest, with_bytes(script_frame(GT_FRAME_MESSAGE, echo, 0),
+                                    kZeros, SIZE)) == GT_OK) {
+    CHECK(hear_from_helper(guest, claim, NULL));
+    CHECK(helper->stream.backlog_bytes < (size_t)2 * QUEUE);
+  }
+  gt_envelope question = {.op = GT_WIRE_REQUEST};
+  CHECK(
+      hear_from_helper(guest, question, number_frame(GT_FRAME_MESSAGE, 0, 0)));
+  CHECK(
+      !hear_from_helper(guest, question, number_frame(GT_FRAME_MESSAGE, 0, 0)));
+  CHECK_EQ(kill(helper->process, SIGKILL), 0);
+  await_exit(guest, GT_STOP_CRASHED);
+  await_exit(sibling, GT_STOP_CRASHED);
+  free_helper(helper);
+  host_end();
+}
+
+static void sleep_for_ever(void* unused) {
+  (void)unused;
+  for (;;)
+    uv_sleep(1000);
+}
+
+static void start_threads(gt_engine_context* self, const gt_frame* frame) {
+  (void)self;
+  uv_thread_t thread;
+  for (uint64_t i = 0; i < frame->header.detail; i++)
+    CHECK_EQ(uv_thread_create(&thread, sleep_for_ever, NULL), 0);
+}
+
+TEST(a_helper_with_more_threads_than_its_guests_explain_is_killed) {
+  party* guest = begin();
+  post(guest, start_threads, 80 + uv_available_parallelism());
+  await_exit(guest, GT_STOP_CRASHED);
+  free_helper(helper);
+  host_end();
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*): see test_helper.c.
+bool __real_gt_os_lock_down(void);
+
+static bool can_map(int sharing) {
+  return syscall(SYS_mmap, NULL, 4096, PROT_READ, sharing | MAP_ANONYMOUS, -1,
+                 0) != -1;
+}
+
+TEST(a_helper_can_map_no_shared_memory) {
+  pid_t child = fork();
+  // Plain system calls, as a sanitizer's own would be refused.
+  if (child == 0)
+    syscall(SYS_exit_group, !(can_map(MAP_SHARED) && __real_gt_os_lock_down() &&
+                              can_map(MAP_PRIVATE) && !can_map(MAP_SHARED)));
+  int status = -1;
+  CHECK_EQ(waitpid(child, &status, 0), child);
+  CHECK_EQ(status, 0);
+}
+
+TEST(the_host_is_at_rest_when_its_helpers_are) {
+  party* guest = begin();
+  EVENTUALLY(gt_is_at_rest());
+  party* spinner = live_guest_in(helper);
+  post(spinner, say_and_spin, 0);
+  CHECK(!gt_is_at_rest());
+  expect_number(spinner);
+  for (int i = 0; i < 20; i++, uv_sleep(1))
+    CHECK(!gt_is_at_rest());
+  CHECK(!guest->link->transport->is_stuck(guest->link->guest, true));
+  terminate(spinner);
+  EVENTUALLY(guest->link->transport->is_stuck(guest->link->guest, true));
+  end(guest);
 }
 
 // Each take waits for the host twice: for its status, and for its value.

@@ -50,6 +50,13 @@ static void note_start(gt_helper* helper, bool has_come_up) {
   is_up = true;
 }
 
+gt_helper_pool* new_helper_pool(void) {
+  gt_helper_pool* pool = gt_helper_pool_new(host_party()->link->host,
+                                            "/proc/self/exe", "", kHelperMark);
+  CHECK(pool);
+  return pool;
+}
+
 gt_helper* new_helper(void) {
   gt_helper_command* command =
       gt_helper_command_new("/proc/self/exe", "", kHelperMark);

@@ -2,9 +2,10 @@
 #ifndef GT_TEST_TEST_HELPER_H_
 #define GT_TEST_TEST_HELPER_H_
 
-#include "core/process/helper.h"
+#include "core/process/helper_pool.h"
 #include "test_host.h"
 
+gt_helper_pool* new_helper_pool(void);
 // Waits until it is up.
 gt_helper* new_helper(void);
 // Once its guests have been freed. Checks that nothing else holds it.

@@ -53,11 +53,14 @@ describe('a guest that ignores termination', function () {
         const sibling = new GreenThread('');
         try {
           for (let i = 0; i < 200; i++) {
-            const guest = new GreenThread(source, { resourceLimits: { maxCpuTimeMs: 10 } });
+            const guest = new GreenThread(source, { isolation: 'isolate', resourceLimits: { maxCpuTimeMs: 10 } });
             await new Promise((resolve) => guest.on('error', () => {}).on('exit', resolve));
           }
         } catch ({ code }) {
           const { slots, abandonedIsolates, abandonedBytes } = stats();
+          let spillCause;
+          require('node:diagnostics_channel').subscribe('green-threads:spill', ({ cause }) => (spillCause = cause));
+          if (process.platform === 'linux') require('node:assert').deepEqual([await new GreenThread('').close(), spillCause], [0, 'abandoned']);
           return [code, slots, abandonedIsolates, abandonedBytes > 0, await sibling.evaluate('6 * 7'), await sibling.close()];
         }
         return [];
@@ -137,7 +140,7 @@ onLinux('capacity', function () {
       const guests = [];
       let code;
       try {
-        while (guests.length < 1000) guests.push(new GreenThread(''));
+        while (guests.length < 1000) guests.push(new GreenThread('', { isolation: 'isolate' }));
       } catch (error) {
         ({ code } = error);
       }

@@ -28,6 +28,11 @@ const Op = /* GT_WIRE_OPS */ {
   EXITED: 10,
   MEMORY: 11,
   REGION: 12,
+  SETTINGS: 13,
+  POSTPONE: 14,
+  STALL: 15,
+  FOOTPRINT: 16,
+  STATUS: 17,
 };
 const HOG = 'const kept = []; for (;;) kept.push({ kept });';
 const STUCK = 'Array.prototype.includes.call({ length: 2 ** 50 }, 1)';

@@ -23,6 +23,8 @@ const { loadBinary } = require('./binary');
  * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...config: Config) => Link | number} spawn
  * @property {(...config: Config) => object | number} newSharedIsolate
  * @property {Binding['spawn']} spawnInHelper Takes the pool of helpers in place of an isolate group.
+ * @property {Binding['spawn']} spill As spawnInHelper, in a helper that the core chooses.
+ * @property {() => import('../tiers/spill').Cause} lastShortage Once spawn has had no room.
  * @property {boolean} hasHelpers
  * @property {(node: string, flag: string, program: string) => object | number} newHelperPool
  * @property {(memoryLimit: number) => object | number} newSharedHelper

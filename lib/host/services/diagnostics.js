@@ -4,6 +4,7 @@ const { channel } = require('node:diagnostics_channel');
 
 const channels = {
   start: channel('green-threads:start'),
+  spill: channel('green-threads:spill'),
   exit: channel('green-threads:exit'),
   limit: channel('green-threads:limit'),
   abandon: channel('green-threads:abandon'),

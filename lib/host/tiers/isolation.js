@@ -2,6 +2,7 @@
 // The `isolation` option: where a guest lives.
 const binding = require('../native/binding');
 const { helperPool } = require('./helper-pool');
+const { spill } = require('./spill');
 const { readLimits } = require('../validation/resource-limits');
 const { invalidType, invalidValue, statusError } = require('../../rpc/errors');
 const { Status } = require('../../rpc/protocol');
@@ -12,6 +13,8 @@ const { knownOptions } = require('../validation/validate');
 
 /**
  * @typedef {object} Tier
+ * @property {'isolate' | 'shared-isolate' | 'process' | 'shared-process'} name
+ * @property {boolean} [spills] A guest that it has no room for starts in a helper.
  * @property {(id: number, limits: Limits, group: object | undefined) => Spawned} spawn
  * @property {object} [sharedIsolate] The SharedIsolate, if it is one. Its guests run one at a time.
  * @property {Limits['memory']} [memory] The limits that its guests share, in place of their own.
@@ -56,7 +59,7 @@ class SharedIsolate {
       const made = binding.newSharedIsolate(...shared.memory, undefined);
       return typeof made === 'number' ? made : spawnInIsolate((isolate = made), id, limits);
     };
-    tierOf.set(this, { spawn, sharedIsolate: this, memory: shared.memory });
+    tierOf.set(this, { name: 'shared-isolate', spawn, sharedIsolate: this, memory: shared.memory });
   }
 }
 
@@ -66,22 +69,27 @@ class SharedProcess {
     const shared = readLimits(knownOptions('options', options, 'sharedTier').resourceLimits);
     const helper = binding.newSharedHelper(shared.helperMemory);
     if (typeof helper === 'number') throw statusError(helper);
-    tierOf.set(this, { spawn: (id, own) => spawnInHelper(helper, id, withCpuDefaults(own, shared)) });
+    tierOf.set(this, { name: 'shared-process', spawn: (id, own) => spawnInHelper(helper, id, withCpuDefaults(own, shared)) });
   }
 }
 
 /** @type {Tier} */
-const ownIsolate = { spawn: (id, limits, group) => spawnInIsolate(undefined, id, limits, group) };
+const ownIsolate = { name: 'isolate', spawn: (id, limits, group) => spawnInIsolate(undefined, id, limits, group) };
 
 /** @type {Tier} */
-const ownProcess = { spawn: (id, limits) => spawnInHelper(undefined, id, limits) };
+const unstated = { ...ownIsolate, spills: true };
+
+/** @type {Tier} */
+const ownProcess = { name: 'process', spawn: (id, limits) => spawnInHelper(undefined, id, limits) };
 
 /**
  * @param {Record<string, any>} options A GreenThread's.
  * @param {Limits} limits
  * @returns {Tier}
  */
-function readIsolation({ isolation = 'isolate', isolateGroup = 'default' }, limits) {
+function readIsolation({ isolation, isolateGroup = 'default' }, limits) {
+  // An isolate group is of this process.
+  if (isolation === undefined) return isolateGroup === 'default' ? unstated : ownIsolate;
   if (isolation === 'isolate') return ownIsolate;
   const tier = isolation === 'process' ? ownProcess : tierOf.get(isolation);
   if (!tier) {
@@ -95,4 +103,18 @@ function readIsolation({ isolation = 'isolate', isolateGroup = 'default' }, limi
   return tier;
 }
 
-module.exports = { SharedIsolate, SharedProcess, readIsolation };
+/**
+ * Starts a guest, and says where it runs.
+ * @param {number} id
+ * @param {{ tier: Tier, limits: Limits, group: object | undefined }} settings
+ * @returns {{ link: import('../native/binding').Link, isolation: Tier['name'], spillCause?: import('./spill').Cause }}
+ */
+function place(id, { tier, limits, group }) {
+  const asked = tier.spawn(id, limits, group);
+  const spilled = asked === Status.CAPACITY && tier.spills ? spill(id, limits) : undefined;
+  const link = spilled?.link ?? asked;
+  if (typeof link === 'number') throw statusError(link === Status.CLOSED ? Status.CAPACITY : link);
+  return { link, isolation: spilled ? 'shared-process' : tier.name, spillCause: spilled?.cause };
+}
+
+module.exports = { SharedIsolate, SharedProcess, place, readIsolation };

@@ -30,10 +30,10 @@ function setWarmPoolSize(size, options) {
 
 function stats() {
   ensureStarted();
-  const [slots, busySlots, carriers, isolates, warmIsolates, abandonedIsolates, abandonedBytes, ...census] = binding.stats();
+  const [slots, busySlots, carriers, isolates, warmIsolates, abandonedIsolates, abandonedBytes, spilledGuests, ...census] = binding.stats();
   const [idle, ready, running, parked, stopping] = census;
   const guests = { idle, ready, running, parked, stopping };
-  return { slots, busySlots, carriers, guests, isolates, warmIsolates, abandonedIsolates, abandonedBytes };
+  return { slots, busySlots, carriers, guests, isolates, warmIsolates, abandonedIsolates, abandonedBytes, spilledGuests };
 }
 
 module.exports = { setWarmPoolSize, stats };

@@ -1,5 +1,6 @@
 #include "core/guest/capacity.h"
 
+#include "core/memory/total_memory.h"
 #include "core/os/os.h"
 #include "core/sched/carrier.h"
 #include "core/sched/run_queue.h"
@@ -14,12 +15,24 @@ static const uint64_t kCarrierMappings = 2;
 // Counting mappings takes milliseconds once there are many.
 static const uint64_t kRecountInterval = 250 * GT_MS;
 
-static const size_t kMaxAbandoned = 64;
+static const uint64_t kMostIsolates = GT_MAX_ISOLATES / 2;
 
-static uint64_t ceiling = GT_MAX_ISOLATES / 2;
+static uint64_t fixed_ceiling = GT_NEVER;
 static uint64_t allowance;  // Isolates to admit before counting again.
 static uint64_t counted_at;
 static bool freed_since_count;
+static const char* scarcest = "mappings";  // At the last count.
+static _Atomic(const char*) last_shortage;
+
+// A tenth of the mappings stays free for the heaps that exist, and for the
+// host.
+static uint64_t room_in_mappings(uint64_t spare, uint64_t limit) {
+  return gt_saturating_sub(spare, limit / 10) / kMappingsEach;
+}
+
+static uint64_t room_in_space(uint64_t spare) {
+  return gt_saturating_sub(spare / kAddressSpaceEach, 1);
+}
 
 static uint64_t count_room(size_t built, size_t unbuilt) {
   // Read first: a carrier that starts meanwhile is then counted twice, and not
@@ -30,45 +43,59 @@ static uint64_t count_room(size_t built, size_t unbuilt) {
                                         carriers_to_come * kCarrierMappings);
   uint64_t space = gt_saturating_sub(gt_os_spare_address_space(),
                                      carriers_to_come * GT_CARRIER_STACK_SIZE);
-  // A tenth stays free for the heaps that exist, and for the host.
-  uint64_t by_mappings =
-      gt_saturating_sub(mappings, limit / 10) / kMappingsEach;
-  uint64_t by_space = gt_saturating_sub(space / kAddressSpaceEach, 1);
+  uint64_t by_mappings = room_in_mappings(mappings, limit);
+  uint64_t by_space = room_in_space(space);
+  scarcest = by_mappings < by_space ? "mappings" : "address-space";
   return gt_saturating_sub(gt_min(by_mappings, by_space), unbuilt);
 }
 
 static bool too_much_has_leaked(const gt_registry_stats* stats) {
-  if (!stats->abandoned)
-    return false;
-  uint64_t memory = uv_get_total_memory();
-  uint64_t constrained = uv_get_constrained_memory();
-  if (constrained)
-    memory = gt_min(memory, constrained);
-  return stats->abandoned >= kMaxAbandoned ||
-         stats->abandoned_bytes > memory / 4;
+  return stats->abandoned >= GT_MAX_ABANDONED ||
+         stats->abandoned_bytes > gt_total_memory_of_machine() / 4;
+}
+
+static bool refuse(const char* shortage) {
+  last_shortage = shortage;
+  return false;
 }
 
 bool gt_capacity_admit(const gt_registry_stats* stats, size_t unbuilt) {
-  if (stats->isolates >= ceiling || too_much_has_leaked(stats))
-    return false;
+  // A helper's leaks are its host's to bound.
+  if (fixed_ceiling != GT_NEVER)
+    return stats->isolates < fixed_ceiling;
+  if (too_much_has_leaked(stats))
+    return refuse("abandoned");
+  if (stats->isolates >= kMostIsolates)
+    return refuse("isolates");
   if (!allowance) {
     uint64_t now = uv_hrtime();
     if (!freed_since_count && now - counted_at < kRecountInterval)
-      return false;
+      return refuse(scarcest);
     uint64_t room = count_room(stats->isolates - unbuilt, unbuilt);
     // Heaps grow meanwhile, so only part of the room is handed out unchecked.
     allowance = gt_min((room + 3) / 4, 512);
     counted_at = allowance ? 0 : now;
     freed_since_count = false;
     if (!allowance)
-      return false;
+      return refuse(scarcest);
   }
   allowance--;
   return true;
 }
 
+const char* gt_capacity_last_shortage(void) {
+  return last_shortage;
+}
+
+uint64_t gt_capacity_of_new_process(void) {
+  uint64_t mappings = gt_os_mapping_limit();
+  return gt_min(gt_min(room_in_mappings(mappings, mappings),
+                       room_in_space(gt_os_address_space_limit())),
+                kMostIsolates);
+}
+
 void gt_capacity_fix_ceiling(void) {
-  ceiling = gt_min(ceiling, count_room(0, 0));
+  fixed_ceiling = gt_min(kMostIsolates, count_room(0, 0));
 }
 
 void gt_capacity_note_freed(void) {

@@ -41,11 +41,13 @@ static void count_guests(gt_isolate* isolate, gt_guest_census* census) {
 }
 
 void gt_registry_read(gt_registry_stats* stats, gt_guest_census* guests) {
-  *guests = (gt_guest_census){0};
   gt_lock_take(&registry.lock);
   *stats = registry.stats;
-  GT_LIST_EACH (node, &registry.isolates) {
-    count_guests(GT_CONTAINER_OF(node, gt_isolate, in_registry), guests);
+  if (guests) {
+    *guests = (gt_guest_census){0};
+    GT_LIST_EACH (node, &registry.isolates) {
+      count_guests(GT_CONTAINER_OF(node, gt_isolate, in_registry), guests);
+    }
   }
   gt_lock_release(&registry.lock);
 }

@@ -21,6 +21,7 @@ typedef struct {
 } gt_guest_census;
 
 bool gt_registry_init(void);
+// `guests` may be NULL, which spares a visit to each isolate.
 void gt_registry_read(gt_registry_stats* stats, gt_guest_census* guests);
 
 // GT_CAPACITY if the process cannot hold another; GT_CLOSED while it exits.

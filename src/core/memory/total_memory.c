@@ -74,6 +74,10 @@ uint64_t gt_total_memory_used(void) {
   return unwrapped(total.sum);
 }
 
+uint64_t gt_total_memory_of_machine(void) {
+  return total.machine;
+}
+
 // Half way from the limit to the end of the machine's memory.
 static uint64_t danger_line(void) {
   uint64_t limit = total.limit;

@@ -14,7 +14,7 @@
 // and with which flags: the host's JavaScript, a guest's JavaScript, and the
 // core of a helper process. A helper may also send all that its guests may.
 // HAS_REFS goes with any value.
-#define GT_FRAME_KINDS(X) \
+#define GT_FRAME_KINDS(X)                                                      \
   GT_PEER_KINDS(X) GT_NOTICE_KINDS(X) GT_REQUEST_KINDS(X) GT_ANSWER_KINDS(X)
 
 // Between a host and its guest.
@@ -207,7 +207,15 @@
   X(EXITED, 10)                                                                \
   X(MEMORY, 11) /* The guest's size has changed. */                            \
   /* From the host, for the whole helper. Its frame holds a gt_region. */      \
-  X(REGION, 12)
+  X(REGION, 12)                                                                \
+  /* From the host to a spill helper: spill.h. */                              \
+  X(SETTINGS, 13) /* For the whole helper. */                                  \
+  X(POSTPONE, 14) /* Spares the guest from the stall policy for a time. */     \
+  /* From a spill helper. */                                                   \
+  X(STALL, 15)                                                                 \
+  /* These two name no guest. */                                               \
+  X(FOOTPRINT, 16) /* A spill helper's question, and the host's answer. */     \
+  X(STATUS, 17) /* From any helper. */
 
 // clang-format on
 

@@ -29,6 +29,13 @@ void gt_stall_set_policy(gt_stall_policy next) {
   gt_lock_release(&lock);
 }
 
+gt_stall_policy gt_stall_read_policy(void) {
+  gt_lock_take(&lock);
+  gt_stall_policy current = policy;
+  gt_lock_release(&lock);
+  return current;
+}
+
 // The guest whose task began first, among those that have not been spared.
 static gt_guest* find_longest_running(uint64_t now, uint64_t* started_at) {
   gt_guest* longest = NULL;
@@ -80,9 +87,7 @@ void gt_stall_check(uint64_t now) {
   GT_ASSERT(gt_watchdog_is_current());
   if (!enabled && !stall.added && !stall.reported)
     return;
-  gt_lock_take(&lock);
-  gt_stall_policy current = policy;
-  gt_lock_release(&lock);
+  gt_stall_policy current = gt_stall_read_policy();
   gt_scheduler_stats pool;
   gt_scheduler_read(&pool);
 

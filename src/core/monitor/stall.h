@@ -15,6 +15,7 @@ typedef struct {
 
 bool gt_stall_init(void);
 void gt_stall_set_policy(gt_stall_policy policy);
+gt_stall_policy gt_stall_read_policy(void);
 
 // For the watchdog, on each round. `now` is the running time.
 void gt_stall_check(uint64_t now);

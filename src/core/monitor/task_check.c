@@ -19,16 +19,39 @@ typedef struct {
   gt_stop_reason stop;
   bool abandon;
   bool evict;
+  bool measures;
 } verdict;
 
-static void measure_growth(gt_runner* runner, uint64_t now) {
+static _Atomic(gt_footprint_request) request_footprint;
+
+void gt_check_footprints_through(gt_footprint_request request) {
+  request_footprint = request;
+}
+
+// False if no reading was due.
+static bool measure_growth(gt_runner* runner, uint64_t now) {
   gt_task_view* task = &runner->task;
   gt_os_footprint reading;
   if (now < gt_max(task->footprint_due, task->started_at + kFootprintInterval))
-    return;
+    return false;
   task->footprint_due = now + kFootprintInterval;
-  if (gt_os_read_footprint(&runner->carrier.thread, &reading))
+  if (!request_footprint &&
+      gt_os_read_footprint(&runner->carrier.thread, &reading))
     task->growth = gt_growth_note(&task->growth_meter, &reading);
+  return true;
+}
+
+void gt_check_take_footprint(int64_t thread,
+                             uint64_t generation,
+                             const gt_os_footprint* footprint) {
+  GT_EACH_AWAKE_RUNNER (runner) {
+    gt_lock_take(&runner->lock);
+    if (runner->task.isolate && runner->task.generation == generation &&
+        runner->carrier.thread.id == thread)
+      runner->task.growth =
+          gt_growth_note(&runner->task.growth_meter, footprint);
+    gt_lock_release(&runner->lock);
+  }
 }
 
 // Under the runner's lock.
@@ -46,7 +69,7 @@ static verdict judge(gt_runner* runner,
   size_t limit = task->isolate->memory->limit;
   uint64_t own_ceiling = limit ? gt_memory_resident_ceiling(limit) : GT_NEVER;
   uint64_t ceiling = gt_min(own_ceiling, gt_total_memory_task_ceiling());
-  measure_growth(runner, now);
+  result.measures = measure_growth(runner, now);
   if (task->growth > ceiling) {
     result.stop =
         ceiling == own_ceiling ? GT_STOP_OUT_OF_MEMORY : GT_STOP_TOTAL_MEMORY;
@@ -89,8 +112,7 @@ static verdict judge(gt_runner* runner,
 
   bool expired = gt_scheduler_slice_expired(&runner->carrier, now);
   // V8 counts some memory only when it is asked, in an interrupt.
-  bool measures = task->footprint_due == now + kFootprintInterval;
-  if (expired || task->sampled || measures)
+  if (expired || task->sampled || result.measures)
     gt_runner_interrupt(runner);
   uint64_t interrupt_sent_cpu = runner->carrier.interrupt_sent_cpu;
   result.evict = expired && runner->carrier.has_slot && interrupt_sent_cpu &&
@@ -113,12 +135,16 @@ uint64_t gt_check_task(gt_runner* runner,
   uint64_t cpu = gt_os_thread_cpu_time(&runner->carrier.thread);
   verdict result = judge(runner, now, running, cpu, grace_period);
   uint64_t generation = task->generation;
+  int64_t thread = runner->carrier.thread.id;
   uint64_t cpu_left = gt_saturating_sub(
       gt_min(task->limit_cpu, task->overdue_cpu), gt_metered_cpu(task, cpu));
   gt_isolate* isolate = gt_isolate_retain(task->isolate);
   gt_guest* guest = task->guest ? gt_guest_retain(task->guest) : NULL;
   gt_lock_release(&runner->lock);
 
+  gt_footprint_request request = request_footprint;
+  if (request && result.measures)
+    request(thread, generation);
   if (guest)
     gt_isolate_account_note(isolate);
   if (result.stop == GT_STOP_OUT_OF_MEMORY ||

@@ -18,12 +18,23 @@ enum { IDLE_ROUNDS = 4 };
 static struct {
   _Atomic(uint64_t) grace_period;
   _Atomic(uint64_t) abort_timeout;
+  _Atomic(gt_round_observer) observer;
 } watchdog;
 
 void gt_watchdog_set_timeouts(uint64_t grace_period, uint64_t abort_timeout) {
   watchdog.grace_period = grace_period;
   watchdog.abort_timeout = abort_timeout;
   gt_watchdog_wake_by(0);
+}
+
+void gt_watchdog_read_timeouts(uint64_t* grace_period,
+                               uint64_t* abort_timeout) {
+  *grace_period = watchdog.grace_period;
+  *abort_timeout = watchdog.abort_timeout;
+}
+
+void gt_watchdog_observe(gt_round_observer observer) {
+  watchdog.observer = observer;
 }
 
 // Returns when the next round is due.
@@ -43,8 +54,11 @@ static uint64_t make_round(uint64_t now, uint64_t running, int* idle_rounds) {
   gt_stall_check(running);
 
   *idle_rounds = busy || gt_scheduler_is_busy() ? 0 : *idle_rounds + 1;
-  return *idle_rounds >= IDLE_ROUNDS && gt_watchdog_end_rounds() ? GT_NEVER
-                                                                 : next;
+  bool is_last = *idle_rounds >= IDLE_ROUNDS && gt_watchdog_end_rounds();
+  gt_round_observer observer = watchdog.observer;
+  if (observer)
+    observer(now, is_last);
+  return is_last ? GT_NEVER : next;
 }
 
 // Has running tasks catch up with a new time zone. The others do as they go on.

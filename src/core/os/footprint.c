@@ -60,13 +60,49 @@ uint64_t gt_os_huge_page_ratio(void) {
   return page_size() / 8;
 }
 
-uint64_t gt_os_resident_size(int process) {
+bool gt_os_read_footprint_in(int process,
+                             int64_t thread,
+                             gt_os_footprint* out) {
   uint64_t pages[FILE_BACKED + 1];
-  char path[64];
-  (void)snprintf(path, sizeof path, "/proc/%d/statm", process);
-  if (!read_fields(path, pages, FILE_BACKED + 1))
-    return 0;
-  return (pages[RESIDENT] - pages[FILE_BACKED]) * page_size();
+  uint64_t all[MINOR_FAULTS + 1];
+  uint64_t own[MINOR_FAULTS + 1];
+  char paths[3][64];
+  (void)snprintf(paths[0], sizeof *paths, "/proc/%d/statm", process);
+  (void)snprintf(paths[1], sizeof *paths, "/proc/%d/task/%lld/stat", process,
+                 (long long)thread);
+  (void)snprintf(paths[2], sizeof *paths, "/proc/%d/stat", process);
+  if (!read_fields(paths[0], pages, FILE_BACKED + 1) ||
+      !read_fields(paths[1], own, MINOR_FAULTS + 1) ||
+      !read_fields(paths[2], all, MINOR_FAULTS + 1))
+    return false;
+  out->resident = (pages[RESIDENT] - pages[FILE_BACKED]) * page_size();
+  out->process_touched = all[MINOR_FAULTS] * page_size();
+  out->thread_touched = own[MINOR_FAULTS] * page_size();
+  return true;
+}
+
+gt_os_process_size gt_os_read_process_size(int process) {
+  static const char* const kKilobytes[] = {
+      "RssAnon:", "RssShmem:", "VmPTE:", "VmSwap:"};
+  static const char kThreads[] = "Threads:";
+  gt_os_process_size size = {0};
+  char line[256];
+  (void)snprintf(line, sizeof line, "/proc/%d/status", process);
+  FILE* file = fopen(line, "re");
+  if (!file)
+    return size;
+  // A process chooses its own name, but the kernel escapes line breaks in it.
+  while (!size.threads && fgets(line, sizeof line, file)) {
+    for (size_t i = 0; i < sizeof kKilobytes / sizeof *kKilobytes; i++) {
+      size_t length = strlen(kKilobytes[i]);
+      if (strncmp(line, kKilobytes[i], length) == 0)
+        size.bytes += strtoull(line + length, NULL, 10) * 1024;
+    }
+    if (strncmp(line, kThreads, strlen(kThreads)) == 0)
+      size.threads = strtoull(line + strlen(kThreads), NULL, 10);
+  }
+  (void)fclose(file);
+  return size;
 }
 
 uint64_t gt_os_spare_mappings(uint64_t* limit) {
@@ -86,13 +122,25 @@ uint64_t gt_os_spare_mappings(uint64_t* limit) {
   return gt_saturating_sub(*limit, lines);
 }
 
-uint64_t gt_os_spare_address_space(void) {
+uint64_t gt_os_mapping_limit(void) {
+  uint64_t limit;
+  return read_fields("/proc/sys/vm/max_map_count", &limit, 1) ? limit
+                                                              : GT_NEVER;
+}
+
+uint64_t gt_os_address_space_limit(void) {
   struct rlimit limit;
+  return getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY
+             ? GT_NEVER
+             : limit.rlim_cur;
+}
+
+uint64_t gt_os_spare_address_space(void) {
+  uint64_t limit = gt_os_address_space_limit();
   uint64_t pages;
-  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY ||
-      !read_fields("/proc/self/statm", &pages, 1))
+  if (limit == GT_NEVER || !read_fields("/proc/self/statm", &pages, 1))
     return GT_NEVER;
-  return gt_saturating_sub(limit.rlim_cur, pages * page_size());
+  return gt_saturating_sub(limit, pages * page_size());
 }
 
 #else
@@ -101,9 +149,24 @@ uint64_t gt_os_huge_page_ratio(void) {
   return 1;
 }
 
-uint64_t gt_os_resident_size(int process) {
+gt_os_process_size gt_os_read_process_size(int process) {
   (void)process;
-  return 0;
+  return (gt_os_process_size){0};
+}
+
+bool gt_os_read_footprint_in(int process,
+                             int64_t thread,
+                             gt_os_footprint* out) {
+  (void)process, (void)thread, (void)out;
+  return false;
+}
+
+uint64_t gt_os_mapping_limit(void) {
+  return GT_NEVER;
+}
+
+uint64_t gt_os_address_space_limit(void) {
+  return GT_NEVER;
 }
 
 bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out) {

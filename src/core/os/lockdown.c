@@ -9,6 +9,7 @@
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -30,7 +31,6 @@ static const uint32_t kAllowed[] = {
     SYS_recvfrom,
     SYS_ppoll,
     SYS_epoll_pwait,
-    SYS_mmap,
     SYS_munmap,
     SYS_mprotect,
     SYS_mremap,
@@ -121,6 +121,13 @@ bool gt_os_lock_down(void) {
       UNLESS_EQUAL_SKIP(GT_HELPER_LIFELINE, 1),
       DENY,
       ALLOW,
+      // Shared pages can be kept without being mapped, where the host's reading
+      // of this process's size would miss them.
+      UNLESS_EQUAL_SKIP(SYS_mmap, 4),
+      LOAD(args[3]),
+      BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, MAP_SHARED, 1, 0),
+      ALLOW,
+      DENY,
       ALLOW_IF(SYS_clone, BPF_JSET, CLONE_THREAD),
       ALLOW_IF(SYS_tgkill, BPF_JEQ, (uint32_t)getpid()),
       ALLOW_IF(SYS_prctl, BPF_JEQ, PR_SET_NAME),

@@ -73,14 +73,26 @@ typedef struct {
 } gt_os_footprint;
 
 bool gt_os_read_footprint(const gt_os_thread* thread, gt_os_footprint* out);
+// The same for a thread of another process.
+bool gt_os_read_footprint_in(int process, int64_t thread, gt_os_footprint* out);
 // How many small pages a huge one holds.
 uint64_t gt_os_huge_page_ratio(void);
-// Another process's own pages, in bytes; 0 if they cannot be read.
-uint64_t gt_os_resident_size(int process);
+
+typedef struct {
+  uint64_t bytes;  // Pages that no file backs, swapped or not, and page tables.
+  uint64_t threads;
+} gt_os_process_size;
+
+// Zeros if it cannot be read.
+gt_os_process_size gt_os_read_process_size(int process);
+
 // How many more mappings, and bytes of address space, the process may have.
 // GT_NEVER where there is no limit to be found.
 uint64_t gt_os_spare_mappings(uint64_t* limit);
 uint64_t gt_os_spare_address_space(void);
+// And how many it may have in all, as may its children.
+uint64_t gt_os_mapping_limit(void);
+uint64_t gt_os_address_space_limit(void);
 
 // ---- symbols.c
 

@@ -10,11 +10,14 @@
 
 static const uint64_t kStartTimeout = 60000 * GT_MS;
 static const uint64_t kStartWatch = 10 * GT_MS;
-// Memory is read often while a helper works or grows, and seldom otherwise.
+// Its size is read often while a helper works or grows, and seldom otherwise.
 static const uint64_t kCloseWatch = 5 * GT_MS;
 static const uint64_t kIdleWatch = 100 * GT_MS;
 static const uint64_t kCloseWatchTime = 1000 * GT_MS;
-// Unsent bytes past which a helper is killed: it asks, and reads no answers.
+// Threads that a helper may have besides one for each CPU and two for each
+// isolate: those on their way out, and any that Node starts late.
+static const uint64_t kSpareThreads = 64;
+// Unsent bytes past which a helper is killed, whatever its guests' quotas.
 static const size_t kMaxBacklog = 2048 * GT_MB;
 
 gt_helper* gt_helper_retain(gt_helper* helper) {
@@ -42,7 +45,7 @@ void gt_helper_leave(gt_helper* helper) {
 
 void gt_helper_note_activity(gt_helper* helper) {
   helper->active_at = uv_hrtime();
-  if (helper->memory_limit && !helper->watching_closely)
+  if (!helper->watching_closely)
     gt_stream_wake(&helper->stream);
 }
 
@@ -71,7 +74,10 @@ static bool handle(void* context,
   gt_frame_free(frame);
   if (is_up || envelope->op != GT_WIRE_READY)
     return false;
-  helper->ready_size = gt_max(gt_os_resident_size(helper->process), 1);
+  gt_os_process_size size = gt_os_read_process_size(helper->process);
+  helper->ready_size = gt_max(size.bytes, 1);
+  helper->most_own_threads =
+      size.threads + uv_available_parallelism() + kSpareThreads;
   helper->active_at = uv_hrtime();
   helper->ready_at = gt_running_time();
   gt_os_close(helper->far_socket);
@@ -80,33 +86,42 @@ static bool handle(void* context,
   return true;
 }
 
-typedef struct {
-  uint64_t due;
-  uint64_t size;
-} memory_watch;
-
-static bool is_within_memory(gt_helper* helper,
-                             memory_watch* watch,
-                             uint64_t now) {
-  size_t limit = helper->memory_limit;
-  if (!limit || !helper->ready_size) {
-    watch->due = GT_NEVER;
-    return true;
-  }
-  if (helper->watching_closely && now < watch->due && watch->due != GT_NEVER)
-    return true;
-  uint64_t size = gt_os_resident_size(helper->process);
-  if (size > watch->size + GT_MB)
+// Gives the reason to kill it, if it has outgrown its bounds. *due is when its
+// size is next read.
+static gt_stop_reason watch_size(gt_helper* helper,
+                                 uint64_t now,
+                                 uint64_t* due) {
+  bool has_woken =
+      !helper->watching_closely && now < helper->active_at + kCloseWatchTime;
+  if (now < *due && *due != GT_NEVER && !has_woken)
+    return GT_STOP_NONE;
+  gt_lock_take(&helper->lock);
+  bool has_had_guest = helper->spawned != 0;
+  gt_lock_release(&helper->lock);
+  if (!has_had_guest || !helper->ready_size)
+    return GT_STOP_NONE;
+  gt_os_process_size size = gt_os_read_process_size(helper->process);
+  if (size.bytes > helper->size + GT_MB)
     helper->active_at = now;
-  watch->size = size;
+  helper->size = size.bytes;
   helper->watching_closely = now < helper->active_at + kCloseWatchTime;
-  watch->due = now + (helper->watching_closely ? kCloseWatch : kIdleWatch);
+  *due = now + (helper->watching_closely ? kCloseWatch : kIdleWatch);
+  // After the reading, so that every isolate with a thread in it is counted.
+  gt_lock_take(&helper->lock);
+  uint64_t most_threads = helper->most_own_threads + 2 * helper->most_isolates;
+  gt_lock_release(&helper->lock);
+  if (size.threads > most_threads)
+    return GT_STOP_CRASHED;
+
+  size_t limit = helper->memory_limit;
   // Frames are copied on their way out, and on their way in.
   size_t copies = limit / 2 + 3 * helper->mail_peak;
   if (!helper->watching_closely)
     helper->mail_peak = 0;
-  return gt_saturating_sub(size, helper->ready_size) <=
-         gt_memory_resident_ceiling(limit) + copies;
+  return limit && gt_saturating_sub(size.bytes, helper->ready_size) >
+                      gt_memory_resident_ceiling(limit) + copies
+             ? GT_STOP_OUT_OF_MEMORY
+             : GT_STOP_NONE;
 }
 
 // Node.js resets the signal mask and actions that it inherits, so a signal sent
@@ -131,11 +146,12 @@ static void watch_for_pauses(gt_helper* helper, bool watches) {
 // Returns when the helper must end, with the reason for the guest at fault.
 static gt_stop_reason serve(gt_helper* helper) {
   uint64_t start_due = gt_running_time() + kStartTimeout;
-  memory_watch watch = {0};
+  uint64_t watch_due = GT_NEVER;
   while (helper->users) {
     uint64_t now = uv_hrtime();
-    if (!is_within_memory(helper, &watch, now))
-      return GT_STOP_OUT_OF_MEMORY;
+    gt_stop_reason excess = watch_size(helper, now, &watch_due);
+    if (excess)
+      return excess;
     uint64_t kill_due =
         helper->ready_size ? gt_remote_stop_deadline(helper) : start_due;
     watch_for_pauses(helper, kill_due != GT_NEVER);
@@ -144,7 +160,10 @@ static gt_stop_reason serve(gt_helper* helper) {
                         : gt_saturating_sub(kill_due, gt_running_time());
     if (!left)
       break;
-    uint64_t due = gt_min(watch.due, gt_saturating_add(now, left));
+    uint64_t due = gt_min(watch_due, gt_saturating_add(now, left));
+    gt_helper_review review = helper->review;
+    if (review)
+      due = gt_min(due, review(helper, now));
     if (!helper->ready_size) {
       if (!keep_starting(helper))
         break;

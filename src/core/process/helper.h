@@ -31,6 +31,21 @@ typedef struct gt_helper gt_helper;
 // has come up or has failed to.
 typedef void (*gt_helper_on_started)(gt_helper* helper, bool is_up);
 
+// Called on a spill helper's thread, with no lock held, before each wait for
+// its socket. Gives when it is next due.
+typedef uint64_t (*gt_helper_review)(gt_helper* helper, uint64_t now);
+
+// spill.c's part of a helper, under that file's lock.
+typedef struct {
+  gt_list node;
+  const void* owner;
+  uint64_t room;   // For isolates.
+  uint64_t slots;  // As it was last told.
+  uint64_t empty_since;
+  uint64_t news_at;  // When it last had any.
+  bool is_chosen;    // A guest is about to be connected.
+} gt_spill_item;
+
 struct gt_helper {
   GT_ATOMIC(size_t) refs;
   GT_ATOMIC(size_t) users;
@@ -41,6 +56,10 @@ struct gt_helper {
   GT_ATOMIC(bool) watching_closely;  // Its size is being read often.
   GT_ATOMIC(int) process;
   GT_ATOMIC(uint64_t) region_version;  // Of the time zone it was sent, or 0.
+  GT_ATOMIC(uint64_t) size;            // In bytes, as it was last read.
+  GT_ATOMIC(gt_helper_review) review;  // Set for a spill helper only.
+  GT_ATOMIC(bool) has_news;  // Of its guests or status, since the last review.
+  gt_spill_item in_spill;
   gt_stream stream;
   gt_warm_item in_warm_pool;  // Under helper_pool.c's lock.
 
@@ -48,6 +67,13 @@ struct gt_helper {
   gt_table guests;   // remote_transport.c's, by link id.
   gt_list stopping;  // Those that have been told to stop, oldest first.
   bool ended;
+  gt_wire_status status;  // Its latest, which may be a lie.
+  uint64_t orders;        // The messages that `status.obeyed` counts.
+  uint64_t spawned;
+  uint64_t abandoned;      // Guests that it has said it gave up on.
+  uint64_t most_isolates;  // That it has had reason to hold at once.
+  size_t stopping_count;
+  bool is_woken;  // See host/rest.h.
 
   // Its thread's.
   gt_helper_command* command;
@@ -57,6 +83,8 @@ struct gt_helper {
   bool watches_for_pauses;
   gt_os_ties ties;
   char failure[GT_FAILURE_SIZE];  // Why it did not come up, or else empty.
+  uint64_t most_own_threads;      // Besides those for its isolates.
+  uint64_t review_due;
   gt_helper_on_started on_started;
 };
 

@@ -5,6 +5,7 @@
 
 #include "core/host/host.h"
 #include "core/process/remote_transport.h"
+#include "core/process/spill.h"
 
 struct gt_helper_pool {
   gt_host* host;
@@ -91,6 +92,7 @@ void gt_helper_pool_free(gt_helper_pool* pool) {
   gt_lock_take(&lock);
   gt_warm_pool_empty(&pool->warm);
   gt_lock_release(&lock);
+  gt_spill_forget(pool);
   gt_host_release(pool->host);
   free(pool->command);
   free(pool);
@@ -181,6 +183,22 @@ gt_status gt_helper_pool_spawn(gt_helper_pool* pool,
   gt_status status = spawn_in_shared(pool, &own, config, out);
   let_go(own.helper);
   return status;
+}
+
+gt_status gt_helper_pool_spill(gt_helper_pool* pool,
+                               const gt_remote_guest_config* config,
+                               gt_link** out) {
+  gt_status status = GT_CLOSED;
+  // A helper may die between the choice and the spawn.
+  for (int tries = 0; status == GT_CLOSED && tries < 2; tries++) {
+    gt_helper* helper;
+    status = gt_spill_choose(pool, pool->command, &helper);
+    if (status != GT_OK)
+      return status;
+    status = spawn_in(pool, helper, config, out);
+    gt_spill_settle(helper);
+  }
+  return status == GT_CLOSED ? GT_CAPACITY : status;
 }
 
 gt_shared_helper* gt_shared_helper_new(size_t memory_limit) {

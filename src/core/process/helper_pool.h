@@ -45,6 +45,11 @@ gt_status gt_helper_pool_spawn(gt_helper_pool* pool,
                                const gt_remote_guest_config* config,
                                gt_link** out);
 
+// The same for a guest that this process has no room for. See spill.h.
+gt_status gt_helper_pool_spill(gt_helper_pool* pool,
+                               const gt_remote_guest_config* config,
+                               gt_link** out);
+
 // `memory_limit` is for the helper as a whole, or 0. NULL if memory has run
 // out.
 gt_shared_helper* gt_shared_helper_new(size_t memory_limit);

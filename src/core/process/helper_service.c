@@ -6,15 +6,20 @@
 #include "core/guest/capacity.h"
 #include "core/guest/invocation.h"
 #include "core/message/clone_weight.h"
+#include "core/monitor/stall.h"
+#include "core/monitor/task_check.h"
 #include "core/monitor/watchdog.h"
 #include "core/os/process.h"
 #include "core/os/region.h"
+#include "core/process/helper_status.h"
 #include "core/process/stream.h"
 #include "core/sched/scheduler.h"
 #include "core/sched/spin.h"
+#include "core/sched/watchdog_sleep.h"
 #include "core/util/lock.h"
 
 // Shorter than a host's: abandoning an isolate here costs only this process.
+// A spill helper is sent the host's instead.
 static const uint64_t kGracePeriod = 400 * GT_MS;
 static const uint64_t kLargestUnreported = (uint64_t)16 * 1024;
 
@@ -105,6 +110,12 @@ static gt_status send_frame(gt_outlet* outlet,
                             gt_frame** reply) {
   (void)reply;
   member* self = member_of(outlet);
+  // From the watchdog, which has no credit and cannot wait for an answer.
+  if (frame->header.kind == GT_FRAME_STALL) {
+    send_up(self, GT_WIRE_STALL, frame->header.detail, 0, NULL);
+    gt_frame_free(frame);
+    return GT_OK;
+  }
   if (gt_frame_shares_memory(frame))
     return GT_SHARED_MEMORY;
   if (gt_wire_size(frame) >
@@ -162,6 +173,9 @@ static void announce(gt_outlet* outlet,
                      gt_stop_reason reason,
                      bool abandoned,
                      const char* where) {
+  // First, so that the host knows of the leak before it places another guest.
+  if (abandoned)
+    gt_helper_status_send();
   gt_frame* text = where ? gt_frame_new(GT_FRAME_STOPPED, 0) : NULL;
   bool has_text = text && gt_frame_set_text(text, where);
   send_up(member_of(outlet), GT_WIRE_EXITED, reason, abandoned,
@@ -263,6 +277,9 @@ static void obey(member* self, const gt_envelope* envelope, gt_frame* frame) {
     gt_guest_stop(self->guest, (gt_stop_reason)envelope->down.status);
   if (envelope->op == GT_WIRE_QUERY)
     report(self);
+  if (envelope->op == GT_WIRE_POSTPONE)
+    self->guest->atomic.stall_due =
+        gt_saturating_add(gt_running_time(), envelope->down.status);
   if (envelope->op == GT_WIRE_COLLECT)
     gt_isolate_account_ask(self->guest->isolate);
   gt_frame_free(frame);
@@ -280,8 +297,35 @@ static bool adopt_region(gt_frame* frame) {
   return is_whole;
 }
 
-static bool handle(void* unused, const gt_envelope* envelope, gt_frame* frame) {
-  (void)unused;
+static void request_footprint(int64_t thread, uint64_t generation) {
+  gt_envelope question = {
+      .op = GT_WIRE_FOOTPRINT,
+      .footprint = {.thread = thread, .generation = generation}};
+  gt_stream_send(&service.stream, &question, NULL);
+}
+
+// The first of these makes this process a spill helper.
+static void adopt_settings(const gt_wire_settings* settings) {
+  gt_scheduler_limit_slots((unsigned)settings->slots);
+  gt_watchdog_set_timeouts(settings->grace_period, settings->abort_timeout);
+  gt_stall_set_policy((gt_stall_policy){settings->stall_timeout,
+                                        (unsigned)settings->extra_carriers,
+                                        settings->stall_terminates != 0});
+  gt_check_footprints_through(request_footprint);
+  gt_helper_status_send_often();
+}
+
+static bool dispatch(const gt_envelope* envelope, gt_frame* frame) {
+  if (envelope->op == GT_WIRE_SETTINGS) {
+    adopt_settings(&envelope->settings);
+    return true;
+  }
+  if (envelope->op == GT_WIRE_FOOTPRINT) {
+    gt_check_take_footprint(envelope->footprint.thread,
+                            envelope->footprint.generation,
+                            &envelope->footprint.reading);
+    return true;
+  }
   if (envelope->op == GT_WIRE_SPAWN)
     return spawn(envelope);
   if (envelope->op == GT_WIRE_REGION)
@@ -296,6 +340,13 @@ static bool handle(void* unused, const gt_envelope* envelope, gt_frame* frame) {
   return true;
 }
 
+static bool handle(void* unused, const gt_envelope* envelope, gt_frame* frame) {
+  (void)unused;
+  bool goes_on = dispatch(envelope, frame);
+  gt_helper_status_count((gt_wire_op)envelope->op);
+  return goes_on;
+}
+
 void gt_helper_serve(void) {
   static const atomic_size_t kAnySize = SIZE_MAX;
   gt_watchdog_set_timeouts(kGracePeriod, GT_NEVER);
@@ -303,7 +354,8 @@ void gt_helper_serve(void) {
   gt_capacity_fix_ceiling();
   gt_spin_relay_all();
   if (!gt_lock_init(&service.lock, GT_RANK_HELPER_SERVICE) ||
-      !gt_stream_init(&service.stream, GT_HELPER_SOCKET) || !gt_os_lock_down())
+      !gt_stream_init(&service.stream, GT_HELPER_SOCKET) ||
+      !gt_helper_status_init(&service.stream) || !gt_os_lock_down())
     return;
   gt_stream_send(&service.stream, &(gt_envelope){.op = GT_WIRE_READY}, NULL);
   while (gt_stream_pump(&service.stream, GT_NEVER, &kAnySize, handle, NULL)) {

@@ -7,11 +7,15 @@
 #include "core/host/rest.h"
 #include "core/memory/total_memory.h"
 #include "core/message/channel.h"
+#include "core/monitor/watchdog.h"
 #include "core/os/region.h"
 #include "core/sched/watchdog_sleep.h"
 
 // The helper gives a guest a grace period of its own, well within this.
 static const uint64_t kStopTimeout = 1500 * GT_MS;
+// What a spill helper gets on top of the host's grace period. It may have
+// thousands of guests to end, on busy CPUs, and its death would cost them all.
+static const uint64_t kSpillStopTimeout = 10000 * GT_MS;
 
 enum { MAX_WHERE = 2048, MAX_UNCOUNTED_KEPT = 1 << 20 };
 
@@ -19,6 +23,10 @@ typedef struct {
   gt_helper* helper;  // With a reference, for as long as the link lives.
   gt_link* link;  // With a reference, and a use of the helper, until it ends.
   gt_account account;  // Open until it is told to stop, or ends.
+  // What still waits in the host's end of the stream, whatever the helper says
+  // that it has read.
+  gt_quota* unsent_bytes;
+  gt_quota* unsent_answers;
 
   // Under the helper's lock.
   bool ended;
@@ -36,11 +44,38 @@ typedef struct {
   uint64_t activity_seen;
 } remote;
 
+static void send_charged(remote* guest,
+                         gt_envelope envelope,
+                         const gt_frame* frame,
+                         gt_stream_charge charge) {
+  envelope.guest = guest->link->id;
+  gt_stream_send_charged(&guest->helper->stream, &envelope, frame, charge);
+}
+
 static void send_to(remote* guest,
                     gt_envelope envelope,
                     const gt_frame* frame) {
-  envelope.guest = guest->link->id;
-  gt_stream_send(&guest->helper->stream, &envelope, frame);
+  send_charged(guest, envelope, frame, (gt_stream_charge){0});
+}
+
+static gt_stream_charge charge_to(gt_quota* quota, size_t bytes) {
+  gt_quota_charge(quota, bytes, true);
+  return (gt_stream_charge){quota, bytes};
+}
+
+// Under the helper's lock, before a message that its status will count.
+static void count_order(gt_helper* helper) {
+  helper->orders++;
+  if (!helper->is_woken)
+    gt_rest_note_helper_woken();
+  helper->is_woken = true;
+}
+
+// Under the helper's lock.
+static void note_rest(gt_helper* helper) {
+  if (helper->is_woken)
+    gt_rest_note_helper_rests();
+  helper->is_woken = false;
 }
 
 // Sends the time zone and locale, if they have changed. Two threads may both do
@@ -65,6 +100,8 @@ static void stop(void* record, gt_stop_reason reason) {
     guest->stop = reason;
     guest->stopped_at = now;
     gt_list_append(&helper->stopping, &guest->in_stopping);
+    helper->stopping_count++;
+    count_order(helper);
   }
   gt_lock_release(&helper->lock);
   if (!is_first)
@@ -98,6 +135,7 @@ static void post(void* record, gt_frame* frame) {
   gt_envelope envelope = {.op = GT_WIRE_FRAME};
   gt_frame stand_in = {.header = frame->header, .cpu_limit = frame->cpu_limit};
   bool is_kept = needs_endpoint(frame);
+  gt_stream_charge charge = {0};
 
   gt_lock_take(&helper->lock);
   bool is_open = !guest->ended && !guest->stop;
@@ -109,7 +147,10 @@ static void post(void* record, gt_frame* frame) {
     envelope.down.charged = frame->charged;
     guest->unconsumed += frame->charged;
     gt_quota_add(guest->link->to_guest, frame->charged);
+    charge = charge_to(guest->unsent_bytes, frame->charged);
   }
+  if (is_taken)
+    count_order(helper);
   helper->mail_peak =
       gt_max(helper->mail_peak, gt_quota_used(guest->link->to_guest));
   guest->posted++;
@@ -123,7 +164,7 @@ static void post(void* record, gt_frame* frame) {
     return;
   }
   send_region(helper);
-  send_to(guest, envelope, is_kept ? &stand_in : frame);
+  send_charged(guest, envelope, is_kept ? &stand_in : frame, charge);
   if (!is_kept)
     gt_frame_free(frame);
   gt_helper_note_activity(helper);
@@ -138,27 +179,39 @@ static void read_usage(void* record, gt_usage* usage) {
   send_to(guest, (gt_envelope){.op = GT_WIRE_QUERY}, NULL);
 }
 
-static bool is_stuck(void* record, bool is_listening) {
-  remote* guest = record;
+static gt_wire_activity read_activity(remote* guest) {
   gt_lock_take(&guest->helper->lock);
   bool is_current =
       guest->activity_seen == guest->posted && !guest->stop && !guest->ended;
   gt_wire_activity activity = is_current ? guest->activity : GT_WIRE_BUSY;
   gt_lock_release(&guest->helper->lock);
-  send_to(guest, (gt_envelope){.op = GT_WIRE_QUERY}, NULL);
-  return activity == GT_WIRE_BLOCKED ||
-         (activity == GT_WIRE_IDLE && !is_listening);
+  return activity;
 }
 
-// A helper has a pool of its own, and no stall policy.
+static bool is_stuck(void* record, bool is_listening) {
+  remote* guest = record;
+  // Before the activity is read, as others may wake the guest until then.
+  bool can_be_woken = is_listening && !gt_is_at_rest();
+  gt_wire_activity activity = read_activity(guest);
+  send_to(guest, (gt_envelope){.op = GT_WIRE_QUERY}, NULL);
+  return activity == GT_WIRE_BLOCKED ||
+         (activity == GT_WIRE_IDLE && !can_be_woken);
+}
+
 static void postpone_stall(void* record, uint64_t delay) {
-  (void)record;
-  (void)delay;
+  send_to(record, (gt_envelope){.op = GT_WIRE_POSTPONE, .down.status = delay},
+          NULL);
+}
+
+static void free_record(remote* guest) {
+  gt_quota_release(guest->unsent_bytes);
+  gt_quota_release(guest->unsent_answers);
+  free(guest);
 }
 
 static void release(void* record) {
   gt_helper_release(((remote*)record)->helper);
-  free(record);
+  free_record(record);
 }
 
 static const gt_transport kRemoteTransport = {
@@ -194,6 +247,12 @@ gt_status gt_remote_transport_connect(gt_link* link,
   remote* guest = calloc(1, sizeof *guest);
   if (!guest)
     return GT_NO_MEMORY;
+  guest->unsent_bytes = gt_quota_new(SIZE_MAX);
+  guest->unsent_answers = gt_quota_new(SIZE_MAX);
+  if (!guest->unsent_bytes || !guest->unsent_answers) {
+    free_record(guest);
+    return GT_NO_MEMORY;
+  }
   guest->helper = gt_helper_retain(helper);
   guest->link = link;
   gt_list_init(&guest->in_stopping);
@@ -211,6 +270,10 @@ gt_status gt_remote_transport_connect(gt_link* link,
   if (status == GT_OK) {
     gt_link_retain(link);
     helper->users++;
+    helper->spawned++;
+    helper->most_isolates =
+        gt_max(helper->most_isolates, helper->guests.count + helper->abandoned);
+    count_order(helper);
     helper->max_message =
         gt_max(helper->max_message, gt_saturating_add(max_queued, GT_MB));
   }
@@ -220,7 +283,6 @@ gt_status gt_remote_transport_connect(gt_link* link,
     return status;
   }
   gt_host_add_link(link);
-  gt_rest_count_remote_guests(1);
   send_to(guest,
           (gt_envelope){.op = GT_WIRE_SPAWN,
                         .spawn = {memory.total, memory.old_generation,
@@ -231,13 +293,17 @@ gt_status gt_remote_transport_connect(gt_link* link,
 }
 
 // The caller has taken the guest out of the helper's table.
-static void end(remote* guest, gt_stop_reason reason, const char* where) {
+static void end(remote* guest,
+                gt_stop_reason reason,
+                bool leaks,
+                const char* where) {
   gt_helper* helper = guest->helper;
   gt_link* link = guest->link;
   gt_account_close(&guest->account);
   gt_lock_take(&helper->lock);
   guest->ended = true;
   guest->usage.memory = 0;
+  helper->stopping_count -= !gt_list_empty(&guest->in_stopping);
   gt_list_remove(&guest->in_stopping);
   gt_quota_remove(link->to_guest, guest->unconsumed);
   gt_lock_release(&helper->lock);
@@ -249,18 +315,17 @@ static void end(remote* guest, gt_stop_reason reason, const char* where) {
       gt_link_discard(link, frame);
   }
   gt_table_clear(&guest->kept, NULL);
-  gt_rest_count_remote_guests(-1);
-  link->outlet.methods->exited(&link->outlet, reason, false, where);
+  link->outlet.methods->exited(&link->outlet, reason, leaks, where);
   gt_helper_leave(helper);
   gt_link_release(link);
 }
 
 static void answer(remote* guest, gt_status status, const gt_frame* frame) {
-  send_to(guest,
-          (gt_envelope){
-              .op = GT_WIRE_ANSWER,
-              .down = {.status = status, .credit = gt_link_room(guest->link)}},
-          frame);
+  send_charged(guest,
+               (gt_envelope){.op = GT_WIRE_ANSWER,
+                             .down = {.status = status,
+                                      .credit = gt_link_room(guest->link)}},
+               frame, charge_to(guest->unsent_answers, 1));
 }
 
 // Takes the frame. False if the link refused one that was sent on credit.
@@ -305,21 +370,54 @@ static bool exited(remote* guest,
   char where[MAX_WHERE] = "";
   if (text)
     memcpy(where, text->data, gt_min(text->size, sizeof where - 1));
-  // Killing the helper is what frees an abandoned isolate.
+  // Killing the helper is what frees an abandoned isolate. A spill helper keeps
+  // it instead, for the sake of its other guests.
+  gt_helper* helper = guest->helper;
   bool abandoned = envelope->up.state != 0;
-  gt_lock_take(&guest->helper->lock);
-  guest->helper->ended |= abandoned;
-  gt_table_take(&guest->helper->guests, guest->link->id);
-  gt_lock_release(&guest->helper->lock);
-  end(guest, (gt_stop_reason)reason, text ? where : NULL);
-  return !abandoned;
+  bool leaks = abandoned && helper->review;
+  bool must_die = abandoned && !leaks;
+  gt_lock_take(&helper->lock);
+  helper->ended |= must_die;
+  helper->abandoned += leaks;
+  gt_table_take(&helper->guests, guest->link->id);
+  gt_lock_release(&helper->lock);
+  helper->has_news = true;
+  end(guest, (gt_stop_reason)reason, leaks, text ? where : NULL);
+  return !must_die;
+}
+
+static bool report_stall(remote* guest, uint64_t microseconds) {
+  gt_frame* notice = gt_frame_new(GT_FRAME_STALL, 0);
+  if (!notice)
+    return true;
+  notice->header.detail = microseconds;
+  return pass_on(guest, notice, false);
+}
+
+static void take_status(gt_helper* helper, const gt_wire_status* status) {
+  gt_lock_take(&helper->lock);
+  helper->status = *status;
+  if (status->is_at_rest && status->obeyed == helper->orders)
+    note_rest(helper);
+  gt_lock_release(&helper->lock);
+  helper->has_news = true;
+}
+
+// A helper has given up /proc, so the host reads it on its behalf.
+static void send_footprint(gt_helper* helper, gt_envelope question) {
+  // A reading that would have to wait is of no use, and the helper may be
+  // asking with no thought of reading the answers.
+  if (!helper->stream.backlog_bytes &&
+      gt_os_read_footprint_in(helper->process, question.footprint.thread,
+                              &question.footprint.reading))
+    gt_stream_send(&helper->stream, &question, NULL);
 }
 
 // Under the helper's lock.
 static void take_report(remote* guest, const gt_envelope* envelope) {
-  size_t refund =
-      gt_min(gt_saturating_sub(envelope->up.consumed, guest->consumed),
-             guest->unconsumed);
+  size_t refund = gt_min(
+      gt_saturating_sub(envelope->up.consumed, guest->consumed),
+      gt_saturating_sub(guest->unconsumed, gt_quota_used(guest->unsent_bytes)));
   guest->consumed += refund;
   guest->unconsumed -= refund;
   gt_quota_remove(guest->link->to_guest, refund);
@@ -331,9 +429,9 @@ static void take_report(remote* guest, const gt_envelope* envelope) {
   guest->activity_seen = envelope->up.subject;
 }
 
-bool gt_remote_handle(gt_helper* helper,
-                      const gt_envelope* envelope,
-                      gt_frame* frame) {
+static bool handle_for_guest(gt_helper* helper,
+                             const gt_envelope* envelope,
+                             gt_frame* frame) {
   gt_lock_take(&helper->lock);
   remote* guest = gt_table_get(&helper->guests, envelope->guest);
   if (guest)
@@ -345,6 +443,9 @@ bool gt_remote_handle(gt_helper* helper,
     gt_account_note(&guest->account, envelope->up.memory);
 
   bool is_valid = guest && !gt_link_is_overdrawn(guest->link);
+  // An honest guest waits for each answer before it asks again.
+  if (envelope->op == GT_WIRE_REQUEST || envelope->op == GT_WIRE_FETCH)
+    is_valid = is_valid && !gt_quota_used(guest->unsent_answers);
   switch (is_valid ? envelope->op : GT_WIRE_OP_COUNT) {
     case GT_WIRE_FRAME:
     case GT_WIRE_REQUEST:
@@ -359,6 +460,9 @@ bool gt_remote_handle(gt_helper* helper,
     case GT_WIRE_EXITED:
       is_valid = exited(guest, envelope, frame);
       break;
+    case GT_WIRE_STALL:
+      is_valid = helper->review && report_stall(guest, envelope->up.subject);
+      break;
     case GT_WIRE_REPORT:
     case GT_WIRE_MEMORY:
       break;
@@ -369,15 +473,35 @@ bool gt_remote_handle(gt_helper* helper,
   return is_valid;
 }
 
+bool gt_remote_handle(gt_helper* helper,
+                      const gt_envelope* envelope,
+                      gt_frame* frame) {
+  if (envelope->op == GT_WIRE_STATUS && !frame)
+    take_status(helper, &envelope->status);
+  else if (envelope->op == GT_WIRE_FOOTPRINT && !frame && helper->review)
+    send_footprint(helper, *envelope);
+  else
+    return handle_for_guest(helper, envelope, frame);
+  return true;
+}
+
+static uint64_t stop_timeout(const gt_helper* helper) {
+  uint64_t grace_period;
+  uint64_t abort_timeout;
+  gt_watchdog_read_timeouts(&grace_period, &abort_timeout);
+  return helper->review ? gt_saturating_add(grace_period, kSpillStopTimeout)
+                        : kStopTimeout;
+}
+
 uint64_t gt_remote_stop_deadline(gt_helper* helper) {
   uint64_t deadline = GT_NEVER;
   gt_lock_take(&helper->lock);
   if (!gt_list_empty(&helper->stopping))
-    deadline =
+    deadline = gt_saturating_add(
         gt_max(GT_CONTAINER_OF(helper->stopping.next, remote, in_stopping)
                    ->stopped_at,
-               helper->ready_at) +
-        kStopTimeout;
+               helper->ready_at),
+        stop_timeout(helper));
   gt_lock_release(&helper->lock);
   return deadline;
 }
@@ -403,9 +527,12 @@ void gt_remote_end_all(gt_helper* helper, gt_stop_reason reason) {
   for (size_t i = 0; i < guests.capacity; i++) {
     remote* guest = guests.entries[i].value;
     if (guest && guest->stop == GT_STOP_CRASHED && helper->failure[0])
-      end(guest, GT_STOP_NOT_STARTED, helper->failure);
+      end(guest, GT_STOP_NOT_STARTED, false, helper->failure);
     else if (guest)
-      end(guest, guest->stop, NULL);
+      end(guest, guest->stop, false, NULL);
   }
   gt_table_clear(&guests, NULL);
+  gt_lock_take(&helper->lock);
+  note_rest(helper);
+  gt_lock_release(&helper->lock);
 }

@@ -11,8 +11,15 @@ typedef struct {
   gt_list node;
   size_t size;
   size_t written;
+  gt_stream_charge charge;
   uint8_t bytes[];
 } chunk;
+
+static void refund(gt_stream_charge* charge) {
+  if (charge->quota)
+    gt_quota_refund(charge->quota, charge->bytes);
+  charge->quota = NULL;
+}
 
 bool gt_stream_init(gt_stream* stream, int socket) {
   *stream = (gt_stream){.socket = socket};
@@ -28,8 +35,11 @@ bool gt_stream_init(gt_stream* stream, int socket) {
 
 void gt_stream_close(gt_stream* stream) {
   gt_lock_take(&stream->lock);
-  for (gt_list* node; (node = gt_list_shift(&stream->backlog));)
-    free(GT_CONTAINER_OF(node, chunk, node));
+  for (gt_list* node; (node = gt_list_shift(&stream->backlog));) {
+    chunk* unsent = GT_CONTAINER_OF(node, chunk, node);
+    refund(&unsent->charge);
+    free(unsent);
+  }
   if (stream->socket >= 0) {
     gt_os_close(stream->socket);
     gt_os_close(stream->wake[0]);
@@ -53,10 +63,16 @@ void gt_stream_wake(gt_stream* stream) {
   gt_lock_release(&stream->lock);
 }
 
+void gt_stream_break(gt_stream* stream) {
+  stream->broken = true;
+  gt_stream_wake(stream);
+}
+
 // Under the lock. If the other end has gone, reading finds that out.
 static void flush(gt_stream* stream) {
   for (gt_list* node; (node = gt_list_shift(&stream->backlog));) {
     chunk* first = GT_CONTAINER_OF(node, chunk, node);
+    refund(&first->charge);
     size_t left = first->size - first->written;
     int64_t sent =
         gt_os_send(stream->socket, first->bytes + first->written, left);
@@ -74,15 +90,23 @@ static void flush(gt_stream* stream) {
 void gt_stream_send(gt_stream* stream,
                     const gt_envelope* envelope,
                     const gt_frame* frame) {
+  gt_stream_send_charged(stream, envelope, frame, (gt_stream_charge){0});
+}
+
+void gt_stream_send_charged(gt_stream* stream,
+                            const gt_envelope* envelope,
+                            const gt_frame* frame,
+                            gt_stream_charge charge) {
   size_t size = gt_wire_size(frame);
   chunk* added = malloc(sizeof *added + size);
   if (!added) {
-    stream->broken = true;
-    gt_stream_wake(stream);
+    refund(&charge);
+    gt_stream_break(stream);
     return;
   }
   added->size = size;
   added->written = 0;
+  added->charge = charge;
   gt_wire_write(envelope, frame, added->bytes);
 
   gt_lock_take(&stream->lock);

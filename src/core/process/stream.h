@@ -4,6 +4,7 @@
 #ifndef GT_CORE_PROCESS_STREAM_H_
 #define GT_CORE_PROCESS_STREAM_H_
 
+#include "core/memory/quota.h"
 #include "core/process/wire.h"
 #include "core/util/list.h"
 #include "core/util/lock.h"
@@ -34,8 +35,23 @@ void gt_stream_destroy(gt_stream* stream);
 
 // A message that cannot be sent breaks the stream, as there would be a gap.
 void gt_stream_send(gt_stream*, const gt_envelope*, const gt_frame* frame);
+
+// What gt_quota_charge() was given. `quota` may be NULL.
+typedef struct {
+  gt_quota* quota;
+  size_t bytes;
+} gt_stream_charge;
+
+// The same, and refunds the charge just before the message's first byte is
+// written. So while the charge stands, the other end cannot have read it.
+void gt_stream_send_charged(gt_stream*,
+                            const gt_envelope*,
+                            const gt_frame* frame,
+                            gt_stream_charge charge);
 // Makes gt_stream_pump() return.
 void gt_stream_wake(gt_stream* stream);
+// Makes it return false.
+void gt_stream_break(gt_stream* stream);
 
 // Waits for up to `timeout`, then writes what it can and handles what has come,
 // in messages of at most `*limit` bytes. False once the stream has ended.

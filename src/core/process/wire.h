@@ -5,8 +5,26 @@
 #define GT_CORE_PROCESS_WIRE_H_
 
 #include "core/message/frame.h"
+#include "core/os/os.h"
 
 typedef enum { GT_WIRE_BUSY, GT_WIRE_IDLE, GT_WIRE_BLOCKED } gt_wire_activity;
+
+// What a helper says of itself as a whole.
+typedef struct {
+  uint64_t obeyed;  // How many SPAWN, FRAME and STOP messages it has acted on.
+  uint64_t disposed;  // How many SPAWN messages have left it no isolate.
+  uint64_t abandoned_bytes;
+  uint32_t abandoned;
+  uint32_t running, ready, parked;  // Guests, as in a gt_guest_census.
+  uint32_t is_working;              // Its watchdog makes rounds.
+  uint32_t is_at_rest;              // See host/rest.h.
+} gt_wire_status;
+
+typedef struct {
+  uint64_t slots;
+  uint64_t grace_period, abort_timeout;
+  uint64_t stall_timeout, extra_carriers, stall_terminates;
+} gt_wire_settings;
 
 typedef struct {
   uint64_t op;     // A gt_wire_op.
@@ -19,19 +37,26 @@ typedef struct {
     struct {
       uint64_t charged;  // Against the host's quota, until it is consumed.
       uint64_t ticket;   // If set, this stands for a frame that the host keeps.
-      uint64_t status;   // Of a request; or the reason for a stop.
+      uint64_t status;   // Of a request; a stop's reason; or a delay.
       uint64_t credit;   // Bytes that may be sent without asking.
     } down;              // From the host.
     struct {
       uint64_t consumed, cpu_time, memory, tasks;
       // FETCH: the ticket. EXITED: the stop reason. REPORT: how many frames the
-      // guest has been sent.
+      // guest has been sent. STALL: microseconds.
       uint64_t subject;
       // FETCH: whether the call that asked was cancelled. EXITED: whether the
       // isolate was abandoned. MEMORY: whether it has just collected. REPORT: a
       // gt_wire_activity.
       uint64_t state;
     } up;  // From the helper.
+    gt_wire_status status;
+    gt_wire_settings settings;
+    struct {
+      int64_t thread;
+      uint64_t generation;
+      gt_os_footprint reading;  // In the answer.
+    } footprint;
   };
 } gt_envelope;
 
