@@ -109,9 +109,11 @@ describe("a shared Wasm memory's buffers", () => {
     const sizes = await thread.evaluate(`
       const memory = new WebAssembly.Memory({ initial: 1, maximum: 2, shared: true }), fixed = memory.buffer;
       const resizable = memory.toResizableBuffer?.() ?? fixed;
-      [new Uint8Array(resizable), fixed, new Error(), new SharedArrayBuffer(1), new Error(), memory]`);
-    assert.deepEqual(sizes.map(({ byteLength }) => byteLength), [65536, 65536, undefined, 1, undefined, undefined]);
+      [memory, new Uint8Array(resizable), fixed, new Error(), new SharedArrayBuffer(1), new Error()]`);
+    assert.deepEqual(sizes.map(({ byteLength }) => byteLength), [undefined, 65536, 65536, undefined, 1, undefined]);
     assert.equal((await thread.evaluate('[memory, new Error("a")]'))[1].message, 'a');
+    // The core lets the buffer pass alone too, though Node.js 26 cannot read it, even in structuredClone().
+    await thread.evaluate('[resizable]').catch((error) => assert.match(error.message, /Unable to deserialize/));
     await thread.terminate();
   });
 });
