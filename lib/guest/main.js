@@ -19,6 +19,8 @@ const lazyGlobals = /** @type {any} */ ({
   setInterval: './base/timers',
   clearTimeout: './base/timers',
   clearInterval: './base/timers',
+  setImmediate: './base/timers',
+  clearImmediate: './base/timers',
   structuredClone: './base/structured-clone',
   EventTarget: './web/events',
   Event: './web/events',

@@ -2,7 +2,7 @@
 
 const assert = require('node:assert/strict');
 const { GreenThread } = require('../..');
-const { inGuest } = require('../support/differential');
+const { agreesWithNode, inGuest } = require('../support/differential');
 
 const NAMES = ['self', 'URL', 'URLSearchParams', 'TextEncoder', 'TextDecoder', 'atob', 'btoa', 'performance', 'crypto', 'CryptoKey', 'Blob', 'File', 'FormData', 'Headers', 'Request', 'Response', 'ReadableStream', 'WritableStream', 'TransformStream'];
 
@@ -40,6 +40,27 @@ describe('web globals', () => {
     });
     assert.deepEqual(found, [true, 'pot', 418, true]);
   });
+
+  it('run immediates in order, each with its microtasks', () =>
+    agreesWithNode(50, async ({ int, note }) => {
+      await note('order', () => new Promise((resolve) => {
+        const order = [];
+        const ids = [];
+        let open = 0;
+        const add = (depth) => {
+          const id = setImmediate((name) => {
+            order.push(name);
+            queueMicrotask(() => order.push(-name));
+            for (let i = depth && int(3); i > 0; i--) add(depth - 1);
+            if (--open === 0) resolve(order);
+          }, ids.length + 1);
+          ids.push(id);
+          if (open > 0 && int(4) === 0) clearImmediate(id);
+          else open++;
+        };
+        for (let i = 0; i < 3; i++) add(3);
+      }));
+    }));
 
   it('measure time between marks', async () => {
     const [slept, measured, names] = await inGuest(async () => {

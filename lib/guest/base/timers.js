@@ -24,11 +24,12 @@ function checkCallback(callback) {
  * @param {any} delay
  * @param {unknown[]} args
  * @param {number} kind A TimerKind.
+ * @param {number} [least] The shortest delay.
  */
-function startTimer(callback, delay, args, kind) {
+function startTimer(callback, delay, args, kind, least = 1) {
   checkCallback(callback);
   const ms = +delay;
-  const id = native.startTimer(ms >= 1 ? (ms < LONGEST_DELAY ? ms : LONGEST_DELAY) : 1, kind);
+  const id = native.startTimer(ms >= least ? (ms < LONGEST_DELAY ? ms : LONGEST_DELAY) : least, kind);
   if (!id) throw tooMany('timers');
   timers.set(id, { callback, args, kind });
   return id;
@@ -38,6 +39,8 @@ function startTimer(callback, delay, args, kind) {
 const setTimeout = (callback, delay = 0, ...args) => startTimer(callback, delay, args, TimerKind.ONCE);
 /** @type {(callback: Function, delay?: number, ...args: unknown[]) => number} */
 const setInterval = (callback, delay = 0, ...args) => startTimer(callback, delay, args, TimerKind.REPEATING);
+/** Runs as a task of its own, behind the mail that waits now. @type {(callback: Function, ...args: unknown[]) => number} */
+const setImmediate = (callback, ...args) => startTimer(callback, 0, args, TimerKind.ONCE, 0);
 /** A timeout that close() does not wait for. @type {(callback: Function, delay: number) => number} */
 const setBackgroundTimeout = (callback, delay) => startTimer(callback, delay, [], TimerKind.BACKGROUND);
 
@@ -56,6 +59,8 @@ function clearTimeout(id) {
 
 /** @param {any} id */
 const clearInterval = (id) => clearTimeout(id);
+/** @param {any} id */
+const clearImmediate = (id) => clearTimeout(id);
 
 /** @param {Function} callback */
 function queueMicrotask(callback) {
@@ -74,4 +79,6 @@ function onTimer(id, flags) {
   return flags & Flag.CANCELLED ? undefined : callGuest(timer.callback, global, timer.args);
 }
 
-module.exports = { clearInterval, clearTimeout, hasTimeouts, onTimer, queueMicrotask, setBackgroundTimeout, setInterval, setTimeout };
+module.exports = {
+  clearImmediate, clearInterval, clearTimeout, hasTimeouts, onTimer, queueMicrotask, setBackgroundTimeout, setImmediate, setInterval, setTimeout,
+};

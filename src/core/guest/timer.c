@@ -9,6 +9,9 @@
 // which has no budget left to stop a loop over timers.
 enum { MAX_DORMANT = 64, MAX_DORMANT_TICKS = 16 };
 
+// As a due time: the tick is queued now, with no wait for the watchdog.
+enum { AT_ONCE = 0 };
+
 // One that is due later than this is no step of a load that others await.
 static const uint64_t kLongestDormancy = 60000 * GT_MS;
 
@@ -54,7 +57,11 @@ static bool arm(timer* self, uint64_t due) {
   tick->header.invocation = self->invocation ? self->invocation->id : 0;
   gt_alarms_lock();
   self->tick = tick;
-  bool armed = gt_alarm_set(&self->alarm, due);
+  bool armed = true;
+  if (due == AT_ONCE)
+    ring(&self->alarm);
+  else
+    armed = gt_alarm_set(&self->alarm, due);
   gt_alarms_unlock();
   return armed;
 }
@@ -93,7 +100,7 @@ static void destroy(void* value) {
 
 static void drop(timer* self) {
   if (self->state == OVERDUE) {
-    rearm(self, 0);
+    rearm(self, AT_ONCE);
   } else {
     gt_alarms_lock();
     if (gt_alarm_cancel(&self->alarm))
@@ -148,7 +155,7 @@ gt_status gt_timer_start(gt_guest* guest,
     gt_list_append(&gt_invocation_retain(self->invocation)->timers,
                    &self->node);
   if (!gt_table_put(&guest->own.timers.by_id, self->id, self) ||
-      !arm(self, gt_saturating_add(uv_hrtime(), delay))) {
+      !arm(self, delay ? gt_saturating_add(uv_hrtime(), delay) : AT_ONCE)) {
     gt_table_take(&guest->own.timers.by_id, self->id);
     destroy(self);
     return GT_NO_MEMORY;
