@@ -75,6 +75,11 @@ async function startMany(contender, count, options) {
   return guests;
 }
 
+/** Waits for green-threads' small snapshot, whose cost is paid once. Three isolates must have started. */
+async function snapshotMade(contender) {
+  while (contender.library?.stats().snapshot === 'pending') await sleep(5);
+}
+
 /** Resident bytes, once the host's own garbage is gone. */
 async function settledMemory() {
   globalThis.gc();
@@ -99,13 +104,11 @@ const entrantsOf = (contenders, shared) => contenders.map((contender) => ({ cont
 const variantsOf = (variants) =>
   Object.entries(variants).map(([label, variant]) => ({ contender: 'green-threads', label, ...variant }));
 
-const ON_V8_SNAPSHOT = { flags: ['--no-node-snapshot'] };
-/** An aside for the scenarios that run on V8's snapshot. */
 const GUEST_WITH_ENV = {
-  contender: 'green-threads', label: 'green-threads, with a function in env', params: { options: { withEnv: true } }, aside: true, ...ON_V8_SNAPSHOT,
+  contender: 'green-threads', label: 'green-threads, with a function in env', params: { options: { withEnv: true } }, aside: true,
 };
 
 module.exports = {
-  GUEST_WITH_ENV, MB, ON_V8_SNAPSHOT, THROUGHPUT, allowedCpus, check, cpuMicros, drive, driveWhile, entrantsOf,
-  median, percentile, settledMemory, startMany, throughput, variantsOf, warmThroughput,
+  GUEST_WITH_ENV, MB, THROUGHPUT, allowedCpus, check, cpuMicros, drive, driveWhile, entrantsOf,
+  median, percentile, settledMemory, snapshotMade, startMany, throughput, variantsOf, warmThroughput,
 };

@@ -120,7 +120,10 @@ class GreenThread extends EventEmitter {
       const startup = {
         ...settings.modules.start(filename, source), filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
       };
-      const status = new Outgoing(this.#connection).send(link, Kind.START, Flag.UNBOUNDED, 0, 0, 0, TOP_LEVEL, startup);
+      // With nothing but primitives in it, the value needs no walk.
+      const status = hasEnv || this.#topics.length
+        ? new Outgoing(this.#connection).send(link, Kind.START, Flag.UNBOUNDED, 0, 0, 0, TOP_LEVEL, startup)
+        : binding.send(link, Kind.START, Flag.UNBOUNDED, 0, 0, 0, TOP_LEVEL, startup);
       if (status !== Status.OK) throw statusError(status);
     } catch (error) {
       binding.stop(link, Reason.TERMINATED);

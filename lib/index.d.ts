@@ -314,6 +314,8 @@ export interface Stats {
   abandonedBytes: number;
   /** Guests in helper processes for want of room here. `guests` and the counts of isolates include them. */
   spilledGuests: number;
+  /** What new isolates in this process start from. While it is `'pending'`, that is Node's snapshot. */
+  snapshot: 'small' | 'pending' | 'node';
 }
 
 export function stats(): Stats;

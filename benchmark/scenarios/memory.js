@@ -2,7 +2,7 @@
 // What guests cost while they do nothing.
 
 const { setTimeout: sleep } = require('node:timers/promises');
-const { GUEST_WITH_ENV, MB, ON_V8_SNAPSHOT, check, cpuMicros, drive, entrantsOf, settledMemory, startMany } = require('../measure');
+const { GUEST_WITH_ENV, MB, check, cpuMicros, drive, entrantsOf, settledMemory, snapshotMade, startMany } = require('../measure');
 
 const IDLE = {
   memory: { unit: 'MB each', better: 'lower' },
@@ -12,6 +12,7 @@ const IDLE = {
 async function idle(contender, { size, options }) {
   // Costs that are paid once stay out of the figure.
   const first = await startMany(contender, 4, options);
+  await snapshotMade(contender);
   const before = await settledMemory();
   const guests = await startMany(contender, size(200), options);
   const memory = (await settledMemory() - before) / guests.length / MB;
@@ -38,18 +39,11 @@ async function restAfterWork(contender, { size }) {
 module.exports = [
   {
     name: 'memory-idle',
-    title: 'Idle module guests, with no Node flag',
-    metrics: IDLE,
-    entrants: [...entrantsOf(['green-threads', 'worker']), { contender: 'bare', aside: true }],
-    run: idle,
-  },
-  {
-    name: 'memory-idle-v8',
-    title: 'Idle module guests, with --no-node-snapshot',
+    title: 'Idle module guests',
     metrics: IDLE,
     entrants: [
-      ...entrantsOf(['green-threads', 'isolated-vm'], ON_V8_SNAPSHOT),
-      { contender: 'bare', aside: true, ...ON_V8_SNAPSHOT },
+      ...entrantsOf(['green-threads', 'worker', 'isolated-vm']),
+      { contender: 'bare', aside: true, flags: ['--no-node-snapshot'] },
       GUEST_WITH_ENV,
     ],
     run: idle,

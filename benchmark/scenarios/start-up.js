@@ -2,12 +2,13 @@
 // From nothing to a guest whose exports can be called.
 
 const { availableParallelism } = require('node:os');
-const { GUEST_WITH_ENV, ON_V8_SNAPSHOT, THROUGHPUT, check, drive, entrantsOf, throughput } = require('../measure');
+const { GUEST_WITH_ENV, THROUGHPUT, check, drive, entrantsOf, snapshotMade, throughput } = require('../measure');
 
 async function start(contender, { size, warm, options }) {
   const count = size(200);
   // The first starts also load the contender's own code.
-  await drive(size(20), 1, () => contender.start(options));
+  await drive(Math.max(size(20), 3), 1, () => contender.start(options));
+  await snapshotMade(contender);
   if (warm) await contender.library.setWarmPoolSize(count);
   const guests = [];
   const figures = await throughput(() => drive(count, availableParallelism(), async (index) => {
@@ -20,16 +21,8 @@ async function start(contender, { size, warm, options }) {
 module.exports = [
   {
     name: 'start-cold',
-    title: 'Cold starts, with no Node flag',
-    entrants: [...entrantsOf(['green-threads', 'worker']), { contender: 'vm', aside: true }],
-  },
-  {
-    name: 'start-cold-v8',
-    title: 'Cold starts, with --no-node-snapshot',
-    entrants: [
-      ...entrantsOf(['green-threads', 'isolated-vm'], ON_V8_SNAPSHOT),
-      GUEST_WITH_ENV,
-    ],
+    title: 'Cold starts',
+    entrants: [...entrantsOf(['green-threads', 'worker', 'isolated-vm']), { contender: 'vm', aside: true }, GUEST_WITH_ENV],
   },
   {
     name: 'start-warm',

@@ -39,10 +39,10 @@ function lazyNatives(makeNative) {
 /**
  * @param {(name: string) => Function | undefined} makeNative
  * @param {boolean} warm There is time to load what start-up may need.
- * @param {boolean} shared It shares its isolate with other guests.
+ * @param {boolean} isForSaving The context goes into a snapshot.
  * @returns {(name: string) => Function} Finds a hook of src/engine/codec.h.
  */
-module.exports = function boot(makeNative, warm, shared) {
+module.exports = function boot(makeNative, warm, isForSaving) {
   const native = lazyNatives(makeNative);
   /** @type {Record<string, any>} */
   const loaded = { __proto__: null, 'guest/base/native.js': native };
@@ -64,5 +64,9 @@ module.exports = function boot(makeNative, warm, shared) {
     return (loaded[name] = module.exports);
   }
 
-  return load('guest/main.js')(warm, shared);
+  // V8 withholds this global from a context that is to be saved, and aborts if it finds it in the copy.
+  if (isForSaving) globalThis.SharedArrayBuffer = /** @type {any} */ (native.newSharedBuffer()).constructor;
+  const findHook = load('guest/main.js')(warm);
+  if (isForSaving) delete (/** @type {any} */ (globalThis).SharedArrayBuffer);
+  return findHook;
 };

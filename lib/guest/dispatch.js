@@ -9,7 +9,7 @@ const { main } = require('./base/exports');
 const host = () => require('./base/host').host;
 
 const waitsForHost = () =>
-  (isLoaded('guest/base/host.js') && host().calls.size + host().stubs.lentStreams > 0) ||
+  (!!main.host && host().calls.size + host().stubs.lentStreams > 0) ||
   (isLoaded('rpc/channel.js') && require('../rpc/channel').hasWaitingPuts());
 
 /**

@@ -7,6 +7,8 @@ const { dispatch } = require('./dispatch');
 const host = () => require('./base/host').host;
 
 module.exports = {
+  /** No hook: for main.js to call ahead of time. */
+  resolveNames: () => void [require('./base/host'), require('../rpc/outgoing')],
   dispatch,
   get claim() {
     return require('../rpc/outgoing').claim;
@@ -24,6 +26,7 @@ module.exports = {
   get substitute() {
     return require('../rpc/substitute').substitute;
   },
+  isSound: () => require('./self-check').isSound(),
   statusError: (/** @type {number} */ status) => require('../rpc/errors').statusError(status),
   uncaught: (/** @type {unknown} */ error) => require('./base/uncaught').reportUncaught(error),
   /** @type {typeof import('./modules/graph').importDynamically} */

@@ -1,11 +1,12 @@
 'use strict';
 // Sets up a guest's globals, and runs its source. Every guest pays for this file and
 // those that it requires at the top, so all else waits until it is needed.
-const { apply, define, defineProperty, disposeSymbol, global, keys } = require('../rpc/intrinsics');
+const intrinsics = require('../rpc/intrinsics');
 const native = require('./base/native');
 const { prepareStackTrace } = require('./base/stack-trace');
 const { listExports, main, onLoaded } = require('./base/exports');
-const { isLoaded } = require('./base/loader');
+
+const { apply, define, defineProperty, disposeSymbol, global, keys } = intrinsics;
 
 /**
  * Each global that is compiled on first use, and the file that exports it.
@@ -81,13 +82,40 @@ function close() {
 }
 
 /**
- * @param {string} name Of a built-in, which this build of Node may lack.
+ * @param {'WebAssembly' | 'Intl'} name Of a built-in, which this build of Node may lack.
  * @param {string} file Exports it with its guards.
  */
 function guardLazily(name, file) {
   if (!(name in global)) return;
+  intrinsics[name] = /** @type {any} */ (global)[name];
   delete (/** @type {any} */ (global)[name]);
   lazyGlobals[name] = file;
+  native.defineLazyGlobals(name);
+}
+
+/**
+ * The part of the set-up that no snapshot can hold. As V8 restores a context it adds built-ins to it,
+ * and aborts if one is there already, or if the object that should get it is gone.
+ * @param {boolean} shared It shares its isolate with other guests.
+ * @param {boolean} warm It will wait in the warm pool.
+ */
+function finishSetUp(shared, warm) {
+  /* eslint-disable runtime/no-replaceable -- No guest code has run yet. */
+  // Not standard, and Node removes it too.
+  delete (/** @type {any} */ (global).Intl?.v8BreakIterator);
+  guardLazily('WebAssembly', './guards/wasm');
+  guardLazily('Intl', './guards/intl');
+  // The class was guarded before it was saved, but V8 has put the original in the global.
+  const guarded = SharedArrayBuffer.prototype.constructor;
+  if (SharedArrayBuffer !== guarded) {
+    delete (/** @type {any} */ (global).SharedArrayBuffer);
+    define(global, 'SharedArrayBuffer', guarded, false);
+  }
+  // The runtime's frames count against V8's limit of ten, though they are not shown.
+  Error.stackTraceLimit = 20;
+  /* eslint-enable runtime/no-replaceable */
+  if (shared) require('./shared-isolate');
+  if (warm) require('./warm-up');
 }
 
 /**
@@ -143,8 +171,9 @@ function start({ source, filename, isModule, format, nodeCompat, computedExports
 /** The hooks of src/engine/codec.h that most guests need. hooks.js has the rest. @type {Record<string, Function>} */
 const firstHooks = /** @type {any} */ ({
   __proto__: null,
+  finishSetUp,
   start,
-  listExports: () => listExports(() => (isLoaded('guest/base/host.js') ? require('./base/host').host.stubs : undefined)),
+  listExports,
   lazyGlobal: (/** @type {string} */ name) => lazyGlobals[name] && require(lazyGlobals[name])[name],
   nothing() {},
 });
@@ -152,32 +181,27 @@ const firstHooks = /** @type {any} */ ({
 /** @param {string} name */
 const findHook = (name) => firstHooks[name] ?? (name === 'evaluate' ? native.runScript : /** @type {any} */ (require('./hooks'))[name]);
 
-/**
- * @param {boolean} warm
- * @param {boolean} shared
- */
-module.exports = function setUp(warm, shared) {
+/** @param {boolean} warm */
+module.exports = function setUp(warm) {
   define(global, 'onmessage', null);
   define(global, 'postMessage', postMessage, false);
   define(global, 'close', close, false);
   define(global, 'self', global, false);
   delete (/** @type {any} */ (global).console);
-  // Not standard, and Node removes it too.
-  delete (/** @type {any} */ (global).Intl?.v8BreakIterator);
-  guardLazily('WebAssembly', './guards/wasm');
-  guardLazily('Intl', './guards/intl');
   require('./guards/buffers');
   apply(native.defineLazyGlobals, undefined, keys(lazyGlobals));
   /* eslint-disable runtime/no-replaceable -- No guest code has run yet. */
-  // The runtime's frames count against V8's limit of ten, though they are not shown.
-  Error.stackTraceLimit = 20;
   define(Error, 'prepareStackTrace', prepareStackTrace, false);
   if (!Symbol.dispose) {
     defineProperty(Symbol, 'dispose', { value: disposeSymbol });
     defineProperty(Symbol, 'asyncDispose', { value: Symbol.for('nodejs.asyncDispose') });
   }
   /* eslint-enable runtime/no-replaceable */
-  if (shared) require('./shared-isolate');
-  if (warm) require('./warm-up');
+  if (warm) {
+    require('./preload');
+    // Each file resolves a name once. In a guest's first task, doing so would wake V8's baseline compiler.
+    require('./modules/table');
+    require('./hooks').resolveNames();
+  }
   return findHook;
 };

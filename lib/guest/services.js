@@ -35,7 +35,7 @@ const services = [
   { run: fetch, givesData: true },
   { run: abortFetch, givesData: true },
   { run: () => host().tableSizes(), givesData: true },
-  { run: () => listExports(() => host().stubs), givesData: false },
+  { run: listExports, givesData: false },
   { run: (source, filename) => native.runScript(source, filename), givesData: true },
 ];
 

@@ -59,6 +59,14 @@ Napi::Value Start(const Info& info) {
       info.Env(), gt_link_retain(environment->host()->own_link));
 }
 
+void SetSnapshotMode(const Info& info) {
+  gt_base_image_set_mode(static_cast<gt_image_mode>(ToId(NumberAt(info, 0))));
+}
+
+Napi::Value SnapshotState(const Info& info) {
+  return Napi::Number::New(info.Env(), gt_base_image_state());
+}
+
 napi_value Send(napi_env env, napi_callback_info info) {
   enum {
     kLink,
@@ -224,6 +232,8 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["assumeNoSnapshot"] = Napi::Function::New<AssumeNoSnapshot>(env);
   exports["start"] = Napi::Function::New<Start>(env);
   AddLaunchFunctions(env, exports);
+  exports["setSnapshotMode"] = Napi::Function::New<SetSnapshotMode>(env);
+  exports["snapshotState"] = Napi::Function::New<SnapshotState>(env);
   AddTierFunctions(env, exports);
   exports["wait"] = Napi::Function::New<Wait>(env);
   exports["stop"] = Napi::Function::New<Stop>(env);

@@ -1,5 +1,6 @@
 #include "core/runtime.h"
 
+#include "core/guest/base_image.h"
 #include "core/guest/registry.h"
 #include "core/guest/turn.h"
 #include "core/guest/warm_isolates.h"
@@ -44,8 +45,8 @@ static bool start(unsigned slots, unsigned cpus) {
          gt_scheduler_init(slots, &gt_turn_methods) && gt_stall_init() &&
          gt_warm_isolates_init(slots) && gt_helper_pools_init() &&
          gt_spill_init(gt_spill_bounds_for(gt_total_memory_of_machine())) &&
-         gt_sources_init() && gt_cycles_init() && gt_region_init() &&
-         gt_watchdog_start();
+         gt_sources_init() && gt_base_image_init() && gt_cycles_init() &&
+         gt_region_init() && gt_watchdog_start();
 }
 
 bool gt_runtime_start(unsigned slots, unsigned cpus) {
@@ -72,6 +73,7 @@ bool gt_runtime_remove_host(bool process_exits) {
   if (gt_rest_count_hosts(-1) == 0 || process_exits) {
     gt_warm_isolates_empty_all();
     is_clean = gt_registry_drain(process_exits);
+    gt_base_image_stop();
   }
   gt_lock_release(&lock);
   return is_clean;

@@ -43,7 +43,8 @@ static gt_source* new_source(gt_bytes text, unsigned kind) {
 void gt_source_release(gt_source* source) {
   if (!source || --source->refs != 0)
     return;
-  free(source->code);
+  for (int kind = 0; kind < GT_CODE_KINDS; kind++)
+    free(source->code[kind]);
   free(source);
 }
 
@@ -130,8 +131,12 @@ static uint64_t hash_text(gt_bytes text, unsigned kind) {
 }
 
 static size_t size_of(const gt_source* source) {
-  const gt_bytes* code = source->code;
-  return sizeof *source + source->text.size + (code ? code->size : 0);
+  size_t size = sizeof *source + source->text.size;
+  for (int kind = 0; kind < GT_CODE_KINDS; kind++) {
+    const gt_bytes* code = source->code[kind];
+    size += code ? code->size : 0;
+  }
+  return size;
 }
 
 // These two need the lock.
@@ -188,14 +193,14 @@ gt_source* gt_sources_intern(gt_bytes text, unsigned kind) {
   return source;
 }
 
-void gt_source_set_code(gt_source* source, gt_bytes code) {
+void gt_source_set_code(gt_source* source, gt_code_kind kind, gt_bytes code) {
   gt_bytes* copy = malloc(sizeof *copy + code.size);
   if (!copy)
     return;  // It is compiled again next time.
   *copy = (gt_bytes){code.size, memcpy(copy + 1, code.bytes, code.size)};
   gt_lock_take(&sources.lock);
-  if (!source->code) {
-    source->code = copy;
+  if (!source->code[kind]) {
+    source->code[kind] = copy;
     copy = NULL;
     if (!gt_list_empty(&source->by_age))
       grow_by(code.size);

@@ -8,9 +8,17 @@
 
 #include "core/util/list.h"
 
+// V8 takes only code that was made under the same kind of snapshot.
+typedef enum {
+  GT_CODE_FOR_NODE,
+  GT_CODE_FOR_IMAGES,
+  GT_CODE_KINDS
+} gt_code_kind;
+
 typedef struct {
   GT_ATOMIC(size_t) refs;
-  GT_ATOMIC(gt_bytes*) code;  // Set once, by whoever compiles it first.
+  // Each is set once, by whoever compiles it first.
+  GT_ATOMIC(gt_bytes*) code[GT_CODE_KINDS];
   gt_bytes text;
   unsigned kind;  // The engine's: sources of different kinds never match.
   uint64_t hash;
@@ -33,6 +41,6 @@ bool gt_sources_unpack(gt_bytes pack);
 gt_source* gt_sources_intern(gt_bytes text, unsigned kind);
 void gt_source_release(gt_source* source);
 // Keeps a copy.
-void gt_source_set_code(gt_source* source, gt_bytes code);
+void gt_source_set_code(gt_source* source, gt_code_kind kind, gt_bytes code);
 
 #endif  // GT_CORE_SOURCES_H_

@@ -6,10 +6,11 @@ namespace gt {
 namespace {
 
 constexpr const char* kHookNames[] = {
-    "dispatch",     "claim",      "describe",   "revive",      "cloneError",
-    "refuseValue",  "applyNotes", "substitute", "start",       "uncaught",
-    "importModule", "lazyGlobal", "nothing",    "listExports", "evaluate",
-    "newOutgoing",  "conclude",   "settle",     "refuse",      "statusError"};
+    "dispatch",    "claim",      "describe",     "revive",      "cloneError",
+    "refuseValue", "applyNotes", "substitute",   "finishSetUp", "isSound",
+    "start",       "uncaught",   "importModule", "lazyGlobal",  "nothing",
+    "listExports", "evaluate",   "newOutgoing",  "conclude",    "settle",
+    "refuse",      "statusError"};
 static_assert(std::size(kHookNames) == static_cast<size_t>(Hook::kCount));
 
 class Reader final : public v8::ValueDeserializer::Delegate {
@@ -135,6 +136,12 @@ bool Codec::SetHookFinder(Local<Value> finder) {
   if (finder->IsFunction())
     Keep(&finder_, finder.As<v8::Function>());
   return !finder_.IsEmpty();
+}
+
+void Codec::Transfer(SavedState* state) {
+  state->Handle(&finder_);
+  for (auto& hook : hooks_)
+    state->Handle(&hook);
 }
 
 MaybeLocal<v8::Function> Codec::Find(Hook hook) {

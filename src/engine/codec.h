@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "engine/buffers.h"
+#include "engine/saved_state.h"
 
 namespace gt {
 
@@ -26,6 +27,8 @@ enum class Hook {
   kApplyNotes,
   // Guests only.
   kSubstitute,
+  kFinishSetUp,
+  kIsSound,
   kStart,
   kUncaught,
   kImportModule,
@@ -82,6 +85,8 @@ class Codec {
   // Calls the dispatch hook. False if that threw.
   bool Dispatch(const Unpacked& unpacked);
   bool Dispatch(const gt_frame* frame, uint64_t link_id);
+
+  void Transfer(SavedState* state);
 
   // That of plain objects, in the current context.
   Local<Value> ObjectPrototype();

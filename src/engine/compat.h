@@ -76,6 +76,20 @@ inline void SetFatalErrorHandler(void (*handler)(const char* file,
 constexpr char kHarmlessFatalSymbol[] =
     "_ZN2v84base21FatalNoSecurityImpactEPKcz";
 
+// On Node 20, one that is made from another lacks the names of one character.
+constexpr bool kCanDeriveSnapshots = GT_V8_AT_LEAST(12, 4);
+
+// It initializes the isolate and enters it, but does not own it.
+inline std::unique_ptr<v8::SnapshotCreator> NewSnapshotCreator(
+    [[maybe_unused]] v8::Isolate* isolate,
+    [[maybe_unused]] const v8::Isolate::CreateParams& params) {
+#if GT_V8_AT_LEAST(12, 4)
+  return std::make_unique<v8::SnapshotCreator>(isolate, params);
+#else
+  return nullptr;
+#endif
+}
+
 // Narrows V8's five ways to post a task down to one.
 class TaskRunner : public v8::TaskRunner {
  public:

@@ -5,6 +5,7 @@
 
 #include "engine/host_flags.h"
 #include "engine/isolate.h"
+#include "engine/shared_text.h"
 
 namespace gt {
 namespace {
@@ -19,61 +20,41 @@ constexpr int kLongestCached = 8 << 20;
 // The runtime's small files are used nearly whole, so they are compiled so.
 constexpr size_t kLargestEager = 32 << 10;
 
-// The runtime's text is shared by all isolates, and never freed.
-template <typename Base, typename Char>
-class SharedText final : public Base {
- public:
-  explicit SharedText(gt_bytes text) : text_(text) {}
-  const Char* data() const override {
-    return reinterpret_cast<const Char*>(text_.bytes);
-  }
-  size_t length() const override { return text_.size / sizeof(Char); }
-
- private:
-  gt_bytes text_;
-};
-
-// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): V8 takes the resource.
-MaybeLocal<v8::String> TextOf(v8::Isolate* isolate, const gt_source* source) {
-  using OneByte = SharedText<v8::String::ExternalOneByteStringResource, char>;
-  using TwoByte = SharedText<v8::String::ExternalStringResource, uint16_t>;
-  if (source->kind & kTwoByteSource) {
-    auto* text = new (std::nothrow) TwoByte(source->text);
-    if (text)
-      return v8::String::NewExternalTwoByte(isolate, text);
-  } else if (auto* text = new (std::nothrow) OneByte(source->text)) {
-    return v8::String::NewExternalOneByte(isolate, text);
-  }
-  return {};
-}
-// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
-
 class CacheEntry {
  public:
-  explicit CacheEntry(gt_source* source) : source_(source) {}
+  CacheEntry(v8::Isolate* isolate, gt_source* source)
+      : engine_(EngineOf(isolate)),
+        source_(source),
+        kind_(engine_->image->own_bytes ? GT_CODE_FOR_IMAGES
+                                        : GT_CODE_FOR_NODE) {}
   CacheEntry(const CacheEntry&) = delete;
   ~CacheEntry() { gt_source_release(source_); }
 
   // For a ScriptCompiler::Source to own.
   ScriptCompiler::CachedData* NewCode() const {
-    gt_bytes* code = source_ ? source_->code.load() : nullptr;
+    gt_bytes* code = source_ ? source_->code[kind_].load() : nullptr;
     if (!code)
       return nullptr;
     return new (std::nothrow)
         ScriptCompiler::CachedData(code->bytes, static_cast<int>(code->size));
   }
 
-  bool WantsCode() const { return source_ && !source_->code; }
+  // Making code would have V8 index a draft's references, and miss later ones.
+  bool WantsCode() const {
+    return source_ && !source_->code[kind_] && !engine_->draft;
+  }
 
   void Keep(ScriptCompiler::CachedData* made) {
     std::unique_ptr<ScriptCompiler::CachedData> code(made);
     if (code)
-      gt_source_set_code(source_,
+      gt_source_set_code(source_, kind_,
                          {static_cast<size_t>(code->length), code->data});
   }
 
  private:
+  gt_engine* engine_;
   gt_source* source_;
+  gt_code_kind kind_;
 };
 
 template <typename Char>
@@ -147,7 +128,7 @@ MaybeLocal<v8::UnboundScript> CompileUnbound(v8::Isolate* isolate,
   if (!TextOf(isolate, file).ToLocal(&text))
     return {};
   file->refs++;
-  CacheEntry cache(file);
+  CacheEntry cache(isolate, file);
   Local<v8::String> filename = v8::String::Concat(
       isolate, Name(isolate, "green-threads:"), Name(isolate, name));
   ScriptCompiler::Source source(text, compat::Origin(isolate, filename, false),
@@ -202,7 +183,7 @@ MaybeLocal<v8::Function> CompileRuntimeFile(v8::Isolate* isolate,
 MaybeLocal<v8::Script> CompileScript(v8::Isolate* isolate,
                                      Local<v8::String> text,
                                      Local<v8::String> filename) {
-  CacheEntry cache(Intern(isolate, text, filename, kScript));
+  CacheEntry cache(isolate, Intern(isolate, text, filename, kScript));
   ScriptCompiler::Source source(text, compat::Origin(isolate, filename, false),
                                 cache.NewCode());
   v8::TryCatch caught(isolate);
@@ -221,7 +202,7 @@ MaybeLocal<v8::Script> CompileScript(v8::Isolate* isolate,
 MaybeLocal<v8::Module> CompileModule(v8::Isolate* isolate,
                                      Local<v8::String> text,
                                      Local<v8::String> url) {
-  CacheEntry cache(Intern(isolate, text, url, kModule));
+  CacheEntry cache(isolate, Intern(isolate, text, url, kModule));
   ScriptCompiler::Source source(text, compat::Origin(isolate, url, true),
                                 cache.NewCode());
   v8::TryCatch caught(isolate);

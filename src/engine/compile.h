@@ -6,9 +6,6 @@
 
 namespace gt {
 
-// The low bit of gt_source.kind.
-constexpr unsigned kTwoByteSource = 1;
-
 // A file of the runtime, as a function of `exports`, `require` and `module`.
 MaybeLocal<v8::Function> CompileRuntimeFile(v8::Isolate* isolate,
                                             const char* name);

@@ -92,12 +92,8 @@ void ReportUnhandled(gt_engine_context* self) {
   }
 }
 
-bool Boot(gt_engine_context* self, bool warm) {
+bool Boot(gt_engine_context* self, Local<v8::Context> context, bool warm) {
   v8::Isolate* isolate = self->engine->isolate;
-  Entered entered(self);
-  Local<v8::Context> context = entered.context();
-  v8::TryCatch ignored(isolate);
-
   Local<v8::Function> make_native;
   if (!NewFunction(isolate, MakeNative).ToLocal(&make_native))
     return false;
@@ -106,13 +102,11 @@ bool Boot(gt_engine_context* self, bool warm) {
                                    v8::Undefined(isolate), module};
   Local<Value> boot_arguments[] = {
       make_native, v8::Boolean::New(isolate, warm),
-      v8::Boolean::New(isolate, self->engine->shared)};
-  GuardCompilation(isolate, context);
+      v8::Boolean::New(isolate, self->engine->draft != nullptr)};
   Local<v8::Function> file;
   Local<Value> boot;
   Local<Value> find_hook;
-  return HideExtensions(isolate, context) &&
-         CompileRuntimeFile(isolate, "guest/boot.js").ToLocal(&file) &&
+  return CompileRuntimeFile(isolate, "guest/boot.js").ToLocal(&file) &&
          !file->Call(context, module, 3, file_arguments).IsEmpty() &&
          module->Get(context, Name(isolate, "exports")).ToLocal(&boot) &&
          boot->IsFunction() &&
@@ -120,6 +114,40 @@ bool Boot(gt_engine_context* self, bool warm) {
              ->Call(context, module, 3, boot_arguments)
              .ToLocal(&find_hook) &&
          self->codec.SetHookFinder(find_hook);
+}
+
+bool SetUp(gt_engine_context* self, bool warm) {
+  gt_engine* engine = self->engine;
+  v8::Isolate* isolate = engine->isolate;
+  Entered entered(self);
+  v8::TryCatch ignored(isolate);
+  GuardCompilation(isolate, entered.context());
+  if (!HideExtensions(isolate, entered.context(), engine->image->global_count))
+    return false;
+  if (!engine->image->state.empty()) {
+    SavedState state(entered.context(), engine->image->state);
+    self->Transfer(&state);
+  } else if (!Boot(self, entered.context(), warm)) {
+    return false;
+  }
+  if (warm) {
+    for (Hook hook : {Hook::kFinishSetUp, Hook::kStart, Hook::kListExports})
+      (void)self->codec.Find(hook).IsEmpty();
+  }
+  // V8 adds some built-ins only to a context that will not be saved.
+  if (engine->draft)
+    return true;
+  Local<Value> flags[] = {v8::Boolean::New(isolate, engine->shared),
+                          v8::Boolean::New(isolate, warm)};
+  return !self->codec.Call(Hook::kFinishSetUp, 2, flags).IsEmpty();
+}
+
+MaybeLocal<v8::Context> NewContext(gt_engine* engine,
+                                   v8::MicrotaskQueue* microtasks) {
+  if (engine->image->state.empty())
+    return v8::Context::New(engine->isolate, nullptr, {}, {}, {}, microtasks);
+  return v8::Context::FromSnapshot(engine->isolate, 0, {}, nullptr, {},
+                                   microtasks);
 }
 
 // False if that threw.
@@ -142,9 +170,19 @@ void ListenForErrors(v8::Isolate* isolate) {
   isolate->AddMessageListener(OnMessage);
 }
 
+void StopListeningForErrors(v8::Isolate* isolate) {
+  isolate->RemoveMessageListeners(OnMessage);
+}
+
 }  // namespace gt
 
 using namespace gt;  // NOLINT(google-build-using-namespace)
+
+void gt_engine_context::Transfer(SavedState* state) {
+  codec.Transfer(state);
+  direct_calls.Transfer(state);
+  TransferModules(this, state);
+}
 
 gt_engine_context* gt_engine_context_new(gt_engine* engine, bool warm) {
   v8::Isolate* isolate = engine->isolate;
@@ -154,16 +192,23 @@ gt_engine_context* gt_engine_context_new(gt_engine* engine, bool warm) {
   v8::HandleScope scope(isolate);
   self->microtasks =
       v8::MicrotaskQueue::New(isolate, v8::MicrotasksPolicy::kExplicit);
-  Local<v8::Context> context =
-      v8::Context::New(isolate, nullptr, {}, {}, {}, self->microtasks.get());
-  if (!context.IsEmpty()) {
+  Local<v8::Context> context;
+  if (NewContext(engine, self->microtasks.get()).ToLocal(&context)) {
     self->context.Reset(isolate, context);
     compat::SetEmbedderPointer(context, self);
-    if (Boot(self, warm))
+    if (SetUp(self, warm))
       return self;
   }
   gt_engine_context_free(self);
   return nullptr;
+}
+
+bool gt_engine_context_is_sound(gt_engine_context* self) {
+  Entered entered(self);
+  v8::TryCatch ignored(self->engine->isolate);
+  Local<Value> verdict;
+  return self->codec.Call(Hook::kIsSound, {}).ToLocal(&verdict) &&
+         verdict->IsTrue();
 }
 
 void gt_engine_context_bind(gt_engine_context* self, gt_guest* guest) {

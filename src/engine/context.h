@@ -29,6 +29,8 @@ struct gt_engine_context {
         codec(engine->isolate, engine->memory),
         direct_calls(&codec) {}
 
+  void Transfer(gt::SavedState* state);
+
   gt_engine* engine;
   gt_guest* guest = nullptr;  // NULL while it waits in the warm pool.
   std::unique_ptr<v8::MicrotaskQueue> microtasks;
@@ -56,6 +58,8 @@ inline gt_engine_context* ContextOf(v8::Isolate* isolate) {
 }
 
 void ListenForErrors(v8::Isolate* isolate);
+// V8 keeps the listener on the heap, where a snapshot would take it along.
+void StopListeningForErrors(v8::Isolate* isolate);
 
 }  // namespace gt
 

@@ -7,6 +7,7 @@
 #include <atomic>
 
 extern "C" {
+#include "core/guest/base_image.h"
 #include "core/guest/capacity.h"
 #include "core/guest/engine.h"
 #include "core/guest/invocation.h"

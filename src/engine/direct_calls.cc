@@ -59,6 +59,13 @@ void DirectCalls::SetFunctions(uint64_t first_id, Local<v8::Array> functions) {
     functions_[function_count_++].Reset(isolate, each);
 }
 
+// The functions' ids belong to one connection, so each guest lists them anew.
+void DirectCalls::Transfer(SavedState* state) {
+  state->Handle(&exports_);
+  state->Number(&is_namespace_);
+  state->Number(&answers_objects_);
+}
+
 bool DirectCalls::IsDirect(const gt_frame_header& header) const {
   if (header.flags & GT_FLAG_CANCELLED)
     return false;

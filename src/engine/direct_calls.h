@@ -20,6 +20,8 @@ class DirectCalls {
   void SetFunctions(uint64_t first_id, Local<v8::Array> functions);
   void LeaveObjectsToRuntime() { answers_objects_ = false; }
 
+  void Transfer(SavedState* state);
+
   // Takes any call, inside a task. False if the runtime threw.
   bool Serve(gt_guest* guest, const gt_frame* frame);
 

@@ -109,12 +109,11 @@ v8::ModifyCodeGenerationFromStringsResult MayCompile(Local<v8::Context> context,
 
 }  // namespace
 
-v8::FunctionCallback FindGuardNative(std::string_view name) {
-  return FindIn({{"makeRoom", MakeRoom},
-                 {"hold", Hold},
-                 {"instanceCost", InstanceCost},
-                 {"offHeapOwner", OffHeapOwner}},
-                name);
+NativeList GuardNatives() {
+  return {{"makeRoom", MakeRoom},
+          {"hold", Hold},
+          {"instanceCost", InstanceCost},
+          {"offHeapOwner", OffHeapOwner}};
 }
 
 void GuardCompilation(v8::Isolate* isolate, Local<v8::Context> context) {

@@ -7,7 +7,7 @@
 namespace gt {
 
 // Both are only for an isolate with a memory limit.
-v8::FunctionCallback FindGuardNative(std::string_view name);
+NativeList GuardNatives();
 // Makes `eval` and `Function` ask before they compile.
 void GuardCompilation(v8::Isolate* isolate, Local<v8::Context> context);
 

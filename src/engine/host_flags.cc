@@ -37,12 +37,14 @@ std::unique_ptr<uint16_t[]> NewText(size_t length) {
 
 // The built-ins are not enumerable. Extensions are declared as functions, so
 // they cannot be deleted.
-bool HideExtensions(v8::Isolate* isolate, Local<v8::Context> context) {
+bool HideExtensions(v8::Isolate* isolate,
+                    Local<v8::Context> context,
+                    uint32_t saved_count) {
   Local<v8::Object> global = context->Global();
   Local<v8::Array> names;
   if (!global->GetOwnPropertyNames(context).ToLocal(&names))
     return false;
-  for (uint32_t i = 0; i < names->Length(); i++) {
+  for (uint32_t i = saved_count; i < names->Length(); i++) {
     Local<Value> name;
     if (!names->Get(context, i).ToLocal(&name) ||
         global->Set(context, name, v8::Undefined(isolate)).IsNothing())

@@ -9,7 +9,10 @@ namespace gt {
 
 // For a new context: takes away what --expose-gc and its like have put there.
 // False if that failed.
-bool HideExtensions(v8::Isolate* isolate, Local<v8::Context> context);
+// The first `saved_count` enumerable globals came from an image, and stay.
+bool HideExtensions(v8::Isolate* isolate,
+                    Local<v8::Context> context,
+                    uint32_t saved_count);
 
 // For each source of a guest's. If only --allow-natives-syntax would let it
 // compile, this throws a SyntaxError and returns false.

@@ -14,8 +14,7 @@ namespace gt {
 namespace {
 
 node::MultiIsolatePlatform* platform;
-const v8::StartupData* snapshot;
-const intptr_t* external_references;
+gt_resource* host_image;  // Never freed.
 uint64_t physical_memory;
 uintptr_t harmless_fatal;  // The function's address, or 0.
 
@@ -23,10 +22,15 @@ class JobPoster final : public compat::TaskRunner {
  public:
   // V8's background threads may keep this after the isolate has gone.
   explicit JobPoster(gt_isolate* isolate)
-      : isolate_(gt_isolate_retain(isolate)) {}
-  ~JobPoster() override { gt_isolate_release(isolate_); }
+      : isolate_(isolate ? gt_isolate_retain(isolate) : nullptr) {}
+  ~JobPoster() override {
+    if (isolate_)
+      gt_isolate_release(isolate_);
+  }
 
   void Post(Task task, double seconds) override {
+    if (!isolate_)
+      return;
     auto* job = new (std::nothrow) gt_engine_job{std::move(task)};
     if (job && !gt_job_post(isolate_, job, MillisecondsToTime(seconds * 1000)))
       delete job;
@@ -44,7 +48,8 @@ size_t OnNearHeapLimit(void* data, size_t limit, size_t) {
   size_t planned = std::exchange(engine->planned_heap_limit, 0);
   if (limit + GT_MB <= planned)
     return planned;
-  gt_isolate_stop_guests(engine->core, GT_STOP_OUT_OF_MEMORY);
+  if (engine->core)
+    gt_isolate_stop_guests(engine->core, GT_STOP_OUT_OF_MEMORY);
   return gt_memory_unwind_limit(limit, &engine->unwind_grants);
 }
 
@@ -101,8 +106,11 @@ bool InitializeEngine(v8::Isolate* host) {
     v8::Isolate::CreateParams params;
     if (!found || !FindHostSnapshot(found, &params))
       return;
-    snapshot = params.snapshot_blob;
-    external_references = params.external_references;
+    host_image = ImageBox::New(
+        GT_RESOURCE_IMAGE,
+        NewHostImage(params.snapshot_blob, params.external_references));
+    if (!host_image)
+      return;
     physical_memory = uv_get_total_memory();
     if (uint64_t constrained = uv_get_constrained_memory())
       physical_memory = gt_min(physical_memory, constrained);
@@ -129,10 +137,14 @@ gt_engine* gt_engine_new(gt_isolate* core,
   engine->shared = config->shared;
   engine->allocator = std::make_shared<Allocator>(memory);
   engine->runner = std::make_shared<JobPoster>(core);
+  engine->image = ImageBox::Of(config->image ? config->image : host_image);
+  if (config->is_for_saving)
+    engine->draft = engine->image->NewDraft();
 
   v8::Isolate::CreateParams params;
-  params.snapshot_blob = snapshot;
-  params.external_references = external_references;
+  params.snapshot_blob = engine->image->snapshot;
+  params.external_references = engine->draft ? engine->draft->references.data()
+                                             : engine->image->references.data();
   params.array_buffer_allocator_shared = engine->allocator;
   params.constraints = Constraints(config->limits);
   params.allow_atomics_wait = false;
@@ -142,7 +154,15 @@ gt_engine* gt_engine_new(gt_isolate* core,
       config->group ? &Boxed<compat::IsolateGroup>::Of(config->group)
                     : nullptr);
   platform->RegisterIsolate(isolate, engine);
-  v8::Isolate::Initialize(isolate, params);
+  if (engine->draft) {
+    engine->creator = compat::NewSnapshotCreator(isolate, params);
+    // The creator leaves these two parameters out.
+    isolate->SetAllowAtomicsWait(params.allow_atomics_wait);
+    isolate->SetOOMErrorHandler(params.oom_error_callback);
+    isolate->Exit();
+  } else {
+    v8::Isolate::Initialize(isolate, params);
+  }
 
   v8::Locker locker(isolate);
   v8::Isolate::Scope scope(isolate);
@@ -166,20 +186,23 @@ gt_engine* gt_engine_new(gt_isolate* core,
 void gt_engine_free(gt_engine* engine) {
   engine->runtime_files.clear();
   engine->off_heap.Clear();
+  if (engine->creator) {
+    v8::Locker locker(engine->isolate);
+    engine->isolate->Enter();  // For the creator to leave.
+    engine->creator.reset();
+  }
   compat::DisposeIsolate(platform, engine->isolate);
   delete engine;
 }
 
 void gt_engine_enter(gt_engine* engine, void (*body)(void*), void* argument) {
-  v8::Locker locker(engine->isolate);
-  v8::Isolate::Scope scope(engine->isolate);
-  // The isolate may have last run on another thread's stack.
-  engine->isolate->SetStackLimit(reinterpret_cast<uintptr_t>(&locker) -
-                                 GT_GUEST_STACK_SIZE);
+  Locked locked(engine->isolate);
   // With one handle kept, the tasks of a turn share a block of them.
   v8::HandleScope handles(engine->isolate);
   v8::Integer::New(engine->isolate, 0);
   body(argument);
+  if (!engine->core)
+    return;
   // Asking takes a process-wide lock, and matters only to a call that waits.
   gt_guest* guest = engine->running ? engine->running->guest : nullptr;
   engine->core->expects_job =

@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "engine/buffers.h"
+#include "engine/image.h"
 #include "engine/off_heap.h"
 
 struct gt_engine final : node::IsolatePlatformDelegate {
@@ -13,12 +13,16 @@ struct gt_engine final : node::IsolatePlatformDelegate {
   }
   bool IdleTasksEnabled() override { return false; }
 
-  gt_isolate* core = nullptr;
+  gt_isolate* core = nullptr;  // NULL if it is for no guest.
   gt_memory* memory = nullptr;
   bool shared = false;
   unsigned unwind_grants = 0;
   size_t planned_heap_limit = 0;  // 0 once the heap has been at a limit.
   v8::Isolate* isolate = nullptr;
+  std::shared_ptr<const gt::Image> image;  // What it started from.
+  // Only if it is to be saved.
+  std::shared_ptr<gt::Image> draft;
+  std::unique_ptr<v8::SnapshotCreator> creator;
   std::shared_ptr<gt::Allocator> allocator;
   gt::OffHeapCharges off_heap;
   std::shared_ptr<v8::TaskRunner> runner;
@@ -36,6 +40,20 @@ namespace gt {
 
 // Once, on a host's thread: learns which platform and snapshot Node uses.
 bool InitializeEngine(v8::Isolate* host);
+
+// Binds an isolate to this thread.
+class Locked {
+ public:
+  explicit Locked(v8::Isolate* isolate) : locker_(isolate), scope_(isolate) {
+    // The isolate may have last run on another thread's stack.
+    isolate->SetStackLimit(reinterpret_cast<uintptr_t>(this) -
+                           GT_GUEST_STACK_SIZE);
+  }
+
+ private:
+  v8::Locker locker_;
+  v8::Isolate::Scope scope_;
+};
 
 inline gt_engine* EngineOf(v8::Isolate* isolate) {
   return static_cast<gt_engine*>(isolate->GetData(0));

@@ -194,16 +194,30 @@ void NoteStartedModules(gt_engine_context* self) {
   self->guest->atomic.starts_async_modules = !waiting.empty();
 }
 
+void TransferModules(gt_engine_context* self, SavedState* state) {
+  size_t count = self->modules.size();
+  state->Number(&count);
+  self->modules.resize(count);
+  for (size_t i = 0; i < count; i++) {
+    ModuleEntry& entry = self->modules[i];
+    state->Handle(&entry.module);
+    state->Handle(&entry.record);
+    state->Handle(&entry.evaluation);
+    if (state->is_restoring())
+      self->modules_by_hash.emplace(
+          entry.module.Get(self->engine->isolate)->GetIdentityHash(), i);
+  }
+}
+
 void ListenForImports(v8::Isolate* isolate) {
   isolate->SetHostImportModuleDynamicallyCallback(Import);
   isolate->SetHostInitializeImportMetaObjectCallback(InitializeMeta);
 }
 
-v8::FunctionCallback FindModuleNative(std::string_view name) {
-  return FindIn({{"compileModule", Compile},
-                 {"linkModule", Link},
-                 {"evaluateModule", Evaluate}},
-                name);
+NativeList ModuleNatives() {
+  return {{"compileModule", Compile},
+          {"linkModule", Link},
+          {"evaluateModule", Evaluate}};
 }
 
 }  // namespace gt

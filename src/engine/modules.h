@@ -9,8 +9,9 @@ namespace gt {
 
 // Clears the guest's `starts_async_modules` if none is left to start.
 void NoteStartedModules(gt_engine_context* context);
+void TransferModules(gt_engine_context* context, SavedState* state);
 void ListenForImports(v8::Isolate* isolate);
-v8::FunctionCallback FindModuleNative(std::string_view name);
+NativeList ModuleNatives();
 
 }  // namespace gt
 

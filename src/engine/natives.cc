@@ -256,45 +256,71 @@ void Peek(const Arguments& args) {
   args.GetReturnValue().Set(v8::Array::New(isolate, items, 2));
 }
 
-v8::FunctionCallback FindCoreNative(std::string_view name) {
-  return FindIn({{"send", WithGuest<Send>},
-                 {"echo", WithGuest<Echo>},
-                 {"awaitResult", WithGuest<AwaitResult>},
-                 {"startTimer", WithGuest<StartTimer>},
-                 {"clearTimer", WithGuest<ClearTimer>},
-                 {"close", WithGuest<Close>},
-                 {"fail", WithGuest<Fail>},
-                 {"holdMail", WithGuest<HoldMail>},
-                 {"onPromiseMade", OnPromiseMade},
-                 {"interruptIfIdle", WithGuest<InterruptIfIdle>},
-                 {"noteOldPromise", WithGuest<NoteOldPromise>},
-                 {"isOpen", WithGuest<IsOpen>},
-                 {"isCancelled", WithGuest<IsCancelled>},
-                 {"swapInvocation", WithGuest<SwapInvocation>},
-                 {"serveExports", WithGuest<ServeExports>},
-                 {"serveFunctions", WithGuest<ServeFunctions>},
-                 {"leaveObjectsToRuntime", WithGuest<LeaveObjectsToRuntime>},
-                 {"runScript", RunScript},
-                 {"runFile", RunFile},
-                 {"defineLazyGlobals", DefineLazyGlobals},
-                 {"allowCodeGeneration", AllowCodeGeneration},
-                 {"web", NewWebNative},
-                 {"peek", Peek},
-                 {"typeOf", TypeOf}},
-                name);
+void NewSharedBuffer(const Arguments& args) {
+  args.GetReturnValue().Set(v8::SharedArrayBuffer::New(args.GetIsolate(), 0));
+}
+
+NativeList CoreNatives() {
+  return {{"send", WithGuest<Send>},
+          {"echo", WithGuest<Echo>},
+          {"awaitResult", WithGuest<AwaitResult>},
+          {"startTimer", WithGuest<StartTimer>},
+          {"clearTimer", WithGuest<ClearTimer>},
+          {"close", WithGuest<Close>},
+          {"fail", WithGuest<Fail>},
+          {"holdMail", WithGuest<HoldMail>},
+          {"onPromiseMade", OnPromiseMade},
+          {"interruptIfIdle", WithGuest<InterruptIfIdle>},
+          {"noteOldPromise", WithGuest<NoteOldPromise>},
+          {"isOpen", WithGuest<IsOpen>},
+          {"isCancelled", WithGuest<IsCancelled>},
+          {"swapInvocation", WithGuest<SwapInvocation>},
+          {"serveExports", WithGuest<ServeExports>},
+          {"serveFunctions", WithGuest<ServeFunctions>},
+          {"leaveObjectsToRuntime", WithGuest<LeaveObjectsToRuntime>},
+          {"runScript", RunScript},
+          {"runFile", RunFile},
+          {"defineLazyGlobals", DefineLazyGlobals},
+          {"allowCodeGeneration", AllowCodeGeneration},
+          {"newSharedBuffer", NewSharedBuffer},
+          {nullptr, MakeNative},
+          {"peek", Peek},
+          {"typeOf", TypeOf}};
+}
+
+const NativeList& AllNatives() {
+  // Never freed: an abandoned thread may outlive the static destructors.
+  static const NativeList* all = [] {
+    auto* list = new NativeList;
+    for (const NativeList& part :
+         {CoreNatives(), ModuleNatives(), GuardNatives(), WebNatives()})
+      list->insert(list->end(), part.begin(), part.end());
+    return list;
+  }();
+  return *all;
+}
+
+v8::FunctionCallback FindNative(std::string_view name) {
+  for (const NativeFunction& each : AllNatives()) {
+    if (each.name && name == each.name)
+      return each.callback;
+  }
+  return nullptr;
 }
 
 }  // namespace
+
+void ListNativeAddresses(std::vector<intptr_t>* addresses) {
+  for (const NativeFunction& each : AllNatives())
+    addresses->push_back(reinterpret_cast<intptr_t>(each.callback));
+  addresses->push_back(reinterpret_cast<intptr_t>(GetLazyGlobal));
+}
 
 void MakeNative(const Arguments& args) {
   v8::Isolate* isolate = args.GetIsolate();
   v8::String::Utf8Value text(isolate, args[0]);
   std::string_view name = *text ? *text : "";
-  v8::FunctionCallback callback = FindCoreNative(name);
-  if (!callback)
-    callback = FindModuleNative(name);
-  if (!callback)
-    callback = FindGuardNative(name);
+  v8::FunctionCallback callback = FindNative(name);
   MaybeLocal<v8::Function> made;
   if (callback)
     made = NewFunction(isolate, callback);

@@ -11,6 +11,10 @@ namespace gt {
 // (name): the native of that name, or undefined.
 void MakeNative(const Arguments& args);
 
+// Appends every callback that a guest's heap can point to. V8 aborts if it
+// saves a context that holds any other.
+void ListNativeAddresses(std::vector<intptr_t>* addresses);
+
 }  // namespace gt
 
 #endif  // GT_ENGINE_NATIVES_H_

@@ -19,6 +19,7 @@ class OffHeapCharges {
            const std::shared_ptr<v8::BackingStore>& store);
   // The present size of the stores.
   size_t GrowableBytes(v8::Isolate* isolate) const;
+  bool IsEmpty() const { return fixed_.empty() && growable_.empty(); }
   // Before the isolate is disposed of.
   void Clear();
 

@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 #include <string_view>
+#include <vector>
 
 #include "engine/compat.h"
 #include "engine/core.h"
@@ -47,20 +48,10 @@ inline MaybeLocal<v8::Function> NewFunction(v8::Isolate* isolate,
 }
 
 struct NativeFunction {
-  const char* name;
+  const char* name;  // NULL if the runtime cannot ask for it.
   v8::FunctionCallback callback;
 };
-
-// NULL if none has that name.
-inline v8::FunctionCallback FindIn(
-    std::initializer_list<NativeFunction> natives,
-    std::string_view name) {
-  for (const NativeFunction& each : natives) {
-    if (name == each.name)
-      return each.callback;
-  }
-  return nullptr;
-}
+using NativeList = std::vector<NativeFunction>;
 
 }  // namespace gt
 

@@ -7,8 +7,6 @@
 #include <cstring>
 #include <memory>
 
-#include "engine/values.h"
-
 extern "C" {
 #include "web/service.h"
 #include "web/url.h"
@@ -257,8 +255,7 @@ constexpr struct {
     {"updateUrl", UpdateUrl},
 };
 
-}  // namespace
-
+// (checkpoint): the object that lib/guest/web/services.js describes.
 void NewWebNative(const Arguments& info) {
   if (!info[0]->IsFunction())
     return ThrowBadArgument(info);
@@ -276,6 +273,15 @@ void NewWebNative(const Arguments& info) {
       return;
   }
   info.GetReturnValue().Set(web);
+}
+
+}  // namespace
+
+NativeList WebNatives() {
+  NativeList list = {{"web", NewWebNative}, {nullptr, RunService}};
+  for (const auto& function : kFunctions)
+    list.push_back({nullptr, function.callback});
+  return list;
 }
 
 }  // namespace gt

@@ -3,13 +3,11 @@
 #ifndef GT_ENGINE_WEB_H_
 #define GT_ENGINE_WEB_H_
 
-#include <v8.h>
+#include "engine/values.h"
 
 namespace gt {
 
-// native.web(checkpoint): gives the object that lib/guest/web/services.js
-// describes.
-void NewWebNative(const v8::FunctionCallbackInfo<v8::Value>& info);
+NativeList WebNatives();
 
 }  // namespace gt
 

@@ -97,7 +97,8 @@ describe('stats()', () => {
       await terminateAll();
       return { busy, done: await when(({ isolates, busySlots }) => isolates === 2 && !busySlots) };
     }, { env: { NODE_GREEN_THREADS_POOL_SIZE: '3' }, timeoutMs: 8000 });
-    const { carriers, ...busy } = seen.busy;
+    const { carriers, snapshot, ...busy } = seen.busy;
+    assert.match(snapshot, /^(small|pending|node)$/);
     assert.ok(carriers >= 2);
     assert.deepEqual(busy, {
       slots: 3,

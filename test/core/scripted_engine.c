@@ -59,6 +59,8 @@ gt_engine* gt_engine_new(gt_isolate* isolate,
   gt_engine* engine = allocate(sizeof *engine);
   engine->isolate = isolate;
   engine->memory = memory;
+  engine->is_for_saving = config->is_for_saving;
+  engine->has_image = config->image != NULL;
   ADD(census.engines, 1);
   return engine;
 }
@@ -67,6 +69,34 @@ void gt_engine_free(gt_engine* engine) {
   CHECK(!GET(engine->entered) && !engine->contexts);
   free(engine);
   ADD(census.engines, -1);
+}
+
+bool gt_engine_can_save(void) {
+  return true;
+}
+
+static void free_image(gt_resource* image) {
+  free(image);
+  ADD(census.images, -1);
+}
+
+gt_resource* gt_engine_save(gt_engine* engine, gt_engine_context* context) {
+  CHECK(engine->is_for_saving && !GET(engine->entered));
+  while (GET(census.holds_saves))
+    uv_sleep(1);
+  if (context) {
+    SWAP(engine->entered, true);
+    gt_engine_context_free(context);
+    SWAP(engine->entered, false);
+  }
+  gt_resource* image = allocate(sizeof *image);
+  gt_resource_init(image, GT_RESOURCE_IMAGE, free_image);
+  ADD(census.images, 1);
+  return image;
+}
+
+bool gt_engine_context_is_sound(gt_engine_context* context) {
+  return context->engine->has_image && !GET(census.spoils_images);
 }
 
 void gt_engine_enter(gt_engine* engine, void (*body)(void*), void* argument) {

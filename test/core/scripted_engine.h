@@ -15,6 +15,8 @@ struct gt_engine {
   atomic_bool entered;
   atomic_bool interrupted;
   atomic_bool terminated;
+  bool is_for_saving;
+  bool has_image;
   size_t contexts;
   size_t live_bytes;        // What scripts say that they hold,
   size_t garbage;           // and what a collection would free.
@@ -39,6 +41,9 @@ typedef struct {
   atomic_int most_running;
   atomic_bool out_of_engines;
   atomic_bool out_of_contexts;
+  atomic_int images;
+  atomic_bool holds_saves;  // gt_engine_save() waits while this is set.
+  atomic_bool spoils_images;
 } script_census;
 
 extern script_census census;

@@ -14,7 +14,9 @@ const main = {
   env: undefined,
   /** A script's globals; a module's once it has run to its end. @type {Record<string, unknown> | undefined} */
   exports: undefined,
-  /** Functions that were listed before the table of stubs was loaded. It gives them its first ids. @type {unknown[] | undefined} */
+  /** Set by host.js on first use, which an export's getter may be. @type {import('../../rpc/peer').Peer | undefined} */
+  host: undefined,
+  /** Functions that were listed before the table of stubs was made. It gives them its first ids. @type {unknown[] | undefined} */
   listed: undefined,
   /** Set by early-mail.js while it holds messages, which must be delivered before any call is served. @type {((finish: () => void) => void) | undefined} */
   beforeLoaded: undefined,
@@ -45,18 +47,12 @@ function withExports(use) {
 }
 
 /**
- * A function, since an export's getter may load the table while the exports are listed.
- * @typedef {() => import('../../rpc/stubs').StubTable | undefined} StubsIfLoaded
- */
-
-/**
  * Gives functions their ids here, so that a module of nothing else needs no
  * table of stubs until its calls do.
  * @param {Record<string, unknown>} exports
- * @param {StubsIfLoaded} stubsIfLoaded
  * @returns {unknown[]} The first id; then each export's name, its id's offset or -1, and any other value.
  */
-function describeExports(exports, stubsIfLoaded) {
+function describeExports(exports) {
   const names = keys(exports);
   /** @type {unknown[]} */
   const functions = [];
@@ -69,7 +65,7 @@ function describeExports(exports, stubsIfLoaded) {
     const value = exports[names[i]];
     const isFunction = typeof value === 'function';
     let offset = isFunction ? indexOf(functions, value) : -1;
-    if (isFunction && offset < 0 && functions.length < MAX_LISTED && !stubsIfLoaded()?.isImported(value)) {
+    if (isFunction && offset < 0 && functions.length < MAX_LISTED && !main.host?.stubs.isImported(value)) {
       offset = functions.length;
       push(functions, value);
     }
@@ -79,15 +75,14 @@ function describeExports(exports, stubsIfLoaded) {
     if (offset >= 0) push(list, undefined);
     else push(list, isFunction ? new (require('../../rpc/references').Placeholder)(value, exports) : value);
   }
-  const stubs = stubsIfLoaded();
+  const stubs = main.host?.stubs;
   if (stubs) list[0] = stubs.exportAll(functions, exports);
   else main.listed = functions;
   native.serveFunctions(/** @type {number} */ (list[0]), functions);
   return mayHoldFunctions ? require('../../rpc/substitute').substituteExports(list) : list;
 }
 
-/** @param {StubsIfLoaded} stubsIfLoaded */
-const listExports = (stubsIfLoaded) => withExports((exports) => describeExports(exports, stubsIfLoaded));
+const listExports = () => withExports(describeExports);
 
 /** @param {any} exports */
 function onLoaded(exports) {

@@ -38,7 +38,15 @@ class HostPeer extends Peer {
   }
 }
 
-const host = new HostPeer();
-if (main.listed) host.stubs.exportAll(main.listed, main.exports);
+function newHost() {
+  const host = new HostPeer();
+  if (main.listed) host.stubs.exportAll(main.listed, main.exports);
+  return host;
+}
 
-module.exports = { host };
+module.exports = {
+  // Made on first use, since exports are listed faster without it.
+  get host() {
+    return (main.host ??= newHost());
+  },
+};

@@ -42,6 +42,8 @@ export function runScript(source: string, filename: string): unknown;
 export function runFile(name: string, exports: object, require: Function, module: object): true | undefined;
 export function defineLazyGlobals(...names: string[]): void;
 export function allowCodeGeneration(strings: boolean, wasm: boolean): void;
+/** An empty one, to find its class by. */
+export function newSharedBuffer(): SharedArrayBuffer;
 /** Makes the object that web/services.js describes. */
 export function web(checkpoint: () => void): object;
 /** Tells proxies, promises by state, weak collections and boxed values from other objects. */

@@ -14,6 +14,8 @@ const { loadBinary } = require('./binary');
  * @property {() => void} unpinHeirs
  * @property {() => void} assumeNoSnapshot
  * @property {(findHook: (name: string) => Function, slots: number, cpus: number, isMainThread: boolean) => Link | undefined} start
+ * @property {(mode: number) => void} setSnapshotMode
+ * @property {() => number} snapshotState
  * @property {(name: string, text: Uint8Array, twoByte: boolean) => boolean} defineSource
  * @property {(name: string) => string | undefined} readSource
  * @property {() => void} takeSources In a helper: defines those of its host.

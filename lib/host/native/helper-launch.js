@@ -23,11 +23,12 @@ function icuData() {
   return given ? given[1] ?? given[2] : process.env.NODE_ICU_DATA;
 }
 
-/** A helper's environment has only what Node needs to be the same Node as the host's. It starts in another folder. */
+/** A helper's environment has only what Node needs to be the same Node as the host's, and our snapshot's mode. It starts in another folder. */
 function prepareLaunch() {
   if (!binding.hasHelpers) return;
   const [data, zones] = [icuData(), process.env.ICU_TIMEZONE_FILES_DIR].map((folder) => folder && resolve(folder));
-  const variables = Object.entries({ LD_LIBRARY_PATH: libraryPath(), NODE_ICU_DATA: data, ICU_TIMEZONE_FILES_DIR: zones });
+  const { NODE_GREEN_THREADS_SNAPSHOT } = process.env;
+  const variables = Object.entries({ LD_LIBRARY_PATH: libraryPath(), NODE_ICU_DATA: data, ICU_TIMEZONE_FILES_DIR: zones, NODE_GREEN_THREADS_SNAPSHOT });
   const text = variables.map(([name, value]) => (value ? `${name}=${value}\0` : '')).join('');
   if (!binding.prepareLaunch(text)) throw statusError(Status.NO_MEMORY);
 }

@@ -9,6 +9,7 @@ const binding = require('./binding');
 const { adoptBytes } = require('./foreign-bytes');
 const { hasNoSnapshot } = require('./node-snapshot');
 const { placeThreads } = require('./placement');
+const { snapshotMode } = require('./snapshot-mode');
 const { cloneError, threadError } = require('../../rpc/errors');
 const { applyNotes } = require('../../rpc/notes');
 const { claim, describe, revive } = require('../../rpc/outgoing');
@@ -103,6 +104,7 @@ function ensureStarted() {
   if (hasNoSnapshot()) binding.assumeNoSnapshot();
   ownLink = binding.start(findHook, poolSize(ownCpus), processCpus, isMainThread);
   if (!ownLink) throw threadError('UNSUPPORTED', 'Isolates cannot be made in this build of Node.js, unless it is started with --no-node-snapshot');
+  binding.setSnapshotMode(snapshotMode(warn));
   if (isMainThread && binding.claimProcess()) hookProcess();
   return ownLink;
 }

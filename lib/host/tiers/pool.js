@@ -7,6 +7,9 @@ const { readLimits } = require('../validation/resource-limits');
 const { ensureStarted, holdLoop } = require('../native/runtime');
 const { knownOptions, number, oneOf } = require('../validation/validate');
 
+/** In the order of gt_image_state. */
+const SNAPSHOT_STATES = ['pending', 'small', 'node'];
+
 /** @param {Promise<void>} promise */
 function holdingLoop(promise) {
   holdLoop(1);
@@ -33,7 +36,8 @@ function stats() {
   const [slots, busySlots, carriers, isolates, warmIsolates, abandonedIsolates, abandonedBytes, spilledGuests, ...census] = binding.stats();
   const [idle, ready, running, parked, stopping] = census;
   const guests = { idle, ready, running, parked, stopping };
-  return { slots, busySlots, carriers, guests, isolates, warmIsolates, abandonedIsolates, abandonedBytes, spilledGuests };
+  const snapshot = SNAPSHOT_STATES[binding.snapshotState()];
+  return { slots, busySlots, carriers, guests, isolates, warmIsolates, abandonedIsolates, abandonedBytes, spilledGuests, snapshot };
 }
 
 module.exports = { setWarmPoolSize, stats };

@@ -18,8 +18,14 @@ typedef struct {
   gt_memory_limits limits;
   gt_resource* group;  // The engine's isolate group, or NULL for the default.
   bool shared;         // Holds any number of guests.
+  // What gt_engine_save() gave, or NULL for Node's own snapshot. The engine
+  // keeps what it needs of it. If it holds a context, each new one is a copy.
+  gt_resource* image;
+  bool is_for_saving;  // Only if gt_engine_can_save().
 } gt_isolate_config;
 
+// `isolate` is NULL for an engine that will have no guest. Its jobs are
+// dropped.
 gt_engine* gt_engine_new(gt_isolate* isolate,
                          const gt_isolate_config* config,
                          gt_memory* memory);
@@ -29,10 +35,18 @@ void gt_engine_free(gt_engine* engine);
 // Binds the isolate to this thread while `body` runs.
 void gt_engine_enter(gt_engine* engine, void (*body)(void*), void* argument);
 
+bool gt_engine_can_save(void);
+// Makes an image of an engine that is for saving, outside gt_engine_enter(). It
+// takes the engine's one context, if any, which must have no microtasks. Only
+// gt_engine_free() may follow. NULL on failure.
+gt_resource* gt_engine_save(gt_engine* engine, gt_engine_context* context);
+
 // ---- Only inside gt_engine_enter().
 
 // Runs no guest code. With `warm`, it also does what start-up can do early.
 gt_engine_context* gt_engine_context_new(gt_engine* engine, bool warm);
+// Whether a copy from an image works. No guest may have it afterwards.
+bool gt_engine_context_is_sound(gt_engine_context* context);
 void gt_engine_context_bind(gt_engine_context* context, gt_guest* guest);
 void gt_engine_context_free(gt_engine_context* context);
 

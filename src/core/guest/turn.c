@@ -1,5 +1,6 @@
 #include "core/guest/turn.h"
 
+#include "core/guest/base_image.h"
 #include "core/guest/job.h"
 #include "core/guest/registry.h"
 #include "core/guest/task.h"
@@ -178,7 +179,9 @@ static void build(gt_isolate* isolate, bool wanted) {
   if (!needed)
     return;
 
-  isolate->engine = gt_engine_new(isolate, &isolate->config, isolate->memory);
+  gt_isolate_config config = isolate->config;
+  config.image = gt_base_image_for(&config);
+  isolate->engine = gt_engine_new(isolate, &config, isolate->memory);
   if (!isolate->engine) {
     gt_isolate_stop_guests(isolate, GT_STOP_OUT_OF_MEMORY);
     tear_down_stopped_guests(isolate);

@@ -12,6 +12,7 @@ typedef enum {
   GT_RESOURCE_SHARED_BUFFER,
   GT_RESOURCE_WASM_MODULE,
   GT_RESOURCE_ISOLATE_GROUP,
+  GT_RESOURCE_IMAGE,
   // A buffer that was copied, or came from another process. Its bytes are from
   // malloc().
   GT_RESOURCE_COPIED_BUFFER,

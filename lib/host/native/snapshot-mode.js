@@ -1,0 +1,20 @@
+'use strict';
+// Whether, and when, the core derives the small snapshot (src/core/guest/base_image.h).
+
+/** In the order of gt_image_mode. */
+const MODES = ['auto', 'always', 'off'];
+
+// Under a profiler's flags V8 may give functions machine code of their own, and it crashes as it saves
+// that. Under the last two it keeps strings in a heap that all isolates share.
+const FLAGS_AGAINST = /(^| )--(interpreted.frames.native.stack|perf.(basic.)?prof|harmony.struct|shared.string.table)/;
+
+/** @param {(message: string) => void} warn */
+function snapshotMode(warn) {
+  if (FLAGS_AGAINST.test([process.env.NODE_OPTIONS, ...process.execArgv].join(' '))) return MODES.indexOf('off');
+  const text = process.env.NODE_GREEN_THREADS_SNAPSHOT || 'auto';
+  if (MODES.includes(text)) return MODES.indexOf(text);
+  warn(`NODE_GREEN_THREADS_SNAPSHOT must be auto, always or off, not '${text}'. Using auto.`);
+  return MODES.indexOf('auto');
+}
+
+module.exports = { snapshotMode };
