@@ -1,5 +1,6 @@
 #include "core/guest/capacity.h"
 
+#include "core/guest/base_image.h"
 #include "core/memory/total_memory.h"
 #include "core/os/os.h"
 #include "core/sched/carrier.h"
@@ -7,6 +8,7 @@
 
 // Enough for an idle isolate on any supported version of V8, and its carrier.
 static const uint64_t kMappingsEach = 20;
+static const uint64_t kMappingsEachFromImage = 12;
 static const uint64_t kAddressSpaceEach = 850 * GT_MB;
 
 // Any isolate may come to hold a carrier: a stack, and the guard page under it.
@@ -26,8 +28,11 @@ static _Atomic(const char*) last_shortage;
 
 // A tenth of the mappings stays free for the heaps that exist, and for the
 // host.
-static uint64_t room_in_mappings(uint64_t spare, uint64_t limit) {
-  return gt_saturating_sub(spare, limit / 10) / kMappingsEach;
+static uint64_t room_in_mappings(uint64_t spare,
+                                 uint64_t limit,
+                                 bool has_image) {
+  return gt_saturating_sub(spare, limit / 10) /
+         (has_image ? kMappingsEachFromImage : kMappingsEach);
 }
 
 static uint64_t room_in_space(uint64_t spare) {
@@ -43,7 +48,8 @@ static uint64_t count_room(size_t built, size_t unbuilt) {
                                         carriers_to_come * kCarrierMappings);
   uint64_t space = gt_saturating_sub(gt_os_spare_address_space(),
                                      carriers_to_come * GT_CARRIER_STACK_SIZE);
-  uint64_t by_mappings = room_in_mappings(mappings, limit);
+  uint64_t by_mappings = room_in_mappings(
+      mappings, limit, gt_base_image_state() == GT_IMAGE_READY);
   uint64_t by_space = room_in_space(space);
   scarcest = by_mappings < by_space ? "mappings" : "address-space";
   return gt_saturating_sub(gt_min(by_mappings, by_space), unbuilt);
@@ -89,7 +95,7 @@ const char* gt_capacity_last_shortage(void) {
 
 uint64_t gt_capacity_of_new_process(void) {
   uint64_t mappings = gt_os_mapping_limit();
-  return gt_min(gt_min(room_in_mappings(mappings, mappings),
+  return gt_min(gt_min(room_in_mappings(mappings, mappings, false),
                        room_in_space(gt_os_address_space_limit())),
                 kMostIsolates);
 }
