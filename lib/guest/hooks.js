@@ -31,6 +31,8 @@ module.exports = {
   uncaught: (/** @type {unknown} */ error) => require('./base/uncaught').reportUncaught(error),
   /** @type {typeof import('./modules/graph').importDynamically} */
   importModule: (specifier, referrer, attributes) => require('./modules/graph').importDynamically(specifier, referrer, attributes),
+  /** @type {typeof import('./modules/meta').fillMeta} */
+  fillMeta: (meta, module) => require('./modules/meta').fillMeta(meta, module),
 
   // For the calls that src/engine/direct_calls.cc cannot finish alone.
   newOutgoing: (/** @type {boolean} */ isData) => new (require('../rpc/outgoing').Outgoing)(isData ? undefined : host()),

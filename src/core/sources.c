@@ -131,7 +131,7 @@ static uint64_t hash_text(gt_bytes text, unsigned kind) {
 }
 
 static size_t size_of(const gt_source* source) {
-  size_t size = sizeof *source + source->text.size;
+  size_t size = sizeof *source + source->text.size + source->tag_size;
   for (int kind = 0; kind < GT_CODE_KINDS; kind++) {
     const gt_bytes* code = source->code[kind];
     size += code ? code->size : 0;
@@ -166,21 +166,24 @@ static gt_source* find(uint64_t hash) {
   return source;
 }
 
-gt_source* gt_sources_intern(gt_bytes text, unsigned kind) {
-  if (!text.size || text.size > kLargestCached)
+gt_source* gt_sources_intern(gt_bytes key, size_t tag_size, unsigned kind) {
+  if (!key.size || key.size > kLargestCached)
     return NULL;
-  uint64_t hash = hash_text(text, kind);
+  uint64_t hash = hash_text(key, kind);
   gt_source* source = find(hash);
   if (source) {
-    if (source->kind == kind && source->text.size == text.size &&
-        memcmp(source->text.bytes, text.bytes, text.size) == 0)
+    if (source->kind == kind && source->tag_size == tag_size &&
+        source->text.size + tag_size == key.size &&
+        memcmp(source->text.bytes, key.bytes, key.size) == 0)
       return source;
     gt_source_release(source);
     return NULL;
   }
-  source = new_source(text, kind);
+  source = new_source(key, kind);
   if (!source)
     return NULL;
+  source->text.size -= tag_size;
+  source->tag_size = tag_size;
   source->hash = hash;
   gt_lock_take(&sources.lock);
   if (!gt_table_get(&sources.by_hash, hash) &&

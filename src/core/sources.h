@@ -20,6 +20,8 @@ typedef struct {
   // Each is set once, by whoever compiles it first.
   GT_ATOMIC(gt_bytes*) code[GT_CODE_KINDS];
   gt_bytes text;
+  size_t tag_size;  // The bytes after the text, which must match too.
+  GT_ATOMIC(bool) has_module_syntax;  // Found by compiling it as CommonJS.
   unsigned kind;  // The engine's: sources of different kinds never match.
   uint64_t hash;
   gt_list by_age;  // Under the cache's lock.
@@ -36,9 +38,9 @@ gt_bytes gt_sources_pack(void);
 // Defines each source in what the host's gt_sources_pack() gave.
 bool gt_sources_unpack(gt_bytes pack);
 
-// A reference to the entry with this text, which is added if need be. NULL if
-// the text is not worth caching.
-gt_source* gt_sources_intern(gt_bytes text, unsigned kind);
+// A reference to the entry with this key, which is added if need be. The key is
+// the text, and then `tag_size` bytes more. NULL if it is not worth caching.
+gt_source* gt_sources_intern(gt_bytes key, size_t tag_size, unsigned kind);
 void gt_source_release(gt_source* source);
 // Keeps a copy.
 void gt_source_set_code(gt_source* source, gt_code_kind kind, gt_bytes code);

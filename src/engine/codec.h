@@ -32,6 +32,7 @@ enum class Hook {
   kStart,
   kUncaught,
   kImportModule,
+  kFillMeta,
   kLazyGlobal,
   kNothing,
   // For direct_calls.h.

@@ -197,11 +197,12 @@ inline void* GetEmbedderPointer(v8::Local<v8::Context> context) {
 
 inline v8::ScriptOrigin Origin([[maybe_unused]] v8::Isolate* isolate,
                                v8::Local<v8::Value> name,
-                               bool is_module) {
+                               bool is_module,
+                               int first_line = 0) {
 #if GT_V8_AT_LEAST(12, 4)
-  return {name, 0, 0, false, -1, {}, false, false, is_module};
+  return {name, first_line, 0, false, -1, {}, false, false, is_module};
 #else
-  return {isolate, name, 0, 0, false, -1, {}, false, false, is_module};
+  return {isolate, name, first_line, 0, false, -1, {}, false, false, is_module};
 #endif
 }
 
@@ -213,6 +214,34 @@ inline v8::Local<v8::Data> Element(
   return array->Get(index);
 #else
   return array->Get(context, index);
+#endif
+}
+
+// False for `import source` and its like.
+inline bool IsPlainImport(
+    [[maybe_unused]] v8::Local<v8::ModuleRequest> request) {
+#if GT_V8_AT_LEAST(13, 6)
+  return request->GetPhase() == v8::ModuleImportPhase::kEvaluation;
+#else
+  return true;
+#endif
+}
+
+// `refuse` answers import.source() and its like, for which V8 aborts if it has
+// no callback.
+template <v8::HostImportModuleDynamicallyCallback plain,
+          v8::MaybeLocal<v8::Promise> (*refuse)()>
+void SetImportCallbacks(v8::Isolate* isolate) {
+  isolate->SetHostImportModuleDynamicallyCallback(plain);
+#if GT_V8_AT_LEAST(13, 6)
+  isolate->SetHostImportModuleWithPhaseDynamicallyCallback(
+      [](v8::Local<v8::Context> context, v8::Local<v8::Data> options,
+         v8::Local<v8::Value> referrer, v8::Local<v8::String> specifier,
+         v8::ModuleImportPhase phase, v8::Local<v8::FixedArray> attributes) {
+        return phase == v8::ModuleImportPhase::kEvaluation
+                   ? plain(context, options, referrer, specifier, attributes)
+                   : refuse();
+      });
 #endif
 }
 

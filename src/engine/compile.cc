@@ -2,8 +2,10 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include "engine/host_flags.h"
+#include "engine/intern.h"
 #include "engine/isolate.h"
 #include "engine/shared_text.h"
 
@@ -12,11 +14,8 @@ namespace {
 
 using v8::ScriptCompiler;
 
-enum SourceKind : unsigned { kScript = 2, kModule = 4 };
-
-// Shorter sources compile faster than they can be looked up.
-constexpr int kShortestCached = 256;
-constexpr int kLongestCached = 8 << 20;
+// For a shorter text, an external string costs more than it saves.
+constexpr int kShortestShared = 512;
 // The runtime's small files are used nearly whole, so they are compiled so.
 constexpr size_t kLargestEager = 32 << 10;
 
@@ -29,6 +28,15 @@ class CacheEntry {
                                         : GT_CODE_FOR_NODE) {}
   CacheEntry(const CacheEntry&) = delete;
   ~CacheEntry() { gt_source_release(source_); }
+
+  gt_source* source() const { return source_; }
+
+  // A script keeps its text for good, so it gets the copy that isolates share.
+  Local<v8::String> Share(Local<v8::String> text) const {
+    if (!source_ || text->Length() < kShortestShared || text->IsExternal())
+      return text;
+    return TextOf(engine_->isolate, source_).FromMaybe(text);
+  }
 
   // For a ScriptCompiler::Source to own.
   ScriptCompiler::CachedData* NewCode() const {
@@ -56,35 +64,6 @@ class CacheEntry {
   gt_source* source_;
   gt_code_kind kind_;
 };
-
-template <typename Char>
-gt_source* InternAs(v8::Isolate* isolate,
-                    Local<v8::String> source,
-                    Local<v8::String> name,
-                    unsigned kind) {
-  size_t length = static_cast<size_t>(source->Length()) + name->Length();
-  std::unique_ptr<Char[]> text(new (std::nothrow) Char[length]);
-  if (!text)
-    return nullptr;
-  compat::Write(isolate, name, text.get());
-  compat::Write(isolate, source, text.get() + name->Length());
-  return gt_sources_intern(
-      {length * sizeof(Char), reinterpret_cast<const uint8_t*>(text.get())},
-      kind | name->Length() << 3);
-}
-
-// The name is part of the key, since compiled code remembers it.
-gt_source* Intern(v8::Isolate* isolate,
-                  Local<v8::String> source,
-                  Local<v8::String> name,
-                  SourceKind kind) {
-  if (source->Length() < kShortestCached || source->Length() > kLongestCached ||
-      name->Length() > kLongestCached)
-    return nullptr;
-  if (source->IsOneByte() && name->IsOneByte())
-    return InternAs<uint8_t>(isolate, source, name, kind);
-  return InternAs<uint16_t>(isolate, source, name, kind | kTwoByteSource);
-}
 
 ScriptCompiler::CompileOptions OptionsFor(const ScriptCompiler::Source& source,
                                           bool eager = false) {
@@ -142,6 +121,36 @@ MaybeLocal<v8::UnboundScript> CompileUnbound(v8::Isolate* isolate,
   return script;
 }
 
+MaybeLocal<v8::Script> CompileCached(v8::Isolate* isolate,
+                                     CacheEntry* cache,
+                                     Local<v8::String> text,
+                                     const v8::ScriptOrigin& origin) {
+  ScriptCompiler::Source source(cache->Share(text), origin, cache->NewCode());
+  Local<v8::Script> script;
+  if (CheckForNativesSyntax(isolate, text, origin) &&
+      ScriptCompiler::Compile(isolate->GetCurrentContext(), &source,
+                              OptionsFor(source))
+          .ToLocal(&script) &&
+      cache->WantsCode())
+    cache->Keep(ScriptCompiler::CreateCodeCache(script->GetUnboundScript()));
+  return script;
+}
+
+// V8 tells why a script does not parse only by its message.
+bool IsForModuleSyntax(v8::Isolate* isolate, const v8::TryCatch& caught) {
+  if (!caught.HasCaught() || caught.HasTerminated() ||
+      caught.Message().IsEmpty())
+    return false;
+  v8::String::Utf8Value message(isolate, caught.Message()->Get());
+  for (const char* sign : {"Cannot use import statement outside a module",
+                           "Unexpected token 'export'",
+                           "Cannot use 'import.meta' outside a module"}) {
+    if (*message && strstr(*message, sign))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void RethrowWithLocation(v8::Isolate* isolate, v8::TryCatch* caught) {
@@ -183,28 +192,39 @@ MaybeLocal<v8::Function> CompileRuntimeFile(v8::Isolate* isolate,
 MaybeLocal<v8::Script> CompileScript(v8::Isolate* isolate,
                                      Local<v8::String> text,
                                      Local<v8::String> filename) {
-  CacheEntry cache(isolate, Intern(isolate, text, filename, kScript));
-  ScriptCompiler::Source source(text, compat::Origin(isolate, filename, false),
-                                cache.NewCode());
+  CacheEntry cache(isolate,
+                   Intern(isolate, text, filename, SourceKind::kScript));
   v8::TryCatch caught(isolate);
-  Local<v8::Script> script;
-  if (!CheckForNativesSyntax(isolate, text,
-                             compat::Origin(isolate, filename, false)) ||
-      !ScriptCompiler::Compile(isolate->GetCurrentContext(), &source,
-                               OptionsFor(source))
-           .ToLocal(&script))
+  MaybeLocal<v8::Script> script = CompileCached(
+      isolate, &cache, text, compat::Origin(isolate, filename, false));
+  RethrowWithLocation(isolate, &caught);
+  return script;
+}
+
+MaybeLocal<v8::Script> CompileCommonJs(v8::Isolate* isolate,
+                                       Local<v8::String> text,
+                                       Local<v8::String> url,
+                                       bool may_be_module) {
+  CacheEntry cache(isolate, Intern(isolate, text, url, SourceKind::kCommonJs));
+  gt_source* source = cache.source();
+  if (may_be_module && source && source->has_module_syntax)
+    return {};
+  v8::TryCatch caught(isolate);
+  MaybeLocal<v8::Script> script = CompileCached(
+      isolate, &cache, text, compat::Origin(isolate, url, false, -1));
+  if (!may_be_module || !IsForModuleSyntax(isolate, caught))
     RethrowWithLocation(isolate, &caught);
-  else if (cache.WantsCode())
-    cache.Keep(ScriptCompiler::CreateCodeCache(script->GetUnboundScript()));
+  else if (source)
+    source->has_module_syntax = true;
   return script;
 }
 
 MaybeLocal<v8::Module> CompileModule(v8::Isolate* isolate,
                                      Local<v8::String> text,
                                      Local<v8::String> url) {
-  CacheEntry cache(isolate, Intern(isolate, text, url, kModule));
-  ScriptCompiler::Source source(text, compat::Origin(isolate, url, true),
-                                cache.NewCode());
+  CacheEntry cache(isolate, Intern(isolate, text, url, SourceKind::kModule));
+  ScriptCompiler::Source source(
+      cache.Share(text), compat::Origin(isolate, url, true), cache.NewCode());
   v8::TryCatch caught(isolate);
   Local<v8::Module> module;
   if (!CheckForNativesSyntax(isolate, text,

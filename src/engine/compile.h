@@ -14,6 +14,12 @@ MaybeLocal<v8::Function> CompileRuntimeFile(v8::Isolate* isolate,
 MaybeLocal<v8::Script> CompileScript(v8::Isolate* isolate,
                                      Local<v8::String> source,
                                      Local<v8::String> filename);
+// The first line is the wrapper's, and does not count. If it `may_be_module`
+// and has a module's syntax, the result is empty though nothing is thrown.
+MaybeLocal<v8::Script> CompileCommonJs(v8::Isolate* isolate,
+                                       Local<v8::String> source,
+                                       Local<v8::String> url,
+                                       bool may_be_module);
 MaybeLocal<v8::Module> CompileModule(v8::Isolate* isolate,
                                      Local<v8::String> source,
                                      Local<v8::String> url);

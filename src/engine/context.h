@@ -12,7 +12,7 @@ namespace gt {
 
 struct ModuleEntry {
   v8::Global<v8::Module> module;
-  v8::Global<v8::Object> record;       // lib/guest/modules/graph.js's.
+  v8::Global<v8::Object> record;       // lib/guest/modules/table.js's.
   v8::Global<v8::Promise> evaluation;  // Once it has had to wait for imports.
 };
 

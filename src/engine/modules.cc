@@ -2,6 +2,7 @@
 
 #include "engine/compile.h"
 #include "engine/context.h"
+#include "engine/intern.h"
 
 namespace gt {
 namespace {
@@ -14,8 +15,8 @@ MaybeLocal<v8::Module> ModuleAt(v8::Isolate* isolate, Local<Value> index) {
   return {};
 }
 
-// Reads a field of the record that the module was compiled with.
-MaybeLocal<Value> FieldOf(Local<v8::Module> module, const char* name) {
+// The record that the module was compiled with.
+MaybeLocal<v8::Object> RecordOf(Local<v8::Module> module) {
   v8::Isolate* isolate = v8::Isolate::GetCurrent();
   gt_engine_context* self = ContextOf(isolate);
   if (!self)
@@ -24,8 +25,7 @@ MaybeLocal<Value> FieldOf(Local<v8::Module> module, const char* name) {
   for (auto each = range.first; each != range.second; ++each) {
     const ModuleEntry& entry = self->modules[each->second];
     if (entry.module == module)
-      return entry.record.Get(isolate)->Get(isolate->GetCurrentContext(),
-                                            Name(isolate, name));
+      return entry.record.Get(isolate);
   }
   return {};
 }
@@ -46,30 +46,42 @@ MaybeLocal<v8::Object> ToAttributes(v8::Isolate* isolate,
   return attributes;
 }
 
+// Finds the index at `record.indices[type][specifier]`. The runtime has refused
+// any attribute but `type`.
 MaybeLocal<v8::Module> Resolve(Local<v8::Context> context,
                                Local<v8::String> specifier,
-                               Local<v8::FixedArray>,
+                               Local<v8::FixedArray> attributes,
                                Local<v8::Module> referrer) {
   v8::Isolate* isolate = v8::Isolate::GetCurrent();
-  Local<Value> indices;
-  Local<Value> index = v8::Undefined(isolate);
-  if (FieldOf(referrer, "indices").ToLocal(&indices) && indices->IsObject() &&
-      !indices.As<v8::Object>()->Get(context, specifier).ToLocal(&index))
-    return {};
-  return ModuleAt(isolate, index);
+  Local<Value> type = v8::String::Empty(isolate);
+  if (attributes->Length() > 1)
+    type = compat::Element(context, attributes, 1).As<Value>();
+  Local<Value> found =
+      RecordOf(referrer).FromMaybe(Local<Value>(v8::Undefined(isolate)));
+  for (Local<Value> key : std::initializer_list<Local<Value>>{
+           Name(isolate, "indices"), type, specifier}) {
+    if (found->IsObject() &&
+        !found.As<v8::Object>()->Get(context, key).ToLocal(&found))
+      return {};
+  }
+  return ModuleAt(isolate, found);
 }
 
-void InitializeMeta(Local<v8::Context> context,
+void InitializeMeta(Local<v8::Context>,
                     Local<v8::Module> module,
                     Local<v8::Object> meta) {
-  for (const char* name : {"url", "provided"}) {
-    Local<Value> value;
-    if (FieldOf(module, name).ToLocal(&value) && !value->IsUndefined())
-      (void)meta
-          ->CreateDataProperty(context, Name(v8::Isolate::GetCurrent(), name),
-                               value)
-          .IsJust();
-  }
+  Local<v8::Object> record;
+  if (RecordOf(module).ToLocal(&record))
+    (void)ContextOf(v8::Isolate::GetCurrent())
+        ->codec.Call(Hook::kFillMeta, {meta, record})
+        .IsEmpty();
+}
+
+MaybeLocal<v8::Promise> RefusePhase() {
+  v8::Isolate* isolate = v8::Isolate::GetCurrent();
+  isolate->ThrowException(v8::Exception::SyntaxError(Name(
+      isolate, "Import phases, such as `import source`, are not supported")));
+  return {};
 }
 
 MaybeLocal<v8::Promise> Import(Local<v8::Context> context,
@@ -121,6 +133,10 @@ void Compile(const Arguments& args) {
   for (int i = 0; i < requests->Length(); i++) {
     auto request =
         compat::Element(context, requests, i).As<v8::ModuleRequest>();
+    if (!compat::IsPlainImport(request)) {
+      (void)RefusePhase().IsEmpty();
+      return;
+    }
     Local<v8::Object> attributes;
     if (!ToAttributes(isolate, compat::Attributes(request), 3)
              .ToLocal(&attributes) ||
@@ -163,11 +179,13 @@ void Evaluate(const Arguments& args) {
   bool is_fragile = compat::kAsyncModulesAreFragile && module->IsGraphAsync();
   if (is_fragile)
     guest->atomic.starts_async_modules = true;
+  // require() evaluates a module inside another.
+  bool is_nested = guest->own.task.evaluates_module;
   guest->own.task.evaluates_module = true;
   bool evaluated =
       !gt_task_is_ending(guest) &&
       module->Evaluate(isolate->GetCurrentContext()).ToLocal(&result[0]);
-  guest->own.task.evaluates_module = false;
+  guest->own.task.evaluates_module = is_nested;
   if (!evaluated)
     return;
   ModuleEntry& entry = self->modules[ToId(args[0])];
@@ -176,9 +194,64 @@ void Evaluate(const Arguments& args) {
     entry.evaluation.Reset(isolate, result[0].As<v8::Promise>());
     self->waiting_modules.push_back(ToId(args[0]));
   }
-  NoteStartedModules(self);
+  if (!is_nested)
+    NoteStartedModules(self);
   result[1] = module->GetModuleNamespace();
   args.GetReturnValue().Set(v8::Array::New(isolate, result, 2));
+}
+
+// (index): "waiting", "running" or "done".
+void Progress(const Arguments& args) {
+  Local<v8::Module> module;
+  if (!ModuleAt(args.GetIsolate(), args[0]).ToLocal(&module))
+    return;
+  v8::Module::Status status = module->GetStatus();
+  const char* started = status == v8::Module::kEvaluating ? "running" : "done";
+  args.GetReturnValue().Set(
+      Name(args.GetIsolate(),
+           status < v8::Module::kEvaluating ? "waiting" : started));
+}
+
+// (index)
+void RethrowError(const Arguments& args) {
+  Local<v8::Module> module;
+  if (ModuleAt(args.GetIsolate(), args[0]).ToLocal(&module) &&
+      module->GetStatus() == v8::Module::kErrored)
+    args.GetIsolate()->ThrowException(module->GetException());
+}
+
+// (head, source, tail, url): them as one string. It is CommonJS if it has a
+// head. A source that is an array is detached, which frees it at once.
+void ShareSource(const Arguments& args) {
+  bool is_array = args[1]->IsUint8Array() || args[1]->IsUint16Array();
+  if (!args[0]->IsString() || !(is_array || args[1]->IsString()) ||
+      !args[2]->IsString() || !args[3]->IsString())
+    return;
+  SourceKind kind = args[0].As<v8::String>()->Length() ? SourceKind::kCommonJs
+                                                       : SourceKind::kModule;
+  Local<v8::String> text;
+  if (!JoinSource(args.GetIsolate(), {args[0], args[1], args[2]},
+                  args[3].As<v8::String>(), kind)
+           .ToLocal(&text))
+    return;
+  Local<v8::ArrayBuffer> buffer;
+  if (is_array)
+    buffer = args[1].As<v8::TypedArray>()->Buffer();
+  if (!is_array || !buffer->IsDetachable() || buffer->Detach({}).IsJust())
+    args.GetReturnValue().Set(text);
+}
+
+// (source, url, mayBeModule): the wrapper, or undefined for a module's syntax.
+void CompileWrapper(const Arguments& args) {
+  v8::Isolate* isolate = args.GetIsolate();
+  Local<v8::Script> script;
+  Local<Value> wrapper;
+  if (args[0]->IsString() && args[1]->IsString() &&
+      CompileCommonJs(isolate, args[0].As<v8::String>(),
+                      args[1].As<v8::String>(), args[2]->IsTrue())
+          .ToLocal(&script) &&
+      script->Run(isolate->GetCurrentContext()).ToLocal(&wrapper))
+    args.GetReturnValue().Set(wrapper);
 }
 
 }  // namespace
@@ -210,14 +283,15 @@ void TransferModules(gt_engine_context* self, SavedState* state) {
 }
 
 void ListenForImports(v8::Isolate* isolate) {
-  isolate->SetHostImportModuleDynamicallyCallback(Import);
+  compat::SetImportCallbacks<Import, RefusePhase>(isolate);
   isolate->SetHostInitializeImportMetaObjectCallback(InitializeMeta);
 }
 
 NativeList ModuleNatives() {
-  return {{"compileModule", Compile},
-          {"linkModule", Link},
-          {"evaluateModule", Evaluate}};
+  return {{"compileModule", Compile},           {"linkModule", Link},
+          {"evaluateModule", Evaluate},         {"moduleProgress", Progress},
+          {"rethrowModuleError", RethrowError}, {"shareSource", ShareSource},
+          {"compileCommonJs", CompileWrapper}};
 }
 
 }  // namespace gt

@@ -1,4 +1,4 @@
-// V8's side of ES modules. lib/guest/modules/graph.js fetches and orders them,
+// V8's side of ES modules. lib/guest/modules/ fetches and orders them,
 // and knows each by its index.
 #ifndef GT_ENGINE_MODULES_H_
 #define GT_ENGINE_MODULES_H_

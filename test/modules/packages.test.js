@@ -162,6 +162,28 @@ describe('packages()', () => {
     assert.equal(await run('export { default } from "a"', PNPM), 'b');
   });
 
+  it("follows a browser map to a dependency in pnpm's layout, and from a node: name", async () => {
+    const files = {
+      ...PNPM,
+      'node_modules/.pnpm/a@1/node_modules/a/package.json': { browser: { './index.js': '@s/b', 'node:os': './os.js' } },
+      'node_modules/.pnpm/a@1/node_modules/a/os.js': 'module.exports = "os"',
+      'node_modules/.pnpm/a@1/node_modules/a/uses.js': 'module.exports = require("node:os")',
+      'node_modules/@s/b/index.js': 'module.exports = "another version"',
+    };
+    assert.deepEqual(await run('import a from "a"; import b from "a/uses.js"; export default [a, b]', files, FOR_THE_WEB), ['b', 'os']);
+  });
+
+  it("with allow tells the packages of Yarn's store apart", async () => {
+    const root = makeFolder({
+      'node_modules/a': { linkTo: '.store/a-1/package' },
+      'node_modules/.store/a-1/package/index.js': 'module.exports = "a"',
+      'node_modules/.store/b-1/package/index.js': '',
+    });
+    const thread = spawn('', packages({ root, allow: ['a'] }));
+    assert.equal(await thread.evaluate('import("a").then((a) => a.default)'), 'a');
+    await assert.rejects(thread.evaluate(`import("${root}/node_modules/.store/b-1/package/index.js")`), { code: 'ERR_ACCESS_DENIED' });
+  });
+
   it('with allow serves the listed packages and their dependencies, and no other by any name', async () => {
     const root = makeFolder({ ...PNPM, 'own.cjs': 'module.exports = require("other")' });
     const thread = spawn('', { ...packages({ root, allow: ['a'] }), filename: path.join(root, 'main.js') });
@@ -222,6 +244,7 @@ describe('the root of packages()', () => {
     it(`does not tell ${how} whether an outside file exists`, async () => {
       const { message } = await rejection(attempt(how, '../outside.js'));
       const other = await rejection(attempt(how, '../missing.js'));
+      assert.match(message, /not under the root/);
       assert.equal(message.replaceAll('outside', 'missing'), other.message);
     });
   }
@@ -306,11 +329,9 @@ describe('CommonJS', () => {
     assert.deepEqual([await probe('setTimeout'), await probe('document')], ['function', false]);
   });
 
-  it('must use import() for an ES module', async () => {
-    const files = { 'a.mjs': 'export default 1' };
-    await assert.rejects(runCommonJs('require("./a.mjs")', files), { code: 'ERR_REQUIRE_ESM' });
+  it('can use import()', async () => {
     const main = 'import load from "./b.cjs"; export default (await load()).default';
-    assert.equal(await run(main, { ...files, 'b.cjs': 'module.exports = () => import("./a.mjs")' }), 1);
+    assert.equal(await run(main, { 'a.mjs': 'export default 1', 'b.cjs': 'module.exports = () => import("./a.mjs")' }), 1);
   });
 
   it("fails require('fs') only when it runs, and names the importer", async () => {

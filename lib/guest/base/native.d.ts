@@ -62,3 +62,11 @@ export function compileModule(source: string, url: string, record: object): any[
 /** Whether, if it imports anything, it must be given a top-level await. */
 export function linkModule(index: number): boolean;
 export function evaluateModule(index: number): [Promise<unknown>, any] | undefined;
+/** One that waits at a top-level await counts as done. */
+export function moduleProgress(index: number): 'waiting' | 'running' | 'done';
+/** Throws what its evaluation threw, if anything. */
+export function rethrowModuleError(index: number): void;
+/** Joins the parts into a string whose text all isolates share. It is CommonJS if it has a head. An array is used up. */
+export function shareSource(head: string, source: string | Uint8Array | Uint16Array, tail: string, url: string): string;
+/** Runs a wrapped source, whose first line does not count. Undefined if it `mayBeModule`, and has a module's syntax. */
+export function compileCommonJs(source: string, url: string, mayBeModule: boolean): Function | undefined;

@@ -8,8 +8,8 @@ const { compileAndList, modules, newModule } = require('./table');
 /** @typedef {import('./table').Module} Module */
 
 // Two scopes, so that a module may declare its own `process`. In parentheses, so that V8
-// compiles it into the code cache.
-const headWith = (/** @type {string} */ names) => `(function (${names}) { return (function (exports, require, module, __filename, __dirname) {`;
+// compiles it into the code cache. The engine does not count the first line.
+const headWith = (/** @type {string} */ names) => `(function (${names}) { return (function (exports, require, module, __filename, __dirname) {\n`;
 const usualHead = () => headWith(main.builtins ? '' : 'process, global');
 const TAIL = '\n}); })';
 
@@ -26,10 +26,13 @@ const bundlerProcess = {
   },
 };
 
-/** @param {Module} module */
+/** @param {Module} module It may never run, so its text is moved off the guest's heap now. */
 function wrapSource(module) {
-  const { source } = module;
-  module.source = usualHead() + (sliceText(source, 0, 2) === '#!' ? `//${sliceText(source, 2)}` : source) + TAIL;
+  let { source } = module;
+  // V8 takes a `#!` line only at the very start.
+  if (typeof source === 'string' && sliceText(source, 0, 2) === '#!') source = `//${sliceText(source, 2)}`;
+  else if (source[0] === 0x23 && source[1] === 0x21) source[0] = source[1] = 0x2f;
+  module.source = native.shareSource(usualHead(), source, TAIL, module.url);
 }
 
 /** @param {Module} module */
@@ -53,9 +56,9 @@ function getsWindow({ outline }) {
  */
 function bodyOf(module) {
   if (getsWindow(module)) {
-    return /** @type {Function} */ (native.runScript(headWith('process, global, window') + bareSource(module) + TAIL, module.url))(bundlerProcess, global, global);
+    return /** @type {Function} */ (native.compileCommonJs(headWith('process, global, window') + bareSource(module) + TAIL, module.url, false))(bundlerProcess, global, global);
   }
-  return (module.wrapper ??= /** @type {Function} */ (native.runScript(module.source, module.url)))(bundlerProcess, global);
+  return (module.wrapper ??= /** @type {Function} */ (native.compileCommonJs(module.source, module.url, false)))(bundlerProcess, global);
 }
 
 /** @param {Module} module */
@@ -68,7 +71,7 @@ function compileAsModule(module) {
 /** @param {Module} module Its format is 'detect', and becomes 'commonjs' or 'module'. */
 function detectFormat(module) {
   try {
-    module.wrapper = /** @type {Function} */ (native.runScript(module.source, module.url));
+    module.wrapper = native.compileCommonJs(module.source, module.url, true);
   } catch (error) {
     if (getPrototypeOf(/** @type {object} */ (error)) !== errorClasses.SyntaxError.prototype) throw error;
     // Top-level await, or a declaration of `require` or the like.

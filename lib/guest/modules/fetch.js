@@ -4,6 +4,7 @@ const { coded } = require('../../rpc/errors');
 const { sliceText } = require('../../rpc/intrinsics');
 const { HostService } = require('../../rpc/protocol');
 const { main } = require('../base/exports');
+const native = require('../base/native');
 const { ask } = require('./questions');
 const { PROCESS_URL, modules, newModule } = require('./table');
 
@@ -15,7 +16,7 @@ const { PROCESS_URL, modules, newModule } = require('./table');
  * The host's answer to a LOAD.
  * @typedef {object} Loaded
  * @property {string} url Where it really is.
- * @property {any} source Bytes for 'bytes' and 'wasm'.
+ * @property {any} source Bytes for 'bytes' and 'wasm'. Long code is an array of its code units.
  * @property {Module['format']} format
  * @property {Module['outline']} outline
  * @property {boolean} needsProcess
@@ -37,6 +38,7 @@ function addModule(key, { url, source, format, outline, needsProcess }) {
   module.outline = outline;
   module.needsProcess = needsProcess === true;
   if (outline) require('./commonjs').wrapSource(module);
+  else if (format === 'module' && typeof source !== 'string') module.source = native.shareSource('', source, '', url);
   modules.set(key, module);
   return module;
 }

@@ -1,6 +1,6 @@
 'use strict';
 // Links a graph of ES modules that has been fetched whole.
-const { SafeMap, push } = require('../../rpc/intrinsics');
+const { SafeMap, hasOwn, push } = require('../../rpc/intrinsics');
 const native = require('../base/native');
 const { compile } = require('./table');
 
@@ -29,7 +29,11 @@ function listGraph(root, follow) {
 function setIndices(list) {
   for (let at = 0; at < list.length; at++) {
     const { requests, indices } = list[at];
-    for (let i = 0; i < requests.length; i++) indices[requests[i].specifier] = /** @type {Module} */ (requests[i].target).index;
+    for (let i = 0; i < requests.length; i++) {
+      const { specifier, attributes, target } = requests[i];
+      const ofType = (indices[hasOwn(attributes, 'type') ? attributes.type : ''] ??= /** @type {any} */ ({ __proto__: null }));
+      ofType[specifier] = /** @type {Module} */ (target).index;
+    }
   }
 }
 

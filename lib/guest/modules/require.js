@@ -68,6 +68,13 @@ function run(module, parent) {
   return instance.exports;
 }
 
+/** @param {Module} module */
+function isRunning(module) {
+  const invocation = native.swapInvocation(0);
+  native.swapInvocation(invocation);
+  return runningFor.get(cache[filenameOf(module.url)]) === invocation;
+}
+
 /**
  * @param {Module} module
  * @param {Instance} [parent]
@@ -79,7 +86,7 @@ function exportsOf(module, parent = undefined) {
   if (format === 'commonjs' || format === 'json') return run(module, parent);
   if (format === 'builtin') return main.builtins?.loadBuiltin(builtinNameOf(module));
   if (format === 'text' || format === 'bytes') return module.source;
-  throw coded('ERR_REQUIRE_ESM', `${module.url} is an ES module, so use import() for it`);
+  return require('./require-module').requireModule(module, exportsOf, isRunning);
 }
 
 /**

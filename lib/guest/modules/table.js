@@ -20,7 +20,7 @@ const native = require('../base/native');
  * @property {{ value: unknown } | undefined} required What require() gave for an ES module.
  * @property {number} index -1 until it, or its facade, is compiled.
  * @property {string} compiledFrom Until it is linked.
- * @property {Record<string, number>} indices
+ * @property {Record<string, Record<string, number>>} indices By the import's type, and then its specifier.
  * @property {Request[]} requests
  * @property {boolean} linked
  */

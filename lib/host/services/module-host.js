@@ -14,6 +14,8 @@ const { optional, optionsObject } = require('../validation/validate');
 const MAX_BATCH_CHARACTERS = 4 * 2 ** 20;
 /** How long one batch may keep the event loop waiting. */
 const MAX_BATCH_MS = 2;
+/** From this length on, code crosses as an array. A string would stay on the guest's heap until its next collection. */
+const LONG_SOURCE = 32 * 1024;
 /** In place of an answer: the guest is to ask again. */
 const NOT_YET = Symbol('not yet');
 const NO_BUILTINS = "Node's modules need the option nodeCompat: true";
@@ -22,6 +24,14 @@ const NO_BUILTINS = "Node's modules need the option nodeCompat: true";
 
 /** @type {(type: ImportType) => Record<string, string>} */
 const attributesOf = (type) => (type && type !== 'require' ? { type } : /** @type {{}} */ ({}));
+
+/** @param {string} text */
+function codeUnitsOf(text) {
+  const isWide = /[\u0100-\uffff]/.test(text);
+  const bytes = Buffer.allocUnsafeSlow(text.length * (isWide ? 2 : 1));
+  bytes.write(text, isWide ? 'utf16le' : 'latin1');
+  return isWide ? new Uint16Array(bytes.buffer) : new Uint8Array(bytes.buffer);
+}
 
 /**
  * Serves a batch, in which each question fails on its own. What is left over, the guest asks again.
@@ -184,19 +194,20 @@ class ModuleHost {
         throw coded('ERR_UNSUPPORTED_ESM_URL_SCHEME', `Cannot import '${url}': ${NO_BUILTINS}`);
       }
       if (!loaded) return fileServers.get(this.#loadHook)?.explain(url, this.#contextOf(type));
-      if (!loaded.format.endsWith('-typescript')) return this.#withOutline(loaded);
+      if (!loaded.format.endsWith('-typescript')) return this.#forGuest(loaded);
       this.#stripper ??= new (require('./typescript').TypeStripper)();
       return andThen(this.#stripper.strip(url, loaded), (source) =>
-        source === undefined ? NOT_YET : this.#withOutline({ ...loaded, source, format: loaded.format.replace('-typescript', '') }));
+        source === undefined ? NOT_YET : this.#forGuest({ ...loaded, source, format: loaded.format.replace('-typescript', '') }));
     });
   }
 
   /** @param {Required<import('./load-result').LoadResult>} loaded */
-  #withOutline(loaded) {
+  #forGuest(loaded) {
     const { url, source, format } = loaded;
-    const mayBeCommonJs = format === 'commonjs' || format === 'detect';
-    if (mayBeCommonJs || format === 'module') this.#sourceMaps.add(url, source);
-    return mayBeCommonJs ? { ...loaded, outline: require('./packages/commonjs').outline(source) } : loaded;
+    if (format !== 'module' && format !== 'commonjs' && format !== 'detect') return loaded;
+    this.#sourceMaps.add(url, source);
+    const outline = format === 'module' ? undefined : require('./packages/commonjs').outline(source);
+    return { ...loaded, source: source.length < LONG_SOURCE ? source : codeUnitsOf(source), outline };
   }
 
   /**
