@@ -5,6 +5,7 @@ const { stripTypeScriptTypes } = require('node:module');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { GreenThread, packages } = require('../..');
+const { resultOfChild } = require('../support/child');
 const { coded, rejection } = require('../support/events');
 const { makeFolder } = require('../support/folder');
 const { spawnFile, spawnModule } = require('../support/spawn');
@@ -132,6 +133,24 @@ describe('a long source', () => {
       const files = { 'a.js': `#!/bin/node\nexports.a = '${word}';${padding}`, 'b.js': `export const b = '${word}';${padding}`, 'c.mjs': `export const c = '${word}';${padding}` };
       const main = 'import { a } from "./a.js"; import { b } from "./b.js"; import { c } from "./c.mjs"; export default [a, b, c]';
       assert.deepEqual(await defaultOf(start({ 'main.mjs': main, ...files })), [word, word, word]);
+    });
+  }
+
+  for (const format of ['module', 'commonjs']) {
+    it(`is held once for all guests, as ${format}`, async () => {
+      const copies = await resultOfChild(async ({ GreenThread, terminateAll }, format) => {
+        const size = 12 * 2 ** 20;
+        const modules = { '/a.js': { format, source: `globalThis.kept = () => {}; // ${'x'.repeat(size)}` } };
+        const add = async (count) => {
+          for (let i = 0; i < count; i++) await new GreenThread('globalThis.load = () => import("/b.js").then(() => {})', { modules: { ...modules, '/b.js': 'import "/a.js"' } }).call('load');
+          return process.memoryUsage.rss();
+        };
+        const before = await add(2);
+        const after = await add(8);
+        await terminateAll();
+        return (after - before) / size;
+      }, { input: format, env: { MALLOC_MMAP_THRESHOLD_: '131072' } });
+      assert.ok(copies < 4, `eight more guests took the room of ${copies} copies`);
     });
   }
 

@@ -6,6 +6,7 @@ const { pathToFileURL } = require('node:url');
 const { coded, invalidType, invalidValue } = require('../../rpc/errors');
 const { HostService, Limit } = require('../../rpc/protocol');
 const { packThrown } = require('../../rpc/thrown');
+const { codeToSend } = require('./code-units');
 const { andThen, readLoaded, readResolved } = require('./load-result');
 const { CONDITIONS, MAIN_FILE, builtinUrl, fileServers, identityOf, pathToReference, toUrl } = require('./module-urls');
 const { isSource } = require('./source-text');
@@ -14,8 +15,6 @@ const { optional, optionsObject } = require('../validation/validate');
 const MAX_BATCH_CHARACTERS = 4 * 2 ** 20;
 /** How long one batch may keep the event loop waiting. */
 const MAX_BATCH_MS = 2;
-/** From this length on, code crosses as an array. A string would stay on the guest's heap until its next collection. */
-const LONG_SOURCE = 32 * 1024;
 /** In place of an answer: the guest is to ask again. */
 const NOT_YET = Symbol('not yet');
 const NO_BUILTINS = "Node's modules need the option nodeCompat: true";
@@ -25,13 +24,8 @@ const NO_BUILTINS = "Node's modules need the option nodeCompat: true";
 /** @type {(type: ImportType) => Record<string, string>} */
 const attributesOf = (type) => (type && type !== 'require' ? { type } : /** @type {{}} */ ({}));
 
-/** @param {string} text */
-function codeUnitsOf(text) {
-  const isWide = /[\u0100-\uffff]/.test(text);
-  const bytes = Buffer.allocUnsafeSlow(text.length * (isWide ? 2 : 1));
-  bytes.write(text, isWide ? 'utf16le' : 'latin1');
-  return isWide ? new Uint16Array(bytes.buffer) : new Uint8Array(bytes.buffer);
-}
+/** @param {string} name A script's may be anything. */
+const urlOfImporter = (name) => (URL.canParse(name) ? name : pathToFileURL(isAbsolute(name) ? name : `/${name}`).href);
 
 /**
  * Serves a batch, in which each question fails on its own. What is left over, the guest asks again.
@@ -79,6 +73,8 @@ class ModuleHost {
   /** @type {import('./load-result').Format} */
   #mainFormat;
   #nodeCompat;
+  /** The latest, since a module's imports come in a row. */
+  #importer = { name: '', url: 'file:///' };
   /** @type {import('./typescript').TypeStripper | undefined} */
   #stripper;
 
@@ -150,15 +146,17 @@ class ModuleHost {
    * @param {ImportType} type
    */
   #resolve(specifier, importer, type) {
-    // A script's filename may be anything.
-    const referrer = URL.canParse(importer) ? importer : pathToFileURL(isAbsolute(importer) ? importer : `/${importer}`).href;
+    if (importer !== this.#importer.name) this.#importer = { name: importer, url: urlOfImporter(importer) };
+    const referrer = this.#importer.url;
     /** @param {string} [why] */
     const notFound = (why) => coded('ERR_MODULE_NOT_FOUND', `Cannot find module '${specifier}' imported from ${referrer}${why ? `: ${why}` : ''}`);
     const hasPrefix = specifier.startsWith('node:');
-    const reference = type === 'require' && !URL.canParse(specifier) ? pathToReference(specifier) : specifier;
-    if (!hasPrefix && (/^\.{0,2}\//.test(reference) || URL.canParse(reference))) {
-      if (!URL.canParse(reference, referrer)) throw notFound();
-      return new URL(reference, referrer).href;
+    const isUrl = specifier.includes(':') && URL.canParse(specifier);
+    const reference = type === 'require' && !isUrl ? pathToReference(specifier) : specifier;
+    if (isUrl ? !hasPrefix : /^\.{0,2}\//.test(reference)) {
+      const url = URL.parse(reference, referrer);
+      if (!url) throw notFound();
+      return url.href;
     }
     const context = { referrer, ...this.#contextOf(type), ...(type === 'require' && { kind: type }) };
     const hook = this.#resolveHook;
@@ -207,7 +205,7 @@ class ModuleHost {
     if (format !== 'module' && format !== 'commonjs' && format !== 'detect') return loaded;
     this.#sourceMaps.add(url, source);
     const outline = format === 'module' ? undefined : require('./packages/commonjs').outline(source);
-    return { ...loaded, source: source.length < LONG_SOURCE ? source : codeUnitsOf(source), outline };
+    return { ...loaded, source: codeToSend(source), outline };
   }
 
   /**
