@@ -136,6 +136,12 @@ describe('a long source', () => {
     });
   }
 
+  it('may be the text of several modules, of either kind', async () => {
+    const source = `#!/bin/node\nglobalThis.runs = (globalThis.runs ?? 0) + 1; // ${'x'.repeat(40_000)}`;
+    const load = async (url) => ({ source, format: url.endsWith('.cjs') ? 'commonjs' : 'module' });
+    assert.equal(await defaultOf(spawnModule('import "/a.mjs"; import "/b.cjs"; import "/c.mjs"; import "/d.cjs"; export default runs', { load })), 4);
+  });
+
   for (const format of ['module', 'commonjs']) {
     it(`is held once for all guests, as ${format}`, async () => {
       const copies = await resultOfChild(async ({ GreenThread, terminateAll }, format) => {

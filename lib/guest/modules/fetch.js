@@ -1,7 +1,7 @@
 'use strict';
 // From a specifier to a module's record. Nothing is parsed here, since the module may never be used.
 const { coded } = require('../../rpc/errors');
-const { sliceText } = require('../../rpc/intrinsics');
+const { SafeWeakMap, sliceText } = require('../../rpc/intrinsics');
 const { HostService } = require('../../rpc/protocol');
 const { main } = require('../base/exports');
 const native = require('../base/native');
@@ -22,11 +22,23 @@ const { PROCESS_URL, modules, newModule } = require('./table');
  * @property {boolean} needsProcess
  */
 
+/** Sharing uses an array up, and two answers of one batch may hold the same. @type {WeakMap<object, string>} */
+const textOfArray = new SafeWeakMap();
 /** For ES modules that count on a bundler. @type {Module | undefined} */
 let processModule;
 
 /** @param {Module} module */
 const builtinNameOf = (module) => sliceText(module.url, 'node:'.length);
+
+/** @param {Module} module */
+function shareCode(module) {
+  const { source, outline, url } = module;
+  module.source = textOfArray.get(source) ?? source;
+  if (outline) require('./commonjs').wrapSource(module);
+  if (typeof source === 'string') return;
+  if (!outline) module.source = native.shareSource('', module.source, '', url);
+  textOfArray.set(source, outline ? require('./commonjs').bareSource(module) : module.source);
+}
 
 /**
  * @param {string} key
@@ -37,8 +49,7 @@ function addModule(key, { url, source, format, outline, needsProcess }) {
   if (format === 'builtin' && !main.builtins?.isBuiltin(builtinNameOf(module))) throw coded('ERR_UNKNOWN_BUILTIN_MODULE', `No such built-in module: ${url}`);
   module.outline = outline;
   module.needsProcess = needsProcess === true;
-  if (outline) require('./commonjs').wrapSource(module);
-  else if (format === 'module' && typeof source !== 'string') module.source = native.shareSource('', source, '', url);
+  if (outline || format === 'module') shareCode(module);
   modules.set(key, module);
   return module;
 }
