@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "core/monitor/abandon.h"
 #include "core/monitor/stall.h"
 #include "core/monitor/watchdog.h"
+#include "core/sched/run_queue.h"
 #include "test_helper.h"
 
 static gt_helper_pool* pool;
@@ -42,7 +44,8 @@ static party* try_spill(void) {
   CHECK(guest);
   gt_list_init(&guest->in_host);
   gt_remote_guest_config config = {.link_id = (uintptr_t)guest,
-                                   .max_queued = GT_MB};
+                                   .max_queued = GT_MB,
+                                   .memory.total = 8 * GT_MB};
   gt_status status = gt_helper_pool_spill(pool, &config, &guest->link);
   if (status == GT_OK)
     return guest;
@@ -232,6 +235,31 @@ TEST(a_spill_helper_that_dies_is_replaced) {
   expect_quiet(guest);
   CHECK_EQ(spilled().registry.isolates, 1);
   terminate(guest);
+  end();
+}
+
+// As a compiler does, where the engine keeps no count.
+static void grow_unseen(gt_engine_context* self, const gt_frame* frame) {
+  (void)frame;
+  enum { MOST_MB = 512 };
+  uint8_t* unseen = malloc(MOST_MB * GT_MB);
+  CHECK(unseen);
+  for (size_t i = 0; i < MOST_MB && script_poll(self); i++, uv_sleep(2))
+    memset(unseen + i * GT_MB, 1, GT_MB);
+  if (script_poll(self))
+    script_say(self, unseen[uv_hrtime() % MOST_MB * GT_MB]);
+  free(unseen);
+}
+
+TEST(a_spilled_guest_that_grows_unseen_ends_alone) {
+  begin(1);
+  party* sibling = spill();
+  party* guest = spill();
+  post(guest, grow_unseen, 0);
+  expect_exit(guest, GT_STOP_OUT_OF_MEMORY);
+  free_guest(guest);
+  expect_quiet(sibling);
+  terminate(sibling);
   end();
 }
 

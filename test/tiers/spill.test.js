@@ -76,7 +76,7 @@ onLinux('a guest that the process has no room for', function () {
     assert.deepEqual(places, ['shared-process', 'isolate']);
   });
 
-  it('outlives a neighbour that meets a fatal error, cannot be stopped, or grows where V8 keeps no count', async () => {
+  it('outlives a neighbour that meets a fatal error or cannot be stopped', async () => {
     const outcome = await resultWhenFull(async ({ GreenThread, setUnresponsiveTimeouts }) => {
       setUnresponsiveTimeouts({ gracePeriodMs: 50 });
       let abandoned = 0;
@@ -85,17 +85,15 @@ onLinux('a guest that the process has no room for', function () {
       for (const [source, maxCpuTimeMs] of [
         ['Array.prototype.toSorted.call({ length: 2 ** 30 })', 5000],
         ['Array.prototype.includes.call({ length: 2 ** 50 }, 1)', 50],
-        // The parser's tree is hundreds of times the size of the pattern.
-        ['new RegExp("(?:a|b*)".repeat(2 ** 20)).test("")', 5000],
       ]) {
         neighbours.push(new GreenThread(''));
         const guest = new GreenThread(source, { resourceLimits: { maxMemoryMb: 24, maxCpuTimeMs } });
         codes.push((await require('node:events').once(guest, 'error'))[0].code);
       }
-      return [codes, abandoned >= 2, await Promise.all(neighbours.map((guest) => guest.evaluate('6 * 7')))];
+      return [codes, abandoned, await Promise.all(neighbours.map((guest) => guest.evaluate('6 * 7')))];
     });
-    const codes = ['OUT_OF_MEMORY', 'CPU_LIMIT', 'OUT_OF_MEMORY'].map((name) => `ERR_GREEN_THREAD_${name}`);
-    assert.deepEqual(outcome, [codes, true, [42, 42, 42]]);
+    const codes = ['OUT_OF_MEMORY', 'CPU_LIMIT'].map((name) => `ERR_GREEN_THREAD_${name}`);
+    assert.deepEqual(outcome, [codes, 2, [42, 42]]);
   });
 
   it('leaves deadlocks to be found, its own too, and is waited for while it works', async () => {

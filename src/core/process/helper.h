@@ -54,25 +54,25 @@ struct gt_helper {
   GT_ATOMIC(size_t) mail_peak;     // The most bytes queued for a guest, lately.
   GT_ATOMIC(uint64_t) active_at;   // When it last got work, or grew.
   GT_ATOMIC(bool) watching_closely;  // Its size is being read often.
+  GT_ATOMIC(bool) has_news;  // Of its guests or status, since the last review.
   GT_ATOMIC(int) process;
   GT_ATOMIC(uint64_t) region_version;  // Of the time zone it was sent, or 0.
   GT_ATOMIC(uint64_t) size;            // In bytes, as it was last read.
   GT_ATOMIC(gt_helper_review) review;  // Set for a spill helper only.
-  GT_ATOMIC(bool) has_news;  // Of its guests or status, since the last review.
   gt_spill_item in_spill;
   gt_stream stream;
   gt_warm_item in_warm_pool;  // Under helper_pool.c's lock.
 
-  gt_lock lock;      // A leaf.
-  gt_table guests;   // remote_transport.c's, by link id.
-  gt_list stopping;  // Those that have been told to stop, oldest first.
-  bool ended;
+  gt_lock lock;           // A leaf.
+  gt_table guests;        // remote_transport.c's, by link id.
+  gt_list stopping;       // Those that have been told to stop, oldest first.
   gt_wire_status status;  // Its latest, which may be a lie.
   uint64_t orders;        // The messages that `status.obeyed` counts.
   uint64_t spawned;
   uint64_t abandoned;      // Guests that it has said it gave up on.
   uint64_t most_isolates;  // That it has had reason to hold at once.
   size_t stopping_count;
+  bool ended;
   bool is_woken;  // See host/rest.h.
 
   // Its thread's.
