@@ -35,7 +35,10 @@ Environment* Environment::Start(Napi::Env env,
       find_hook({Napi::String::New(env, "dispatch")}).As<Napi::Function>());
   gt_runtime_add_host();
   napi_set_instance_data(env, self.get(), nullptr, nullptr);
-  napi_add_finalizer(env, find_hook, self.get(), OnCollected, nullptr, nullptr);
+  // The type of a finalizer's first parameter differs between Node's headers.
+  napi_add_finalizer(
+      env, find_hook, self.get(),
+      [](auto, void* data, void*) { OnCollected(data); }, nullptr, nullptr);
   napi_add_async_cleanup_hook(env, CleanUp, self.get(), &self->cleanup_);
   HostEngine::AtExit(AtExit, self.get());
   GuardExit(is_main_thread);
@@ -77,7 +80,7 @@ void Environment::SetNeeded(void* data, bool is_needed) {
 }
 
 // Also as the thread ends, after CleanUp().
-void Environment::OnCollected(napi_env, void* data, void*) {
+void Environment::OnCollected(void* data) {
   static_cast<Environment*>(data)->Close();
   static_cast<Environment*>(data)->Release();
 }

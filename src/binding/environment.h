@@ -32,7 +32,7 @@ class Environment {
 
   static bool Deliver(void* self, gt_link* from, gt_frame* frame);
   static void SetNeeded(void* self, bool is_needed);
-  static void OnCollected(napi_env env, void* self, void* hint);
+  static void OnCollected(void* self);
   static void CleanUp(napi_async_cleanup_hook_handle handle, void* self);
   static void AtExit(void* self);
   void Close();
