@@ -41,6 +41,8 @@ const lazyGlobals = /** @type {any} */ ({
   TextDecoder: './web/text-decoder',
   TextEncoderStream: './web/text-streams',
   TextDecoderStream: './web/text-streams',
+  CompressionStream: './web/compression-streams',
+  DecompressionStream: './web/compression-streams',
   atob: './web/base64',
   btoa: './web/base64',
   performance: './web/performance',

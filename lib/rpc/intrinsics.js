@@ -133,7 +133,7 @@ module.exports = {
   WeakRef,
   // Every guest pays for this file, so what few of them need is only taken here. safe/ wraps it.
   originals: {
-    ArrayBuffer, BigInt, Number, SharedArrayBuffer, Uint8Array, Uint16Array, encodeURIComponent,
+    ArrayBuffer, BigInt, Int32Array, Number, SharedArrayBuffer, Uint8Array, Uint16Array, encodeURIComponent,
     ceil: Math.ceil,
     clz32: Math.clz32,
     round: Math.round,

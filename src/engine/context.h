@@ -7,6 +7,7 @@
 #include "engine/codec.h"
 #include "engine/direct_calls.h"
 #include "engine/isolate.h"
+#include "engine/web_handles.h"
 
 namespace gt {
 
@@ -37,6 +38,7 @@ struct gt_engine_context {
   v8::Global<v8::Context> context;
   gt::Codec codec;
   gt::DirectCalls direct_calls;
+  std::unique_ptr<gt::WebHandles> web_handles;  // From its first service on.
   bool allows_strings = true;
   bool allows_wasm = true;
 

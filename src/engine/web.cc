@@ -7,6 +7,8 @@
 #include <cstring>
 #include <memory>
 
+#include "engine/context.h"
+
 extern "C" {
 #include "web/service.h"
 #include "web/url.h"
@@ -175,6 +177,8 @@ bool ToArgument(const Arguments& info,
                 int index,
                 char kind,
                 gt_service_argument* argument) {
+  if (kind == 'o')
+    return info[index]->IsObject();
   if (kind == 'b')
     return ToBytes(info[index], &argument->bytes);
   if (kind == 's')
@@ -204,6 +208,26 @@ bool Proceed(void* argument) {
   return !run->stopped;
 }
 
+// NULL, with an error thrown, if the guest is gone or memory has run out.
+WebHandles* HandlesOf(v8::Isolate* isolate) {
+  gt_engine_context* self = ContextOf(isolate);
+  if (self && !self->web_handles) {
+    self->web_handles.reset(new (std::nothrow)
+                                WebHandles(self->engine, self->engine->memory));
+  }
+  if (self && self->web_handles)
+    return self->web_handles.get();
+  ThrowRangeError(isolate, "Allocation failed");
+  return nullptr;
+}
+
+void CloseWebHandle(const Arguments& info) {
+  if (!info[0]->IsUint32())
+    return ThrowBadArgument(info);
+  if (WebHandles* handles = HandlesOf(info.GetIsolate()))
+    handles->Close(info[0].As<v8::Uint32>()->Value());
+}
+
 void RunService(const Arguments& info) {
   v8::Isolate* isolate = info.GetIsolate();
   v8::Local<v8::Context> context = isolate->GetCurrentContext();
@@ -215,13 +239,18 @@ void RunService(const Arguments& info) {
     return;
   const gt_service* service = &gt_services[index.As<v8::Uint32>()->Value()];
 
+  WebHandles* handles = HandlesOf(isolate);
+  if (!handles)
+    return;
   ServiceRun run = {isolate, context, checkpoint.As<v8::Function>(), false};
-  gt_service_call call = {{}, Proceed, &run};
+  gt_service_call call = {{}, Proceed, &run, handles->get()};
   for (int i = 0; service->signature[i]; i++) {
     if (!ToArgument(info, i, service->signature[i], &call.arguments[i]))
       return ThrowBadArgument(info);
   }
   int result = gt_service_run(service, &call);
+  if (result > 0 && service->signature[0] == 'o')
+    handles->Tie(isolate, result, info[0].As<v8::Object>());
   if (!run.stopped)
     info.GetReturnValue().Set(result);
 }
@@ -251,6 +280,7 @@ constexpr struct {
     {"readUtf8", ReadString<char, v8::String::NewFromUtf8>},
     {"readLatin1", ReadString<uint8_t, v8::String::NewFromOneByte>},
     {"readUtf16", ReadString<uint16_t, v8::String::NewFromTwoByte>},
+    {"closeHandle", CloseWebHandle},
     {"parseUrl", ParseUrl},
     {"updateUrl", UpdateUrl},
 };

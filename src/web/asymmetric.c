@@ -1,40 +1,63 @@
-// What a key pair does: signatures, RSA-OAEP and key agreement.
+// What a key pair does: signatures, RSA encryption and key agreement.
 #include <limits.h>
 #include <openssl/ec.h>
 #include <openssl/rsa.h>
 
 #include "web/ed25519.h"
+#include "web/hash.h"
 #include "web/key.h"
 
 enum {
-  // Ed25519 reads its whole message in one step that cannot be interrupted.
+  // EdDSA reads its whole message in one step that cannot be interrupted.
   MAX_MESSAGE_SIZE = 32 * 1024 * 1024,
   MAX_ECDSA_DER_SIZE = 160,
 };
 
 // The arguments of gt_web_sign() and gt_web_verify().
-enum { TYPE, KEY, DIGEST, IS_PSS, SALT_SIZE, MESSAGE, SIGNATURE };
+enum { TYPE, KEY, DIGEST, SCHEME, SALT_SIZE, MESSAGE, SIGNATURE };
+
+// In the order of lib/guest/web/subtle/packed-keys.js.
+enum { PLAIN, PSS, PSS_DIGEST_SALT, PSS_ANY_SALT, ECDSA_DER };
+
+static bool use_pss(EVP_PKEY_CTX* state, uint32_t scheme, uint32_t salt_size) {
+  // In signing, "auto" stands for the longest salt that fits.
+  int named =
+      scheme == PSS_ANY_SALT ? RSA_PSS_SALTLEN_AUTO : RSA_PSS_SALTLEN_DIGEST;
+  return salt_size <= INT_MAX &&
+         EVP_PKEY_CTX_set_rsa_padding(state, RSA_PKCS1_PSS_PADDING) == 1 &&
+         EVP_PKEY_CTX_set_rsa_pss_saltlen(
+             state, scheme == PSS ? (int)salt_size : named) == 1;
+}
 
 static EVP_PKEY_CTX* begin_signature(const gt_service_argument* arguments,
                                      EVP_PKEY* key,
                                      int (*init)(EVP_PKEY_CTX*)) {
-  const EVP_MD* digest = EVP_get_digestbyname(arguments[DIGEST].name);
-  uint32_t salt_size = arguments[SALT_SIZE].number;
+  EVP_MD* digest = gt_digest_fetch(arguments[DIGEST].name);
+  uint32_t scheme = arguments[SCHEME].number;
   EVP_PKEY_CTX* state = EVP_PKEY_CTX_new(key, NULL);
   bool ok = digest && state && init(state) == 1 &&
-            EVP_PKEY_CTX_set_signature_md(state, digest) == 1;
-  if (ok && arguments[IS_PSS].number) {
-    ok = salt_size <= INT_MAX &&
-         EVP_PKEY_CTX_set_rsa_padding(state, RSA_PKCS1_PSS_PADDING) == 1 &&
-         EVP_PKEY_CTX_set_rsa_pss_saltlen(state, (int)salt_size) == 1;
-  }
+            EVP_PKEY_CTX_set_signature_md(state, digest) == 1 &&
+            (scheme == PLAIN || scheme == ECDSA_DER ||
+             use_pss(state, scheme, arguments[SALT_SIZE].number));
+  EVP_MD_free(digest);
   if (ok)
     return state;
   EVP_PKEY_CTX_free(state);
   return NULL;
 }
 
-static EVP_MD_CTX* begin_ed25519(EVP_PKEY* key, gt_span message, bool sign) {
+static bool is_eddsa(const EVP_PKEY* key) {
+  return EVP_PKEY_get_base_id(key) == EVP_PKEY_ED25519 ||
+         EVP_PKEY_get_base_id(key) == EVP_PKEY_ED448;
+}
+
+static bool is_side_by_side(const gt_service_argument* arguments,
+                            const EVP_PKEY* key) {
+  return EVP_PKEY_get_base_id(key) == EVP_PKEY_EC &&
+         arguments[SCHEME].number != ECDSA_DER;
+}
+
+static EVP_MD_CTX* begin_eddsa(EVP_PKEY* key, gt_span message, bool sign) {
   EVP_MD_CTX* state = EVP_MD_CTX_new();
   if (state && message.size <= MAX_MESSAGE_SIZE &&
       (sign ? EVP_DigestSignInit : EVP_DigestVerifyInit)(state, NULL, NULL,
@@ -93,8 +116,8 @@ int gt_web_sign(const gt_service_call* call) {
   gt_span out = arguments[SIGNATURE].bytes;
   size_t size = out.size;
   bool ok;
-  if (EVP_PKEY_get_base_id(key) == EVP_PKEY_ED25519) {
-    EVP_MD_CTX* state = begin_ed25519(key, message, true);
+  if (is_eddsa(key)) {
+    EVP_MD_CTX* state = begin_eddsa(key, message, true);
     ok = state && EVP_DigestSign(state, out.data, &size, message.data,
                                  message.size) == 1;
     EVP_MD_CTX_free(state);
@@ -103,7 +126,7 @@ int gt_web_sign(const gt_service_call* call) {
     ok = state &&
          EVP_PKEY_sign(state, out.data, &size, message.data, message.size) ==
              1 &&
-         (EVP_PKEY_get_base_id(key) != EVP_PKEY_EC ||
+         (!is_side_by_side(arguments, key) ||
           ecdsa_from_der(scalar_size(key), out, &size));
     EVP_PKEY_CTX_free(state);
   }
@@ -119,17 +142,18 @@ int gt_web_verify(const gt_service_call* call) {
   gt_span message = arguments[MESSAGE].bytes;
   gt_span signature = arguments[SIGNATURE].bytes;
   int result = GT_SERVICE_FAILED;
-  if (EVP_PKEY_get_base_id(key) == EVP_PKEY_ED25519) {
-    EVP_MD_CTX* state = begin_ed25519(key, message, false);
+  if (is_eddsa(key)) {
+    EVP_MD_CTX* state = begin_eddsa(key, message, false);
     if (state) {
-      result = !gt_ed25519_is_weak(key, signature) &&
+      result = (EVP_PKEY_get_base_id(key) != EVP_PKEY_ED25519 ||
+                !gt_ed25519_is_weak(key, signature)) &&
                EVP_DigestVerify(state, signature.data, signature.size,
                                 message.data, message.size) == 1;
     }
     EVP_MD_CTX_free(state);
   } else {
     uint8_t der[MAX_ECDSA_DER_SIZE];
-    if (EVP_PKEY_get_base_id(key) == EVP_PKEY_EC)
+    if (is_side_by_side(arguments, key))
       signature = ecdsa_to_der(scalar_size(key), signature, der);
     EVP_PKEY_CTX* state = begin_signature(arguments, key, EVP_PKEY_verify_init);
     if (state) {
@@ -155,23 +179,50 @@ static bool set_label(EVP_PKEY_CTX* state, gt_span label) {
   return false;
 }
 
-int gt_web_oaep(const gt_service_call* call) {
+static bool use_oaep(EVP_PKEY_CTX* state, const char* name, gt_span label) {
+  EVP_MD* digest = gt_digest_fetch(name);
+  bool ok = digest && EVP_PKEY_CTX_set_rsa_oaep_md(state, digest) == 1 &&
+            set_label(state, label);
+  EVP_MD_free(digest);
+  return ok;
+}
+
+// In the order of lib/guest/web/subtle/packed-keys.js.
+static const struct {
+  int (*init)(EVP_PKEY_CTX*);
+  int (*run)(EVP_PKEY_CTX*, uint8_t*, size_t*, const uint8_t*, size_t);
+} rsa_operations[] = {
+    {EVP_PKEY_decrypt_init, EVP_PKEY_decrypt},
+    {EVP_PKEY_encrypt_init, EVP_PKEY_encrypt},
+    {EVP_PKEY_sign_init, EVP_PKEY_sign},
+    {EVP_PKEY_verify_recover_init, EVP_PKEY_verify_recover},
+};
+
+int gt_web_rsa_crypt(const gt_service_call* call) {
+  enum { OPERATION, PADDING, RSA_KEY, OAEP_DIGEST, LABEL, DATA, OUT };
   const gt_service_argument* arguments = call->arguments;
-  bool encrypt = arguments[0].number != 0;
-  EVP_PKEY* key = gt_key_unpack("RSA", arguments[1].bytes);
-  const EVP_MD* digest = EVP_get_digestbyname(arguments[2].name);
-  gt_span data = arguments[4].bytes;
-  gt_span out = arguments[5].bytes;
+  uint32_t operation = arguments[OPERATION].number;
+  uint32_t padding = arguments[PADDING].number;
+  if (operation >= sizeof(rsa_operations) / sizeof(rsa_operations[0]) ||
+      padding > RSA_X931_PADDING)
+    return GT_SERVICE_FAILED;
+  EVP_PKEY* key = gt_key_unpack("RSA", arguments[RSA_KEY].bytes);
+  gt_span data = arguments[DATA].bytes;
+  gt_span out = arguments[OUT].bytes;
   EVP_PKEY_CTX* state = key ? EVP_PKEY_CTX_new(key, NULL) : NULL;
   size_t size = out.size;
+  // Before OpenSSL 3.2, a failure to remove PKCS #1 padding is an oracle.
+  bool needs_rejection = operation == 0 && padding == RSA_PKCS1_PADDING;
   bool ok =
-      state && digest && out.size >= (size_t)EVP_PKEY_get_size(key) &&
-      (encrypt ? EVP_PKEY_encrypt_init : EVP_PKEY_decrypt_init)(state) == 1 &&
-      EVP_PKEY_CTX_set_rsa_padding(state, RSA_PKCS1_OAEP_PADDING) == 1 &&
-      EVP_PKEY_CTX_set_rsa_oaep_md(state, digest) == 1 &&
-      set_label(state, arguments[3].bytes) &&
-      (encrypt ? EVP_PKEY_encrypt : EVP_PKEY_decrypt)(
-          state, out.data, &size, data.data, data.size) == 1;
+      state && out.size >= (size_t)EVP_PKEY_get_size(key) &&
+      rsa_operations[operation].init(state) == 1 &&
+      EVP_PKEY_CTX_set_rsa_padding(state, (int)padding) == 1 &&
+      (!needs_rejection ||
+       EVP_PKEY_CTX_ctrl_str(state, "rsa_pkcs1_implicit_rejection", "1") > 0) &&
+      (padding != RSA_PKCS1_OAEP_PADDING ||
+       use_oaep(state, arguments[OAEP_DIGEST].name, arguments[LABEL].bytes)) &&
+      rsa_operations[operation].run(state, out.data, &size, data.data,
+                                    data.size) == 1;
   EVP_PKEY_CTX_free(state);
   EVP_PKEY_free(key);
   return ok ? (int)size : GT_SERVICE_FAILED;

@@ -1,88 +1,143 @@
-// AES in the modes of Web Crypto: GCM, CBC, CTR and key wrap.
-#include <openssl/evp.h>
+#include "web/cipher.h"
 
-#include "web/service.h"
+enum {
+  MAX_TAG_SIZE = 16,
+  // Small, since a cipher in CFB1 mode does a whole block's work for each bit.
+  STEP_SIZE = 32 * 1024,
+  // For the modes that take their message in one step.
+  MAX_MESSAGE_SIZE = 8 * 1024 * 1024,
+  MAX_WRAPPED_SIZE = 256 * 1024,
+};
 
-enum { BLOCK = 16 };
+static bool is_authenticated(const EVP_CIPHER* type) {
+  return (EVP_CIPHER_get_flags(type) & EVP_CIPH_FLAG_AEAD_CIPHER) != 0;
+}
 
-// Others of OpenSSL's ciphers may write more than a block past their input.
-static const EVP_CIPHER* find_cipher(const char* name) {
-  static const int known[] = {
-      NID_aes_128_gcm,    NID_aes_192_gcm,    NID_aes_256_gcm,
-      NID_aes_128_cbc,    NID_aes_192_cbc,    NID_aes_256_cbc,
-      NID_aes_128_ctr,    NID_aes_192_ctr,    NID_aes_256_ctr,
-      NID_id_aes128_wrap, NID_id_aes192_wrap, NID_id_aes256_wrap};
-  const EVP_CIPHER* type = EVP_get_cipherbyname(name);
-  for (size_t i = 0; type && i < sizeof(known) / sizeof(known[0]); i++) {
-    if (EVP_CIPHER_get_nid(type) == known[i])
-      return type;
+static bool is_served(const EVP_CIPHER* type) {
+  switch (EVP_CIPHER_get_mode(type)) {
+    case EVP_CIPH_CBC_MODE:
+      // Not those made for TLS records, nor those that steal ciphertext.
+      return !is_authenticated(type) &&
+             (EVP_CIPHER_get_flags(type) & EVP_CIPH_FLAG_CTS) == 0;
+    case EVP_CIPH_STREAM_CIPHER:
+      return EVP_CIPHER_is_a(type, "ChaCha20") ||
+             EVP_CIPHER_is_a(type, "ChaCha20-Poly1305");
+    case EVP_CIPH_ECB_MODE:
+    case EVP_CIPH_CFB_MODE:
+    case EVP_CIPH_OFB_MODE:
+    case EVP_CIPH_CTR_MODE:
+    case EVP_CIPH_GCM_MODE:
+    case EVP_CIPH_CCM_MODE:
+    case EVP_CIPH_OCB_MODE:
+    case EVP_CIPH_XTS_MODE:
+      return true;
+    case EVP_CIPH_WRAP_MODE:
+      return !EVP_CIPHER_is_a(type, "DES3-WRAP");
+    default:
+      return false;
   }
+}
+
+EVP_CIPHER* gt_cipher_fetch(const char* name) {
+  const EVP_CIPHER* alias = EVP_get_cipherbyname(name);
+  EVP_CIPHER* type =
+      EVP_CIPHER_fetch(NULL, alias ? EVP_CIPHER_get0_name(alias) : name, NULL);
+  if (type && is_served(type))
+    return type;
+  EVP_CIPHER_free(type);
   return NULL;
 }
 
-static bool begin(EVP_CIPHER_CTX* state,
-                  const EVP_CIPHER* type,
-                  bool encrypt,
-                  gt_span key,
-                  gt_span iv) {
-  EVP_CIPHER_CTX_set_flags(state, EVP_CIPHER_CTX_FLAG_WRAP_ALLOW);
-  if (EVP_CipherInit_ex(state, type, NULL, NULL, NULL, encrypt) != 1 ||
-      key.size != (size_t)EVP_CIPHER_get_key_length(type))
-    return false;
-  bool iv_fits = EVP_CIPHER_get_mode(type) == EVP_CIPH_GCM_MODE
-                     ? EVP_CIPHER_CTX_ctrl(state, EVP_CTRL_AEAD_SET_IVLEN,
-                                           (int)iv.size, NULL) == 1
-                     : iv.size == (size_t)EVP_CIPHER_get_iv_length(type);
-  return iv_fits &&
-         EVP_CipherInit_ex(state, NULL, NULL, key.data, iv.data, encrypt) == 1;
+static bool set_sizes(EVP_CIPHER_CTX* state,
+                      const EVP_CIPHER* type,
+                      size_t iv_size,
+                      size_t tag_size) {
+  int mode = EVP_CIPHER_get_mode(type);
+  if (!is_authenticated(type) || mode == EVP_CIPH_STREAM_CIPHER)
+    return iv_size == (size_t)EVP_CIPHER_get_iv_length(type);
+  return EVP_CIPHER_CTX_ctrl(state, EVP_CTRL_AEAD_SET_IVLEN, (int)iv_size,
+                             NULL) == 1 &&
+         (mode == EVP_CIPH_GCM_MODE ||
+          EVP_CIPHER_CTX_ctrl(state, EVP_CTRL_AEAD_SET_TAG, (int)tag_size,
+                              NULL) == 1);
 }
 
-// With no `out`, the data is only authenticated.
-static bool feed(const gt_service_call* call,
-                 EVP_CIPHER_CTX* state,
-                 gt_span data,
-                 uint8_t* out,
-                 size_t* done) {
-  for (size_t at = 0; at < data.size; at += GT_SERVICE_SLICE) {
-    gt_span slice = gt_span_slice(data, at);
+bool gt_cipher_begin(EVP_CIPHER_CTX* state,
+                     const char* name,
+                     bool encrypt,
+                     gt_span key,
+                     gt_span iv,
+                     size_t tag_size) {
+  EVP_CIPHER* type = gt_cipher_fetch(name);
+  EVP_CIPHER_CTX_set_flags(state, EVP_CIPHER_CTX_FLAG_WRAP_ALLOW);
+  bool ok =
+      type && tag_size <= MAX_TAG_SIZE && iv.size <= STEP_SIZE &&
+      key.size == (size_t)EVP_CIPHER_get_key_length(type) &&
+      EVP_CipherInit_ex(state, type, NULL, NULL, NULL, encrypt) == 1 &&
+      set_sizes(state, type, iv.size, tag_size) &&
+      EVP_CipherInit_ex(state, NULL, NULL, key.data, iv.data, encrypt) == 1;
+  EVP_CIPHER_free(type);
+  return ok;
+}
+
+bool gt_cipher_feed(const gt_service_call* call,
+                    EVP_CIPHER_CTX* state,
+                    gt_span data,
+                    uint8_t* out,
+                    size_t* done) {
+  int mode = EVP_CIPHER_CTX_get_mode(state);
+  size_t step = STEP_SIZE;
+  if (mode == EVP_CIPH_CCM_MODE || mode == EVP_CIPH_XTS_MODE ||
+      mode == EVP_CIPH_WRAP_MODE) {
+    step = mode == EVP_CIPH_WRAP_MODE ? MAX_WRAPPED_SIZE : MAX_MESSAGE_SIZE;
+    if (data.size > step) {
+      call->handles->failure = "The message is too long for this mode";
+      return false;
+    }
+  }
+  // In CCM, even an empty message makes or checks the tag.
+  if (data.size == 0 && mode != EVP_CIPH_CCM_MODE)
+    return true;
+  size_t at = 0;
+  do {
     int size = 0;
     if (!gt_service_reach(call, at) ||
-        EVP_CipherUpdate(state, out ? out + *done : NULL, &size, slice.data,
-                         (int)slice.size) != 1)
+        EVP_CipherUpdate(state, out ? out + *done : NULL, &size, data.data + at,
+                         (int)gt_min(step, data.size - at)) != 1)
       return false;
     if (out)
       *done += (size_t)size;
-  }
+    at += step;
+  } while (at < data.size);
   return true;
 }
 
+// All at once, as in Web Crypto. Only GCM has a tag, which follows the data.
 int gt_web_cipher(const gt_service_call* call) {
+  enum { NAME, ENCRYPT, KEY, IV, ADDITIONAL, TAG_SIZE, DATA, OUT };
   const gt_service_argument* arguments = call->arguments;
-  const EVP_CIPHER* type = find_cipher(arguments[0].name);
-  bool encrypt = arguments[1].number != 0;
-  gt_span data = arguments[6].bytes;
-  gt_span out = arguments[7].bytes;
-  if (!type || out.size < data.size + BLOCK)
-    return GT_SERVICE_FAILED;
-
-  int mode = EVP_CIPHER_get_mode(type);
-  bool tagged = mode == EVP_CIPH_GCM_MODE;
-  size_t tag_size = tagged ? arguments[5].number : 0;
-  // Key wrap is one step, so it cannot be sliced.
-  if ((mode == EVP_CIPH_WRAP_MODE && data.size > GT_SERVICE_SLICE) ||
-      tag_size > BLOCK || (!encrypt && data.size < tag_size))
+  bool encrypt = arguments[ENCRYPT].number != 0;
+  size_t tag_size = arguments[TAG_SIZE].number;
+  gt_span data = arguments[DATA].bytes;
+  gt_span out = arguments[OUT].bytes;
+  if (out.size < data.size + GT_CIPHER_MARGIN ||
+      (!encrypt && data.size < tag_size))
     return GT_SERVICE_FAILED;
   if (!encrypt)
     data.size -= tag_size;
 
   EVP_CIPHER_CTX* state = EVP_CIPHER_CTX_new();
+  bool tagged = tag_size > 0;
   size_t done = 0;
   int last = 0;
   bool ok =
       state &&
-      begin(state, type, encrypt, arguments[2].bytes, arguments[3].bytes) &&
-      (!tagged || feed(call, state, arguments[4].bytes, NULL, &done)) &&
-      feed(call, state, data, out.data, &done) &&
+      gt_cipher_begin(state, arguments[NAME].name, encrypt,
+                      arguments[KEY].bytes, arguments[IV].bytes, tag_size) &&
+      (!tagged || (EVP_CIPHER_CTX_get_mode(state) == EVP_CIPH_GCM_MODE &&
+                   gt_cipher_feed(call, state, arguments[ADDITIONAL].bytes,
+                                  NULL, &done))) &&
+      gt_cipher_feed(call, state, data, out.data, &done) &&
       (!tagged || encrypt ||
        EVP_CIPHER_CTX_ctrl(state, EVP_CTRL_AEAD_SET_TAG, (int)tag_size,
                            data.data + data.size) == 1) &&

@@ -1,9 +1,10 @@
 #include "web/key.h"
 
 #include <openssl/core_names.h>
+#include <openssl/ec.h>
+#include <openssl/objects.h>
 #include <openssl/param_build.h>
 #include <openssl/rsa.h>
-#include <openssl/x509.h>
 #include <string.h>
 
 enum {
@@ -12,7 +13,6 @@ enum {
   MAX_RSA_BITS = 8192,
   MAX_FIELD_SIZE = MAX_RSA_BITS / 8,
   MAX_EXPONENT_SIZE = 8,
-  MAX_DER_SIZE = 16 * 1024,
 };
 
 typedef struct {
@@ -39,6 +39,8 @@ static const key_family rsa = {
 static const key_family ec = {"EC", EVP_PKEY_EC, 1, 2, 1, PAIR};
 static const key_family ed25519 = {"ED25519", EVP_PKEY_ED25519, 1, 2, 2, PAIR};
 static const key_family x25519 = {"X25519", EVP_PKEY_X25519, 1, 2, 2, PAIR};
+static const key_family ed448 = {"ED448", EVP_PKEY_ED448, 1, 2, 2, PAIR};
+static const key_family x448 = {"X448", EVP_PKEY_X448, 1, 2, 2, PAIR};
 
 typedef struct {
   const char* name;
@@ -46,13 +48,33 @@ typedef struct {
   const char* curve;
 } key_type;
 
+static const key_type types[] = {
+    {"RSA", &rsa, NULL},
+    {"P-256", &ec, "prime256v1"},
+    {"P-384", &ec, "secp384r1"},
+    {"P-521", &ec, "secp521r1"},
+    {"secp224r1", &ec, "secp224r1"},
+    {"secp256k1", &ec, "secp256k1"},
+    {"brainpoolP256r1", &ec, "brainpoolP256r1"},
+    {"brainpoolP384r1", &ec, "brainpoolP384r1"},
+    {"brainpoolP512r1", &ec, "brainpoolP512r1"},
+    {"Ed25519", &ed25519, NULL},
+    {"X25519", &x25519, NULL},
+    {"Ed448", &ed448, NULL},
+    {"X448", &x448, NULL},
+};
+enum { TYPE_COUNT = sizeof(types) / sizeof(types[0]) };
+
+bool gt_key_is_served(int nid) {
+  for (size_t i = 0; i < TYPE_COUNT; i++) {
+    if (types[i].family->nid == nid)
+      return true;
+  }
+  return false;
+}
+
 static const key_type* find_type(const char* name) {
-  static const key_type types[] = {
-      {"RSA", &rsa, NULL},         {"P-256", &ec, "prime256v1"},
-      {"P-384", &ec, "secp384r1"}, {"P-521", &ec, "secp521r1"},
-      {"Ed25519", &ed25519, NULL}, {"X25519", &x25519, NULL},
-  };
-  for (size_t i = 0; i < sizeof(types) / sizeof(types[0]); i++) {
+  for (size_t i = 0; i < TYPE_COUNT; i++) {
     if (strcmp(types[i].name, name) == 0)
       return &types[i];
   }
@@ -197,6 +219,7 @@ int gt_web_generate_key(const gt_service_call* call) {
   EVP_PKEY_CTX* maker =
       type ? EVP_PKEY_CTX_new_from_name(NULL, type->family->name, NULL) : NULL;
   EVP_PKEY* key = NULL;
+  call->handles->drew_random = true;
   if (maker && EVP_PKEY_keygen_init(maker) == 1 &&
       (!type->curve || EVP_PKEY_CTX_set_group_name(maker, type->curve) == 1) &&
       (type->family != &rsa ||
@@ -209,37 +232,82 @@ int gt_web_generate_key(const gt_service_call* call) {
   return pack(type, key, true, arguments[3].bytes);
 }
 
+// Whether `a` times `b` leaves 1 when divided by `modulus`.
+static bool are_inverse(const BIGNUM* a,
+                        const BIGNUM* b,
+                        const BIGNUM* modulus,
+                        BIGNUM* spare,
+                        BN_CTX* pool) {
+  return BN_mod_mul(spare, a, b, modulus, pool) == 1 && BN_is_one(spare);
+}
+
+// Whether the numbers agree, as RFC 8017, section 3, has them. OpenSSL's own
+// check also tests the primes, for seconds.
+static bool is_sound_rsa(const EVP_PKEY* key, bool secret) {
+  enum { N, E, D, P, Q, DP, DQ, QI };
+  BIGNUM* x[MAX_FIELDS] = {NULL};
+  BIGNUM* spare = BN_new();
+  BN_CTX* pool = BN_CTX_new();
+  bool ok = spare && pool;
+  for (size_t i = 0; ok && i < (secret ? rsa.count : rsa.public_count); i++)
+    ok = EVP_PKEY_get_bn_param(key, rsa.fields[i], &x[i]) == 1;
+  ok = ok && BN_is_odd(x[N]) && BN_is_odd(x[E]) && !BN_is_one(x[E]);
+  if (ok && secret) {
+    ok = BN_mul(spare, x[P], x[Q], pool) == 1 && BN_cmp(spare, x[N]) == 0 &&
+         are_inverse(x[QI], x[Q], x[P], spare, pool);
+    for (int i = 0; ok && i < 2; i++) {
+      ok = BN_sub_word(x[P + i], 1) == 1 &&
+           are_inverse(x[E], x[D], x[P + i], spare, pool) &&
+           are_inverse(x[E], x[DP + i], x[P + i], spare, pool);
+    }
+  }
+  for (size_t i = 0; i < MAX_FIELDS; i++)
+    BN_clear_free(x[i]);
+  BN_clear_free(spare);
+  BN_CTX_free(pool);
+  return ok;
+}
+
+static bool is_sound(const key_type* type, EVP_PKEY* key, bool secret) {
+  if (type->family == &rsa)
+    return is_sound_rsa(key, secret);
+  EVP_PKEY_CTX* checker = EVP_PKEY_CTX_new(key, NULL);
+  bool ok = checker && (secret ? EVP_PKEY_check(checker)
+                               : EVP_PKEY_public_check(checker)) == 1;
+  EVP_PKEY_CTX_free(checker);
+  return ok;
+}
+
 int gt_web_check_key(const gt_service_call* call) {
   const key_type* type = find_type(call->arguments[0].name);
   bool secret = false;
   EVP_PKEY* key = unpack(type, call->arguments[1].bytes, &secret);
-  if (!key)
-    return GT_SERVICE_FAILED;
-  // Checking an RSA key tests primes, for seconds. A bad one fails in use.
-  if (type->family != &rsa) {
-    EVP_PKEY_CTX* checker = EVP_PKEY_CTX_new(key, NULL);
-    bool ok = checker && (secret ? EVP_PKEY_check(checker)
-                                 : EVP_PKEY_public_check(checker)) == 1;
-    EVP_PKEY_CTX_free(checker);
-    if (!ok) {
-      EVP_PKEY_free(key);
-      return GT_SERVICE_FAILED;
-    }
-  }
-  return pack(type, key, secret, call->arguments[2].bytes);
+  if (key && is_sound(type, key, secret))
+    return pack(type, key, secret, call->arguments[2].bytes);
+  EVP_PKEY_free(key);
+  return GT_SERVICE_FAILED;
 }
 
-static EVP_PKEY* decode_pkcs8(const key_family* family, gt_span der) {
-  const uint8_t* cursor = der.data;
-  PKCS8_PRIV_KEY_INFO* info =
-      d2i_PKCS8_PRIV_KEY_INFO(NULL, &cursor, (long)der.size);
-  const ASN1_OBJECT* algorithm = NULL;
-  // Look first: decoding a DSA or DH key does arithmetic of any size.
-  bool ok = info && PKCS8_pkey_get0(&algorithm, NULL, NULL, NULL, info) == 1 &&
-            OBJ_obj2nid(algorithm) == family->nid;
-  EVP_PKEY* key = ok ? EVP_PKCS82PKEY(info) : NULL;
-  PKCS8_PRIV_KEY_INFO_free(info);
-  return key;
+int gt_web_public_point(const gt_service_call* call) {
+  const key_type* type = find_type(call->arguments[0].name);
+  gt_span secret = call->arguments[1].bytes;
+  gt_span out = call->arguments[2].bytes;
+  if (!type || !type->curve || secret.size > MAX_FIELD_SIZE)
+    return GT_SERVICE_FAILED;
+  EC_GROUP* group = EC_GROUP_new_by_curve_name(OBJ_sn2nid(type->curve));
+  EC_POINT* point = group ? EC_POINT_new(group) : NULL;
+  BIGNUM* scalar = BN_bin2bn(secret.data, (int)secret.size, NULL);
+  size_t size = 0;
+  if (point && scalar && !BN_is_zero(scalar) &&
+      BN_cmp(scalar, EC_GROUP_get0_order(group)) < 0 &&
+      EC_POINT_mul(group, point, scalar, NULL, NULL, NULL) == 1) {
+    size = EC_POINT_point2oct(group, point, POINT_CONVERSION_UNCOMPRESSED,
+                              out.data, out.size, NULL);
+  }
+  BN_clear_free(scalar);
+  EC_POINT_free(point);
+  EC_GROUP_free(group);
+  return size > 0 ? (int)size : GT_SERVICE_FAILED;
 }
 
 static bool has_type(const EVP_PKEY* key, const key_type* type) {
@@ -250,41 +318,18 @@ static bool has_type(const EVP_PKEY* key, const key_type* type) {
            strcmp(curve, type->curve) == 0));
 }
 
-int gt_web_decode_key(const gt_service_call* call) {
-  const key_type* type = find_type(call->arguments[0].name);
-  bool secret = call->arguments[1].number != 0;
-  gt_span der = call->arguments[2].bytes;
-  if (!type || der.size > MAX_DER_SIZE)
-    return GT_SERVICE_FAILED;
-  const uint8_t* cursor = der.data;
-  EVP_PKEY* key = secret ? decode_pkcs8(type->family, der)
-                         : d2i_PUBKEY(NULL, &cursor, (long)der.size);
-  if (key && has_type(key, type))
-    return pack(type, key, secret, call->arguments[3].bytes);
-  EVP_PKEY_free(key);
-  return GT_SERVICE_FAILED;
-}
-
-int gt_web_encode_key(const gt_service_call* call) {
-  EVP_PKEY* key =
-      gt_key_unpack(call->arguments[0].name, call->arguments[2].bytes);
-  gt_span out = call->arguments[3].bytes;
-  uint8_t* der = NULL;
-  int size = 0;
-  if (key && call->arguments[1].number) {
-    PKCS8_PRIV_KEY_INFO* info = EVP_PKEY2PKCS8(key);
-    if (info)
-      size = i2d_PKCS8_PRIV_KEY_INFO(info, &der);
-    PKCS8_PRIV_KEY_INFO_free(info);
-  } else if (key) {
-    size = i2d_PUBKEY(key, &der);
+int gt_key_pack_with_type(EVP_PKEY* key, bool secret, gt_span out) {
+  for (size_t i = 0; key && i < TYPE_COUNT; i++) {
+    size_t start = 2 + strlen(types[i].name);
+    if (!has_type(key, &types[i]) || out.size < start)
+      continue;
+    out.data[0] = 0;
+    out.data[1] = (uint8_t)(start - 2);
+    memcpy(out.data + 2, types[i].name, start - 2);
+    int size = pack(&types[i], key, secret,
+                    (gt_span){out.data + start, out.size - start});
+    return size < 0 ? size : (int)start + size;
   }
   EVP_PKEY_free(key);
-  if (size <= 0)
-    return GT_SERVICE_FAILED;
-  bool fits = (size_t)size <= out.size;
-  if (fits)
-    memcpy(out.data, der, (size_t)size);
-  OPENSSL_clear_free(der, (size_t)size);
-  return fits ? size : GT_SERVICE_FAILED;
+  return GT_SERVICE_FAILED;
 }

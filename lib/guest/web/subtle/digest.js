@@ -1,10 +1,11 @@
 'use strict';
 
-const { sliceText } = require('../../../rpc/intrinsics');
+const { push, sliceText } = require('../../../rpc/intrinsics');
+const { bytesOf, concatBytes, copyBytes, sizeOf } = require('../../../rpc/safe/bytes');
 const { includes } = require('../../../rpc/safe/lists');
 const { upperCase } = require('../../../rpc/safe/text');
 const services = require('../services');
-const { notSupported, produce, required, toParameters } = require('./parameters');
+const { EMPTY, notSupported, operationError, produce, required, toParameters } = require('./parameters');
 
 const MAX_DIGEST_BYTES = 64;
 const DIGESTS = ['SHA-1', 'SHA-256', 'SHA-384', 'SHA-512'];
@@ -37,12 +38,24 @@ function digest(hash, data) {
 }
 
 /**
- * @param {{name: string}} hash
+ * @param {string} name The digest's native name.
  * @param {Uint8Array} key
  * @param {Uint8Array} data
  */
-function hmac(hash, key, data) {
-  return produce(MAX_DIGEST_BYTES, (out) => services.hmac(nativeName(hash), key, data, out), 'HMAC failed');
+function hmac(name, key, data) {
+  return produce(MAX_DIGEST_BYTES, (out) => services.hmac(name, key, data, out), 'HMAC failed');
 }
 
-module.exports = { digest, hashIn, hmac, jwkSuffix, nativeName, toDigest };
+/** RFC 5869. @type {(name: string, secret: Uint8Array, salt: Uint8Array, info: Uint8Array, size: number) => Uint8Array} */
+function hkdf(name, secret, salt, info, size) {
+  const key = hmac(name, salt, secret);
+  if (size > 255 * sizeOf(key)) throw operationError('HKDF gives at most 255 blocks');
+  /** @type {Uint8Array[]} */
+  const blocks = [EMPTY];
+  for (let index = 1; (index - 1) * sizeOf(key) < size; index++) {
+    push(blocks, hmac(name, key, concatBytes([blocks[index - 1], info, bytesOf([index])])));
+  }
+  return copyBytes(concatBytes(blocks), 0, size);
+}
+
+module.exports = { digest, hashIn, hkdf, hmac, jwkSuffix, nativeName, toDigest };

@@ -2,10 +2,9 @@
 
 // Makes, imports and exports asymmetric keys, which src/web/key.h lays out.
 
-const { push } = require('../../../rpc/intrinsics');
-const { bytesOf, concatBytes, copyBytes, sizeOf } = require('../../../rpc/safe/bytes');
-const { flatten, map, sliceList, some } = require('../../../rpc/safe/lists');
+const { sliceList } = require('../../../rpc/safe/lists');
 const services = require('../services');
+const { Encoding, MAX_KEY_BYTES, decodeKey, pack, unpack } = require('./packed-keys');
 const { dataError, invalidAccess, notSupported, produce } = require('./parameters');
 
 /** @typedef {import('./jwk').Jwk} Jwk */
@@ -20,25 +19,6 @@ const { dataError, invalidAccess, notSupported, produce } = require('./parameter
  * @property {(fields: Uint8Array[], algorithm: Record<string, any>) => Jwk} toJwk
  * @property {(parameters: Parameters) => [number, number]} [shapeOf] RSA's bits and exponent.
  */
-
-const MAX_KEY_BYTES = 9 * 1024;
-
-/** @param {Uint8Array[]} fields */
-function pack(fields) {
-  if (some(fields, (field) => sizeOf(field) > MAX_KEY_BYTES)) throw dataError('The key is too large');
-  return concatBytes(flatten(map(fields, (field) => [bytesOf([sizeOf(field) >> 8, sizeOf(field)]), field])));
-}
-
-/** @param {Uint8Array} packed */
-function unpack(packed) {
-  /** @type {Uint8Array[]} */
-  const fields = [];
-  for (let at = 0; at < sizeOf(packed); ) {
-    const size = (packed[at] << 8) | packed[at + 1];
-    push(fields, copyBytes(packed, at + 2, (at += 2 + size)));
-  }
-  return fields;
-}
 
 /**
  * @param {Family} family
@@ -73,15 +53,14 @@ function keyPairs(family) {
 
     import(parameters, format, data) {
       const type = family.typeOf(parameters);
-      /** @param {(out: Uint8Array) => number} write */
-      const read = (write) =>
-        produce(MAX_KEY_BYTES, write, `The data is not a ${type} key of a supported size`, dataError);
+      const failure = `The data is not a ${type} key of a supported size`;
       if (format === 'raw' && !hasRawForm) throw notSupported(`An ${type} key has no 'raw' form`);
-      const unchecked =
+      const key =
         format === 'spki' || format === 'pkcs8'
-          ? read((out) => services.decodeKey(type, +(format === 'pkcs8'), data, out))
-          : pack(format === 'raw' ? [data] : family.fromJwk(data, parameters));
-      return material(parameters, read((out) => services.checkKey(type, unchecked, out)));
+          ? decodeKey(format === 'spki' ? Encoding.SPKI : Encoding.PKCS8, data)
+          : { type, bytes: pack(format === 'raw' ? [data] : family.fromJwk(data, parameters)) };
+      if (key?.type !== type) throw dataError(failure);
+      return material(parameters, produce(MAX_KEY_BYTES, (out) => services.checkKey(type, key.bytes, out), failure, dataError));
     },
 
     export(format, key) {
@@ -91,7 +70,8 @@ function keyPairs(family) {
       if (format === 'raw' && !hasRawForm) throw notSupported(`An ${type} key has no 'raw' form`);
       if (isPrivate !== (format === 'pkcs8')) throw invalidAccess(`A ${key.type} key has no '${format}' form`);
       if (format === 'raw') return unpack(key.bytes)[0];
-      return produce(MAX_KEY_BYTES, (out) => services.encodeKey(type, +isPrivate, key.bytes, out), 'Exporting failed');
+      const encoding = isPrivate ? Encoding.PKCS8 : Encoding.SPKI;
+      return produce(MAX_KEY_BYTES, (out) => services.encodeKey(type, encoding, key.bytes, out), 'Exporting failed');
     },
   };
 }

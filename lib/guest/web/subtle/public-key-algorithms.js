@@ -10,6 +10,7 @@ const { keyOf } = require('./crypto-key');
 const { digest, hashIn, jwkSuffix, nativeName } = require('./digest');
 const { bytesInJwk, requireMember, toBase64Url } = require('./jwk');
 const { keyPairs } = require('./key-pairs');
+const { RsaOperation, Scheme } = require('./packed-keys');
 const {
   EMPTY,
   bytesIn,
@@ -29,6 +30,7 @@ const { Number, ceil, clz32 } = originals;
 /** @typedef {import('./parameters').Parameters} Parameters */
 
 const MAX_OUTPUT_BYTES = 1024;
+const OAEP_PADDING = 4;
 const RSA_FIELDS = ['n', 'e', 'd', 'p', 'q', 'dp', 'dq', 'qi'];
 const CURVES = ['P-256', 'P-384', 'P-521'];
 
@@ -52,7 +54,6 @@ function rsa(name, jwkName) {
     publicFields: 2,
     typeOf: () => 'RSA',
     shapeOf(parameters) {
-      hashIn(parameters);
       const digits = bytesIn(parameters, 'publicExponent');
       let exponent = 0;
       for (let at = 0; at < sizeOf(digits); at++) exponent = exponent * 256 + digits[at];
@@ -161,7 +162,7 @@ function signatures(family, schemeOf) {
       family.typeOf(key.algorithm),
       key.bytes,
       hash ? nativeName(hash) : '',
-      +(saltSize !== undefined),
+      saltSize === undefined ? Scheme.PLAIN : Scheme.PSS,
       saltSize ?? 0,
       hash ? digest(hash, data) : data,
       signature,
@@ -218,7 +219,7 @@ const OAEP = {
     const label = bytesIn(parameters, 'label', EMPTY);
     return produce(
       MAX_OUTPUT_BYTES,
-      (out) => services.oaep(+encrypt, key.bytes, nativeName(key.algorithm.hash), label, data, out),
+      (out) => services.rsaCrypt(encrypt ? RsaOperation.ENCRYPT : RsaOperation.DECRYPT, OAEP_PADDING, key.bytes, nativeName(key.algorithm.hash), label, data, out),
       encrypt ? 'The data is too long for the key' : 'The data does not decrypt with RSA-OAEP',
     );
   },

@@ -2,13 +2,13 @@
 
 // The algorithms whose key is one secret: HMAC, AES, HKDF and PBKDF2.
 
-const { originals, push, sliceText } = require('../../../rpc/intrinsics');
+const { originals, sliceText } = require('../../../rpc/intrinsics');
 const { Uint8Array, bytesOf, concatBytes, copyBytes, sizeOf, subarray } = require('../../../rpc/safe/bytes');
 const { flatten, includes } = require('../../../rpc/safe/lists');
 const { lowerCase } = require('../../../rpc/safe/text');
 const services = require('../services');
 const { fillRandom } = require('../random');
-const { hashIn, hmac, jwkSuffix, nativeName } = require('./digest');
+const { hashIn, hkdf, hmac, jwkSuffix, nativeName } = require('./digest');
 const { bytesInJwk, requireMember, toBase64Url } = require('./jwk');
 const {
   EMPTY,
@@ -27,6 +27,8 @@ const { BigInt, Number, ceil } = originals;
 /** @typedef {import('./parameters').Parameters} Parameters */
 
 const AES_BLOCK = 16;
+/** GT_CIPHER_MARGIN. */
+const CIPHER_MARGIN = 32;
 const AES_KEY_BITS = [128, 192, 256];
 const GCM_TAG_BITS = [32, 64, 96, 104, 112, 120, 128];
 const WRAP_USAGES = ['wrapKey', 'unwrapKey'];
@@ -81,9 +83,9 @@ const HMAC = {
       return bits;
     },
   ),
-  sign: (_, key, data) => hmac(key.algorithm.hash, key.bytes, data),
+  sign: (_, key, data) => hmac(nativeName(key.algorithm.hash), key.bytes, data),
   verify(_, key, signature, data) {
-    const expected = hmac(key.algorithm.hash, key.bytes, data);
+    const expected = hmac(nativeName(key.algorithm.hash), key.bytes, data);
     // No early exit: the time taken must not tell how much matched.
     let difference = sizeOf(expected) ^ sizeOf(signature);
     for (let at = 0; at < sizeOf(expected); at++) difference |= expected[at] ^ signature[at];
@@ -102,7 +104,7 @@ function runCipher(key, encrypt, iv, data, additional = EMPTY, tagSize = 0) {
   const { name, length } = key.algorithm;
   const cipher = name === 'AES-KW' ? `id-aes${length}-wrap` : `aes-${length}-${lowerCase(sliceText(name, 4))}`;
   return produce(
-    sizeOf(data) + AES_BLOCK,
+    sizeOf(data) + CIPHER_MARGIN,
     (out) => services.cipher(cipher, +encrypt, key.bytes, iv, additional, tagSize, data, out),
     encrypt ? `${name} cannot encrypt with these parameters` : `The data does not decrypt with ${name}`,
   );
@@ -192,17 +194,9 @@ function derivation(name, derive) {
   };
 }
 
-const HKDF = derivation('HKDF', (parameters, hash, secret, size) => {
-  const info = bytesIn(parameters, 'info');
-  const key = hmac(hash, bytesIn(parameters, 'salt'), secret);
-  if (size > 255 * sizeOf(key)) throw operationError('HKDF gives at most 255 blocks');
-  /** @type {Uint8Array[]} */
-  const blocks = [EMPTY];
-  for (let index = 1; (index - 1) * sizeOf(key) < size; index++) {
-    push(blocks, hmac(hash, key, concatBytes([blocks[index - 1], info, bytesOf([index])])));
-  }
-  return copyBytes(concatBytes(blocks), 0, size);
-});
+const HKDF = derivation('HKDF', (parameters, hash, secret, size) =>
+  hkdf(nativeName(hash), secret, bytesIn(parameters, 'salt'), bytesIn(parameters, 'info'), size),
+);
 
 const PBKDF2 = derivation('PBKDF2', (parameters, hash, secret, size) => {
   const salt = bytesIn(parameters, 'salt');

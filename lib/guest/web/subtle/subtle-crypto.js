@@ -12,6 +12,7 @@ const { decodeUtf8, encodeUtf8 } = require('../utf8');
 const { createKey, keyOf } = require('./crypto-key');
 const { digest, toDigest } = require('./digest');
 const { requirePermission } = require('./jwk');
+const { normalize } = require('./normalize');
 const {
   dataError,
   invalidAccess,
@@ -54,11 +55,11 @@ function lookUp(identifier, operation) {
     ? require('./public-key-algorithms')
     : require('./secret-algorithms');
   const name = find(keys(table), (known) => upperCase(known) === upperCase(given));
-  const algorithm = name && /** @type {any} */ (table)[name];
-  if (!algorithm?.[operation]) throw notSupported(`'${given}' is not a supported algorithm for this operation`);
+  const algorithm = /** @type {any} */ (table)[name ?? ''];
+  if (!name || !algorithm[operation]) throw notSupported(`'${given}' is not a supported algorithm for this operation`);
   return {
     name,
-    parameters,
+    parameters: normalize(parameters, name, operation),
     algorithm: /** @type {Algorithm & Required<Pick<Algorithm, Operation>>} */ (algorithm),
   };
 }
@@ -228,23 +229,29 @@ class SubtleCrypto {
 
   /** @type {(format: unknown, cryptoKey: unknown, wrappingKey: unknown, identifier: unknown) => Promise<ArrayBufferLike>} */
   async wrapKey(format, cryptoKey, wrappingKey, identifier) {
+    const { parameters } = lookUpWithKey(identifier, 'crypt', wrappingKey, 'wrapKey');
     const exported = exportKey(format, cryptoKey);
-    if (isBytes(exported)) return bufferOf(crypt(identifier, wrappingKey, exported, 'wrapKey'));
+    if (isBytes(exported)) return bufferOf(crypt(parameters, wrappingKey, exported, 'wrapKey'));
     // AES-KW takes whole 8-byte blocks, and JSON may end in spaces.
     const json = toJson(exported);
     const block = keyOf(wrappingKey).algorithm.name === 'AES-KW' ? 8 : 1;
     const bytes = encodeUtf8(json + sliceText('       ', 0, (block - (json.length % block)) % block));
-    return bufferOf(crypt(identifier, wrappingKey, bytes, 'wrapKey'));
+    return bufferOf(crypt(parameters, wrappingKey, bytes, 'wrapKey'));
   }
 
   /** @type {(format: unknown, wrapped: unknown, unwrappingKey: unknown, identifier: unknown, unwrappedType: unknown, extractable: unknown, keyUsages: unknown) => Promise<object>} */
   async unwrapKey(format, wrapped, unwrappingKey, identifier, unwrappedType, extractable, keyUsages) {
     const form = toEnum(format, FORMATS, 'The format');
     const usages = toUsages(keyUsages);
-    const bytes = crypt(identifier, unwrappingKey, toData(wrapped, 'The wrapped key'), 'unwrapKey');
-    return importKey(form, form === 'jwk' ? parseJwk(bytes) : bytes, unwrappedType, !!extractable, usages);
+    const { parameters } = lookUp(identifier, 'crypt');
+    const unwrapped = lookUp(unwrappedType, 'import');
+    const bytes = crypt(parameters, unwrappingKey, toData(wrapped, 'The wrapped key'), 'unwrapKey');
+    return importKey(form, form === 'jwk' ? parseJwk(bytes) : bytes, unwrapped.parameters, !!extractable, usages);
   }
 }
 defineInterface(SubtleCrypto);
 
-module.exports = { SubtleCrypto, subtle: new SubtleCrypto(INTERNAL) };
+/** For a KeyObject. @type {(format: string, data: Uint8Array, identifier: unknown, extractable: unknown, keyUsages: unknown) => object} */
+const importKeyNow = (format, data, identifier, extractable, keyUsages) => importKey(format, data, identifier, !!extractable, toUsages(keyUsages));
+
+module.exports = { SubtleCrypto, importKeyNow, subtle: new SubtleCrypto(INTERNAL) };
