@@ -7,7 +7,7 @@ const noReplaceable = require('./scripts/no-replaceable');
 const GUEST_SIDE = ['lib/guest/**', 'lib/rpc/**'];
 
 module.exports = [
-  { ignores: ['build/'] },
+  { ignores: ['build/', 'test/fixtures/node-jobs/'] },
   js.configs.recommended,
   {
     linterOptions: { reportUnusedDisableDirectives: 'error' },
@@ -23,8 +23,14 @@ module.exports = [
   { files: GUEST_SIDE, languageOptions: { globals: { ...globals.commonjs, WebAssembly: 'readonly' } } },
   {
     files: GUEST_SIDE,
-    // These run before any guest code does.
-    ignores: ['lib/guest/{boot,shared-isolate}.js', 'lib/rpc/intrinsics.js'],
+    ignores: [
+      // These run before any guest code does.
+      'lib/guest/{boot,shared-isolate}.js',
+      'lib/rpc/intrinsics.js',
+      // Node's modules are guest code like any other. Only the files below stand between them and the runtime.
+      'lib/guest/node/**',
+      '!lib/guest/node/{index,support/packages,support/runtime}.js',
+    ],
     plugins: { runtime: { rules: { 'no-replaceable': noReplaceable } } },
     rules: { 'runtime/no-replaceable': 'error' },
   },

@@ -33,6 +33,7 @@ module.exports = {
   importModule: (specifier, referrer, attributes) => require('./modules/graph').importDynamically(specifier, referrer, attributes),
   /** @type {typeof import('./modules/meta').fillMeta} */
   fillMeta: (meta, module) => require('./modules/meta').fillMeta(meta, module),
+  runTicks: () => require('./base/ticks').runTicks(),
 
   // For the calls that src/engine/direct_calls.cc cannot finish alone.
   newOutgoing: (/** @type {boolean} */ isData) => new (require('../rpc/outgoing').Outgoing)(isData ? undefined : host()),

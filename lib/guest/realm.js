@@ -1,7 +1,9 @@
 'use strict';
 // A guest's implementation of lib/rpc/realm.js. boot.js calls it while that file loads, so the
 // requires at the top must not lead back there.
+const { setPrototypeOf } = require('../rpc/intrinsics');
 const { RefType } = require('../rpc/protocol');
+const { main } = require('./base/exports');
 const native = require('./base/native');
 const { withoutRuntimeFrames } = require('./base/stack-trace');
 
@@ -15,6 +17,12 @@ function loadKind(type) {
   else if (type === RefType.STREAM) require('./web/streams');
   else if (type === RefType.REQUEST) require('./web/request');
   else if (type === RefType.RESPONSE) require('./web/response');
+}
+
+/** @type {import('../rpc/realm').Realm['adoptBuffer']} */
+function adoptBuffer(view, isSure) {
+  if (isSure && main.builtins) setPrototypeOf(view, require('./node/buffer/buffer').Buffer.prototype);
+  else require('./web/buffers').adoptBuffer(view, isSure);
 }
 
 /** @param {import('../rpc/realm').Realm} realm */
@@ -31,7 +39,7 @@ function fillRealm(realm) {
   realm.trimStack = withoutRuntimeFrames;
   realm.standInFor = (value) => value;
   realm.fieldsOfStandIn = () => [];
-  realm.adoptBuffer = (view, isSure) => require('./web/buffers').adoptBuffer(view, isSure);
+  realm.adoptBuffer = adoptBuffer;
   realm.signals = () => require('./web/abort').signalTools;
   realm.loadKind = loadKind;
   // No DOMException, port or stream exists until its file loads, and that file replaces these.

@@ -1,5 +1,5 @@
 'use strict';
-// V8's clone drops an error's fields, and does not tell a Buffer from a Uint8Array. So a host's
+// V8's clone drops an error's fields, and does not tell a Buffer from a Uint8Array. So a
 // value that has either crosses as `[value, notes]`, and the notes put back what was dropped.
 // Each is four items of that flat list: an object of the value, a key or a Note, a value, and
 // whether that is enumerable.

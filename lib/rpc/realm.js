@@ -16,7 +16,7 @@ const { setPrototypeOf } = require('./intrinsics');
  *   Gives what to serialize in a value's place.
  * @property {(value: unknown, exposeError: ExposeError | undefined) => unknown} standInFor Gives what to pack in a thrown value's place.
  * @property {(standIn: object) => string[]} fieldsOfStandIn Only on a host.
- * @property {(view: object, isSure: boolean) => void} adoptBuffer Told of each Uint8Array that was a host's Buffer, or may have been.
+ * @property {(view: object, isSure: boolean) => void} adoptBuffer Told of each Uint8Array that was the other side's Buffer, or may have been.
  * @property {(message: string, name: string) => Error} newDOMException
  * @property {(value: object) => boolean} isDOMException
  * @property {(stack: string) => string} trimStack Takes out the frames that the other side must not see.

@@ -44,6 +44,7 @@ class Substitution {
   #root;
   #place;
   #guard;
+  #onLeaf;
   #takesFunctions;
   /** Messages are structured clones, which know nothing of classes. */
   #mindsClasses;
@@ -52,11 +53,13 @@ class Substitution {
    * @param {unknown} root
    * @param {number} place
    * @param {Guard | undefined} guard
+   * @param {((leaf: object) => void) | undefined} onLeaf
    */
-  constructor(root, place, guard) {
+  constructor(root, place, guard, onLeaf) {
     this.#root = root;
     this.#place = place;
     this.#guard = guard;
+    this.#onLeaf = onLeaf;
     this.#takesFunctions = place === Kind.START || place === Place.EXPORTS;
     this.#mindsClasses = this.#takesFunctions || place === Kind.CALL || place === Kind.RESULT || place === Place.NAMED_CALL;
   }
@@ -122,6 +125,7 @@ class Substitution {
     else if (shape === 'instance') this.#surveyInstance(value);
     else if (shape === 'map' || shape === 'set') this.#surveyCollection(value, shape === 'map');
     else if (shape === 'bytes') this.#guard?.meetBytes(value);
+    else if (shape === 'leaf') this.#onLeaf?.(value);
     else if (shape === 'error' && this.#guard) this.#surveyError(value, this.#guard);
     else if (shape === 'reference') this.#needsCopy = true;
   }
@@ -299,9 +303,10 @@ class Substitution {
  * @param {unknown} root
  * @param {number} place The Kind of its frame, or a Place.
  * @param {Guard} [guard]
+ * @param {(leaf: object) => void} [onLeaf] Told of each part that is cloned whole.
  * @returns {unknown}
  */
-const substitute = (root, place, guard = undefined) => new Substitution(root, place, guard).run();
+const substitute = (root, place, guard = undefined, onLeaf = undefined) => new Substitution(root, place, guard, onLeaf).run();
 
 /** @param {unknown[]} list As lib/guest/base/exports.js makes it. */
 function substituteExports(list) {

@@ -10,7 +10,7 @@ constexpr const char* kHookNames[] = {
     "refuseValue", "applyNotes",  "substitute",   "finishSetUp", "isSound",
     "start",       "uncaught",    "importModule", "fillMeta",    "lazyGlobal",
     "nothing",     "listExports", "evaluate",     "newOutgoing", "conclude",
-    "settle",      "refuse",      "statusError"};
+    "settle",      "refuse",      "statusError",  "runTicks"};
 static_assert(std::size(kHookNames) == static_cast<size_t>(Hook::kCount));
 
 class Reader final : public v8::ValueDeserializer::Delegate {

@@ -43,6 +43,8 @@ enum class Hook {
   kSettle,
   kRefuse,
   kStatusError,
+  // For process.nextTick().
+  kRunTicks,
   kCount,
 };
 

@@ -308,6 +308,22 @@ inline v8::MaybeLocal<v8::Context> CreationContext(
 #endif
 }
 
+// Node's own conversion. The text must fit in a string.
+inline v8::MaybeLocal<v8::Value> Encode(v8::Isolate* isolate,
+                                        const char* bytes,
+                                        size_t size,
+                                        node::encoding encoding) {
+#if NODE_MAJOR_VERSION >= 25
+  return node::TryEncode(isolate, bytes, size, encoding);
+#else
+// The first releases of Node 24 lack what later ones prefer.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  return node::Encode(isolate, bytes, size, encoding);
+#pragma GCC diagnostic pop
+#endif
+}
+
 }  // namespace gt::compat
 
 #endif  // GT_ENGINE_COMPAT_H_

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/compile.h"
+#include "engine/continuation.h"
 #include "engine/guards.h"
 #include "engine/host_flags.h"
 #include "engine/modules.h"
@@ -90,6 +91,26 @@ void ReportUnhandled(gt_engine_context* self) {
     ReportUncaught(self, each.promise.Get(isolate)->Result());
     return;
   }
+}
+
+// As in Node, each queue is emptied before the other has its turn.
+void RunTicksAndMicrotasks(gt_engine_context* self) {
+  v8::Isolate* isolate = self->engine->isolate;
+  do {
+    if (self->has_ticks && self->uncaught.IsEmpty()) {
+      v8::HandleScope scope(isolate);
+      v8::TryCatch ignored(isolate);
+      (void)self->codec.Call(Hook::kRunTicks, {}).IsEmpty();
+      self->has_ticks = false;
+      if (gt_task_is_ending(self->guest))
+        return;
+    }
+    if (!self->uncaught.IsEmpty())
+      return;
+    self->microtasks->PerformCheckpoint(isolate);
+  } while (self->has_ticks && !gt_task_is_ending(self->guest));
+  // A termination drops V8's microtasks, and so the ticks too.
+  self->has_ticks = false;
 }
 
 bool Boot(gt_engine_context* self, Local<v8::Context> context, bool warm) {
@@ -257,8 +278,7 @@ void gt_engine_run_job(gt_engine_context* self, gt_engine_job* job) {
 
 void gt_engine_run_microtasks(gt_engine_context* self) {
   Entered entered(self);
-  if (self->uncaught.IsEmpty())
-    self->microtasks->PerformCheckpoint(self->engine->isolate);
+  RunTicksAndMicrotasks(self);
   if (gt_task_is_ending(self->guest))
     return;
   NoteStartedModules(self);
@@ -268,5 +288,6 @@ void gt_engine_run_microtasks(gt_engine_context* self) {
 uint64_t gt_engine_invocation(gt_engine_context* self) {
   v8::Isolate* isolate = self->engine->isolate;
   v8::HandleScope scope(isolate);
-  return ToId(compat::GetContinuationData(isolate, self->context.Get(isolate)));
+  return InvocationIn(
+      compat::GetContinuationData(isolate, self->context.Get(isolate)));
 }

@@ -41,6 +41,7 @@ struct gt_engine_context {
   std::unique_ptr<gt::WebHandles> web_handles;  // From its first service on.
   bool allows_strings = true;
   bool allows_wasm = true;
+  bool has_ticks = false;  // lib/guest/base/ticks.js has callbacks to run.
 
   std::vector<gt::Rejection> rejections;  // Unhandled when they were made.
   size_t rejections_kept = 0;             // By the last pruning.

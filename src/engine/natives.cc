@@ -2,8 +2,10 @@
 
 #include "engine/compile.h"
 #include "engine/context.h"
+#include "engine/continuation.h"
 #include "engine/guards.h"
 #include "engine/modules.h"
+#include "engine/node_natives.h"
 #include "engine/value_types.h"
 #include "engine/web.h"
 
@@ -145,8 +147,20 @@ void IsCancelled(const Arguments& args, gt_engine_context* self) {
 void SwapInvocation(const Arguments& args, gt_engine_context* self) {
   v8::Isolate* isolate = args.GetIsolate();
   args.GetReturnValue().Set(FromId(isolate, gt_engine_invocation(self)));
-  compat::SetContinuationData(isolate, isolate->GetCurrentContext(),
-                              FromId(isolate, ToId(args[0])));
+  SetContinuation(isolate, ToId(args[0]), CurrentStores(isolate));
+}
+
+void GetStores(const Arguments& args) {
+  args.GetReturnValue().Set(CurrentStores(args.GetIsolate()));
+}
+
+void SetStores(const Arguments& args, gt_engine_context* self) {
+  SetContinuation(args.GetIsolate(), gt_engine_invocation(self), args[0]);
+}
+
+void WantTicks(const Arguments& args, gt_engine_context* self) {
+  args.GetReturnValue().Set(self->has_ticks);
+  self->has_ticks = true;
 }
 
 void ServeExports(const Arguments& args, gt_engine_context* self) {
@@ -275,6 +289,9 @@ NativeList CoreNatives() {
           {"isOpen", WithGuest<IsOpen>},
           {"isCancelled", WithGuest<IsCancelled>},
           {"swapInvocation", WithGuest<SwapInvocation>},
+          {"getStores", GetStores},
+          {"setStores", WithGuest<SetStores>},
+          {"wantTicks", WithGuest<WantTicks>},
           {"serveExports", WithGuest<ServeExports>},
           {"serveFunctions", WithGuest<ServeFunctions>},
           {"leaveObjectsToRuntime", WithGuest<LeaveObjectsToRuntime>},
@@ -292,8 +309,8 @@ const NativeList& AllNatives() {
   // Never freed: an abandoned thread may outlive the static destructors.
   static const NativeList* all = [] {
     auto* list = new NativeList;
-    for (const NativeList& part :
-         {CoreNatives(), ModuleNatives(), GuardNatives(), WebNatives()})
+    for (const NativeList& part : {CoreNatives(), ModuleNatives(),
+                                   GuardNatives(), WebNatives(), NodeNatives()})
       list->insert(list->end(), part.begin(), part.end());
     return list;
   }();

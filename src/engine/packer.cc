@@ -252,10 +252,11 @@ bool Packer::Write(Local<Value> value, bool has_notes) {
   return true;
 }
 
-// A host walks every value before it comes here. A guest is spared that.
+// A host walks every value before it comes here. A guest is spared that, unless
+// it has walked it for its notes.
 bool Packer::MayHoldInstances(Local<Value> value) const {
   const gt_frame_header& header = frame_->header;
-  return codec_->memory() && !is_checked_ && value->IsObject() &&
+  return codec_->memory() && !is_checked_ && !has_notes_ && value->IsObject() &&
          BufferOf(value).IsEmpty() && !(header.flags & GT_FLAG_REJECTED) &&
          (header.kind == GT_FRAME_CALL || header.kind == GT_FRAME_RESULT);
 }

@@ -30,7 +30,13 @@ export function noteOldPromise(invocation: number): void;
 /** Cancels an open call, unless it waits for a timer, the host or a channel. */
 export function interruptIfIdle(invocation: number): void;
 export function isCancelled(): boolean;
+/** Keeps the stores. */
 export function swapInvocation(id: number): number;
+/** What follows the running code into its continuations, beside the invocation: src/engine/continuation.h. */
+export function getStores(): any;
+export function setStores(stores: unknown): void;
+/** Has the engine run ticks.js before the microtasks. Gives whether it was going to already. */
+export function wantTicks(): boolean;
 /** For src/engine/direct_calls.h, as are the next two. Sets the object in which calls by name are looked up. */
 export function serveExports(exports: object): void;
 /** Sets the exported functions that the host calls as stubs, whose ids count up from `firstId`. */
@@ -70,3 +76,16 @@ export function rethrowModuleError(index: number): void;
 export function shareSource(head: string, source: string | Uint8Array | Uint16Array, tail: string, url: string): string;
 /** Runs a wrapped source, whose first line does not count. Undefined if it `mayBeModule`, and has a module's syntax. */
 export function compileCommonJs(source: string, url: string, mayBeModule: boolean): Function | undefined;
+// For lib/guest/node/. A range is cut to its view, and an encoding is one of node/support/encodings.js.
+/** Undefined if the text is too long for a string. */
+export function bytesToText(view: Uint8Array, start: number, end: number, encoding: number): string | undefined;
+/** Gives the size that it wrote. */
+export function textToBytes(view: Uint8Array, start: number, end: number, encoding: number, text: string): number;
+export function utf8Size(text: string): number;
+export function compareBytes(a: ArrayBufferView, aStart: number, aEnd: number, b: ArrayBufferView, bStart: number, bEnd: number): -1 | 0 | 1;
+/** As gt_search() in src/web/search.h. */
+export function findBytes(
+  text: Uint8Array, start: number, end: number, word: Uint8Array, wordStart: number, wordEnd: number, from: number, backward: boolean,
+): number;
+/** What V8 knows a value to be, as util.types names it. Empty for an ordinary one. */
+export function classOf(value: unknown): string;

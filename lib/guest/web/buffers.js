@@ -1,6 +1,6 @@
 'use strict';
-// A guest has no Buffer class. A host's Buffer stays a Uint8Array there, whose toString() decodes
-// as Buffer's does, so that it never gives a list of numbers to code that asked for text.
+// Without nodeCompat a guest has no Buffer class. A Buffer stays a Uint8Array there, whose toString()
+// decodes as Buffer's does, so that it never gives a list of numbers to code that asked for text.
 const { coded } = require('../../rpc/errors');
 const { apply, define, errorClasses, getPrototypeOf, originals, setPrototypeOf } = require('../../rpc/intrinsics');
 const { Uint8Array, bufferOf, copyBytes, sizeOf, subarray } = require('../../rpc/safe/bytes');

@@ -2,7 +2,7 @@
 
 // The Streams standard is web-streams-polyfill's. Only this file relies on its internals.
 
-const { Kind, RefType } = require('../../rpc/protocol');
+const { RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
 const { kinds } = require('../../rpc/references');
 const { newStreamKind } = require('../../rpc/streams');
@@ -42,9 +42,7 @@ function streamOfBytes(bytes) {
 }
 
 realm.isUnbranded = (value) => isInstance(value, streams.ReadableStream);
-// A console line is a description, which holds no stream.
-realm.prepare = (value, place) => (place === Kind.CONSOLE ? value : require('../../rpc/substitute').substitute(value, place));
-require('../base/native').leaveObjectsToRuntime();
+require('../base/outgoing-walk').walkOutgoing();
 kinds[RefType.STREAM] = newStreamKind(realm.isUnbranded, () => streams.ReadableStream);
 
 module.exports = { ...streams, isDisturbed, streamOfBytes };

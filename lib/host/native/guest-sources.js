@@ -3,7 +3,7 @@
 // loads, so that they match its binary whatever becomes of its folder.
 const { isAscii } = require('node:buffer');
 const { readFileSync, readdirSync } = require('node:fs');
-const { join, sep } = require('node:path');
+const { dirname, join, sep } = require('node:path');
 const binding = require('./binding');
 const { statusError } = require('../../rpc/errors');
 const { Status } = require('../../rpc/protocol');
@@ -11,14 +11,16 @@ const { Status } = require('../../rpc/protocol');
 const LIB = join(__dirname, '..', '..');
 const HELPER_MAIN = 'host/tiers/helper-main.js';
 const PREFIX = Buffer.from('(function (exports, require, module) {');
+/** In sloppy code, a guest's function could read its caller's arguments. */
+const STRICT_PREFIX = Buffer.from(`${PREFIX}'use strict';`);
 const SUFFIX = Buffer.from('\n})');
 
 /**
  * @param {string} name What guest files require it by.
  * @param {string} path
  */
-function defineSource(name, path) {
-  const bytes = Buffer.concat([PREFIX, readFileSync(path), SUFFIX]);
+function defineSource(name, path, prefix = PREFIX) {
+  const bytes = Buffer.concat([prefix, readFileSync(path), SUFFIX]);
   const isTwoByte = !isAscii(bytes);
   const text = isTwoByte ? Buffer.from(bytes.toString(), 'utf16le') : bytes;
   if (!binding.defineSource(name, text, isTwoByte)) throw statusError(Status.NO_MEMORY);
@@ -37,4 +39,31 @@ function defineGuestSources() {
   defineSource(HELPER_MAIN, join(LIB, HELPER_MAIN));
 }
 
-module.exports = { HELPER_MAIN, defineGuestSources };
+let hasPackages = false;
+
+/**
+ * Adds the packages behind Node's modules, which most hosts never need. lib/guest/node/support/packages.js
+ * loads them. They name no native, so they need not match the binary.
+ */
+function definePackageSources() {
+  if (hasPackages) return;
+  /** @type {(name: string, path: string) => void} */
+  const define = (name, path) => defineSource(`npm/${name}`, path, STRICT_PREFIX);
+  /** @type {(name: string, folder: string) => void} */
+  const defineFolder = (name, folder) => {
+    for (const file of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
+      if (file.endsWith('.js') && !/^(examples|node_modules)/.test(file)) define(`${name}/${file.replaceAll(sep, '/')}`, join(folder, file));
+    }
+  };
+  // With the slash, these name the packages and not Node's own modules.
+  define('events.js', require.resolve('events/'));
+  define('punycode.js', require.resolve('punycode/'));
+  define('url.js', require.resolve('url/'));
+  define('path.js', require.resolve('path-browserify'));
+  define('inspect.js', require.resolve('node-inspect-extracted'));
+  defineFolder('parse-args', dirname(require.resolve('@pkgjs/parseargs')));
+  defineFolder('streams/lib', dirname(require.resolve('readable-stream/lib/stream.js')));
+  hasPackages = true;
+}
+
+module.exports = { HELPER_MAIN, defineGuestSources, definePackageSources };

@@ -1,6 +1,7 @@
 'use strict';
 // Answers a guest's questions about modules, from its options. The guest's
 // runtime keeps the answers, so nothing here grows with what it asks.
+const { definePackageSources } = require('../native/guest-sources');
 const { isAbsolute } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { coded, invalidType, invalidValue } = require('../../rpc/errors');
@@ -96,6 +97,7 @@ class ModuleHost {
     const server = fileServers.get(this.#loadHook) ?? fileServers.get(this.#resolveHook);
     this.#mainFormat = mainFile?.format ?? (options.type === 'module-typescript' ? options.type : 'module');
     this.#nodeCompat = optional('options.nodeCompat', options.nodeCompat, 'boolean') ?? Boolean(mainFile ?? server);
+    if (this.#nodeCompat) definePackageSources();
     this.#sourceMaps = sourceMaps;
     if (mainFile ?? server) sourceMaps.readMap = (url, maxBytes) => mainFile?.readMap(url, maxBytes) ?? server?.readMap(url, maxBytes);
   }

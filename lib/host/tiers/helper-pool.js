@@ -1,6 +1,7 @@
 'use strict';
 // This host's pool of helper processes. The core starts and chooses them (src/core/process/helper_pool.h).
 const binding = require('../native/binding');
+const { definePackageSources } = require('../native/guest-sources');
 const { helperCommand, packagedAs } = require('../native/helper-launch');
 const { whenReady } = require('../native/readiness');
 const { notStartedError } = require('../calls/stop-errors');
@@ -18,6 +19,12 @@ function helperPool() {
     throw coded('ERR_ACCESS_DENIED', 'A helper process needs the permission that --allow-child-process gives');
   }
   if (pool) return pool;
+  try {
+    // A helper can read nothing later.
+    definePackageSources();
+  } catch {
+    // The package's folder is gone. Only a guest that needs them fails, as it is made.
+  }
   const made = binding.newHelperPool(...helperCommand());
   if (typeof made === 'number') throw statusError(made);
   return (pool = made);

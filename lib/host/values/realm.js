@@ -89,7 +89,7 @@ function fillRealm(realm) {
   realm.isDOMException = (value) => value instanceof DOMException;
   realm.isUnbranded = (value) => value instanceof AbortSignal || value instanceof DOMException || isWebValue(value);
   realm.trimStack = (stack) => stack;
-  realm.adoptBuffer = () => {};
+  realm.adoptBuffer = (view, isSure) => void (isSure && types.isUint8Array(view) && Object.setPrototypeOf(view, Buffer.prototype));
   realm.signals = () => signalTools;
   realm.loadKind = () => {};
   realm.prepare = prepare;

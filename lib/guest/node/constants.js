@@ -1,0 +1,4 @@
+'use strict';
+const { constants: { errno, priority, signals } } = require('./os');
+
+module.exports = Object.freeze({ ...errno, ...priority, ...signals, ...require('./fs/constants') });

@@ -1,0 +1,15 @@
+'use strict';
+const { defineLazy } = require('../support/lazy');
+const { denied } = require('../support/refusals');
+const { forProtocol } = require('./agents');
+
+module.exports = defineLazy({
+  ...require('./names'),
+  ...require('./messages'),
+  ...forProtocol('http', require('../events')),
+  ...denied('http', 'CloseEvent ServerResponse WebSocket setGlobalProxyFromEnv setMaxIdleHTTPParsers'),
+  maxHeaderSize: 16384,
+}, {
+  ClientRequest: () => require('./client').ClientRequest,
+  MessageEvent: () => require('../../web/events').MessageEvent,
+});

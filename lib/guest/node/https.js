@@ -1,0 +1,2 @@
+'use strict';
+module.exports = require('./http/agents').forProtocol('https', require('./http/index').Agent);

@@ -1,0 +1,40 @@
+'use strict';
+// node-inspect-extracted is Node's own code, less what only V8 can tell it. It is large, so it loads on first use.
+const { loadPackage } = require('../support/packages');
+const { classOf, promiseState } = require('../support/runtime');
+
+const custom = Symbol.for('nodejs.util.inspect.custom');
+
+/** @type {any} */
+let extracted;
+
+/** Without this, the package would call every promise pending. @type {AnyFunction} */
+function inspectPromise(depth, options, inspectInner) {
+  if (classOf(this) !== 'Promise' || depth < 0) return this;
+  const { state, value } = promiseState(this);
+  if (state === 'pending') return this;
+  const shown = inspectInner(value, { ...options, depth: Math.min(depth ?? Infinity, 16) - 1 });
+  return `Promise { ${state === 'rejected' ? '<rejected> ' : ''}${shown} }`;
+}
+
+function load() {
+  if (extracted) return extracted;
+  Reflect.defineProperty(Promise.prototype, custom, { value: inspectPromise, writable: true, configurable: true });
+  return (extracted = loadPackage('inspect.js'));
+}
+
+/** @type {any} */
+const inspect = (/** @type {unknown[]} */ ...args) => load().inspect(...args);
+inspect.custom = custom;
+for (const name of ['colors', 'styles', 'defaultOptions']) {
+  Object.defineProperty(inspect, name, { enumerable: true, get: () => load().inspect[name], set(value) { load().inspect[name] = value; } });
+}
+
+/** @type {Functions} */
+const formatters = {
+  format: (...args) => load().format(...args),
+  formatWithOptions: (...args) => load().formatWithOptions(...args),
+  stripVTControlCharacters: (text) => load().stripVTControlCharacters(text),
+};
+
+module.exports = { inspect, formatters };
