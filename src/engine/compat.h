@@ -76,6 +76,12 @@ inline void SetFatalErrorHandler(void (*handler)(const char* file,
 constexpr char kHarmlessFatalSymbol[] =
     "_ZN2v84base21FatalNoSecurityImpactEPKcz";
 
+// In Node 24 the isolates of a process share one table of functions' code, in
+// 4,096 segments. Each isolate takes at least one, and whichever finds none,
+// the host too, runs out of memory. A quarter stays free for those that grow.
+constexpr size_t kMostIsolates =
+    GT_V8_AT_LEAST(13, 0) && !GT_V8_AT_LEAST(14, 6) ? 3072 : SIZE_MAX;
+
 // On Node 20, one that is made from another lacks the names of one character.
 constexpr bool kCanDeriveSnapshots = GT_V8_AT_LEAST(12, 4);
 

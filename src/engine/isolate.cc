@@ -183,6 +183,10 @@ gt_engine* gt_engine_new(gt_isolate* core,
   return engine;
 }
 
+size_t gt_engine_most_isolates(void) {
+  return compat::kMostIsolates;
+}
+
 void gt_engine_free(gt_engine* engine) {
   engine->runtime_files.clear();
   engine->off_heap.Clear();

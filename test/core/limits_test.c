@@ -277,3 +277,15 @@ TEST(a_call_that_ignores_its_limit_costs_the_guest) {
   EVENTUALLY(!registry_stats().isolates);
   host_end();
 }
+
+TEST(no_more_isolates_are_admitted_than_the_engine_can_hold) {
+  host_begin(1);
+  census.most_isolates = 1;
+  gt_isolate_config config = {0};
+  gt_isolate* first;
+  gt_isolate* second;
+  CHECK_EQ(gt_isolate_new(&config, &first), GT_OK);
+  CHECK_EQ(gt_isolate_new(&config, &second), GT_CAPACITY);
+  gt_isolate_leave(first);
+  host_end();
+}

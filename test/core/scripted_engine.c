@@ -71,6 +71,11 @@ void gt_engine_free(gt_engine* engine) {
   ADD(census.engines, -1);
 }
 
+size_t gt_engine_most_isolates(void) {
+  size_t most = GET(census.most_isolates);
+  return most ? most : SIZE_MAX;
+}
+
 bool gt_engine_can_save(void) {
   return true;
 }

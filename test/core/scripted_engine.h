@@ -41,6 +41,7 @@ typedef struct {
   atomic_int most_running;
   atomic_bool out_of_engines;
   atomic_bool out_of_contexts;
+  atomic_size_t most_isolates;  // 0 for no limit.
   atomic_int images;
   atomic_bool holds_saves;  // gt_engine_save() waits while this is set.
   atomic_bool spoils_images;

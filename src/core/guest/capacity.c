@@ -17,14 +17,16 @@ static const uint64_t kCarrierMappings = 2;
 // Counting mappings takes milliseconds once there are many.
 static const uint64_t kRecountInterval = 250 * GT_MS;
 
-static const uint64_t kMostIsolates = GT_MAX_ISOLATES / 2;
-
 static uint64_t fixed_ceiling = GT_NEVER;
 static uint64_t allowance;  // Isolates to admit before counting again.
 static uint64_t counted_at;
 static bool freed_since_count;
 static const char* scarcest = "mappings";  // At the last count.
 static _Atomic(const char*) last_shortage;
+
+static uint64_t most_isolates(void) {
+  return gt_min(GT_MAX_ISOLATES / 2, gt_engine_most_isolates());
+}
 
 // A tenth of the mappings stays free for the heaps that exist, and for the
 // host.
@@ -71,7 +73,7 @@ bool gt_capacity_admit(const gt_registry_stats* stats, size_t unbuilt) {
     return stats->isolates < fixed_ceiling;
   if (too_much_has_leaked(stats))
     return refuse("abandoned");
-  if (stats->isolates >= kMostIsolates)
+  if (stats->isolates >= most_isolates())
     return refuse("isolates");
   if (!allowance) {
     uint64_t now = uv_hrtime();
@@ -97,11 +99,11 @@ uint64_t gt_capacity_of_new_process(void) {
   uint64_t mappings = gt_os_mapping_limit();
   return gt_min(gt_min(room_in_mappings(mappings, mappings, false),
                        room_in_space(gt_os_address_space_limit())),
-                kMostIsolates);
+                most_isolates());
 }
 
 void gt_capacity_fix_ceiling(void) {
-  fixed_ceiling = gt_min(kMostIsolates, count_room(0, 0));
+  fixed_ceiling = gt_min(most_isolates(), count_room(0, 0));
 }
 
 void gt_capacity_note_freed(void) {

@@ -35,6 +35,10 @@ void gt_engine_free(gt_engine* engine);
 // Binds the isolate to this thread while `body` runs.
 void gt_engine_enter(gt_engine* engine, void (*body)(void*), void* argument);
 
+// How many the engine can hold in one process, whatever the system allows. From
+// any thread, under any lock.
+size_t gt_engine_most_isolates(void);
+
 bool gt_engine_can_save(void);
 // Makes an image of an engine that is for saving, outside gt_engine_enter(). It
 // takes the engine's one context, if any, which must have no microtasks. Only
