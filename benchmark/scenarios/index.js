@@ -1,5 +1,5 @@
 'use strict';
 
 /** @type {import('../runner').Scenario[]} */
-module.exports = ['calls', 'payloads', 'load', 'start-up', 'memory', 'channels', 'containment', 'scaling', 'tiers']
+module.exports = ['calls', 'payloads', 'load', 'start-up', 'memory', 'channels', 'containment', 'scaling', 'tiers', 'crypto-and-zlib']
   .flatMap((group) => require(`./${group}`));

@@ -47,8 +47,8 @@ async function runSeeds(scenario, first, count) {
   return results;
 }
 
-async function agreesWithNode(count, scenario) {
-  const thread = new GreenThread('');
+async function agreesWithNode(count, scenario, options = {}) {
+  const thread = new GreenThread('', options);
   try {
     const seeds = [FIRST_SEED, count * ROUNDS];
     const [actual, expected] = await Promise.all([
@@ -74,13 +74,13 @@ async function agreesWithNode(count, scenario) {
 }
 
 /** Runs `action` in a new guest, with clones of `values`. */
-async function inGuest(action, ...values) {
-  const thread = new GreenThread('');
+const runnerWith = (options) => async (action, ...values) => {
+  const thread = new GreenThread('', options);
   try {
     return await thread.evaluate(`(${action})(...${JSON.stringify(values)})`);
   } finally {
     await thread.terminate();
   }
-}
+};
 
-module.exports = { agreesWithNode, inGuest };
+module.exports = { agreesWithNode, inGuest: runnerWith({}), inNodeGuest: runnerWith({ nodeCompat: true }) };
