@@ -18,9 +18,9 @@ enum {
 // What a step gives, unless it fails.
 enum { GT_CODEC_NEEDS_INPUT, GT_CODEC_NEEDS_ROOM, GT_CODEC_ENDED };
 
-// The input between two checkpoints. At their best levels, both libraries can
-// be slower than 1 MB/s.
-enum { GT_CODEC_SLICE = 32 * 1024 };
+// The input between two checkpoints. At level 9, deflate can be as slow as
+// 100 kB/s.
+enum { GT_CODEC_SLICE = 8 * 1024 };
 
 typedef struct {
   int32_t read;
