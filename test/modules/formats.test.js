@@ -69,7 +69,7 @@ describe('a CommonJS main file', () => {
 
   it('is not a folder', () => {
     const folder = makeFolder({});
-    assert.throws(() => GreenThread.fromFile(folder), (error) => error.code === 'EISDIR' && error.message.includes(folder));
+    assert.throws(() => GreenThread.fromFile(folder), (error) => error.code === 'ERR_FS_EISDIR' && error.message.includes(folder));
   });
 });
 

@@ -13,10 +13,12 @@ describe('npm packages', function () {
   this.timeout(30_000);
 
   for (const [name, result] of Object.entries(expected)) {
-    it(`run the ${name} job with their browser builds`, async () => {
-      const file = path.join(__dirname, '../fixtures/library-jobs', `${name}.mjs`);
-      const { run } = await spawnFile(file, { ...packages({ root }), nodeCompat: false }).exports;
-      assert.deepEqual(await run(), result);
-    });
+    for (const nodeCompat of [true, false]) {
+      it(`run the ${name} job with their builds for ${nodeCompat ? 'Node' : 'browsers'}`, async () => {
+        const file = path.join(__dirname, '../fixtures/library-jobs', `${name}.mjs`);
+        const { run } = await spawnFile(file, { ...packages({ root }), nodeCompat }).exports;
+        assert.deepEqual(await run(), result);
+      });
+    }
   }
 });

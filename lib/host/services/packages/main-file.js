@@ -44,7 +44,7 @@ function defaultHooks(file, url, source) {
 
 /** @param {string} file */
 function readSource(file) {
-  if (statSync(file).isDirectory()) throw coded('EISDIR', `${file} is a folder. Give fromFile() the file that is its entry point`);
+  if (statSync(file).isDirectory()) throw coded('ERR_FS_EISDIR', `${file} is a folder. Give fromFile() the file that is its entry point`);
   return remember(`main\0${file}`, () => {
     follow(file);
     const source = sourceText(readFileSync(file), file);
