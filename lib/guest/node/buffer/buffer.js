@@ -142,7 +142,8 @@ function toOffset(value, name, max = Infinity) {
 
 /** @type {Functions} */
 const statics = {
-  from(value, encodingOrOffset, length) {
+  // Packages call those that make a buffer with `new`, which a method or an arrow would refuse.
+  from: function (value, encodingOrOffset, length) {
     if (typeof value === 'string') return fromText(value, typeof encodingOrOffset === 'string' && encodingOrOffset ? toEncoding(encodingOrOffset) : UTF8);
     if (typeof value === 'object' && value !== null) {
       if (isAnyBuffer(value)) return fromArrayBuffer(value, encodingOrOffset, length);
@@ -161,13 +162,19 @@ const statics = {
     return new Bytes(new Uint8Array(part.buffer, part.byteOffset, part.byteLength));
   },
   of: (...items) => new Bytes(items),
-  alloc: (size, value, encoding) => (value === undefined || value === 0 || !(size > 0) ? allocate(size) : fill(allocate(size), value, 0, Math.trunc(size), encoding)),
-  allocUnsafe: (size) => allocate(size),
-  allocUnsafeSlow: (size) => allocate(size),
+  alloc: function (size, value, encoding) {
+    return (value === undefined || value === 0 || !(size > 0) ? allocate(size) : fill(allocate(size), value, 0, Math.trunc(size), encoding));
+  },
+  allocUnsafe: function (size) {
+    return allocate(size);
+  },
+  allocUnsafeSlow: function (size) {
+    return allocate(size);
+  },
   isBuffer: (value) => value instanceof Buffer,
   compare: (a, b) => compareBytes(checkBytes(a, 'buf1'), 0, a.length, checkBytes(b, 'buf2'), 0, b.length),
   isEncoding: (name) => typeof name === 'string' && findEncoding(name) !== undefined,
-  concat(list, length) {
+  concat: function (list, length) {
     if (!Array.isArray(list)) throw invalidType('list', 'an instance of Array', list);
     if (list.length === 0) return new Bytes(0);
     let total = 0;
