@@ -199,7 +199,7 @@ static const struct {
 };
 
 int gt_web_rsa_crypt(const gt_service_call* call) {
-  enum { OPERATION, PADDING, RSA_KEY, OAEP_DIGEST, LABEL, DATA, OUT };
+  enum { OPERATION, PADDING, RSA_KEY, OAEP_DIGEST, LABEL, DATA, OUTPUT };
   const gt_service_argument* arguments = call->arguments;
   uint32_t operation = arguments[OPERATION].number;
   uint32_t padding = arguments[PADDING].number;
@@ -208,7 +208,7 @@ int gt_web_rsa_crypt(const gt_service_call* call) {
     return GT_SERVICE_FAILED;
   EVP_PKEY* key = gt_key_unpack("RSA", arguments[RSA_KEY].bytes);
   gt_span data = arguments[DATA].bytes;
-  gt_span out = arguments[OUT].bytes;
+  gt_span out = arguments[OUTPUT].bytes;
   EVP_PKEY_CTX* state = key ? EVP_PKEY_CTX_new(key, NULL) : NULL;
   size_t size = out.size;
   // Before OpenSSL 3.2, a failure to remove PKCS #1 padding is an oracle.

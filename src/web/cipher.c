@@ -114,12 +114,12 @@ bool gt_cipher_feed(const gt_service_call* call,
 
 // All at once, as in Web Crypto. Only GCM has a tag, which follows the data.
 int gt_web_cipher(const gt_service_call* call) {
-  enum { NAME, ENCRYPT, KEY, IV, ADDITIONAL, TAG_SIZE, DATA, OUT };
+  enum { NAME, ENCRYPT, KEY, IV, ADDITIONAL, TAG_SIZE, DATA, OUTPUT };
   const gt_service_argument* arguments = call->arguments;
   bool encrypt = arguments[ENCRYPT].number != 0;
   size_t tag_size = arguments[TAG_SIZE].number;
   gt_span data = arguments[DATA].bytes;
-  gt_span out = arguments[OUT].bytes;
+  gt_span out = arguments[OUTPUT].bytes;
   if (out.size < data.size + GT_CIPHER_MARGIN ||
       (!encrypt && data.size < tag_size))
     return GT_SERVICE_FAILED;

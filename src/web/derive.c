@@ -162,7 +162,7 @@ static bool mix_lane(scrypt_run* run, uint8_t* lane, salsa_block* rows) {
 }
 
 int gt_web_scrypt(const gt_service_call* call) {
-  enum { PASSWORD, SALT, COST, BLOCK_SIZE, LANES, OUT };
+  enum { PASSWORD, SALT, COST, BLOCK_SIZE, LANES, OUTPUT };
   const gt_service_argument* arguments = call->arguments;
   scrypt_run run = {call, arguments[COST].number,
                     2 * (size_t)arguments[BLOCK_SIZE].number, 0};
@@ -186,8 +186,8 @@ int gt_web_scrypt(const gt_service_call* call) {
       gt_pbkdf2(call, "SHA256", password, arguments[SALT].bytes, 1, lanes);
   for (size_t i = 0; ok && i < lane_count; i++)
     ok = mix_lane(&run, lanes.data + i * lane_size, rows);
-  ok =
-      ok && gt_pbkdf2(call, "SHA256", password, lanes, 1, arguments[OUT].bytes);
+  ok = ok &&
+       gt_pbkdf2(call, "SHA256", password, lanes, 1, arguments[OUTPUT].bytes);
   gt_handles_free(call->handles, rows);
-  return ok ? (int)arguments[OUT].bytes.size : GT_SERVICE_FAILED;
+  return ok ? (int)arguments[OUTPUT].bytes.size : GT_SERVICE_FAILED;
 }
