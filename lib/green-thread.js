@@ -119,6 +119,7 @@ class GreenThread extends EventEmitter {
       const hasEnv = env !== undefined;
       const startup = {
         ...settings.modules.start(filename, source), filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
+        hasFetch: settings.hasFetch,
       };
       // With nothing but primitives in it, the value needs no walk.
       const status = hasEnv || this.#topics.length

@@ -127,6 +127,8 @@ export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> 
    * `undefined`, that is its class, name, message, and fields that are strings, numbers or booleans.
    */
   exposeError?: (error: any) => unknown;
+  /** Gives the guest a global `fetch`, and with `nodeCompat` its `http` and `https` clients. It decides what the guest may reach. */
+  fetch?: (request: Request) => Response | Promise<Response>;
   /** Where the guest lives. By default as `'isolate'`, but in a shared helper process if this one has no room. */
   isolation?: 'isolate' | 'process' | SharedIsolate | SharedProcess;
   /** Sources by URL or absolute path. */

@@ -149,6 +149,7 @@ function runModule(source, url, format, computedExports) {
  * @property {boolean} nodeCompat
  * @property {string} computedExports
  * @property {boolean} hasEnv
+ * @property {boolean} hasFetch
  * @property {unknown} env
  * @property {boolean} strings
  * @property {boolean} wasm
@@ -156,10 +157,14 @@ function runModule(source, url, format, computedExports) {
  */
 
 /** @param {Startup} startup */
-function start({ source, filename, isModule, format, nodeCompat, computedExports, hasEnv, env, strings, wasm }) {
+function start({ source, filename, isModule, format, nodeCompat, computedExports, hasEnv, hasFetch, env, strings, wasm }) {
   main.isModule = isModule;
   main.env = env;
   if (hasEnv) define(global, 'env', env, false);
+  if (hasFetch) {
+    lazyGlobals.fetch = './web/fetch';
+    native.defineLazyGlobals('fetch');
+  }
   if (!strings || !wasm) native.allowCodeGeneration(strings, wasm);
   if (nodeCompat) (main.builtins = require('./node/index')).installGlobals();
   if (isModule) {

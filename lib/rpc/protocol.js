@@ -102,7 +102,7 @@ const RefType = { FUNCTION: 0, TARGET: 1, HOME: 2, SIGNAL: 3, PORT: 4, CHANNEL: 
 /** What lib/rpc/notes.js may say of an object, besides its fields. */
 const Note = { BUFFER: 0, MAYBE_BUFFER: 1, AGGREGATE: 2 };
 
-const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2, FILE: 3 };
+const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2, FILE: 3, FETCH: 4 };
 
 const Limit = {
   /** A stub weighs 1, and 1 more for each method. */

@@ -1,15 +1,17 @@
 'use strict';
 // The global fetch(), which a guest has only if its host gives it the option.
 const { Promise, promiseThen } = require('../../rpc/intrinsics');
+const { HostService } = require('../../rpc/protocol');
+const { host } = require('../base/host');
 const { signalTools } = require('./abort');
 const { requireArguments } = require('./idl');
 const { Request } = require('./request');
 
 /**
- * @param {(request: Request) => Promise<unknown>} askHost
- * @returns {(input: unknown, init?: unknown) => Promise<unknown>}
+ * @param {unknown} input
+ * @param {unknown} [init]
  */
-const fetchOver = (askHost) => function fetch(input, init = undefined) {
+function fetch(input, init = undefined) {
   const count = arguments.length;
   return new Promise((resolve, reject) => {
     requireArguments(count, 1, 'fetch()');
@@ -24,8 +26,8 @@ const fetchOver = (askHost) => function fetch(input, init = undefined) {
       signalTools.unlisten(signal, onAbort);
       settle(outcome);
     };
-    return promiseThen(askHost(request), finish(resolve), finish(reject));
+    return promiseThen(host.call(0, HostService.FETCH, [request]), finish(resolve), finish(reject));
   });
-};
+}
 
-module.exports = { fetchOver };
+module.exports = { fetch };

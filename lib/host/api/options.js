@@ -2,6 +2,7 @@
 // Checks the options of a GreenThread and of its calls.
 const { NO_OPTIONS } = require('../calls/caller');
 const { GuestConsole } = require('../services/console');
+const { fetchService } = require('../services/guest-fetch');
 const { readIsolateGroup } = require('../tiers/isolate-group');
 const { readIsolation } = require('../tiers/isolation');
 const { ModuleHost } = require('../services/module-host');
@@ -9,6 +10,7 @@ const { toUrl } = require('../services/module-urls');
 const { readLimits } = require('../validation/resource-limits');
 const { invalidType } = require('../../rpc/errors');
 const { toTransferList } = require('../../rpc/outgoing');
+const { HostService } = require('../../rpc/protocol');
 const { SourceMaps } = require('../services/source-maps');
 const { knownOptions, number, ofType, oneOf, optional } = require('../validation/validate');
 
@@ -23,6 +25,9 @@ function readThreadOptions(value) {
   const sourceMaps = new SourceMaps();
   const limits = readLimits(options.resourceLimits);
   const modules = new ModuleHost(options, sourceMaps);
+  const services = modules.services();
+  const fetch = optional('options.fetch', options.fetch, 'function');
+  if (fetch) services[HostService.FETCH] = fetchService(fetch);
   return {
     isModule,
     /** @type {string} */
@@ -32,7 +37,8 @@ function readThreadOptions(value) {
     limits,
     sourceMaps,
     modules,
-    services: modules.services(),
+    services,
+    hasFetch: Boolean(fetch),
     /** @type {string[]} */
     scopes: [...new Set(Array.from(broadcastScopes, (name, i) => ofType(`options.broadcastScopes[${i}]`, name, 'string')))],
     console: new GuestConsole(options.console),

@@ -24,6 +24,7 @@ const OPTIONS = {
       'filename',
       'env',
       'exposeError',
+      'fetch',
       'modules',
       'resolve',
       'load',
