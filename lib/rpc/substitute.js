@@ -44,7 +44,7 @@ class Substitution {
   #root;
   #place;
   #guard;
-  #onLeaf;
+  #onPart;
   #takesFunctions;
   /** Messages are structured clones, which know nothing of classes. */
   #mindsClasses;
@@ -53,13 +53,13 @@ class Substitution {
    * @param {unknown} root
    * @param {number} place
    * @param {Guard | undefined} guard
-   * @param {((leaf: object) => void) | undefined} onLeaf
+   * @param {((part: object, shape: string) => void) | undefined} onPart
    */
-  constructor(root, place, guard, onLeaf) {
+  constructor(root, place, guard, onPart) {
     this.#root = root;
     this.#place = place;
     this.#guard = guard;
-    this.#onLeaf = onLeaf;
+    this.#onPart = onPart;
     this.#takesFunctions = place === Kind.START || place === Place.EXPORTS;
     this.#mindsClasses = this.#takesFunctions || place === Kind.CALL || place === Kind.RESULT || place === Place.NAMED_CALL;
   }
@@ -119,13 +119,13 @@ class Substitution {
       this.#seen.set(value, true);
     }
     const shape = this.#shapeOf(value);
+    this.#onPart?.(value, shape);
     if (shape === 'plain') this.#surveyFields(value);
     // values() includes an array's named properties, which V8 copies too.
     else if (shape === 'array') this.#surveyAll(values(value));
     else if (shape === 'instance') this.#surveyInstance(value);
     else if (shape === 'map' || shape === 'set') this.#surveyCollection(value, shape === 'map');
     else if (shape === 'bytes') this.#guard?.meetBytes(value);
-    else if (shape === 'leaf') this.#onLeaf?.(value);
     else if (shape === 'error' && this.#guard) this.#surveyError(value, this.#guard);
     else if (shape === 'reference') this.#needsCopy = true;
   }
@@ -303,10 +303,10 @@ class Substitution {
  * @param {unknown} root
  * @param {number} place The Kind of its frame, or a Place.
  * @param {Guard} [guard]
- * @param {(leaf: object) => void} [onLeaf] Told of each part that is cloned whole.
+ * @param {(part: object, shape: string) => void} [onPart] Told of each object in the value.
  * @returns {unknown}
  */
-const substitute = (root, place, guard = undefined, onLeaf = undefined) => new Substitution(root, place, guard, onLeaf).run();
+const substitute = (root, place, guard = undefined, onPart = undefined) => new Substitution(root, place, guard, onPart).run();
 
 /** @param {unknown[]} list As lib/guest/base/exports.js makes it. */
 function substituteExports(list) {

@@ -11,7 +11,8 @@ const read = (...names) => fs.readFileSync(path.join(root, ...names), 'utf8');
 
 /** Every code that the library can put on an error. */
 function codesInSource() {
-  const files = fs.readdirSync(path.join(root, 'lib'), { recursive: true }).filter((file) => file.endsWith('.js'));
+  // Node's modules in a guest have Node's codes.
+  const files = fs.readdirSync(path.join(root, 'lib'), { recursive: true }).filter((file) => file.endsWith('.js') && !/^guest.node/.test(file));
   const source = files.map((file) => read('lib', file)).join('\n');
   const own = source.matchAll(/(?:threadError\(|\[Reason\.\w+\]: \[)'([A-Z_]+)'/g);
   // A code that is only compared with is another library's.

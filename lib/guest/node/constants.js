@@ -1,4 +1,4 @@
 'use strict';
 const { constants: { errno, priority, signals } } = require('./os');
 
-module.exports = Object.freeze({ ...errno, ...priority, ...signals, ...require('./fs/constants') });
+module.exports = Object.freeze({ ...errno, ...priority, ...signals, ...require('./fs/constants'), ...require('./crypto/constants') });

@@ -166,7 +166,8 @@ Object.assign(EventEmitter, { errorMonitor, captureRejectionSymbol, usingDomains
   },
   getEventListeners(source, type) {
     if (typeof source?.listeners === 'function') return source.listeners(type);
-    throw notSupported('events.getEventListeners() of anything but an EventEmitter');
+    if (typeof source?.addEventListener === 'function') throw notSupported('events.getEventListeners() of an EventTarget');
+    throw invalidType('emitter', 'an instance of EventEmitter or EventTarget', source);
   },
   getMaxListeners: (source) => source.getMaxListeners?.() ?? targetLimits.get(source) ?? EventEmitter.defaultMaxListeners,
   setMaxListeners(count = EventEmitter.defaultMaxListeners, ...sources) {

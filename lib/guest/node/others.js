@@ -3,6 +3,7 @@
 // that need no authority work.
 const { defineLazy, lazyGlobals } = require('./support/lazy');
 const { denied } = require('./support/refusals');
+const { markAsUncloneable } = require('./support/runtime');
 
 /** Each module's denied functions. @type {Record<string, string>} */
 const DENIED = {
@@ -34,7 +35,7 @@ const DENIED = {
     'setFlagsFromString setHeapSnapshotNearHeapLimit startCpuProfile stopCoverage takeCoverage writeHeapSnapshot',
   'vm': 'Script compileFunction createContext createScript isContext measureMemory runInContext runInNewContext runInThisContext',
   'wasi': 'WASI',
-  'worker_threads': 'Worker getEnvironmentData isMarkedAsUntransferable markAsUncloneable markAsUntransferable moveMessagePortToContext ' +
+  'worker_threads': 'Worker getEnvironmentData isMarkedAsUntransferable markAsUntransferable moveMessagePortToContext ' +
     'postMessageToThread receiveMessageOnPort setEnvironmentData',
 };
 DENIED['dns/promises'] = DENIED.dns;
@@ -121,6 +122,7 @@ const COMPLETE = {
     isInternalThread: false,
     isMainThread: true,
     locks: denied('worker_threads.locks', 'query request'),
+    markAsUncloneable: (/** @type {any} */ value) => void (Object(value) === value && markAsUncloneable(value)),
     parentPort: null,
     resourceLimits: {},
     threadId: 0,

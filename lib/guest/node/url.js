@@ -3,6 +3,7 @@
 const { URL } = require('../web/url');
 const { URLSearchParams } = require('../web/url-search-params');
 const { loadBuiltin } = require('./index');
+const { constructible } = require('./support/constructible');
 const { checkString, coded, invalidType } = require('./support/errors');
 const { defineLazy, lazyGlobals } = require('./support/lazy');
 const { loadPackage } = require('./support/packages');
@@ -82,4 +83,4 @@ const functions = {
   },
 };
 
-module.exports = lazyGlobals(defineLazy({ ...functions, URL, URLSearchParams }, { Url: () => legacy().Url }), 'URLPattern');
+module.exports = lazyGlobals(defineLazy({ ...constructible(functions), URL, URLSearchParams }, { Url: () => legacy().Url }), 'URLPattern');

@@ -2,6 +2,7 @@
 // A read-only file system, of what the host serves.
 const { Buffer } = require('../buffer/buffer');
 const { loadBuiltin } = require('../index');
+const { constructible } = require('../support/constructible');
 const { checkFunction } = require('../support/errors');
 const { defineLazy } = require('../support/lazy');
 const { denied, unsupported } = require('../support/refusals');
@@ -35,7 +36,17 @@ for (const [name, operation] of Object.entries(operations)) {
   fs[name] = (/** @type {any[]} */ ...args) => {
     const callback = name === 'close' && args.length < 2 ? rethrow : checkFunction(args.pop(), 'cb');
     if (name === 'read' && !ArrayBuffer.isView(args[1])) args = [args[0], args[1]?.buffer ?? Buffer.alloc(16384), args[1]];
-    runAsync(operation(...args)).then(
+    const steps = operation(...args);
+    let first;
+    try {
+      first = steps.next();
+    } catch (/** @type {any} */ error) {
+      // Node throws at once for a bad argument.
+      if (error?.code?.startsWith('ERR_')) throw error;
+      addTick(callback, [error]);
+      return;
+    }
+    runAsync(steps, first).then(
       (result) => addTick(callback, PAIRS[name] ? [null, result, args[1]] : result === undefined ? [null] : [null, result]),
       (error) => addTick(callback, [error]),
     );
@@ -51,7 +62,7 @@ fs.realpathSync.native = fs.realpathSync;
 
 const streams = () => require('./streams');
 
-Object.assign(fs, /** @type {Functions} */ ({
+Object.assign(fs, constructible({
   existsSync(path) {
     try {
       return runSync(operations.stat(path, { throwIfNoEntry: false })) !== undefined;

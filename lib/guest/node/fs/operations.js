@@ -179,9 +179,12 @@ function runSync(steps) {
   return step.value;
 }
 
-/** @param {Generator<any, any, any>} steps */
-async function runAsync(steps) {
-  let step = steps.next();
+/**
+ * @param {Generator<any, any, any>} steps
+ * @param {IteratorResult<any>} [first] If the caller has taken it.
+ */
+async function runAsync(steps, first) {
+  let step = first ?? steps.next();
   while (!step.done) step = steps.next(await findFile(step.value[0], step.value[1]));
   return step.value;
 }

@@ -2,12 +2,13 @@
 // Not classes, since packages such as graceful-fs call them on objects of their own.
 const { Buffer } = require('../buffer/buffer');
 const { loadBuiltin } = require('../index');
-const { operations, runSync, toOptions } = require('./operations');
+const { operations, runSync, toOptions, toPath } = require('./operations');
 
 const { Readable, Writable } = loadBuiltin('stream');
 
 /** @type {(stream: any, path: unknown, options: any, flags: string) => void} */
 function setUp(stream, path, options, flags) {
+  if (options.fd == null) toPath(path);
   Object.assign(stream, { path, fd: options.fd?.fd ?? options.fd ?? null, flags: options.flags ?? flags, autoClose: options.autoClose ?? true });
 }
 

@@ -1,6 +1,7 @@
 'use strict';
 // What `http` and `https` each have of their own.
 const EventEmitter = require('../events');
+const { constructible } = require('../support/constructible');
 const { denied } = require('../support/refusals');
 
 /**
@@ -37,8 +38,7 @@ function forProtocol(name, Parent) {
   return {
     Agent,
     globalAgent: new Agent({ keepAlive: true }),
-    request,
-    get: (/** @type {unknown[]} */ ...args) => request(...args).end(),
+    ...constructible({ request, get: (...args) => request(...args).end() }),
     ...denied(name, 'Server createServer'),
   };
 }

@@ -31,7 +31,7 @@ function windowsPaths(posix, format, posixModule) {
       const { device, isAbsolute, rest } = split(path);
       const normal = withDevice(device, posix.normalize(isAbsolute ? `/${rest}` : rest));
       // A relative path must not come to name a drive.
-      return !device && !isAbsolute && /:(\\|$)|^[a-z]:/i.test(normal) ? `.\\${normal}` : normal;
+      return !device && !isAbsolute && (/:([\\/]|$)/.test(path) || /^[a-z]:/i.test(normal)) ? `.\\${normal}` : normal;
     },
     join(...paths) {
       const parts = paths.filter((path) => checkString(path, 'path'));

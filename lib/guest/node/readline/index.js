@@ -3,6 +3,7 @@
 const EventEmitter = require('../events');
 const { loadBuiltin } = require('../index');
 const { StringDecoder } = require('../string_decoder');
+const { constructible } = require('../support/constructible');
 const { checkSignal, coded } = require('../support/errors');
 const { defineLazy } = require('../support/lazy');
 const { unsupported } = require('../support/refusals');
@@ -153,4 +154,4 @@ const functions = {
   ...unsupported('readline', 'emitKeypressEvents'),
 };
 
-module.exports = defineLazy({ Interface, ...functions }, { promises: () => loadBuiltin('readline/promises') });
+module.exports = defineLazy({ Interface, ...constructible(functions) }, { promises: () => loadBuiltin('readline/promises') });

@@ -24,7 +24,8 @@ module.exports = {
   bytesToText,
   classOf: native.classOf,
   compareBytes: native.compareBytes,
-  findBytes: native.findBytes,
+  /** V8 looks for an interrupt as a function starts, but not as a native does. @type {typeof native.findBytes} */
+  findBytes: (text, start, end, word, wordStart, wordEnd, from, backward) => native.findBytes(text, start, end, word, wordStart, wordEnd, from, backward),
   getStores: native.getStores,
   promiseState,
   setStores: native.setStores,
@@ -38,6 +39,8 @@ module.exports = {
   findFile: (path, wanted) => require('../../modules/files').findFile(path, wanted),
   /** @type {typeof import('../../modules/files').findFileSync} */
   findFileSync: (path, wanted) => require('../../modules/files').findFileSync(path, wanted),
+  /** @param {object} object */
+  markAsUncloneable: (object) => require('../../base/outgoing-walk').markAsUncloneable(object),
   /** @param {object} prototype */
   sendAsBuffers: (prototype) => require('../../base/outgoing-walk').walkOutgoing(prototype),
 };
