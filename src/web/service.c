@@ -6,7 +6,6 @@
 
 const gt_service gt_services[] = {
     {"lastFailure", "b", gt_web_last_failure},
-    {"decodeText", "sbnnbb", gt_web_decode_text},
     {"fillRandom", "b", gt_web_fill_random},
     {"equalBytes", "bb", gt_web_equal_bytes},
     {"listDigests", "b", gt_web_list_digests},

@@ -58,7 +58,6 @@ int gt_service_run(const gt_service* service, const gt_service_call* call);
 int gt_service_opened(const gt_service_call* call, int id, bool ok);
 
 int gt_web_last_failure(const gt_service_call* call);
-int gt_web_decode_text(const gt_service_call* call);
 int gt_web_fill_random(const gt_service_call* call);
 int gt_web_equal_bytes(const gt_service_call* call);
 int gt_web_list_digests(const gt_service_call* call);

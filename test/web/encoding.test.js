@@ -2,6 +2,18 @@
 
 const assert = require('node:assert/strict');
 const { agreesWithNode, inGuest } = require('../support/differential');
+const { seed } = require('../support/seed');
+
+const MULTI_BYTE = ['big5', 'euc-jp', 'euc-kr', 'gb18030', 'gbk', 'iso-2022-jp', 'shift_jis', 'utf-16le', 'utf-16be'];
+
+/** Node's decoders are ICU's, which depart from the standard. This package's follow it. */
+async function agreesWithStandard(decodeAll, ...values) {
+  const { TextDecoder } = await import('@exodus/bytes/encoding.js');
+  const expected = new Function('TextDecoder', `return ${decodeAll}`)(TextDecoder)(...values);
+  const actual = await inGuest(decodeAll, ...values);
+  assert.equal(actual.length, expected.length);
+  expected.forEach((each, i) => assert.deepEqual(actual[i], each));
+}
 
 describe('text encodings in a guest', () => {
   it('encodes as Node does', () =>
@@ -51,6 +63,43 @@ describe('text encodings in a guest', () => {
         return [decoder.encoding, decoder.decode(input.subarray(0, cut), { stream: true }), decoder.decode(input.subarray(cut))];
       });
     }));
+
+  it("has the standard's character for every byte and pair of bytes", async () => {
+    const labels = `ibm866 koi8-r koi8-u macintosh x-mac-cyrillic x-user-defined windows-874 iso-8859-8-i`.split(' ');
+    for (const part of [2, 3, 4, 5, 6, 7, 8, 10, 13, 14, 15, 16]) labels.push(`iso-8859-${part}`);
+    for (let page = 1250; page <= 1258; page++) labels.push(`windows-${page}`);
+    await agreesWithStandard((labels) => labels.map((label) => new TextDecoder(label).decode(Uint8Array.from({ length: 256 }, (_, i) => i))), labels);
+    await agreesWithStandard((labels) => {
+      const all = (count, bytesAt) => Uint8Array.from(Array.from({ length: count }, (_, i) => bytesAt(i)).flat());
+      const pairs = all(0x8000, (i) => [0x80 + (i >> 8), i & 255, 10]);
+      return [
+        ...labels.map((label) => new TextDecoder(label).decode(pairs)),
+        new TextDecoder('euc-jp').decode(all(94 * 94, (i) => [0x8f, 0xa1 + i / 94, 0xa1 + (i % 94)])),
+        new TextDecoder('gb18030').decode(all(40_000, (i) => [0x81 + i / 12600, 0x30 + ((i / 1260) % 10), 0x81 + ((i / 10) % 126), 0x30 + (i % 10)])),
+      ];
+    }, MULTI_BYTE);
+  });
+
+  it('decodes malformed bytes, whole and in pieces, as the standard does', () =>
+    agreesWithStandard((labels, state) => {
+      const int = (below) => ((state = (Math.imul(state, 1103515245) + 12345) | 0) >>> 12) % below;
+      const telling = [0x1b, 0x24, 0x28, 0x42, 0x4a, 0x49, 0x30, 0x39, 0x5c, 0x80, 0x81, 0x84, 0x8e, 0x8f, 0x90, 0xa1, 0xd8, 0xdc, 0xe3, 0xfe, 0xff];
+      const escapes = [[0x1b, 0x24, 0x42], [0x1b, 0x28, 0x42], [0x1b, 0x28, 0x4a], [0x1b, 0x28, 0x49]];
+      return labels.flatMap((label) => {
+        const decoders = [new TextDecoder(label), new TextDecoder(label, { fatal: true })];
+        return Array.from({ length: 1500 }, () => {
+          const piece = () => (label === 'iso-2022-jp' && int(3) === 0 ? escapes[int(4)] : int(5) ? telling[int(telling.length)] : int(256));
+          const bytes = Uint8Array.from(Array.from({ length: int(8) }, piece).flat());
+          const cut = int(bytes.length + 1);
+          const parts = [decoders[0].decode(bytes.subarray(0, cut), { stream: true }), decoders[0].decode(bytes.subarray(cut))];
+          try {
+            return [label, `${bytes}`, cut, parts, decoders[1].decode(bytes)];
+          } catch (error) {
+            return [label, `${bytes}`, cut, parts, error.name];
+          }
+        });
+      });
+    }, MULTI_BYTE, seed));
 
   it('reads latin1 as windows-1252, and long input across its slices', async () => {
     const results = await inGuest(() => [

@@ -16,8 +16,6 @@ const native = require('../base/native');
  * @property {(units: Uint16Array) => string} readUtf16
  * @property {(input: string, base?: string) => string | undefined} parseUrl
  * @property {(href: string, part: string, value: string) => string | undefined} updateUrl
- * @property {(encoding: string, bytes: Uint8Array, flush: number, fatal: number,
- *   unfinishedCount: Uint8Array, out: Uint16Array) => number} decodeText
  * @property {(out: ArrayBufferView) => number} fillRandom
  * @property {(digest: string, data: Uint8Array, out: Uint8Array) => number} digest
  * @property {(digest: string, key: Uint8Array, data: Uint8Array, out: Uint8Array) => number} hmac

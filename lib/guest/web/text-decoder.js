@@ -48,9 +48,8 @@ class TextDecoder {
     this.#fatal = !!fatal;
     this.#ignoreBOM = !!ignoreBOM;
     if (matches(/^utf-?8$/i, name)) return;
-    const { decoderFor, encodingOf } = require('./legacy-encodings');
-    this.#encoding = encodingOf(name);
-    if (this.#encoding !== 'utf-8') this.#decode = decoderFor(this.#encoding);
+    this.#encoding = require('./encodings/labels').encodingOf(name);
+    if (this.#encoding !== 'utf-8') this.#decode = require('./encodings/decoders').decoderFor(this.#encoding);
   }
 
   get encoding() {
@@ -76,7 +75,7 @@ class TextDecoder {
     const run = this.#decode(bytes, stream, this.#fatal);
     const started = this.#started;
     this.#rest = run?.rest;
-    this.#started = stream && (started || run?.text !== '');
+    this.#started = stream && (started || !!run?.text);
     if (!run) {
       throw typeError(
         'ERR_ENCODING_INVALID_ENCODED_DATA',
@@ -87,6 +86,6 @@ class TextDecoder {
     return keepMark ? run.text : withoutByteOrderMark(run.text);
   }
 }
-defineInterface(TextDecoder);
+defineInterface(TextDecoder, 'encoding fatal ignoreBOM');
 
 module.exports = { TextDecoder };

@@ -1,19 +1,13 @@
 'use strict';
 
-// The encodings other than UTF-8, decoded by the ICU that Node carries.
+// The labels of the Encoding standard.
 
-const { coded } = require('../../rpc/errors');
-const { errorClasses, keys, originals } = require('../../rpc/intrinsics');
-const { Uint8Array, bufferOf, concatBytes, copyBytes, sizeOf, subarray } = require('../../rpc/safe/bytes');
-const { find, includes } = require('../../rpc/safe/lists');
-const { exec, hasText, lowerCase } = require('../../rpc/safe/text');
-const services = require('./services');
+const { coded } = require('../../../rpc/errors');
+const { errorClasses, keys } = require('../../../rpc/intrinsics');
+const { find } = require('../../../rpc/safe/lists');
+const { exec, hasText, lowerCase } = require('../../../rpc/safe/text');
 
 const { RangeError } = errorClasses;
-const { Uint16Array } = originals;
-
-const ESCAPE = 0x1b;
-const SLICE_BYTES = 64 * 1024;
 
 /**
  * The labels that the Encoding standard gives an ISO 8859 part.
@@ -48,6 +42,7 @@ const LABELS = {
   'iso-8859-13': iso8859(13),
   'iso-8859-14': iso8859(14),
   'iso-8859-15': `${iso8859(15)} csisolatin9 iso_8859-15 l9`,
+  'iso-8859-16': 'iso-8859-16',
   'koi8-r': 'cskoi8r koi koi8 koi8_r',
   'koi8-u': 'koi8-ru',
   macintosh: 'csmacintosh mac x-mac-roman',
@@ -62,6 +57,7 @@ const LABELS = {
   'windows-1257': codePage(1257),
   'windows-1258': codePage(1258),
   'x-mac-cyrillic': 'x-mac-ukrainian',
+  'x-user-defined': 'x-user-defined',
   gbk: 'chinese csgb2312 csiso58gb231280 gb2312 gb_2312 gb_2312-80 iso-ir-58 x-gbk',
   gb18030: 'gb18030',
   big5: 'big5-hkscs cn-big5 csbig5 x-x-big5',
@@ -72,65 +68,11 @@ const LABELS = {
 };
 
 /** @param {string} label */
-function unsupported(label) {
-  return coded('ERR_ENCODING_NOT_SUPPORTED', `The "${label}" encoding is not supported`, RangeError);
-}
-
-/** @param {string} label */
 function encodingOf(label) {
   const wanted = exec(/^[\t\n\f\r ]*([!-~]+)[\t\n\f\r ]*$/, label)?.[1];
   const found = wanted && find(keys(LABELS), (name) => hasText(` ${name} ${LABELS[name]} `, ` ${lowerCase(wanted)} `));
   if (found) return found;
-  throw unsupported(label);
+  throw coded('ERR_ENCODING_NOT_SUPPORTED', `The "${label}" encoding is not supported`, RangeError);
 }
 
-/**
- * ISO-2022-JP alone has modes, and the last escape sequence names the current one.
- * @param {Uint8Array} bytes
- */
-function modeAfter(bytes) {
-  for (let at = sizeOf(bytes) - 3; at >= 0; at--) {
-    if (bytes[at] !== ESCAPE) continue;
-    const name = services.readLatin1(copyBytes(bytes, at + 1, at + 3));
-    if (includes(['(B', '(J', '(I', '$@', '$B'], name)) return subarray(bytes, at, at + 3);
-  }
-  return subarray(bytes, 0, 0);
-}
-
-/**
- * No converter outlives a call, so a guest holds no memory that is not counted.
- * @param {string} encoding
- * @returns {import('./text-decoder').Decode}
- */
-function decoderFor(encoding) {
-  // The standard decodes GBK as its superset.
-  const converter = encoding === 'gbk' ? 'gb18030' : encoding;
-  const hasModes = encoding === 'iso-2022-jp';
-  const unfinished = new Uint8Array(1);
-  const probe = services.decodeText(converter, subarray(unfinished, 1), 1, 0, unfinished, new Uint16Array(1));
-  if (probe < 0) throw unsupported(encoding);
-
-  return (bytes, stream, fatal) => {
-    let text = '';
-    /** @type {Uint8Array} */
-    let rest = new Uint8Array(0);
-    let start = 0;
-    do {
-      /** @type {Uint8Array} */
-      let slice = concatBytes([rest, subarray(bytes, start, (start += SLICE_BYTES))]);
-      // Two escapes in a row are an error, so a mode is not restated before a new one.
-      if (hasModes && slice[0] === ESCAPE && slice[3] === ESCAPE) slice = subarray(slice, 3);
-      const flush = !stream && start >= sizeOf(bytes);
-      const units = new Uint16Array(sizeOf(slice) * 2 + 2);
-      const size = services.decodeText(converter, slice, +flush, +fatal, unfinished, units);
-      if (size < 0) return undefined;
-      text += services.readUtf16(new Uint16Array(bufferOf(units), 0, size));
-      const end = sizeOf(slice) - unfinished[0];
-      const mode = hasModes && !flush ? modeAfter(subarray(slice, 0, end)) : new Uint8Array(0);
-      rest = concatBytes([mode, subarray(slice, end)]);
-    } while (start < sizeOf(bytes));
-    return { text, rest: sizeOf(rest) > 0 ? rest : undefined };
-  };
-}
-
-module.exports = { decoderFor, encodingOf };
+module.exports = { encodingOf };
