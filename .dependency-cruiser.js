@@ -28,12 +28,12 @@ module.exports = {
     ...inOrder(GUEST),
     refuse('folder-has-no-level', { path: '^lib/', pathNot: [...HOST, ...GUEST] }, {}),
     // A guest can load only what lib/host/native/guest-sources.js hands to the core.
-    refuse('not-in-a-guest', { path: '^lib/(guest|rpc)/' }, { pathNot: ['^lib/(guest|rpc)/', 'node_modules/(cjs-module-lexer|web-streams-polyfill)/'] }),
+    refuse('not-in-a-guest', { path: '^lib/(guest|rpc)/' }, { pathNot: ['^lib/(guest|rpc)/', 'node_modules/(cjs-module-lexer|urlpattern-polyfill|web-streams-polyfill)/'] }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },
     moduleSystems: ['cjs'],
     // The loader itself answers for a guest's natives, which have only declarations.
-    enhancedResolveOptions: { extensions: ['.js', '.json', '.d.ts'] },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['require', 'node', 'default'], extensions: ['.js', '.json', '.d.ts'] },
   },
 };

@@ -1,7 +1,7 @@
 'use strict';
 // Routes the frames that reach a guest, but for the calls that the engine serves itself.
 const { Flag, Kind } = require('../rpc/protocol');
-const { callHandler, hasHandler } = require('./messaging/handlers');
+const { callHandler, deliverMessage, hasHandler } = require('./messaging/handlers');
 const { isLoaded } = require('./base/loader');
 const native = require('./base/native');
 const { main } = require('./base/exports');
@@ -18,7 +18,7 @@ const waitsForHost = () =>
  */
 function onMessage(data, references) {
   const event = { data, ports: references && isLoaded('guest/messaging/ports.js') ? require('./messaging/ports').portsAmong(references) : [] };
-  if (main.exports || hasHandler('onmessage')) callHandler('onmessage', [event]);
+  if (main.exports || hasHandler('onmessage')) deliverMessage(event);
   else require('./messaging/early-mail').holdMessage(event);
 }
 

@@ -29,6 +29,10 @@ module.exports = {
   isSound: () => require('./self-check').isSound(),
   statusError: (/** @type {number} */ status) => require('../rpc/errors').statusError(status),
   uncaught: (/** @type {unknown} */ error) => require('./base/uncaught').reportUncaught(error),
+  /** @type {typeof import('./base/uncaught').reportUnhandled} */
+  unhandled: (reason, promise) => require('./base/uncaught').reportUnhandled(reason, promise),
+  /** @type {typeof import('./base/uncaught').reportHandledLate} */
+  handledLate: (reason, promise) => require('./base/uncaught').reportHandledLate(reason, promise),
   /** @type {typeof import('./modules/graph').importDynamically} */
   importModule: (specifier, referrer, attributes) => require('./modules/graph').importDynamically(specifier, referrer, attributes),
   /** @type {typeof import('./modules/meta').fillMeta} */

@@ -25,7 +25,19 @@ const lazyGlobals = /** @type {any} */ ({
   structuredClone: './base/structured-clone',
   EventTarget: './web/events',
   Event: './web/events',
-  MessageEvent: './web/events',
+  addEventListener: './web/events',
+  removeEventListener: './web/events',
+  dispatchEvent: './web/events',
+  MessageEvent: './web/event-classes',
+  CustomEvent: './web/event-classes',
+  ErrorEvent: './web/event-classes',
+  PromiseRejectionEvent: './web/event-classes',
+  reportError: './base/uncaught',
+  onerror: './base/uncaught',
+  onunhandledrejection: './base/uncaught',
+  onrejectionhandled: './base/uncaught',
+  navigator: './web/navigator',
+  Navigator: './web/navigator',
   AbortController: './web/abort',
   AbortSignal: './web/abort',
   DOMException: './web/dom-exception',
@@ -37,6 +49,7 @@ const lazyGlobals = /** @type {any} */ ({
   select: '../rpc/channel',
   URL: './web/url',
   URLSearchParams: './web/url-search-params',
+  URLPattern: './web/url-pattern',
   TextEncoder: './web/text-encoder',
   TextDecoder: './web/text-decoder',
   TextEncoderStream: './web/text-streams',
@@ -46,6 +59,12 @@ const lazyGlobals = /** @type {any} */ ({
   atob: './web/base64',
   btoa: './web/base64',
   performance: './web/performance',
+  Performance: './web/performance',
+  PerformanceEntry: './web/performance-entries',
+  PerformanceMark: './web/performance-entries',
+  PerformanceMeasure: './web/performance-entries',
+  PerformanceObserver: './web/performance-observer',
+  PerformanceObserverEntryList: './web/performance-observer',
   crypto: './web/crypto',
   Crypto: './web/crypto',
   CryptoKey: './web/subtle/crypto-key',
@@ -132,7 +151,7 @@ function runModule(source, url, format, computedExports) {
     if (main.beforeLoaded) main.beforeLoaded(finish);
     else finish();
   };
-  const onError = (/** @type {unknown} */ error) => require('./base/uncaught').reportUncaught(error);
+  const onError = (/** @type {unknown} */ error) => require('./base/uncaught').reportFatal(error);
   const { addMain, runAlone } = require('./modules/table');
   const root = format === 'module' ? addMain(source, url) : format === 'detect' && require('./modules/commonjs').addMainIfModule(source, url);
   if (!root) require('./modules/graph').fetchMain(url, onDone, onError);
@@ -190,6 +209,7 @@ const findHook = (name) => firstHooks[name] ?? (name === 'evaluate' ? native.run
 
 /** @param {boolean} warm */
 module.exports = function setUp(warm) {
+  main.errorEvents = () => require('./web/error-events');
   define(global, 'onmessage', null);
   define(global, 'postMessage', postMessage, false);
   define(global, 'close', close, false);

@@ -31,6 +31,8 @@ enum class Hook {
   kIsSound,
   kStart,
   kUncaught,
+  kUnhandled,
+  kHandledLate,
   kImportModule,
   kFillMeta,
   kLazyGlobal,

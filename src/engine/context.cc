@@ -29,13 +29,18 @@ class Entered {
   v8::Context::Scope scope_;
 };
 
-void ReportUncaught(gt_engine_context* self, Local<Value> error) {
+// `promise` is given for a rejection.
+void ReportUncaught(gt_engine_context* self,
+                    Local<Value> error,
+                    Local<Value> promise = {}) {
   if (gt_task_is_ending(self->guest))
     return;
   v8::TryCatch ignored(self->engine->isolate);
   // If even the report throws, the guest ends without its error's details.
-  if (self->codec.Call(Hook::kUncaught, {error}).IsEmpty() &&
-      !gt_task_is_ending(self->guest))
+  MaybeLocal<Value> done =
+      promise.IsEmpty() ? self->codec.Call(Hook::kUncaught, {error})
+                        : self->codec.Call(Hook::kUnhandled, {error, promise});
+  if (done.IsEmpty() && !gt_task_is_ending(self->guest))
     gt_guest_stop(self->guest, GT_STOP_UNCAUGHT);
 }
 
@@ -44,22 +49,41 @@ void PruneRejections(gt_engine_context* self) {
   auto& list = self->rejections;
   auto is_handled = [isolate](const Rejection& each) {
     v8::HandleScope scope(isolate);
-    return each.promise.Get(isolate)->HasHandler();
+    return !each.was_reported && each.promise.Get(isolate)->HasHandler();
   };
   list.erase(std::remove_if(list.begin(), list.end(), is_handled), list.end());
   self->rejections_kept = list.size();
 }
 
+// Marks a promise that the guest was told of, and that had no handler after
+// that.
+Local<v8::Private> ReportedMark(v8::Isolate* isolate) {
+  return v8::Private::ForApi(isolate, Name(isolate, "reported"));
+}
+
+bool WasReported(gt_engine_context* self, Local<v8::Promise> promise) {
+  v8::Isolate* isolate = self->engine->isolate;
+  return self->has_marked_promise &&
+         promise->HasPrivate(self->context.Get(isolate), ReportedMark(isolate))
+             .FromMaybe(false);
+}
+
 void OnPromiseRejected(v8::PromiseRejectMessage message) {
   v8::Isolate* isolate = v8::Isolate::GetCurrent();
   gt_engine_context* self = EngineOf(isolate)->running;
-  if (!self || message.GetEvent() != v8::kPromiseRejectWithNoHandler)
+  if (!self)
+    return;
+  bool was_reported =
+      message.GetEvent() == v8::kPromiseHandlerAddedAfterReject &&
+      WasReported(self, message.GetPromise());
+  if (!was_reported && message.GetEvent() != v8::kPromiseRejectWithNoHandler)
     return;
   // Most get their handler a moment later, and a long task may make millions.
   if (self->rejections.size() >= self->rejections_kept * 2 + 16)
     PruneRejections(self);
-  self->rejections.push_back(
-      {{isolate, message.GetPromise()}, gt_engine_invocation(self)});
+  self->rejections.push_back({{isolate, message.GetPromise()},
+                              gt_engine_invocation(self),
+                              was_reported});
 }
 
 void OnMessage(Local<v8::Message>, Local<Value> error) {
@@ -69,28 +93,54 @@ void OnMessage(Local<v8::Message>, Local<Value> error) {
     self->uncaught.Reset(isolate, error);
 }
 
-void ReportUnhandled(gt_engine_context* self) {
+// Whether the guest was told of it.
+bool ReportRejection(gt_engine_context* self, const Rejection& rejection) {
+  v8::Isolate* isolate = self->engine->isolate;
+  v8::HandleScope scope(isolate);
+  Local<v8::Context> context = isolate->GetCurrentContext();
+  Local<v8::Promise> promise = rejection.promise.Get(isolate);
+  // What a cancelled call leaves behind does not end the guest.
+  if ((promise->HasHandler() && !rejection.was_reported) ||
+      gt_invocation_is_cancelled(self->guest, rejection.invocation))
+    return false;
+  compat::SetContinuationData(isolate, context,
+                              FromId(isolate, rejection.invocation));
+  if (rejection.was_reported) {
+    v8::TryCatch ignored(isolate);
+    (void)self->codec.Call(Hook::kHandledLate, {promise->Result(), promise})
+        .IsEmpty();
+    return true;
+  }
+  ReportUncaught(self, promise->Result(), promise);
+  if (!gt_task_is_ending(self->guest) && !promise->HasHandler())
+    self->has_marked_promise |=
+        promise->SetPrivate(context, ReportedMark(isolate), v8::True(isolate))
+            .IsJust();
+  return true;
+}
+
+// True if the guest's listeners may have run, and the task goes on.
+bool ReportUnhandled(gt_engine_context* self) {
   v8::Isolate* isolate = self->engine->isolate;
   if (!self->uncaught.IsEmpty()) {
+    v8::HandleScope scope(isolate);
     Local<Value> error = self->uncaught.Get(isolate);
     self->uncaught.Reset();
     ReportUncaught(self, error);
+    return !gt_task_is_ending(self->guest);
   }
   if (self->rejections.empty())
-    return;
-  PruneRejections(self);
-  std::vector<Rejection> unhandled = std::move(self->rejections);
+    return false;
+  std::vector<Rejection> rejections = std::move(self->rejections);
   self->rejections.clear();
   self->rejections_kept = 0;
-  for (const Rejection& each : unhandled) {
-    // What a cancelled call leaves behind does not end the guest.
-    if (gt_invocation_is_cancelled(self->guest, each.invocation))
-      continue;
-    compat::SetContinuationData(isolate, isolate->GetCurrentContext(),
-                                FromId(isolate, each.invocation));
-    ReportUncaught(self, each.promise.Get(isolate)->Result());
-    return;
+  bool has_reported = false;
+  for (const Rejection& each : rejections) {
+    has_reported |= ReportRejection(self, each);
+    if (gt_task_is_ending(self->guest))
+      return false;
   }
+  return has_reported;
 }
 
 // As in Node, each queue is emptied before the other has its turn.
@@ -278,11 +328,12 @@ void gt_engine_run_job(gt_engine_context* self, gt_engine_job* job) {
 
 void gt_engine_run_microtasks(gt_engine_context* self) {
   Entered entered(self);
-  RunTicksAndMicrotasks(self);
-  if (gt_task_is_ending(self->guest))
-    return;
-  NoteStartedModules(self);
-  ReportUnhandled(self);
+  do {
+    RunTicksAndMicrotasks(self);
+    if (gt_task_is_ending(self->guest))
+      return;
+    NoteStartedModules(self);
+  } while (ReportUnhandled(self));
 }
 
 uint64_t gt_engine_invocation(gt_engine_context* self) {

@@ -20,6 +20,7 @@ struct ModuleEntry {
 struct Rejection {
   v8::Global<v8::Promise> promise;
   uint64_t invocation;
+  bool was_reported;  // As unhandled, and it has now been given a handler.
 };
 
 }  // namespace gt
@@ -45,7 +46,8 @@ struct gt_engine_context {
 
   std::vector<gt::Rejection> rejections;  // Unhandled when they were made.
   size_t rejections_kept = 0;             // By the last pruning.
-  v8::Global<v8::Value> uncaught;  // Thrown where nothing could catch it.
+  bool has_marked_promise = false;  // It has outlived an unhandled rejection.
+  v8::Global<v8::Value> uncaught;   // Thrown where nothing could catch it.
 
   std::vector<gt::ModuleEntry> modules;
   std::unordered_multimap<int, size_t> modules_by_hash;

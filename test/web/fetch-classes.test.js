@@ -2,6 +2,7 @@
 
 const assert = require('node:assert/strict');
 const { agreesWithNode, inGuest } = require('../support/differential');
+const { spawn } = require('../support/spawn');
 
 describe('the classes of Fetch in a guest', () => {
   it('keeps Headers as Node does', () =>
@@ -183,4 +184,12 @@ describe('the classes of Fetch in a guest', () => {
       await note(`${consume}`, consume);
       await note('seen', () => [seen, stream.locked]);
     }));
+
+  it("keeps a Response's url and redirected, into a guest and out again", async () => {
+    const fetched = Object.defineProperties(new Response('a'), { url: { value: 'https://a.test/b' }, redirected: { value: true } });
+    const thread = spawn('var look = (response) => [response.clone().url, response.redirected], pass = (response) => response;');
+    const back = await thread.call('pass', [fetched]);
+    assert.deepEqual([back.url, back.clone().url, back.redirected], ['https://a.test/b', 'https://a.test/b', true]);
+    assert.deepEqual(await thread.call('look', [back]), ['https://a.test/b', true]);
+  });
 });

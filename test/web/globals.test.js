@@ -17,6 +17,86 @@ describe('web globals', () => {
     assert.deepEqual(found, [[], true, ['onmessage'], 'undefined', 'mine']);
   });
 
+  it('give way to a script that declares their names', async () => {
+    const names = ['navigator', 'setImmediate', 'URLPattern', 'CustomEvent', 'reportError', 'addEventListener', 'onerror', 'Performance'];
+    for (const declare of [(name) => `const ${name} = () => 1`, (name) => `var ${name} = () => 1`, (name) => `function ${name}() { return 1; }`, (name) => `class ${name} {}`]) {
+      const thread = new GreenThread(names.map(declare).join(';'));
+      assert.deepEqual(await thread.evaluate(`[${names}].filter((value) => !/^(class \\w+ {}|.* 1(; })?)$/.test(value)).length`), 0);
+      await thread.terminate();
+    }
+  });
+
+  it('tell nothing of the host through navigator', async () => {
+    const found = await inGuest(() => ['userAgent', 'platform', 'hardwareConcurrency', 'languages'].map((name) => navigator[name]));
+    assert.deepEqual(found, ['green-threads', '', 1, ['en-US']]);
+  });
+
+  it('fire events as Node does', () =>
+    agreesWithNode(300, async ({ int, pick, list, note }) => {
+      const target = new EventTarget();
+      const seen = [];
+      const actions = [(event) => event.preventDefault(), (event) => event.stopImmediatePropagation(), () => {}];
+      list(4, (_, i) => {
+        const act = pick(...actions);
+        return target.addEventListener(pick('a', 'b'), (event) => void (seen.push(i, event.type, event.detail), act(event)), { once: !int(3) });
+      });
+      for (let i = 0; i < 3; i++) {
+        const event = new CustomEvent(pick('a', 'b'), pick(undefined, { cancelable: true, detail: 0 }));
+        if (int(3) === 0) event.initEvent('a', false, true);
+        await note('dispatch', () => [target.dispatchEvent(event), event.returnValue, event.cancelable, seen]);
+      }
+    }));
+
+  it('mark, measure and observe as Node does', () =>
+    agreesWithNode(200, async ({ int, pick, note }) => {
+      const shown = (entry) => [String(entry), entry.toJSON()];
+      const some = (...choices) => (int(2) ? undefined : pick(...choices));
+      performance.clearMarks();
+      performance.clearMeasures();
+      performance.mark('z', { startTime: 50 });
+      const observer = new PerformanceObserver(() => {});
+      observer.observe({ entryTypes: pick(['mark'], ['measure'], ['mark', 'measure']) });
+      for (let i = 0; i < 4; i++) {
+        const mark = [pick('a', 'b'), { startTime: pick(-1, 0, 5, 20), detail: some({ a: 1 }, null) }];
+        await note('mark', () => shown(performance.mark(...mark)));
+        const options = { start: some(1, 'a', -1), end: pick(30, 'b', 'z'), duration: some(3) };
+        const measure = pick([options], [options], [options, 'z'], ['a', 'z'], [undefined, 'b']);
+        await note(JSON.stringify(measure), () => shown(performance.measure(`m${i}`, ...measure)));
+      }
+      await note('observed', () => observer.takeRecords().map(shown));
+      observer.disconnect();
+      await note('kept', () => [performance.getEntriesByType('measure').map(shown), performance.getEntriesByName('a').map(shown)]);
+    }));
+
+  it('call a PerformanceObserver once for a batch', async () => {
+    const batches = await inGuest(async () => {
+      const seen = [];
+      performance.mark('early');
+      new PerformanceObserver((entries) => seen.push(entries.getEntries().map(({ name }) => name).join())).observe({ type: 'mark', buffered: true });
+      for (const name of 'abc') performance.measure(performance.mark(name).name);
+      await new Promise(setImmediate);
+      return seen;
+    });
+    assert.deepEqual(batches, ['early,a,b,c']);
+  });
+
+  it('pipe every chunk, and never from inside enqueue()', () =>
+    agreesWithNode(100, async ({ int, pick, note }) => {
+      const written = [];
+      let source;
+      let isInside = false;
+      const stream = new ReadableStream({ start: (controller) => void (source = controller) }, { highWaterMark: int(2) });
+      const done = stream.pipeTo(new WritableStream({ write: (chunk) => void written.push([chunk, isInside]) }, { highWaterMark: 1 + int(3) }));
+      for (const chunk of await Array.fromAsync?.(ReadableStream.from('abcd')) ?? 'abcd') {
+        if (int(2)) await pick(() => new Promise(setImmediate), () => 0)();
+        isInside = typeof process !== 'object';
+        source.enqueue(chunk);
+        isInside = false;
+      }
+      source.close();
+      await note('written', () => done.then(() => written));
+    }));
+
   it('refuse to be cloned, rather than arrive empty', async () => {
     const names = await inGuest(() =>
       [new URL('a:b'), new Headers(), new Blob(['a']), new FormData(), new Response(''), new ReadableStream()].map((value) => {

@@ -2,6 +2,7 @@
 
 const assert = require('node:assert/strict');
 const { agreesWithNode, inGuest } = require('../support/differential');
+const { evaluate } = require('../support/spawn');
 
 describe('URL in a guest', () => {
   it('parses and changes URLs as Node does', () =>
@@ -79,5 +80,24 @@ describe('URL in a guest', () => {
       ['ERR_INVALID_URL', true],
     ]);
     assert.equal(await inGuest(() => new URL(`data:,${'a'.repeat(1e6)}`).pathname.length), 1e6 + 1);
+  });
+
+  it('matches patterns as Node does', async function () {
+    if (!globalThis.URLPattern) this.skip();
+    await agreesWithNode(300, async ({ int, pick, text, note }) => {
+      const path = text(3, ['/a', '/:id', '/*', '/:rest*', '{/b}?', '/(\\d+)', '/é']) || '/';
+      const args = pick([{ pathname: path }], [path, 'https://a.test'], [`http{s}?://*.test${path}`], [{ pathname: path }, { ignoreCase: true }], [path], [{}, 'https://a.test']);
+      const pattern = await note(JSON.stringify(args), () => new URLPattern(...args));
+      if (!pattern) return;
+      await note('parts', () => [pattern.protocol, pattern.hostname, pattern.pathname, pattern.search, pattern.hasRegExpGroups]);
+      const url = `https://a.test${text(3, ['/a', '/A', '/b', '/12', '/é'])}`;
+      const input = int(2) ? url : new URL(url);
+      await note(url, () => [pattern.test(input), Object.entries(pattern.exec(input)?.pathname.groups ?? {}).sort()]);
+    });
+  });
+
+  it("matches patterns whatever a script's own URL is", async () => {
+    const source = "const URL = 'https://a.test/books/12'; new URLPattern({ pathname: '/books/:id' }).exec(URL).pathname.groups.id";
+    assert.equal(await evaluate(source), '12');
   });
 });

@@ -2,7 +2,7 @@
 // Forwards console calls to the host, which formats them. Counters and timers
 // are kept here, where they count against the guest's memory.
 const methods = require('../../rpc/console-methods');
-const { SafeMap, captureStackTrace, indexOfText, now, push, sliceText } = require('../../rpc/intrinsics');
+const { SafeMap, captureStackTrace, defineProperty, indexOfText, now, push, setPrototypeOf, sliceText, toStringTagSymbol } = require('../../rpc/intrinsics');
 const { Outgoing } = require('../../rpc/outgoing');
 const { Kind, Status } = require('../../rpc/protocol');
 
@@ -114,5 +114,9 @@ const console = {
     startTimes.delete(`${label}`);
   },
 };
+
+// As the Console standard shapes it.
+setPrototypeOf(console, {});
+defineProperty(console, toStringTagSymbol, /** @type {any} */ ({ __proto__: null, value: 'console', configurable: true }));
 
 module.exports = { console };

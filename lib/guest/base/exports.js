@@ -10,6 +10,8 @@ const main = {
   isModule: false,
   /** Node's modules, with `nodeCompat`. Names have no `node:`. @type {{ isBuiltin(name: string): boolean, loadBuiltin(name: string): unknown, installGlobals(): void } | undefined} */
   builtins: undefined,
+  /** Loads web/error-events.js for uncaught.js, which is a layer below it. @type {(() => import('./uncaught').ErrorEvents) | undefined} */
+  errorEvents: undefined,
   /** @type {unknown} */
   env: undefined,
   /** A script's globals; a module's once it has run to its end. @type {Record<string, unknown> | undefined} */

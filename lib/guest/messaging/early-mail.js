@@ -1,15 +1,15 @@
 'use strict';
 // Messages and a close that come during the main module's top-level await,
-// before it has their handlers. They wait until it sets `onmessage` or finishes.
+// before it has their handlers. They wait until it has one for messages, or finishes.
 // The first message waits here, and the rest in the core, under their quota.
 const { define, defineProperty, getOwnPropertyDescriptor, global } = require('../../rpc/intrinsics');
 const { MailHold } = require('../../rpc/protocol');
-const { callHandler, hasHandler } = require('./handlers');
+const { callHandler, deliverMessage, hasHandler } = require('./handlers');
 const native = require('../base/native');
 const { main } = require('../base/exports');
 const { queueMicrotask, setTimeout } = require('../base/timers');
 
-/** @type {object | undefined} */
+/** @type {import('./handlers').Message | undefined} */
 let firstEvent;
 let hasHeld = false;
 let isCloseDue = false;
@@ -36,7 +36,7 @@ function releaseMessages() {
   if (getOwnPropertyDescriptor(global, 'onmessage')?.set === set) define(global, 'onmessage', handler);
   native.holdMail(MailHold.NOTHING);
   const outer = native.swapInvocation(0);
-  queueMicrotask(() => callHandler('onmessage', [event]));
+  queueMicrotask(() => deliverMessage(event));
   native.swapInvocation(outer);
 }
 
@@ -61,7 +61,7 @@ function beforeLoaded(finish) {
 
 /**
  * Holds messages only once in a guest's life, since the core moves every waiting message for each hold.
- * @param {object} event
+ * @param {import('./handlers').Message} event
  */
 function holdMessage(event) {
   if (hasHeld) return;
@@ -70,6 +70,7 @@ function holdMessage(event) {
   native.holdMail(MailHold.MESSAGES);
   handler = /** @type {any} */ (global).onmessage;
   defineProperty(global, 'onmessage', /** @type {any} */ ({ __proto__: null, get, set, configurable: true }));
+  require('../web/events').targetState(/** @type {any} */ (global)).onListener = (type) => type === 'message' && releaseMessages();
   main.beforeLoaded = beforeLoaded;
 }
 

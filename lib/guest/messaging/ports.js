@@ -7,8 +7,9 @@ const { sendData, toTransferList } = require('../../rpc/outgoing');
 const { Flag, Kind, PortMode, RefType, Status } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
 const { kinds } = require('../../rpc/references');
-const { Event, EventTarget, defineHandler, dispatch, newMessageEvent, targetState } = require('../web/events');
-const { expose, illegalConstructor, missingArgument } = require('../web/interface');
+const { newMessageEvent } = require('../web/event-classes');
+const { Event, EventTarget, defineHandler, dispatch, targetState } = require('../web/events');
+const { expose, illegalConstructor, missingArgument, showMembers } = require('../web/interface');
 const { setTimeout } = require('../base/timers');
 
 const INTERNAL = {};
@@ -120,6 +121,7 @@ class MessageChannel {
 
   static {
     expose(this);
+    showMembers(this, 'port1 port2');
   }
 }
 

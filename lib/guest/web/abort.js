@@ -6,7 +6,7 @@ const realm = require('../../rpc/realm');
 const { kinds } = require('../../rpc/references');
 const { signalKind } = require('../../rpc/signals');
 const { Event, EventTarget, defineHandler, dispatch, hasListeners, targetState } = require('./events');
-const { expose, illegalConstructor } = require('./interface');
+const { expose, illegalConstructor, showMembers } = require('./interface');
 const { setBackgroundTimeout } = require('../base/timers');
 
 const INTERNAL = {};
@@ -158,6 +158,7 @@ class AbortSignal extends EventTarget {
     stateOf = (signal) => signal.#state;
     isSignal = (value) => typeof value === 'object' && value !== null && #state in value;
     defineHandler(this, 'abort');
+    showMembers(this, 'aborted');
     expose(this);
   }
 }
@@ -176,6 +177,7 @@ class AbortController {
 
   static {
     expose(this);
+    showMembers(this, 'signal');
   }
 }
 

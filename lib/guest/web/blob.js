@@ -4,7 +4,7 @@ const { now, originals } = require('../../rpc/intrinsics');
 const { bufferOf, concatBytes, copyBytes, sizeOf, subarray, viewBytes } = require('../../rpc/safe/bytes');
 const { map } = require('../../rpc/safe/lists');
 const { lowerCase, matches, replaceMatches } = require('../../rpc/safe/text');
-const { Uncloneable, defineInterface, isObject, requireArguments, toDictionary, toEnum, toSequence, toUSVString } = require('./idl');
+const { Uncloneable, defineInterface, hideBases, isObject, requireArguments, toDictionary, toEnum, toSequence, toUSVString } = require('./idl');
 const { decodeUtf8, encodeUtf8, withoutByteOrderMark } = require('./utf8');
 
 const { Number, round, trunc } = originals;
@@ -27,6 +27,9 @@ function toOffset(value) {
 /** @type {(value: unknown) => Uint8Array | undefined} A blob's bytes, never to be changed. */
 let bytesOfBlob;
 
+/** @param {unknown} parts */
+const toParts = (parts) => toSequence(parts, 'The parts', (part) => (bytesOfBlob(part) || viewBytes(part) ? part : `${part}`));
+
 class Blob extends Uncloneable {
   /** @type {Uint8Array} */
   #bytes;
@@ -42,18 +45,15 @@ class Blob extends Uncloneable {
    */
   constructor(parts = [], options = undefined) {
     super();
-    const items = toSequence(parts, 'The parts');
-    const { endings = 'transparent', type } = toDictionary(options, 'The options');
+    const items = toParts(parts);
+    const given = toDictionary(options, 'The options');
+    const { endings = 'transparent' } = given;
     const nativeEndings = toEnum(endings, ['transparent', 'native'], 'endings') === 'native';
-    const chunks = map(items,
-      (part) =>
-        bytesOfBlob(part) ??
-        viewBytes(part) ??
-        encodeUtf8(nativeEndings ? replaceMatches(`${part}`, /\r\n?/g, '\n') : `${part}`),
-    );
+    const type = toMediaType(given.type);
+    const chunks = map(items, (part) => bytesOfBlob(part) ?? viewBytes(part) ?? encodeUtf8(nativeEndings ? replaceMatches(part, /\r\n?/g, '\n') : part));
     const canShare = items.length === 1 && !viewBytes(items[0]);
     this.#bytes = canShare ? chunks[0] : concatBytes(chunks);
-    this.#type = toMediaType(type);
+    this.#type = type;
   }
 
   get size() {
@@ -85,8 +85,13 @@ class Blob extends Uncloneable {
   stream() {
     return require('./streams').streamOfBytes(this.#bytes);
   }
+
+  textStream() {
+    const stream = require('./streams').streamOfBytes(this.#bytes);
+    return stream.pipeThrough(new (require('./text-streams').TextDecoderStream)());
+  }
 }
-defineInterface(Blob);
+defineInterface(Blob, 'size type');
 
 class File extends Blob {
   #name;
@@ -99,9 +104,11 @@ class File extends Blob {
    */
   constructor(parts, name, options = undefined) {
     requireArguments(arguments.length, 2, 'new File()');
-    super(parts, options);
+    const items = toParts(parts);
+    const text = toUSVString(name);
+    super(items, options);
     const { lastModified = now() } = toDictionary(options, 'The options');
-    this.#name = toUSVString(name);
+    this.#name = text;
     this.#lastModified = trunc(Number(lastModified)) || 0;
   }
 
@@ -113,6 +120,7 @@ class File extends Blob {
     return this.#lastModified;
   }
 }
-defineInterface(File);
+defineInterface(File, 'size type name lastModified');
 
 module.exports = { Blob, File, bytesOfBlob };
+hideBases(module.exports);

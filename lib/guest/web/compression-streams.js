@@ -5,7 +5,7 @@
 const { Promise } = require('../../rpc/intrinsics');
 const { Uint8Array, bufferOf, copyBytes, isShared } = require('../../rpc/safe/bytes');
 const { Format, openBrotli, openZlib } = require('./compression-codec');
-const { Uncloneable, defineInterface, toBytes, toEnum, typeError } = require('./idl');
+const { Uncloneable, defineInterface, hideBases, toBytes, toEnum, typeError } = require('./idl');
 const { ReadableStream, WritableStream } = require('./streams');
 
 const FORMATS = ['deflate', 'deflate-raw', 'gzip', 'brotli'];
@@ -105,7 +105,7 @@ class CompressionStream extends Uncloneable {
     return this.#pair.writable;
   }
 }
-defineInterface(CompressionStream);
+defineInterface(CompressionStream, 'readable writable');
 
 class DecompressionStream extends Uncloneable {
   #pair;
@@ -124,6 +124,7 @@ class DecompressionStream extends Uncloneable {
     return this.#pair.writable;
   }
 }
-defineInterface(DecompressionStream);
+defineInterface(DecompressionStream, 'readable writable');
 
 module.exports = { CompressionStream, DecompressionStream };
+hideBases(module.exports);

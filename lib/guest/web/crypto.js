@@ -9,17 +9,22 @@ const { fillRandom } = require('./random');
 const MAX_RANDOM_BYTES = 65536;
 
 class Crypto {
-  /** @param {object} key */
-  constructor(key) {
+  // Each member reads it, so as to refuse a receiver of another class.
+  #isCrypto = true;
+
+  /** @param {object} [key] */
+  constructor(key = undefined) {
     requireInternal(key);
   }
 
   get subtle() {
+    void this.#isCrypto;
     return require('./subtle/subtle-crypto').subtle;
   }
 
   /** @param {any} array */
   getRandomValues(array) {
+    void this.#isCrypto;
     requireArguments(arguments.length, 1, 'getRandomValues()');
     const isIntegers = matches(/Int|Uint/, typedArrayName(array) ?? '');
     if (!isIntegers) throw new DOMException('The array must be a typed array of integers', 'TypeMismatchError');
@@ -33,6 +38,7 @@ class Crypto {
   }
 
   randomUUID() {
+    void this.#isCrypto;
     const bytes = fillRandom(new Uint8Array(16));
     bytes[6] = (bytes[6] & 0x0f) | 0x40;
     bytes[8] = (bytes[8] & 0x3f) | 0x80;

@@ -3,7 +3,7 @@ const { captureStackTrace, define, errorClasses, keys } = require('../../rpc/int
 const { RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
 const { Branded, hideBrand, kinds } = require('../../rpc/references');
-const { expose } = require('./interface');
+const { expose, hideBases } = require('./interface');
 
 /** The legacy codes of Web IDL: each constant, its value, and its error's name. @type {Record<string, [number, string?]>} */
 const LEGACY = {
@@ -85,3 +85,4 @@ class DOMException extends Branded {
 }
 
 module.exports = { DOMException };
+hideBases(module.exports);

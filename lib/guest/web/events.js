@@ -1,11 +1,13 @@
 'use strict';
 // The DOM's events, for targets that are in no tree.
 const { invalidType } = require('../../rpc/errors');
-const { SafeMap, apply, arrayFrom, defineProperty, now } = require('../../rpc/intrinsics');
+const { SafeMap, apply, define, getPrototypeOf, global, setPrototypeOf, toStringTagSymbol } = require('../../rpc/intrinsics');
 const realm = require('../../rpc/realm');
 const { Branded, hideBrand } = require('../../rpc/references');
-const { reportUncaught } = require('../base/uncaught');
-const { expose, missingArgument } = require('./interface');
+const { copyMembers } = require('../../rpc/safe/objects');
+const { endWith, isForgiven } = require('../base/uncaught');
+const { now } = require('./clock');
+const { expose, hideBases, missingArgument, showMembers } = require('./interface');
 
 /** @typedef {{ callback: any, capture: boolean, once: boolean, passive: boolean, order: number, detach: (() => void) | undefined }} Listener */
 
@@ -25,19 +27,27 @@ const { expose, missingArgument } = require('./interface');
  * @property {number} time
  */
 
-const startedAt = now();
 let listenersAdded = 0;
 
 /** @type {(value: unknown) => EventState | undefined} */
 let stateOf;
-/** @type {(type: string, data: unknown, ports: object[]) => MessageEvent} */
-let newMessageEvent;
 
 /** @param {unknown} init */
 function checkInit(init) {
-  if (init !== undefined && init !== null && typeof init !== 'object') throw invalidType('options', 'an object', init);
+  if (init !== undefined && init !== null && typeof init !== 'object' && typeof init !== 'function') throw invalidType('options', 'an object', init);
   return /** @type {any} */ (init ?? { __proto__: null });
 }
+
+/** @param {EventState} state */
+function cancel(state) {
+  state.prevented ||= state.cancelable && !state.passive;
+}
+
+/**
+ * What the legacy `init…Event` methods share. False while the event is being dispatched, when they do nothing.
+ * @type {(event: Event, type: unknown, bubbles: unknown, cancelable: unknown) => boolean}
+ */
+let reinitialize;
 
 class Event {
   /** @type {EventState} */
@@ -49,10 +59,11 @@ class Event {
    */
   constructor(type, init = undefined) {
     if (arguments.length === 0) throw missingArgument('type');
+    const name = `${type}`;
     const { bubbles, cancelable, composed } = checkInit(init);
     this.#state = {
-      type: `${type}`, bubbles: !!bubbles, cancelable: !!cancelable, composed: !!composed, trusted: false, prevented: false,
-      stopped: false, stoppedNow: false, passive: false, dispatching: false, target: null, time: now() - startedAt,
+      type: name, bubbles: !!bubbles, cancelable: !!cancelable, composed: !!composed, trusted: false, prevented: false,
+      stopped: false, stoppedNow: false, passive: false, dispatching: false, target: null, time: now(),
     };
   }
 
@@ -68,6 +79,7 @@ class Event {
   get currentTarget() { return this.#state.dispatching ? this.#state.target : null; }
   get eventPhase() { return this.#state.dispatching ? 2 : 0; }
   get returnValue() { return !this.#state.prevented; }
+  set returnValue(value) { if (this.#state && !value) cancel(this.#state); }
   get cancelBubble() { return this.#state.stopped; }
   set cancelBubble(value) { this.#state.stopped ||= !!value; }
 
@@ -76,7 +88,7 @@ class Event {
   }
 
   preventDefault() {
-    this.#state.prevented ||= this.#state.cancelable && !this.#state.passive;
+    cancel(this.#state);
   }
 
   stopPropagation() {
@@ -87,48 +99,27 @@ class Event {
     this.#state.stopped = this.#state.stoppedNow = true;
   }
 
+  /** @param {unknown} type */
+  initEvent(type, bubbles = false, cancelable = false) {
+    if (arguments.length === 0) throw missingArgument('type');
+    reinitialize(this, type, bubbles, cancelable);
+  }
+
   static {
+    reinitialize = (event, type, bubbles, cancelable) => {
+      const state = event.#state;
+      const name = `${type}`;
+      if (state.dispatching) return false;
+      state.type = name;
+      state.bubbles = !!bubbles;
+      state.cancelable = !!cancelable;
+      state.trusted = state.prevented = state.stopped = state.stoppedNow = false;
+      state.target = null;
+      return true;
+    };
+    showMembers(this, 'type defaultPrevented cancelable timeStamp');
     stateOf = (value) => (typeof value === 'object' && value !== null && #state in value ? value.#state : undefined);
     expose(this, { NONE: 0, CAPTURING_PHASE: 1, AT_TARGET: 2, BUBBLING_PHASE: 3 });
-  }
-}
-
-class MessageEvent extends Event {
-  #data;
-  #ports;
-  #origin;
-  #lastEventId;
-  #source;
-
-  /**
-   * @param {unknown} type
-   * @param {unknown} [init]
-   */
-  constructor(type, init = undefined) {
-    if (arguments.length === 0) throw missingArgument('type');
-    super(type, init);
-    const { data = null, ports, origin = '', lastEventId = '', source = null } = checkInit(init);
-    this.#data = data;
-    this.#ports = ports === undefined ? [] : arrayFrom(ports);
-    this.#origin = `${origin}`;
-    this.#lastEventId = `${lastEventId}`;
-    this.#source = source;
-  }
-
-  get data() { return this.#data; }
-  get ports() { return this.#ports; }
-  get origin() { return this.#origin; }
-  get lastEventId() { return this.#lastEventId; }
-  get source() { return this.#source; }
-
-  static {
-    expose(this);
-    newMessageEvent = (type, data, ports) => {
-      const event = new MessageEvent(type);
-      event.#data = data;
-      event.#ports = ports;
-      return event;
-    };
   }
 }
 
@@ -143,8 +134,24 @@ class MessageEvent extends Event {
 
 /** By type, then by callback, in the order of their adding. @typedef {Map<string, Map<unknown, Listener>>} Listeners */
 
+/** @returns {TargetState} */
+const newTargetState = () => ({ capturing: undefined, bubbling: undefined, handlers: undefined, onListener: undefined, onRemoval: undefined });
+
+const globalState = newTargetState();
+
 /** @type {(target: EventTarget) => TargetState} */
 let targetState;
+
+/**
+ * The receiver of a method. As Web IDL says, none means the global.
+ * @param {any} self
+ * @returns {EventTarget}
+ */
+function toTarget(self) {
+  const target = self ?? global;
+  targetState(target);
+  return target;
+}
 
 /** @type {(target: EventTarget, type: string, capture: boolean) => Map<unknown, Listener> | undefined} */
 const listenersOf = (target, type, capture) => (capture ? targetState(target).capturing : targetState(target).bubbling)?.get(type);
@@ -188,32 +195,72 @@ function removeListener(target, type, listener) {
 }
 
 /**
- * @param {EventTarget} target
+ * The global's `on…` handlers are plain properties, so that a script may declare them. They are looked up for each event.
+ * @param {string} type
+ * @returns {Function | undefined}
+ */
+function globalHandler(type) {
+  if (type !== 'message' && type !== 'error' && type !== 'unhandledrejection' && type !== 'rejectionhandled') return undefined;
+  const handler = /** @type {any} */ (global)[`on${type}`];
+  return typeof handler === 'function' ? handler : undefined;
+}
+
+/** @param {string} type */
+const isHeardGlobally = (type) => hasListeners(/** @type {any} */ (global), type) || globalHandler(type) !== undefined;
+
+/**
+ * @param {any} event
+ * @param {EventState} state
+ */
+function callGlobalHandler(event, state) {
+  const handler = globalHandler(state.type);
+  if (!handler) return;
+  // As HTML has it, `onerror` alone takes the event's parts, and cancels it with true.
+  const isError = state.type === 'error' && event[toStringTagSymbol] === 'ErrorEvent';
+  const args = isError ? [event.message, event.filename, event.lineno, event.colno, event.error] : [event];
+  if (apply(handler, global, args) === isError) cancel(state);
+}
+
+/**
+ * A listener's error ends the guest only once the other listeners have run.
+ * @param {any} target
  * @param {Event} event
  * @param {boolean} trusted
  */
 function dispatch(target, event, trusted = true) {
   const state = /** @type {EventState} */ (stateOf(event));
   const lastAdded = listenersAdded;
+  // An error in hearing of an error is not announced again.
+  const isReport = target === global && trusted && state.type === 'error';
+  /** @type {{ error: unknown } | undefined} */
+  let failure;
+  /** @param {any} callback */
+  const call = (callback) => {
+    try {
+      if (typeof callback === 'function') apply(callback, target, [event]);
+      else callback.handleEvent(event);
+    } catch (error) {
+      if (isReport || !isForgiven(error)) failure ??= { error };
+    }
+  };
   /** @param {Listener} listener */
   const invoke = (listener) => {
     if (state.stoppedNow || listener.order > lastAdded) return;
     if (listener.once) removeListener(target, state.type, listener);
     state.passive = listener.passive;
-    try {
-      const { callback } = listener;
-      if (typeof callback === 'function') apply(callback, target, [event]);
-      else callback.handleEvent(event);
-    } catch (error) {
-      reportUncaught(error);
-    }
+    call(listener.callback);
+    state.passive = false;
   };
   state.trusted = trusted;
   state.target = target;
   state.dispatching = true;
   if (!state.stopped) listenersOf(target, state.type, true)?.forEach(invoke);
-  if (!state.stopped) listenersOf(target, state.type, false)?.forEach(invoke);
-  state.dispatching = state.passive = state.stopped = state.stoppedNow = false;
+  if (!state.stopped) {
+    if (target === global) call(() => callGlobalHandler(event, state));
+    listenersOf(target, state.type, false)?.forEach(invoke);
+  }
+  state.dispatching = state.stopped = state.stoppedNow = false;
+  if (failure) endWith(failure.error);
   return !state.prevented;
 }
 
@@ -221,8 +268,7 @@ function dispatch(target, event, trusted = true) {
 const capturesIn = (options) => !!(typeof options === 'object' && options !== null ? options.capture : options);
 
 class EventTarget extends Branded {
-  /** @type {TargetState} */
-  #state = { capturing: undefined, bubbling: undefined, handlers: undefined, onListener: undefined, onRemoval: undefined };
+  #state = newTargetState();
 
   constructor() {
     super();
@@ -234,6 +280,7 @@ class EventTarget extends Branded {
    * @param {any} [options]
    */
   addEventListener(type, callback, options = undefined) {
+    const target = toTarget(this);
     if (arguments.length < 2) throw missingArgument('listener');
     const name = `${type}`;
     const capture = capturesIn(options);
@@ -242,10 +289,10 @@ class EventTarget extends Branded {
     if (signals && !signals.isSignal(signal)) throw invalidType('options.signal', 'an AbortSignal', signal);
     if (callback === null || callback === undefined) return;
     if (typeof callback !== 'function' && typeof callback !== 'object') throw invalidType('listener', 'a function', callback);
-    if (signals?.isAborted(signal) || findListener(this, name, callback, capture)) return;
-    const listener = addListener(this, name, callback, capture, !!once, !!passive);
+    if (signals?.isAborted(signal) || findListener(target, name, callback, capture)) return;
+    const listener = addListener(target, name, callback, capture, !!once, !!passive);
     if (!signals) return;
-    const remove = () => removeListener(this, name, listener);
+    const remove = () => removeListener(target, name, listener);
     signals.listen(signal, remove);
     listener.detach = () => signals.unlisten(signal, remove);
   }
@@ -256,21 +303,23 @@ class EventTarget extends Branded {
    * @param {unknown} [options]
    */
   removeEventListener(type, callback, options = undefined) {
+    const target = toTarget(this);
     if (arguments.length < 2) throw missingArgument('listener');
     const name = `${type}`;
-    removeListener(this, name, findListener(this, name, callback, capturesIn(options)));
+    removeListener(target, name, findListener(target, name, callback, capturesIn(options)));
   }
 
   /** @param {Event} event */
   dispatchEvent(event) {
+    const target = toTarget(this);
     const state = stateOf(event);
     if (!state) throw invalidType('event', 'an Event', event);
     if (state.dispatching) throw realm.newDOMException('The event is already being dispatched', 'InvalidStateError');
-    return dispatch(this, event, false);
+    return dispatch(target, event, false);
   }
 
   static {
-    targetState = (target) => target.#state;
+    targetState = (target) => (/** @type {object} */ (target) === global ? globalState : target.#state);
     hideBrand(this);
     expose(this);
   }
@@ -282,30 +331,45 @@ class EventTarget extends Branded {
  * @param {string} type
  */
 function defineHandler(Class, type) {
-  defineProperty(Class.prototype, `on${type}`, /** @type {any} */ ({
-    __proto__: null,
-    enumerable: true,
-    configurable: true,
-    /** @this {EventTarget} */
-    get() {
-      return targetState(this).handlers?.get(type)?.value ?? null;
+  copyMembers(Class.prototype, {
+    get [`on${type}`]() {
+      return targetState(/** @type {any} */ (this)).handlers?.get(type)?.value ?? null;
     },
-    /** @this {EventTarget} @param {unknown} value */
-    set(value) {
-      const handlers = (targetState(this).handlers ??= new SafeMap());
-      const known = handlers.get(type);
-      if (typeof value !== 'function') {
-        removeListener(this, type, known?.listener);
-        handlers.delete(type);
-      } else if (known) {
-        known.value = value;
-      } else {
-        const forward = (/** @type {Event} */ event) => apply(/** @type {any} */ (handlers.get(type)).value, this, [event]);
-        const listener = addListener(this, type, forward);
-        handlers.set(type, { value, listener });
-      }
+    set [`on${type}`](/** @type {unknown} */ value) {
+      setHandler(/** @type {any} */ (this), type, value);
     },
-  }));
+  });
 }
 
-module.exports = { Event, EventTarget, MessageEvent, defineHandler, dispatch, hasListeners, newMessageEvent, targetState };
+/**
+ * @param {EventTarget} target
+ * @param {string} type
+ * @param {unknown} value
+ */
+function setHandler(target, type, value) {
+  const handlers = (targetState(target).handlers ??= new SafeMap());
+  const known = handlers.get(type);
+  if (typeof value !== 'function') {
+    removeListener(target, type, known?.listener);
+    handlers.delete(type);
+  } else if (known) {
+    known.value = value;
+  } else {
+    /** @param {Event} event */
+    const forward = (event) => {
+      if (apply(/** @type {any} */ (handlers.get(type)).value, target, [event]) === false) cancel(/** @type {EventState} */ (stateOf(event)));
+    };
+    handlers.set(type, { value, listener: addListener(target, type, forward) });
+  }
+}
+
+// No code can ask whether the global is an EventTarget before this file has loaded. Its tag stays as it was.
+const globalPrototype = getPrototypeOf(global);
+if (globalPrototype && setPrototypeOf(globalPrototype, EventTarget.prototype)) define(globalPrototype, toStringTagSymbol, undefined, false);
+
+const { addEventListener, dispatchEvent, removeEventListener } = EventTarget.prototype;
+
+module.exports = {
+  Event, EventTarget, addEventListener, checkInit, defineHandler, dispatch, dispatchEvent, hasListeners, isHeardGlobally, reinitialize, removeEventListener, targetState,
+};
+hideBases(module.exports);

@@ -8,6 +8,7 @@ const {
   Uncloneable,
   defineInterface,
   definePairIteration,
+  hideBases,
   requireArguments,
   toUSVString,
   typeError,
@@ -107,3 +108,4 @@ class FormData extends Uncloneable {
 defineInterface(FormData);
 
 module.exports = { FormData, entriesOf };
+hideBases(module.exports);

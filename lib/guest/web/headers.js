@@ -9,6 +9,7 @@ const {
   defineInterface,
   definePairIteration,
   forEachPair,
+  hideBases,
   isObject,
   requireArguments,
   toByteString,
@@ -84,7 +85,7 @@ class Headers extends Uncloneable {
     if (!isObject(init)) {
       throw typeError('ERR_INVALID_ARG_TYPE', 'Headers must be an object or a list of pairs');
     }
-    forEachPair(init, (name, value) => this.#append(toName(name), toValue(value)));
+    forEachPair(init, toByteString, (name, value) => this.#append(toName(name), toValue(value)));
   }
 
   #sort() {
@@ -165,3 +166,4 @@ class Headers extends Uncloneable {
 defineInterface(Headers);
 
 module.exports = { Headers, cloneHeaders, freezeHeaders, pairsOfHeaders };
+hideBases(module.exports);

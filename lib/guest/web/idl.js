@@ -5,13 +5,13 @@
 const { coded } = require('../../rpc/errors');
 const { Branded, hideBrand } = require('../../rpc/references');
 const {
-  apply, define, defineProperty, errorClasses, getOwnPropertyDescriptor, getPrototypeOf, isArray, iteratorSymbol, ownKeys, push, setPrototypeOf, toStringTagSymbol,
+  SafeMap, apply, define, defineProperty, errorClasses, getOwnPropertyDescriptor, getPrototypeOf, isArray, iteratorSymbol, ownKeys, push, setPrototypeOf, toStringTagSymbol,
 } = require('../../rpc/intrinsics');
 const { viewBytes } = require('../../rpc/safe/bytes');
 const { each, filter, findIndex, includes, itemsOf, join } = require('../../rpc/safe/lists');
 const { copyMembers } = require('../../rpc/safe/objects');
 const { exec, matches, replaceMatches } = require('../../rpc/safe/text');
-const { expose, illegalConstructor } = require('./interface');
+const { expose, hideBases, illegalConstructor, showFields, showMembers } = require('./interface');
 
 const { TypeError } = errorClasses;
 
@@ -81,7 +81,7 @@ function toByteString(value) {
  * @returns {Record<string, any>}
  */
 function toDictionary(value, name) {
-  if (value === undefined || value === null) return {};
+  if (value === undefined || value === null) return { __proto__: null };
   if (isObject(value)) return value;
   throw typeError('ERR_INVALID_ARG_TYPE', `${name} must be an object`);
 }
@@ -89,10 +89,11 @@ function toDictionary(value, name) {
 /**
  * @param {unknown} value
  * @param {string} name
+ * @param {(item: unknown) => unknown} [convert]
  * @returns {any[]}
  */
-function toSequence(value, name) {
-  const items = isObject(value) && itemsOf(value);
+function toSequence(value, name, convert) {
+  const items = isObject(value) && itemsOf(value, convert);
   if (items) return items;
   throw typeError('ERR_INVALID_ARG_TYPE', `${name} must be an iterable object`);
 }
@@ -114,15 +115,16 @@ function toEnum(value, allowed, name) {
 /**
  * Reads a sequence of pairs, or a record.
  * @param {Record<PropertyKey, any>} init
- * @param {(name: unknown, value: unknown) => void} add
+ * @param {(text: unknown) => string} convert
+ * @param {(name: string, value: string) => void} add
  */
-function forEachPair(init, add) {
+function forEachPair(init, convert, add) {
   if (!isArray(init) && (init[iteratorSymbol] === undefined || init[iteratorSymbol] === null)) {
-    each(ownKeys(init), (key) => getOwnPropertyDescriptor(init, key)?.enumerable && add(key, init[key]));
+    each(ownKeys(init), (key) => getOwnPropertyDescriptor(init, key)?.enumerable && add(convert(key), convert(init[key])));
     return;
   }
   each(toSequence(init, 'The list of pairs'), (entry) => {
-    const pair = toSequence(entry, 'Each pair');
+    const pair = toSequence(entry, 'Each pair', convert);
     if (pair.length !== 2) {
       throw typeError('ERR_INVALID_TUPLE', 'Each pair must be [name, value]');
     }
@@ -146,8 +148,10 @@ function toBytes(value, name) {
 /**
  * Gives a class its tag, and makes its members enumerable.
  * @param {Function} type
+ * @param {string} [shown] The members that the console prints, with spaces between.
  */
-function defineInterface(type) {
+function defineInterface(type, shown) {
+  if (shown) showMembers(type, shown);
   if (getPrototypeOf(type) === Branded) hideBrand(type);
   expose(type);
 }
@@ -180,6 +184,8 @@ function definePairIteration(type, pairsOf) {
     }
   }
   setPrototypeOf(PairIterator.prototype, IteratorPrototype);
+  delete (/** @type {any} */ (PairIterator.prototype).constructor);
+  define(PairIterator.prototype, 'next', PairIterator.prototype.next);
   defineProperty(PairIterator.prototype, toStringTagSymbol, /** @type {any} */ ({ __proto__: null, value: `${type.name} Iterator`, configurable: true }));
 
   const methods = {
@@ -208,6 +214,15 @@ function definePairIteration(type, pairsOf) {
   };
   copyMembers(type.prototype, methods);
   define(type.prototype, iteratorSymbol, methods.entries, false);
+  showFields(type, (self, show) => {
+    /** @type {Map<string, unknown[]>} */
+    const byName = new SafeMap();
+    each(pairsOf(self), ({ 0: name, 1: value }) => {
+      if (!byName.has(name)) byName.set(name, []);
+      push(/** @type {unknown[]} */ (byName.get(name)), value);
+    });
+    byName.forEach((values, name) => show(name, values.length === 1 ? values[0] : values));
+  });
 }
 
 /**
@@ -232,6 +247,7 @@ module.exports = {
   defineInterface,
   definePairIteration,
   forEachPair,
+  hideBases,
   isObject,
   requireArguments,
   requireInternal,

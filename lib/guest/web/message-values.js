@@ -53,8 +53,8 @@ function reviveBody(description, incoming) {
 }
 
 /** @param {import('./response').ResponseState} state */
-function headOfResponse({ type, status, statusText, headers }) {
-  return { type, status, statusText, headers: pairsOfHeaders(headers) };
+function headOfResponse({ type, url, redirected, status, statusText, headers }) {
+  return { type, url, redirected, status, statusText, headers: pairsOfHeaders(headers) };
 }
 
 /**

@@ -1,211 +1,122 @@
 'use strict';
 
-const { DOMException } = require('./dom-exception');
-const {
-  INTERNAL,
-  defineInterface,
-  isObject,
-  requireArguments,
-  requireInternal,
-  toDictionary,
-  typeError,
-} = require('./idl');
-const { structuredClone } = require('../base/structured-clone');
-const { SafeMap, now: wallClock, originals, push } = require('../../rpc/intrinsics');
-const { sort } = require('../../rpc/safe/lists');
-const services = require('./services');
+const { now, timeOrigin } = require('./clock');
+const { EventTarget } = require('./events');
+const { INTERNAL, defineInterface, isObject, requireArguments, requireInternal, typeError } = require('./idl');
 
-const { freeze } = originals;
-
-// Libraries mark and never clear. Past this, the oldest half is forgotten.
-const MAX_ENTRIES = 10_000;
-
-const clockOrigin = services.now();
-const timeOrigin = wallClock();
-/** Oldest first. @type {Map<PerformanceEntry, true>} */
-const entries = new SafeMap();
-/** By name, oldest first. @type {Map<string, PerformanceEntry[]>} */
-const marks = new SafeMap();
-/** @type {typeof marks} */
-const measures = new SafeMap();
-
-const now = () => services.now() - clockOrigin;
-
-class PerformanceEntry {
-  name;
-  entryType;
-  startTime;
-  duration;
-  detail;
-
-  /**
-   * @param {string} entryType
-   * @param {string} name
-   * @param {number} startTime
-   * @param {number} duration
-   * @param {unknown} detail
-   */
-  constructor(entryType, name, startTime, duration, detail) {
-    this.name = name;
-    this.entryType = entryType;
-    this.startTime = startTime;
-    this.duration = duration;
-    this.detail = detail === undefined ? null : structuredClone(detail);
-    freeze(this);
-  }
-
-  toJSON() {
-    return { ...this };
-  }
-}
-
-/** @param {PerformanceEntry} entry */
-function index(entry) {
-  const byName = entry.entryType === 'mark' ? marks : measures;
-  const named = byName.get(entry.name);
-  if (named) push(named, entry);
-  else byName.set(entry.name, [entry]);
-}
-
-function forgetOldestHalf() {
-  marks.clear();
-  measures.clear();
-  entries.forEach((_, entry) => (entries.size > MAX_ENTRIES / 2 ? entries.delete(entry) : index(entry)));
-}
-
-/** @param {PerformanceEntry} entry */
-function record(entry) {
-  if (entries.size >= MAX_ENTRIES) forgetOldestHalf();
-  entries.set(entry, true);
-  index(entry);
-  return entry;
-}
-
-/**
- * @param {string} [type]
- * @param {string} [name]
- */
-function findEntries(type, name) {
-  /** @type {PerformanceEntry[]} */
-  const found = [];
-  /** @param {PerformanceEntry} entry */
-  const consider = (entry) => (type === undefined || entry.entryType === type) && push(found, entry);
-  /** @param {PerformanceEntry[]} named */
-  const considerAll = (named = []) => {
-    for (let i = 0; i < named.length; i++) consider(named[i]);
-  };
-  if (name === undefined) {
-    entries.forEach((_, entry) => consider(entry));
-  } else {
-    considerAll(marks.get(name));
-    considerAll(measures.get(name));
-  }
-  return sort(found, (a, b) => a.startTime - b.startTime);
-}
-
-/**
- * @param {typeof marks} byName
- * @param {unknown} name
- */
-function clear(byName, name) {
-  if (name === undefined) return byName.forEach((_, each) => clear(byName, each));
-  const key = `${name}`;
-  const named = byName.get(key) ?? [];
-  for (let i = 0; i < named.length; i++) entries.delete(named[i]);
-  return void byName.delete(key);
-}
+// Most guests only ask the time.
+const entries = () => require('./performance-entries');
+const timeline = () => require('./performance-timeline');
 
 /** @param {unknown} time A timestamp, or the name of a mark. */
-function toTimestamp(time) {
-  if (typeof time === 'number') {
-    if (time >= 0) return time;
-    throw typeError('ERR_PERFORMANCE_INVALID_TIMESTAMP', `${time} is not a valid timestamp`);
-  }
-  const named = marks.get(`${time}`);
-  if (named) return named[named.length - 1].startTime;
-  throw new DOMException(`The "${time}" mark has not been set`, 'SyntaxError');
+function toTime(time) {
+  if (typeof time === 'number') return entries().toTimestamp(time);
+  const named = timeline().marks.get(`${time}`);
+  if (named) return entries().fieldsOf(named[named.length - 1]).startTime;
+  throw new (require('./dom-exception').DOMException)(`The "${time}" mark has not been set`, 'SyntaxError');
 }
 
-class Performance {
-  /** @param {object} key */
-  constructor(key) {
+/**
+ * @param {unknown} startOrOptions
+ * @param {unknown} endMark
+ * @returns {{ start?: unknown, end?: unknown, duration?: unknown, detail?: unknown }}
+ */
+function toMeasureOptions(startOrOptions, endMark) {
+  const endName = endMark === undefined ? undefined : `${endMark}`;
+  if (!isObject(startOrOptions)) {
+    const start = startOrOptions === undefined || startOrOptions === null ? undefined : `${startOrOptions}`;
+    return { start, end: endName, duration: undefined, detail: undefined };
+  }
+  const { detail, duration, end, start } = startOrOptions;
+  if (start === undefined && end === undefined) return { start, end: endName, duration: undefined, detail };
+  if (endMark === undefined && (start === undefined || end === undefined || duration === undefined)) return { start, end, duration, detail };
+  throw typeError('ERR_PERFORMANCE_MEASURE_INVALID_OPTIONS', 'Give at most two of start, end and duration, and no end mark beside them');
+}
+
+class Performance extends EventTarget {
+  // Each member reads it, so as to refuse a receiver of another class.
+  #origin = timeOrigin;
+
+  /** @param {unknown} [key] */
+  constructor(key = undefined) {
     requireInternal(key);
+    super();
   }
 
   get timeOrigin() {
-    return timeOrigin;
+    return this.#origin;
   }
 
   now() {
+    void this.#origin;
     return now();
   }
 
   /**
-   * @param {string} name
-   * @param {{startTime?: number, detail?: unknown}} [options]
+   * @param {unknown} name
+   * @param {unknown} [options]
    */
   mark(name, options = undefined) {
+    void this.#origin;
     requireArguments(arguments.length, 1, 'mark()');
-    const { startTime = now(), detail } = toDictionary(options, 'The options');
-    return record(new PerformanceEntry('mark', `${name}`, toTimestamp(+startTime), 0, detail));
+    return timeline().record(new (entries().PerformanceMark)(name, options));
   }
 
   /**
-   * @param {string} name
+   * @param {unknown} name
    * @param {unknown} [startOrOptions]
-   * @param {string} [endMark]
+   * @param {unknown} [endMark]
    */
   measure(name, startOrOptions = undefined, endMark = undefined) {
+    void this.#origin;
     requireArguments(arguments.length, 1, 'measure()');
-    /** @type {Record<string, any>} */
-    const options = isObject(startOrOptions) ? startOrOptions : { start: startOrOptions ?? undefined };
-    const { start, end = endMark, duration, detail } = options;
-    if (start !== undefined && end !== undefined && duration !== undefined) {
-      throw typeError(
-        'ERR_PERFORMANCE_MEASURE_INVALID_OPTIONS',
-        'Give at most two of start, end and duration',
-      );
-    }
-    let from = start === undefined ? 0 : toTimestamp(start);
-    let to = end === undefined ? now() : toTimestamp(end);
-    if (duration !== undefined && start !== undefined) to = from + toTimestamp(+duration);
-    if (duration !== undefined && end !== undefined) from = to - toTimestamp(+duration);
-    return record(new PerformanceEntry('measure', `${name}`, from, to - from, detail));
+    const { PerformanceMeasure, toTimestamp } = entries();
+    const { start, end, duration, detail } = toMeasureOptions(startOrOptions, endMark);
+    let to = end === undefined ? now() : toTime(end);
+    let from = start === undefined ? 0 : toTime(start);
+    if (duration !== undefined && start !== undefined) to = from + toTimestamp(duration);
+    if (duration !== undefined && end !== undefined) from = to - toTimestamp(duration);
+    return timeline().record(new PerformanceMeasure(INTERNAL, { name: `${name}`, entryType: 'measure', startTime: from, duration: to - from }, detail));
   }
 
-  /** @param {string} [name] */
+  /** @param {unknown} [name] */
   clearMarks(name = undefined) {
-    clear(marks, name);
+    void this.#origin;
+    timeline().clear(timeline().marks, name);
   }
 
-  /** @param {string} [name] */
+  /** @param {unknown} [name] */
   clearMeasures(name = undefined) {
-    clear(measures, name);
+    void this.#origin;
+    timeline().clear(timeline().measures, name);
   }
 
   getEntries() {
-    return findEntries();
+    void this.#origin;
+    return timeline().findEntries();
   }
 
   /**
-   * @param {string} name
-   * @param {string} [type]
+   * @param {unknown} name
+   * @param {unknown} [type]
    */
   getEntriesByName(name, type = undefined) {
+    void this.#origin;
     requireArguments(arguments.length, 1, 'getEntriesByName()');
-    return findEntries(type === undefined ? type : `${type}`, `${name}`);
+    return timeline().findEntries(type === undefined ? type : `${type}`, `${name}`);
   }
 
-  /** @param {string} type */
+  /** @param {unknown} type */
   getEntriesByType(type) {
+    void this.#origin;
     requireArguments(arguments.length, 1, 'getEntriesByType()');
-    return findEntries(`${type}`);
+    return timeline().findEntries(`${type}`);
   }
 
   toJSON() {
-    return { timeOrigin };
+    return { timeOrigin: this.#origin };
   }
 }
-defineInterface(Performance);
+defineInterface(Performance, 'timeOrigin');
 
-module.exports = { performance: new Performance(INTERNAL) };
+module.exports = { Performance, performance: new Performance(INTERNAL) };

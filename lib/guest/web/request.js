@@ -11,6 +11,7 @@ const {
   TOKEN,
   Uncloneable,
   defineInterface,
+  hideBases,
   isObject,
   requireArguments,
   toDictionary,
@@ -60,7 +61,7 @@ const DEFAULT_SETTINGS = {
   keepalive: false,
   referrer: 'about:client',
 };
-const INIT_MEMBERS = flatten([keys(DEFAULT_SETTINGS), ['body', 'duplex', 'headers', 'method', 'signal', 'window']]);
+const INIT_MEMBERS = flatten([keys(DEFAULT_SETTINGS), ['body', 'duplex', 'headers', 'method', 'priority', 'signal', 'window']]);
 
 const noSignal = () => null;
 
@@ -99,10 +100,11 @@ function toSettings(inherited, init) {
   each(keys(CHOICES), (name) => {
     if (init[name] !== undefined) settings[name] = toEnum(init[name], CHOICES[name], name);
   });
-  const { duplex, integrity, keepalive, referrer, window } = init;
+  const { duplex, integrity, keepalive, priority, referrer, window } = init;
   if (duplex !== undefined) toEnum(duplex, ['half'], 'duplex');
   if (integrity !== undefined) settings.integrity = `${integrity}`;
   if (keepalive !== undefined) settings.keepalive = !!keepalive;
+  if (priority !== undefined) toEnum(priority, ['high', 'low', 'auto'], 'priority');
   if (referrer !== undefined) settings.referrer = `${referrer}` && parseUrl(`${referrer}`);
   if (window !== undefined && window !== null) throw invalid('window must be null');
   if (settings.cache === 'only-if-cached' && settings.mode !== 'same-origin') {
@@ -235,19 +237,19 @@ class Request extends Uncloneable {
   }
 
   get destination() {
-    return '';
+    return this.#state && '';
   }
 
   get duplex() {
-    return 'half';
+    return this.#state && 'half';
   }
 
   get isHistoryNavigation() {
-    return false;
+    return this.#state && false;
   }
 
   get isReloadNavigation() {
-    return false;
+    return this.#state && false;
   }
 
   clone() {
@@ -259,7 +261,8 @@ class Request extends Uncloneable {
     });
   }
 }
-defineInterface(Request);
+defineInterface(Request, 'method url headers destination referrer referrerPolicy mode credentials cache redirect integrity keepalive bodyUsed');
 defineRequestKind(Request, stateOfRequest);
 
 module.exports = { DEFAULT_SETTINGS, Request };
+hideBases(module.exports);

@@ -10,6 +10,7 @@ const {
   INTERNAL,
   Uncloneable,
   defineInterface,
+  hideBases,
   isObject,
   requireArguments,
   toDictionary,
@@ -154,7 +155,8 @@ class Response extends Uncloneable {
     });
   }
 }
-defineInterface(Response);
+defineInterface(Response, 'status statusText headers bodyUsed ok redirected type url');
 defineResponseKind(Response, stateOfResponse);
 
 module.exports = { Response, stateOfResponse };
+hideBases(module.exports);

@@ -1,6 +1,6 @@
 'use strict';
 
-// The Streams standard is web-streams-polyfill's. Only this file relies on its internals.
+// The Streams standard is web-streams-polyfill's. Only this file and stream-fixes.js rely on its internals.
 
 const { RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
@@ -12,6 +12,8 @@ const { isInstance } = require('../../rpc/safe/objects');
 const streams = /** @type {typeof import('node:stream/web')} */ (
   /** @type {unknown} */ (require('web-streams-polyfill'))
 );
+
+require('./stream-fixes').fixStreams(streams);
 
 const CHUNK_BYTES = 64 * 1024;
 

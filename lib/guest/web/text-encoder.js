@@ -8,11 +8,15 @@ const services = require('./services');
 const { encodeUtf8 } = require('./utf8');
 
 class TextEncoder {
+  // Each member reads it, so as to refuse a receiver of another class.
+  #encoding = 'utf-8';
+
   get encoding() {
-    return 'utf-8';
+    return this.#encoding;
   }
 
   encode(input = '') {
+    void this.#encoding;
     return encodeUtf8(`${input}`);
   }
 
@@ -21,6 +25,7 @@ class TextEncoder {
    * @param {Uint8Array} destination
    */
   encodeInto(source, destination) {
+    void this.#encoding;
     requireArguments(arguments.length, 2, 'encodeInto()');
     const text = `${source}`;
     if (!isBytes(destination)) {
@@ -35,7 +40,7 @@ class TextEncoder {
     return { read, written: sizeOf(bytes) };
   }
 }
-defineInterface(TextEncoder);
+defineInterface(TextEncoder, 'encoding');
 
 /**
  * @param {string} text

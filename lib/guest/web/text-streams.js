@@ -8,6 +8,7 @@ const { TextDecoder } = require('./text-decoder');
 const { encodeUtf8 } = require('./utf8');
 
 class TextEncoderStream {
+  #encoding = 'utf-8';
   #transform;
 
   constructor() {
@@ -27,7 +28,7 @@ class TextEncoderStream {
   }
 
   get encoding() {
-    return 'utf-8';
+    return this.#encoding;
   }
 
   get readable() {
@@ -38,7 +39,7 @@ class TextEncoderStream {
     return this.#transform.writable;
   }
 }
-defineInterface(TextEncoderStream);
+defineInterface(TextEncoderStream, 'encoding readable writable');
 
 class TextDecoderStream {
   #decoder;
@@ -83,6 +84,6 @@ class TextDecoderStream {
     return this.#transform.writable;
   }
 }
-defineInterface(TextDecoderStream);
+defineInterface(TextDecoderStream, 'encoding fatal ignoreBOM readable writable');
 
 module.exports = { TextDecoderStream, TextEncoderStream };

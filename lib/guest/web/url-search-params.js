@@ -9,6 +9,7 @@ const {
   defineInterface,
   definePairIteration,
   forEachPair,
+  hideBases,
   isObject,
   requireArguments,
   toUSVString,
@@ -81,7 +82,7 @@ class URLSearchParams extends Uncloneable {
       this.#pairs = parseQuery(startsWith(query, '?') ? sliceText(query, 1) : query);
       return;
     }
-    forEachPair(init, (name, value) => push(this.#pairs, [toUSVString(name), toUSVString(value)]));
+    forEachPair(init, toUSVString, (name, value) => push(this.#pairs, [name, value]));
     // Two keys of a record may have become one, by their lone surrogates.
     if (isArray(init) || init[iteratorSymbol]) return;
     const byName = new SafeMap();
@@ -172,3 +173,4 @@ function matcher(name, value) {
 }
 
 module.exports = { URLSearchParams, followQuery, parseQuery, serializeQuery };
+hideBases(module.exports);

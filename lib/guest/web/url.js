@@ -3,7 +3,7 @@
 const { sliceText } = require('../../rpc/intrinsics');
 const { includes } = require('../../rpc/safe/lists');
 const { matches } = require('../../rpc/safe/text');
-const { Uncloneable, defineInterface, requireArguments } = require('./idl');
+const { Uncloneable, defineInterface, hideBases, requireArguments } = require('./idl');
 const { parseUrl, splitUrl, tryParseUrl, updateUrl } = require('./url-parser');
 
 const HAS_ORIGIN = ['http:', 'https:', 'ws:', 'wss:', 'ftp:'];
@@ -192,7 +192,7 @@ class URL extends Uncloneable {
     return this.#serialize();
   }
 }
-defineInterface(URL);
+defineInterface(URL, 'href origin protocol username password host hostname port pathname search searchParams hash');
 
 /** @param {{hostname: string, port: string}} parts */
 function hostOf({ hostname, port }) {
@@ -200,3 +200,4 @@ function hostOf({ hostname, port }) {
 }
 
 module.exports = { URL };
+hideBases(module.exports);

@@ -30,6 +30,9 @@ function defineGuestSources() {
   // An earlier load, in any thread, has got to the last of them.
   if (binding.readSource(HELPER_MAIN)) return;
   defineSource('web-streams-polyfill', require.resolve('web-streams-polyfill'));
+  // A script may have a `URL` of its own.
+  const withUrl = Buffer.from(`${PREFIX}'use strict';const { URL } = require('guest/web/url.js');`);
+  defineSource('urlpattern-polyfill/urlpattern', require.resolve('urlpattern-polyfill/urlpattern'), withUrl);
   defineSource('cjs-module-lexer', require.resolve('cjs-module-lexer'));
   for (const folder of ['guest', 'rpc', 'host/native']) {
     for (const file of readdirSync(join(LIB, folder), { recursive: true, encoding: 'utf8' })) {

@@ -96,12 +96,30 @@ function lengthOf(field) {
 }
 
 /**
+ * Node's constructor cannot say where a response came from, so the object and its clones say it themselves.
+ * @param {Response} response
+ * @param {string} url
+ * @param {boolean} redirected
+ * @returns {Response}
+ */
+function withOrigin(response, url, redirected) {
+  const clone = () => withOrigin(Response.prototype.clone.call(response), url, redirected);
+  return Object.defineProperties(response, {
+    url: { value: url, configurable: true },
+    redirected: { value: redirected, configurable: true },
+    clone: { value: clone, configurable: true, writable: true },
+  });
+}
+
+/**
  * @param {any} head
  * @param {any} body
  */
-function newResponse({ type, status, statusText, headers }, body) {
-  checkHead([status, statusText], headers);
-  return type === 'error' ? Response.error() : new Response(body, { status, statusText, headers });
+function newResponse({ type, url, redirected, status, statusText, headers }, body) {
+  checkHead([url ?? '', status, statusText], headers);
+  if (type === 'error') return Response.error();
+  const response = new Response(body, { status, statusText, headers });
+  return url ? withOrigin(response, `${url}`, redirected === true) : response;
 }
 
 const streamKind = newStreamKind((value) => isA(value, 'ReadableStream'), () => ReadableStream);

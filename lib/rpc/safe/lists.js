@@ -71,12 +71,18 @@ const sort = (list, compare) => apply(originals.sort, list, [compare]);
 /**
  * The items of a caller's iterable. A plain array may be the runtime's own, so it is read by index.
  * @param {any} iterable
+ * @param {(item: unknown) => unknown} [convert] Runs before the next item is read.
  * @returns {any[] | undefined} Undefined if it is no iterable.
  */
-function itemsOf(iterable) {
-  if (isArray(iterable) && getPrototypeOf(iterable) === ArrayPrototype && !hasOwn(iterable, iteratorSymbol)) return map(iterable, (item) => item);
+function itemsOf(iterable, convert = (item) => item) {
+  if (isArray(iterable) && getPrototypeOf(iterable) === ArrayPrototype && !hasOwn(iterable, iteratorSymbol)) return map(iterable, (item) => convert(item));
+  const iterate = iterable[iteratorSymbol];
+  if (typeof iterate !== 'function') return undefined;
+  /** @type {unknown[]} */
+  const items = [];
   // eslint-disable-next-line runtime/no-replaceable -- The iterator is the caller's to choose, and is handed nothing.
-  return typeof iterable[iteratorSymbol] === 'function' ? [...iterable] : undefined;
+  for (const item of /** @type {any} */ ({ [iteratorSymbol]: () => apply(iterate, iterable, []) })) push(items, convert(item));
+  return items;
 }
 
 module.exports = { each, every, filter, find, findIndex, flatten, includes, itemsOf, join, map, sliceList, some, sort };

@@ -11,5 +11,5 @@ module.exports = defineLazy({
   maxHeaderSize: 16384,
 }, {
   ClientRequest: () => require('./client').ClientRequest,
-  MessageEvent: () => require('../../web/events').MessageEvent,
+  MessageEvent: () => require('../../web/event-classes').MessageEvent,
 });

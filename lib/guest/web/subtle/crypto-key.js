@@ -2,7 +2,7 @@
 
 const { copyBytes } = require('../../../rpc/safe/bytes');
 const { sliceList } = require('../../../rpc/safe/lists');
-const { INTERNAL, Uncloneable, defineInterface, isObject, requireInternal, typeError } = require('../idl');
+const { INTERNAL, Uncloneable, defineInterface, hideBases, isObject, requireInternal, typeError } = require('../idl');
 const { usageError } = require('./parameters');
 
 /**
@@ -33,13 +33,13 @@ class CryptoKey extends Uncloneable {
   }
 
   /**
-   * @param {object} internal
-   * @param {Key} key
+   * @param {object} [internal]
+   * @param {Key} [key]
    */
-  constructor(internal, key) {
+  constructor(internal = undefined, key = undefined) {
     super();
     requireInternal(internal);
-    this.#key = key;
+    this.#key = /** @type {Key} */ (key);
   }
 
   get type() {
@@ -63,7 +63,7 @@ class CryptoKey extends Uncloneable {
     return (this.#usages ??= sliceList(this.#key.usages));
   }
 }
-defineInterface(CryptoKey);
+defineInterface(CryptoKey, 'type extractable algorithm usages');
 
 /**
  * @param {Material} material
@@ -78,3 +78,4 @@ function createKey(material, extractable, usages) {
 }
 
 module.exports = { CryptoKey, createKey, keyOf };
+hideBases(module.exports);

@@ -145,8 +145,8 @@ function parseJwk(bytes) {
 }
 
 class SubtleCrypto {
-  /** @param {object} key */
-  constructor(key) {
+  /** @param {object} [key] */
+  constructor(key = undefined) {
     requireInternal(key);
   }
 
