@@ -26,7 +26,7 @@ function readTable() {
 
 /** Calls each function with no arguments. */
 async function probe(id, outcomes) {
-  const exports = await import(`node:${id}`).then((namespace) => namespace.default);
+  const exports = process.getBuiltinModule(`node:${id}`);
   const found = {};
   for (const name of Object.keys(exports)) {
     found[name] = 'data';

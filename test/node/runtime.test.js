@@ -127,7 +127,7 @@ describe("a guest's Buffer", () => {
       const kept = [];
       while (kept.length < 100) kept.push(bytes.toString('hex'));
     };
-    await assert.rejects(run(hoard, { resourceLimits: { maxMemoryMb: 48 } }), /maxMemoryMb|memory/);
+    await assert.rejects(run(hoard, { resourceLimits: { maxMemoryMb: 48 } }), (error) => /maxMemoryMb|memory/.test(error.cause ?? error));
   });
 
   it('can be stopped in the slowest search', async () => {

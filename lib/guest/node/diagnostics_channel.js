@@ -1,6 +1,7 @@
 'use strict';
 // A guest's channels are its own.
 const { checkFunction, invalidType } = require('./support/errors');
+const { unsupported } = require('./support/refusals');
 const { addTick } = require('./support/runtime');
 
 const TRACE_EVENTS = ['start', 'end', 'asyncStart', 'asyncEnd', 'error'];
@@ -157,6 +158,7 @@ module.exports = {
   Channel,
   channel,
   tracingChannel,
+  ...unsupported('diagnostics_channel', 'BoundedChannel boundedChannel'),
   hasSubscribers: (/** @type {unknown} */ name) => channels.get(name)?.hasSubscribers ?? false,
   subscribe: (/** @type {unknown} */ name, /** @type {Function} */ subscriber) => channel(name).subscribe(subscriber),
   unsubscribe: (/** @type {unknown} */ name, /** @type {Function} */ subscriber) => channel(name).unsubscribe(subscriber),

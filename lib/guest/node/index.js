@@ -12,7 +12,7 @@ const WORKING =
 /** others.js has these. */
 const OTHERS =
   ' _http_agent _http_client _http_common _http_incoming _http_outgoing _http_server _stream_duplex _stream_passthrough _stream_readable' +
-  ' _stream_transform _stream_wrap _stream_writable _tls_common _tls_wrap child_process cluster dgram dns dns/promises domain http2 inspector' +
+  ' _stream_transform _stream_wrap _stream_writable _tls_common _tls_wrap child_process cluster dgram dns dns/promises domain ffi http2 inspector' +
   ' inspector/promises net repl sys tls trace_events v8 vm wasi worker_threads sea sqlite test test/reporters ';
 /** These have a folder of their name, with an index.js. */
 const FOLDERS = ' assert buffer crypto fs http path readline stream timers util zlib ';

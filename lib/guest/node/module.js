@@ -4,7 +4,7 @@ const { invalidValue } = require('./support/errors');
 const { notSupported, unsupported } = require('./support/refusals');
 const { createRequire } = require('./support/runtime');
 
-const builtinModules = names.trim().split(/ +/).map((name) => (/^(sea|sqlite|test)\b/.test(name) ? `node:${name}` : name)).sort();
+const builtinModules = names.trim().split(/ +/).map((name) => (/^(ffi|sea|sqlite|test)\b/.test(name) ? `node:${name}` : name)).sort();
 
 function Module() {
   throw notSupported('module.Module');

@@ -17,6 +17,8 @@ const DENIED = {
   'dns': 'Resolver getDefaultResultOrder getServers lookup lookupService resolve resolve4 resolve6 resolveAny resolveCaa resolveCname resolveMx ' +
     'resolveNaptr resolveNs resolvePtr resolveSoa resolveSrv resolveTlsa resolveTxt reverse setDefaultResultOrder setServers',
   'domain': 'Domain create createDomain',
+  'ffi': 'DynamicLibrary dlclose dlopen dlsym exportArrayBuffer exportArrayBufferView exportBuffer exportString getCurrentEventLoop getRawPointer ' +
+    `toArrayBuffer toBuffer toString ${'Int8 Int16 Int32 Int64 Uint8 Uint16 Uint32 Uint64 Float32 Float64'.replace(/\w+/g, 'get$& set$&')}`,
   'http2': 'Http2ServerRequest Http2ServerResponse connect createSecureServer createServer getDefaultSettings getPackedSettings ' +
     'getUnpackedSettings performServerHandshake',
   'inspector': 'Session close open url waitForDebugger',
@@ -24,15 +26,15 @@ const DENIED = {
     'getDefaultAutoSelectFamilyAttemptTimeout setDefaultAutoSelectFamily setDefaultAutoSelectFamilyAttemptTimeout',
   'repl': 'REPLServer Recoverable isValidSyntax start writer',
   'sea': 'getAsset getAssetAsBlob getAssetKeys getRawAsset isSea',
-  'sqlite': 'DatabaseSync Session StatementSync backup',
+  'sqlite': 'Database DatabaseSync Session Statement StatementSync backup',
   'test': 'after afterEach before beforeEach describe expectFailure getTestContext it only run skip suite test todo',
   'test/reporters': 'dot junit lcov spec tap',
   'tls': 'SecureContext Server TLSSocket checkServerIdentity connect convertALPNProtocols createSecureContext createServer getCACertificates ' +
-    'getCertificateCompressionAlgorithms getCiphers setDefaultCACertificates',
+    'createSecurePair getCertificateCompressionAlgorithms getCiphers setDefaultCACertificates',
   'trace_events': 'createTracing getEnabledCategories',
   'v8': 'DefaultDeserializer DefaultSerializer Deserializer GCProfiler Serializer cachedDataVersionTag deserialize getCppHeapStatistics ' +
     'getHeapCodeStatistics getHeapSnapshot getHeapSpaceStatistics getHeapStatistics isStringOneByteRepresentation queryObjects serialize ' +
-    'setFlagsFromString setHeapSnapshotNearHeapLimit startCpuProfile stopCoverage takeCoverage writeHeapSnapshot',
+    'setFlagsFromString setHeapProfileNearHeapLimit setHeapSnapshotNearHeapLimit startCpuProfile startHeapProfile stopCoverage takeCoverage writeHeapSnapshot',
   'vm': 'Script compileFunction createContext createScript isContext measureMemory runInContext runInNewContext runInThisContext',
   'wasi': 'WASI',
   'worker_threads': 'Worker getEnvironmentData isMarkedAsUntransferable markAsUntransferable moveMessagePortToContext ' +
@@ -84,6 +86,7 @@ const COMPLETE = {
   'dns': (functions, load) => defineLazy({ ...functions, ...dnsErrors(), ADDRCONFIG: 32, ALL: 16, V4MAPPED: 8 }, { promises: () => load('dns/promises') }),
   'dns/promises': (functions) => ({ ...functions, ...dnsErrors() }),
   'domain': (functions) => ({ ...functions, active: null }),
+  'ffi': (functions) => ({ ...functions, suffix: 'so', types: {} }),
   'http2': (functions) => ({
     ...functions,
     constants: Object.fromEntries(['authority', 'method', 'path', 'scheme', 'status'].map((name) => [`HTTP2_HEADER_${name.toUpperCase()}`, `:${name}`])),
@@ -92,7 +95,9 @@ const COMPLETE = {
   'inspector': (functions) => ({ ...functions, ...inspectorParts() }),
   'inspector/promises': (functions) => ({ ...functions, ...inspectorParts() }),
   'net': (functions) => ({ ...functions, isIPv4, isIPv6, isIP: (/** @type {unknown} */ text) => (isIPv4(text) ? 4 : isIPv6(text) ? 6 : 0) }),
-  'repl': (functions) => ({ ...functions, REPL_MODE_SLOPPY: Symbol('repl-sloppy'), REPL_MODE_STRICT: Symbol('repl-strict') }),
+  'repl': (functions, load) => ({
+    ...functions, REPL_MODE_SLOPPY: Symbol('repl-sloppy'), REPL_MODE_STRICT: Symbol('repl-strict'), builtinModules: load('module').builtinModules,
+  }),
   'sqlite': (functions) => ({ ...functions, constants: {} }),
   'sys': (_, load) => load('util'),
   'test': (functions) => Object.assign(functions.test, functions, {

@@ -81,7 +81,7 @@ const process = Object.assign(new Process(), {
   unref: forwardTo('unref'),
   ...denied('process', 'abort availableMemory binding chdir dlopen execve exit getActiveResourcesInfo initgroups kill loadEnvFile openStdin ' +
     'reallyExit resourceUsage setegid seteuid setgid setgroups setuid threadCpuUsage'),
-  ...unsupported('process', 'addUncaughtExceptionCaptureCallback setSourceMapsEnabled setUncaughtExceptionCaptureCallback'),
+  ...unsupported('process', 'addUncaughtExceptionCaptureCallback setSourceMapsEnabled setUncaughtExceptionCaptureCallback assert'),
 });
 Object.defineProperty(process, Symbol.toStringTag, { value: 'process', writable: true, configurable: true });
 

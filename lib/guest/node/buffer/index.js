@@ -51,7 +51,7 @@ module.exports = defineLazy({
   set INSPECT_MAX_BYTES(count) {
     settings.inspectMaxBytes = checkNumber(count, 'INSPECT_MAX_BYTES');
   },
-  ...unsupported('buffer', 'resolveObjectURL'),
+  ...unsupported('buffer', 'resolveObjectURL isLatin1'),
 }, {
   atob: () => require('../../web/base64').atob,
   btoa: () => require('../../web/base64').btoa,

@@ -23,7 +23,7 @@ const fs = {
   W_OK: constants.W_OK,
   X_OK: constants.X_OK,
   ...denied('fs', 'statfs statfsSync unwatchFile watch watchFile'),
-  ...unsupported('fs', 'Utf8Stream glob globSync'),
+  ...unsupported('fs', 'Utf8Stream glob globSync openAsBlobSync'),
 };
 
 /** @param {unknown} error */

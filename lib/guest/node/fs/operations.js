@@ -124,8 +124,8 @@ const local = {
   writeFile,
   writev: (fd, views) => views.reduce((/** @type {number} */ total, /** @type {unknown} */ view) => total + write(fd, view), 0),
 };
-const WRITES = 'chmod chown copyFile cp fchmod fchown ftruncate futimes lchmod lchown link lutimes mkdir mkdtemp mkdtempDisposable rename rm rmdir ' +
-  'symlink truncate unlink utimes';
+const WRITES = 'chmod chown copyFile cp fchmod fchown ftruncate futimes lchmod lchown link lutimes mkdir mkdtemp mkdtempDisposable mkstemp ' +
+  'rename rm rmdir symlink truncate unlink utimes';
 for (const name of WRITES.split(' ')) {
   local[name] = (path) => {
     throw systemError('EROFS', name.toLowerCase(), typeof path === 'number' ? undefined : toPath(path));

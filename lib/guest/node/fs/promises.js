@@ -39,7 +39,7 @@ for (const [method, name] of Object.entries(BY_DESCRIPTOR)) {
 Reflect.set(handleMethods, Symbol.asyncDispose, handleMethods.close);
 
 const BY_PATH = 'access appendFile chmod chown copyFile cp lchmod lchown link lstat lutimes mkdir mkdtemp mkdtempDisposable opendir readFile readdir ' +
-  'readlink realpath rename rm rmdir stat symlink truncate unlink utimes writeFile';
+  'mkstemp readlink realpath rename rm rmdir stat symlink truncate unlink utimes writeFile';
 
 module.exports = {
   ...Object.fromEntries(BY_PATH.split(' ').map((name) => [name, functions[name]])),

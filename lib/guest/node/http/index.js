@@ -1,6 +1,6 @@
 'use strict';
 const { defineLazy } = require('../support/lazy');
-const { denied } = require('../support/refusals');
+const { denied, unsupported } = require('../support/refusals');
 const { forProtocol } = require('./agents');
 
 module.exports = defineLazy({
@@ -8,6 +8,7 @@ module.exports = defineLazy({
   ...require('./messages'),
   ...forProtocol('http', require('../events')),
   ...denied('http', 'CloseEvent ServerResponse WebSocket setGlobalProxyFromEnv setMaxIdleHTTPParsers'),
+  ...unsupported('http', 'websocketMask websocketUnmask'),
   maxHeaderSize: 16384,
 }, {
   ClientRequest: () => require('./client').ClientRequest,

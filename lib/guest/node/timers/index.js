@@ -4,6 +4,7 @@ const base = require('../../base/timers');
 const { loadBuiltin } = require('../index');
 const { checkFunction } = require('../support/errors');
 const { defineLazy } = require('../support/lazy');
+const { unsupported } = require('../support/refusals');
 const { getStores } = require('../support/runtime');
 const { runWith } = require('../support/stores');
 
@@ -158,6 +159,7 @@ const timers = {
   setInterval: (callback, delay, ...args) => new Timeout(callback, +delay, args, true),
   setImmediate: (callback, ...args) => new Immediate(callback, args),
   clearTimeout,
+  ...unsupported('timers', 'active enroll unenroll'),
   clearInterval: (timer) => clearTimeout(timer),
   clearImmediate: (immediate) => (immediate instanceof Immediate ? immediate[Symbol.dispose]() : base.clearTimeout(immediate)),
 };

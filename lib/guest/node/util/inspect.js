@@ -1,9 +1,12 @@
 'use strict';
 // node-inspect-extracted is Node's own code, less what only V8 can tell it. It is large, so it loads on first use.
 const { loadPackage } = require('../support/packages');
+const { unsupported } = require('../support/refusals');
 const { classOf, promiseState } = require('../support/runtime');
 
 const custom = Symbol.for('nodejs.util.inspect.custom');
+/** @type {unknown} */
+const standIn = unsupported('globalThis', 'FinalizationRegistry').FinalizationRegistry;
 
 /** @type {any} */
 let extracted;
@@ -20,7 +23,11 @@ function inspectPromise(depth, options, inspectInner) {
 function load() {
   if (extracted) return extracted;
   Reflect.defineProperty(Promise.prototype, custom, { value: inspectPromise, writable: true, configurable: true });
-  return (extracted = loadPackage('inspect.js'));
+  // The package extends this class as it loads, and never uses it. A guest in a shared isolate has none.
+  if (!globalThis.FinalizationRegistry) Reflect.set(globalThis, 'FinalizationRegistry', standIn);
+  extracted = loadPackage('inspect.js');
+  if (Reflect.get(globalThis, 'FinalizationRegistry') === standIn) Reflect.deleteProperty(globalThis, 'FinalizationRegistry');
+  return extracted;
 }
 
 /** @type {any} */

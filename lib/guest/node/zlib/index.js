@@ -46,6 +46,7 @@ const zlib = {
   codes: Object.freeze(Object.fromEntries(ZLIB_CODES.flatMap((code, at) => [[code, 2 - at], [2 - at, code]]))),
   ...classes,
   ...unsupported('zlib', 'ZstdCompress ZstdDecompress createZstdCompress createZstdDecompress zstdCompress zstdCompressSync zstdDecompress zstdDecompressSync'),
+  ...unsupported('zlib', 'ZipBuffer ZipEntry ZipFile crc32c createZipArchive createZipArchiveSync getMaxZipContentSize setMaxZipContentSize zipFiles'),
 };
 
 for (const name of Object.keys(KINDS)) {
