@@ -148,6 +148,8 @@ const packThrown = (value, exposeError = undefined) => pack(realm.standInFor(val
  * @returns {Thrown}
  */
 function abridge(record) {
+  // An array's text is as large as what it expands to.
+  if (isArray(record.value)) return { type: 'value', value: '[an array that is too large to send]' };
   if (record.type === 'value') return { type: 'value', value: sliceText(toText(record.value), 0, 1024) };
   const { type, name, message, stack } = record;
   return { type, name: sliceText(name, 0, 128), message: sliceText(message, 0, 1024), stack: sliceText(stack, 0, 2048) };

@@ -48,7 +48,7 @@ describe('a value that expands', function () {
   });
 
   it('is not thrown whole', async () => {
-    assert.equal(await evaluate(`${PRELUDE}; throw doubled()`).catch(Array.isArray), false);
+    assert.equal(await evaluate(`${PRELUDE}; throw doubled()`).catch((thrown) => thrown), '[an array that is too large to send]');
   });
 
   const REFUSED = {
