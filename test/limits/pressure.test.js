@@ -98,6 +98,22 @@ describe('what a host drops', function () {
     });
   }
 
+  it('pauses it for a tenth of its time at most, however its guest asks', async () => {
+    const share = await resultOfChild(() => {
+      const binding = require('./lib/host/native/binding');
+      const { Pressure } = require('./lib/host/calls/pressure');
+      let [now, paused] = [0, 0];
+      process.uptime = () => now / 1000;
+      binding.collect = (atOnce) => void (atOnce && ((now += 5), (paused += 5)));
+      binding.usage = () => [0, now % 2 ? 95 : 50, 0, 0];
+      const connection = { stubs: { importWeight: 0 }, signals: { sentCount: 0 } };
+      const pressure = new Pressure(connection, { memory: [100, 0], queued: 100 });
+      for (; now < 60_000; now++) pressure.noteBorrowed(0);
+      return paused / now;
+    });
+    assert.ok(share > 0.05 && share < 0.105, `a share of ${share}`);
+  });
+
   it('does not fill its own queue: channels with values', async () => {
     const most = await resultOfChild(async ({ Channel }) => {
       const { usage } = require('./lib/host/native/binding');

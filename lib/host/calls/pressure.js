@@ -15,6 +15,9 @@ const SMALL_HEAP = 32 * MB;
 const REST_MS_PER_MB = 4;
 /** A guest whose memory is this full may not last through a collection in steps. */
 const URGENT_SHARE = 0.5;
+/** The share of the host's time that whole collections may take. What goes unused is saved up, for this long. */
+const PAUSED_SHARE = 0.1;
+const SAVED_MS = 1000;
 const LEAST_GROWTH = 32 * MB;
 /** What stands for a guest's limit, if that is higher or absent. */
 const LARGEST_LIMIT = 2047 * MB;
@@ -59,7 +62,7 @@ const hostQueue = new Gauge();
 const loans = new Map();
 let nextHostLook = 0;
 let restsUntil = 0;
-let pausesFrom = 0;
+let pausesFrom = -Infinity;
 
 /**
  * A guest can bring this about, so it is rationed, and never pauses a host that has a large heap.
@@ -74,7 +77,7 @@ function collectHost(isUrgent) {
   if (!atOnce && began < restsUntil) return false;
   binding.collect(atOnce);
   const ended = nowMs();
-  if (atOnce) pausesFrom = ended + (ended - began);
+  if (atOnce) pausesFrom = Math.max(pausesFrom, began - SAVED_MS) + (ended - began) / PAUSED_SHARE;
   restsUntil = ended + (heap / MB) * REST_MS_PER_MB;
   return true;
 }
