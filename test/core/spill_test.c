@@ -263,6 +263,33 @@ TEST(a_spilled_guest_that_grows_unseen_ends_alone) {
   end();
 }
 
+// Too little for the check on a task's growth, and never freed.
+static void keep_unseen(gt_engine_context* self, const gt_frame* frame) {
+  (void)frame;
+  static uint8_t* volatile kept;
+  kept = malloc(2 * GT_MB);
+  CHECK(kept);
+  memset(kept, 1, 2 * GT_MB);
+  script_say(self, 0);
+}
+
+TEST(a_spill_helper_is_killed_once_it_outgrows_what_its_guests_explain) {
+  begin(1);
+  party* guest = spill();
+  size_t steps = 0;
+  do {
+    // It may have about 240 MB, of which a sanitizer can take most.
+    CHECK(++steps < 200);
+    post(guest, keep_unseen, 0);
+  } while (next_frame(guest)->header.kind == GT_FRAME_MESSAGE);
+  CHECK(steps > 8);
+  while (guest->current->header.kind != GT_FRAME_EXIT)
+    next_frame(guest);
+  CHECK_EQ(guest->current->header.detail, GT_STOP_OUT_OF_MEMORY);
+  free_guest(guest);
+  end();
+}
+
 static bool has_census(size_t running, size_t parked) {
   gt_guest_census now = spilled().census;
   return now.running == running && now.parked == parked;

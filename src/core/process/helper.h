@@ -39,8 +39,10 @@ typedef uint64_t (*gt_helper_review)(gt_helper* helper, uint64_t now);
 typedef struct {
   gt_list node;
   const void* owner;
-  uint64_t room;   // For isolates.
-  uint64_t slots;  // As it was last told.
+  uint64_t room;           // For isolates.
+  uint64_t slots;          // As it was last told.
+  uint64_t most_isolates;  // At once.
+  uint64_t largest_guest;
   uint64_t empty_since;
   uint64_t news_at;  // When it last had any.
   bool is_chosen;    // A guest is about to be connected.

@@ -188,11 +188,14 @@ gt_status gt_helper_pool_spawn(gt_helper_pool* pool,
 gt_status gt_helper_pool_spill(gt_helper_pool* pool,
                                const gt_remote_guest_config* config,
                                gt_link** out) {
+  uint64_t size = config->memory.total ? gt_saturating_add(config->memory.total,
+                                                           config->max_queued)
+                                       : GT_NEVER;
   gt_status status = GT_CLOSED;
   // A helper may die between the choice and the spawn.
   for (int tries = 0; status == GT_CLOSED && tries < 2; tries++) {
     gt_helper* helper;
-    status = gt_spill_choose(pool, pool->command, &helper);
+    status = gt_spill_choose(pool, pool->command, size, &helper);
     if (status != GT_OK)
       return status;
     status = spawn_in(pool, helper, config, out);

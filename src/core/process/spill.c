@@ -8,6 +8,10 @@
 // What a process is taken to hold before that can be measured.
 static const uint64_t kHelperSize = 16 * GT_MB;
 static const uint64_t kIsolateSize = 3 * GT_MB / 2;
+// What no guest's limit covers: the code cache and the base image, and how far
+// a task may overshoot before it is abandoned.
+static const uint64_t kHelperSlack = 64 * GT_MB;
+static const uint64_t kIsolateSlack = 32 * GT_MB;
 // An empty helper waits this long for another guest, as a start is slow.
 static const uint64_t kEmptyLife = 1000 * GT_MS;
 // A helper takes over 100 ms of CPU to start, so a crash loop must not get a
@@ -256,6 +260,21 @@ static gt_status add_helper(const void* owner,
   return GT_OK;
 }
 
+// A helper is killed at about twice its limit (helper.c). That never falls,
+// since a process keeps much of what it has freed.
+static void allow_for_guest(gt_helper* helper, uint64_t guest_size) {
+  gt_spill_item* item = &helper->in_spill;
+  item->most_isolates =
+      gt_max(item->most_isolates, read_helper(helper).isolates + 1);
+  item->largest_guest = gt_max(item->largest_guest, guest_size);
+  uint64_t most = spill.bounds.most_memory / 2;
+  uint64_t each = gt_saturating_add(item->largest_guest, kIsolateSlack);
+  helper->memory_limit =
+      each > most / item->most_isolates
+          ? most
+          : gt_min(kHelperSlack + each * item->most_isolates, most);
+}
+
 // ---- Taking it.
 
 static uint64_t review(gt_helper* helper, uint64_t now) {
@@ -284,6 +303,7 @@ static uint64_t own_size(void) {
 
 gt_status gt_spill_choose(const void* owner,
                           const gt_helper_command* command,
+                          uint64_t guest_size,
                           gt_helper** out) {
   uint64_t size = own_size();
   gt_lock_take(&spill.lock);
@@ -298,6 +318,7 @@ gt_status gt_spill_choose(const void* owner,
   if (status == GT_OK) {
     gt_helper_retain(*out)->in_spill.is_chosen = true;
     (*out)->in_spill.empty_since = 0;
+    allow_for_guest(*out, guest_size);
   }
   gt_lock_release(&spill.lock);
   return status;

@@ -38,9 +38,11 @@ void gt_spill_set_bounds(gt_spill_bounds bounds);
 
 // From the owner's thread. Gives the helper for its next guest, or GT_CAPACITY
 // at a bound. Call gt_spill_settle() once that guest is connected, or has
-// failed to be.
+// failed to be. `guest_size` is the most that the guest may hold with its mail,
+// or GT_NEVER. A helper is killed if it outgrows what its guests explain.
 gt_status gt_spill_choose(const void* owner,
                           const gt_helper_command* command,
+                          uint64_t guest_size,
                           gt_helper** out);
 void gt_spill_settle(gt_helper* helper);
 // Its helpers end with their last guests.
