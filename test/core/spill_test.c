@@ -381,3 +381,25 @@ TEST(the_stall_policy_reports_and_ends_a_spilled_guest) {
     terminate(guests[i]);
   end();
 }
+
+static void stall_and_fill_queue(gt_engine_context* self,
+                                 const gt_frame* frame) {
+  (void)frame;
+  gt_guest_notify_host(self->guest, gt_frame_new(GT_FRAME_STALL, 0));
+  while (script_send(self, gt_frame_new(GT_FRAME_MESSAGE, 0)) == GT_OK) {
+  }
+  gt_guest_stop(self->guest, GT_STOP_TERMINATED);
+}
+
+TEST(a_spilled_guest_that_fills_its_queue_after_a_stall_harms_no_other) {
+  begin(1);
+  party* sibling = spill();
+  party* guest = spill();
+  post(guest, stall_and_fill_queue, 0);
+  // The host reads nothing meanwhile.
+  EVENTUALLY(spilled().guests < 2);
+  expect_quiet(sibling);
+  terminate(guest);
+  terminate(sibling);
+  end();
+}

@@ -27,6 +27,7 @@ typedef struct {
   // that it has read.
   gt_quota* unsent_bytes;
   gt_quota* unsent_answers;
+  bool has_stalled;  // The helper's thread's.
 
   // Under the helper's lock.
   bool ended;
@@ -391,7 +392,16 @@ static bool report_stall(remote* guest, uint64_t microseconds) {
   if (!notice)
     return true;
   notice->header.detail = microseconds;
+  guest->has_stalled = true;
   return pass_on(guest, notice, false);
+}
+
+// A stall's notice takes room that the guest has been given as credit, so an
+// honest helper may pass the quota. gt_link_is_overdrawn() bounds a liar.
+static bool pass_on_credit(remote* guest, gt_frame* frame) {
+  if (guest->has_stalled && !gt_frame_is_request(frame))
+    frame->header.flags |= GT_FLAG_UNBOUNDED;
+  return pass_on(guest, frame, false);
 }
 
 static void take_status(gt_helper* helper, const gt_wire_status* status) {
@@ -451,7 +461,8 @@ static bool handle_for_guest(gt_helper* helper,
     case GT_WIRE_REQUEST:
       // An honest helper has made the same check, and told its guest.
       if (frame && gt_protocol_allows(GT_FROM_HELPER, frame))
-        return pass_on(guest, frame, envelope->op == GT_WIRE_REQUEST);
+        return envelope->op == GT_WIRE_REQUEST ? pass_on(guest, frame, true)
+                                               : pass_on_credit(guest, frame);
       is_valid = false;
       break;
     case GT_WIRE_FETCH:
