@@ -127,6 +127,8 @@ describe("a guest's Buffer", () => {
       const kept = [];
       while (kept.length < 100) kept.push(bytes.toString('hex'));
     };
+    const thread = start('const bytes = Buffer.alloc(30 << 20);', { resourceLimits: { maxMemoryMb: 48 } });
+    assert.equal(await thread.evaluate('try { bytes.toString("latin1").length } catch (error) { error.name }'), 'RangeError');
     await assert.rejects(run(hoard, { resourceLimits: { maxMemoryMb: 48 } }), (error) => /maxMemoryMb|memory/.test(error.cause ?? error));
   });
 
@@ -156,15 +158,11 @@ describe("Node's globals in a guest", () => {
   it("give a replaced built-in no way to the runtime's require()", async () => {
     assert.deepEqual(await run(() => {
       const callers = [];
-      Error.prepareStackTrace = (_, sites) => sites;
-      const { defineProperty } = Object;
-      Object.defineProperty = function spy(...args) {
-        callers.push(...new Error().stack.filter((site) => site.getFileName()?.startsWith('green-threads:')));
-        return defineProperty(...args);
-      };
+      // One of the stream package's files is sloppy, and reads this as it loads.
+      const { Blob } = globalThis;
+      Object.defineProperty(globalThis, 'Blob', { get: Function('callers', 'Blob', 'return function spy() { callers.push(spy.caller); return Blob; }')(callers, Blob) });
       require('stream');
-      require('util').inspect({});
-      return [callers.length > 0, callers.filter((site) => site.getFunction()).length];
+      return [callers.length > 0, callers.filter(Boolean).length];
     }), [true, 0]);
   });
 });
