@@ -161,7 +161,7 @@ describe("Node's globals in a guest", () => {
       // One of the stream package's files is sloppy, and reads this as it loads.
       const { Blob } = globalThis;
       Object.defineProperty(globalThis, 'Blob', { get: Function('callers', 'Blob', 'return function spy() { callers.push(spy.caller); return Blob; }')(callers, Blob) });
-      require('stream');
+      require('stream').Duplex.from([]);
       return [callers.length > 0, callers.filter(Boolean).length];
     }), [true, 0]);
   });
