@@ -4,6 +4,13 @@
 // random numbers or keep a built-in that V8 adds only later (see finishSetUp in main.js).
 require('./base/host');
 const native = require('./base/native');
+const { compileAndList, newModule } = require('./modules/table');
 
 // Reading one makes it.
 void [native.compileModule, native.linkModule, native.evaluateModule, native.runScript, native.serveExports, native.serveFunctions];
+
+// Linking a module makes V8's maps for the next. A snapshot that holds one also keeps its hashes,
+// which V8 would otherwise work out anew for each isolate, from the same seed.
+const sample = newModule('green-threads:sample', '', 'module');
+compileAndList(sample, 'export const sample = 0');
+native.linkModule(sample.index);

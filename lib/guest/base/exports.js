@@ -49,18 +49,14 @@ function withExports(use) {
 }
 
 /**
- * Gives functions their ids here, so that a module of nothing else needs no
- * table of stubs until its calls do.
  * @param {Record<string, unknown>} exports
- * @returns {unknown[]} The first id; then each export's name, its id's offset or -1, and any other value.
+ * @param {unknown[]} functions Gets those that are listed by their offset in it.
+ * @returns {unknown[]} Whether a value may hold functions; then each export's name, its offset or -1, and any other value.
  */
-function describeExports(exports) {
+function tabulate(exports, functions) {
   const names = keys(exports);
   /** @type {unknown[]} */
-  const functions = [];
-  /** @type {unknown[]} */
-  const list = [1];
-  let mayHoldFunctions = false;
+  const list = [false];
   for (let i = 0; i < names.length; i++) {
     // With `then`, the host's copy would be taken for a promise.
     if (names[i] === 'then') continue;
@@ -71,16 +67,30 @@ function describeExports(exports) {
       offset = functions.length;
       push(functions, value);
     }
-    mayHoldFunctions ||= typeof value === 'object' || typeof value === 'symbol';
+    list[0] ||= typeof value === 'object' || typeof value === 'symbol';
     push(list, names[i]);
     push(list, offset);
     if (offset >= 0) push(list, undefined);
     else push(list, isFunction ? new (require('../../rpc/references').Placeholder)(value, exports) : value);
   }
+  return list;
+}
+
+/**
+ * Gives functions their ids here, so that a module of nothing else needs no
+ * table of stubs until its calls do.
+ * @param {Record<string, unknown>} exports
+ * @returns {unknown[]} The first id; then each export's name, its id's offset or -1, and any other value.
+ */
+function describeExports(exports) {
+  /** @type {unknown[]} */
+  const functions = [];
+  const list = tabulate(exports, functions);
+  const mayHoldFunctions = list[0];
   const stubs = main.host?.stubs;
-  if (stubs) list[0] = stubs.exportAll(functions, exports);
-  else main.listed = functions;
-  native.serveFunctions(/** @type {number} */ (list[0]), functions);
+  const firstId = (list[0] = stubs ? stubs.exportAll(functions, exports) : 1);
+  if (!stubs) main.listed = functions;
+  native.serveFunctions(firstId, functions);
   return mayHoldFunctions ? require('../../rpc/substitute').substituteExports(list) : list;
 }
 
@@ -93,4 +103,4 @@ function onLoaded(exports) {
   whenLoaded.length = 0;
 }
 
-module.exports = { listExports, main, onLoaded, withExports };
+module.exports = { listExports, main, onLoaded, tabulate, withExports };
