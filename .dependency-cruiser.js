@@ -6,7 +6,9 @@ const RPC = '^lib/rpc/';
 const HOST = [
   RPC,
   ...['validation', 'native', 'values', 'calls', 'services', 'tiers', 'api'].map((folder) => `^lib/host/${folder}/`),
-  '^lib/[^/]+$',
+  '^lib/green-thread\\.js$',
+  '^lib/templates/',
+  '^lib/(?!green-thread)[^/]+$',
 ];
 const GUEST = [
   RPC,

@@ -9,7 +9,9 @@ const { Connection } = require('./host/calls/connection');
 const { publish } = require('./host/services/diagnostics');
 const { requestExports } = require('./host/calls/exports');
 const { Fetcher, toRequest } = require('./host/calls/fetch');
-const { readCallOptions, readPostOptions, readThreadOptions } = require('./host/api/options');
+const { evaluation } = require('./host/api/evaluation');
+const { readCallOptions, readPostOptions, readSource, readThreadOptions } = require('./host/api/options');
+const { Origin } = require('./host/api/origin');
 const { reportStall } = require('./host/api/policies');
 const { place } = require('./host/tiers/isolation');
 const { reportSpill } = require('./host/tiers/spill');
@@ -17,8 +19,7 @@ const { receivers } = require('./host/values/port-bridge');
 const { invalidType, statusError, threadError } = require('./rpc/errors');
 const { Outgoing, sendData } = require('./rpc/outgoing');
 const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status, TOP_LEVEL } = require('./rpc/protocol');
-const { isSource, sourceText } = require('./host/services/source-text');
-const { knownOptions, number, ofType, optional, optionsObject } = require('./host/validation/validate');
+const { knownOptions, number, ofType, optionsObject } = require('./host/validation/validate');
 
 /** @type {WeakMap<Connection, GreenThread>} */
 const threadOf = new WeakMap();
@@ -36,24 +37,6 @@ function exportCall(name, args) {
   list[0] = name;
   for (let i = 0; i < args.length; i++) list[i + 1] = args[i];
   return list;
-}
-
-/** @param {unknown} source */
-function readSource(source) {
-  if (!isSource(source)) throw invalidType('source', 'a string or bytes', source);
-  return sourceText(source, 'The source');
-}
-
-/**
- * @param {unknown} source
- * @param {unknown} options
- * @param {import('./host/services/source-maps').SourceMaps} sourceMaps
- */
-function evaluation(source, options, sourceMaps) {
-  const text = readSource(source);
-  const filename = optional('options.filename', optionsObject('options', options).filename, 'string') ?? 'green-thread-eval.js';
-  sourceMaps.add(filename, text);
-  return [text, filename];
 }
 
 class GreenThread extends EventEmitter {
@@ -83,17 +66,17 @@ class GreenThread extends EventEmitter {
   #holdsLoop = false;
 
   /**
-   * @param {string | ArrayBuffer | ArrayBufferView} source
+   * @param {string | ArrayBuffer | ArrayBufferView | Origin} given
    * @param {unknown} [options]
    */
-  constructor(source, options) {
+  constructor(given, options) {
     super();
-    source = readSource(source);
-    const settings = readThreadOptions(options);
+    const origin = given instanceof Origin ? given : undefined;
+    const source = origin ? origin.source : readSource(given);
+    const settings = origin ? origin.settings : readThreadOptions(options);
     const { limits, filename, isModule, env, strings, wasm } = settings;
     ensureStarted();
-    const id = newLinkId();
-    const { link, isolation, spillCause } = place(id, settings);
+    const { id, link, isolation, spillCause } = origin?.placed ?? place(newLinkId(), settings);
 
     this.#link = link;
     this.#isolation = isolation;
@@ -109,6 +92,7 @@ class GreenThread extends EventEmitter {
       leftoverStopped: (error) => this.#report(error, 'had code stopped'),
       stopped: (_, abandoned) => this.#onStopped(abandoned),
       exit: (code) => (settings.modules.end(), this.#onExit(code)),
+      preludeOver: origin?.onPreludeOver,
       mapStack: (stack) => this.#sourceMaps.apply(stack),
     });
     this.#connection.isolate = settings.tier.sharedIsolate ?? this.#connection;
@@ -117,8 +101,9 @@ class GreenThread extends EventEmitter {
     try {
       for (const name of settings.scopes) this.#topics.push(Topic.acquire(name));
       const hasEnv = env !== undefined;
+      const main = source === undefined ? { source } : settings.modules.start(filename, source);
       const startup = {
-        ...settings.modules.start(filename, source), filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
+        ...main, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
         hasFetch: settings.hasFetch,
       };
       // With nothing but primitives in it, the value needs no walk.
@@ -130,7 +115,7 @@ class GreenThread extends EventEmitter {
       binding.stop(link, Reason.TERMINATED);
       throw error;
     }
-    if (isModule) this.#requestExports();
+    if (isModule && (origin?.listsExports ?? true)) this.#requestExports();
     this.ref();
     this.#started = true;
     publish('start', { thread: this, filename });
@@ -204,7 +189,7 @@ class GreenThread extends EventEmitter {
    * @param {unknown} options
    */
   #call(service, args, options) {
-    const settings = readCallOptions(options, service === GuestService.EVALUATE ? 'evaluate' : 'call');
+    const settings = readCallOptions(options, service === GuestService.CALL_EXPORT ? 'call' : 'evaluate');
     const refusal = this.#closingError();
     return refusal ? Promise.reject(refusal) : this.#connection.call(0, service, args, settings);
   }
@@ -215,7 +200,7 @@ class GreenThread extends EventEmitter {
    * @param {unknown} options
    */
   #callSync(service, args, options) {
-    const settings = readCallOptions(options, service === GuestService.EVALUATE ? 'evaluate' : 'call');
+    const settings = readCallOptions(options, service === GuestService.CALL_EXPORT ? 'call' : 'evaluate');
     const refusal = this.#closingError();
     if (refusal) throw refusal;
     return this.#connection.callSync(service, args, settings);
@@ -250,7 +235,7 @@ class GreenThread extends EventEmitter {
    * @param {unknown} [options]
    */
   evaluate(source, options) {
-    return this.#call(GuestService.EVALUATE, evaluation(source, options, this.#sourceMaps), options);
+    return this.#call(...evaluation(readSource(source), options, this.#sourceMaps), options);
   }
 
   /**
@@ -258,7 +243,7 @@ class GreenThread extends EventEmitter {
    * @param {unknown} [options]
    */
   evaluateSync(source, options) {
-    return this.#callSync(GuestService.EVALUATE, evaluation(source, options, this.#sourceMaps), options);
+    return this.#callSync(...evaluation(readSource(source), options, this.#sourceMaps), options);
   }
 
   /**

@@ -157,6 +157,8 @@ export interface CallOptions {
 
 export interface EvaluateOptions extends CallOptions {
   filename?: string;
+  /** Makes the source the body of an async function, whose parameters are these keys. Values cross as a call's arguments do. */
+  bindings?: Readonly<Record<string, unknown>>;
 }
 
 // ---- Green threads
@@ -251,6 +253,37 @@ export class GreenThread<Exports extends object = Record<string, any>, Env = unk
   ref(): this;
   /** Lets the host exit while this guest lives. */
   unref(): this;
+}
+
+// ---- Templates
+
+/** What one guest of a template may have of its own. Each limit that is left out is the template's. */
+export type TemplateStartOptions<Env = unknown> =
+  Pick<GreenThreadOptions<Env>, keyof GreenThreadOptions & ('env' | 'console' | 'fetch' | 'resourceLimits' | 'callLimits' | 'broadcastScopes' | 'isolation')>;
+
+/** A source that has run already. Each of its guests starts in the state that it left, and shares nothing with the others. */
+export class Template<Exports extends object = Record<string, any>, Env = unknown> {
+  private constructor();
+  /** Runs the source, top-level await included, with no `env`. The options are its guests' defaults. */
+  static create<Exports extends object = Record<string, any>, Env = unknown>(
+    source: Source, options?: GreenThreadOptions<Env>): Promise<Template<Exports, Env>>;
+  static fromFile<Exports extends object = Record<string, any>, Env = unknown>(
+    path: string | URL, options?: Omit<GreenThreadOptions<Env>, 'type'>): Promise<Template<Exports, Env>>;
+
+  /** With `'replay'`, each guest runs the source anew. */
+  readonly mode: 'snapshot' | 'replay';
+  readonly replayReason: string | undefined;
+
+  start(options?: TemplateStartOptions<Env>): GreenThread<Exports, Env>;
+  /** One call, in a guest that is never used before or after. */
+  call<Result = any>(name: keyof Exports & string, args?: readonly unknown[], options?: TemplateStartOptions<Env> & CallOptions): Promise<Result>;
+  /** One evaluation, in a guest that is never used before or after. */
+  evaluate<Result = any>(source: Source, options?: TemplateStartOptions<Env> & EvaluateOptions): Promise<Result>;
+  /** Keeps that many guests ready, and resolves once they are. */
+  setWarmPoolSize(size: number): Promise<void>;
+  /** Frees it. Running guests go on. */
+  close(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
 }
 
 // ---- Isolation

@@ -6,6 +6,7 @@ const { IsolateGroup } = require('./host/tiers/isolate-group');
 const { SharedIsolate, SharedProcess } = require('./host/tiers/isolation');
 const { setStallPolicy, setTotalMemoryLimit, setUnresponsiveTimeouts } = require('./host/api/policies');
 const { setWarmPoolSize, stats } = require('./host/tiers/pool');
+const { Template } = require('./templates/template');
 const { Channel, select } = require('./rpc/channel');
 const { RpcTarget } = require('./rpc/references');
 
@@ -26,6 +27,7 @@ module.exports = {
   RpcTarget,
   SharedIsolate,
   SharedProcess,
+  Template,
   packages,
   select,
   setStallPolicy,

@@ -114,6 +114,13 @@ function guardLazily(name, file) {
   native.defineLazyGlobals(name);
 }
 
+function guardLateBuiltIns() {
+  // Not standard, and Node removes it too.
+  delete (/** @type {any} */ (global).Intl?.v8BreakIterator);
+  guardLazily('WebAssembly', './guards/wasm');
+  guardLazily('Intl', './guards/intl');
+}
+
 /**
  * The part of the set-up that no snapshot can hold. As V8 restores a context it adds built-ins to it,
  * and aborts if one is there already, or if the object that should get it is gone.
@@ -121,11 +128,8 @@ function guardLazily(name, file) {
  * @param {boolean} warm It will wait in the warm pool.
  */
 function finishSetUp(shared, warm) {
+  guardLateBuiltIns();
   /* eslint-disable runtime/no-replaceable -- No guest code has run yet. */
-  // Not standard, and Node removes it too.
-  delete (/** @type {any} */ (global).Intl?.v8BreakIterator);
-  guardLazily('WebAssembly', './guards/wasm');
-  guardLazily('Intl', './guards/intl');
   // The class was guarded before it was saved, but V8 has put the original in the global.
   const guarded = SharedArrayBuffer.prototype.constructor;
   if (SharedArrayBuffer !== guarded) {
@@ -161,7 +165,7 @@ function runModule(source, url, format, computedExports) {
 
 /**
  * @typedef {object} Startup
- * @property {string} source
+ * @property {string | undefined} source Undefined if a template has run it.
  * @property {string} filename
  * @property {boolean} isModule
  * @property {string} format Of a module.
@@ -180,11 +184,13 @@ function start({ source, filename, isModule, format, nodeCompat, computedExports
   main.isModule = isModule;
   main.env = env;
   if (hasEnv) define(global, 'env', env, false);
-  if (hasFetch) {
+  // A template's source may have wrapped it.
+  if (hasFetch && !lazyGlobals.fetch) {
     lazyGlobals.fetch = './web/fetch';
     native.defineLazyGlobals('fetch');
   }
   if (!strings || !wasm) native.allowCodeGeneration(strings, wasm);
+  if (source === undefined) return;
   if (nodeCompat) (main.builtins = require('./node/index')).installGlobals();
   if (isModule) {
     runModule(source, filename, format, computedExports);
@@ -200,6 +206,8 @@ const firstHooks = /** @type {any} */ ({
   finishSetUp,
   start,
   listExports,
+  listBuiltIns: () => require('./built-ins').listBuiltIns(lazyGlobals),
+  preludeStep: (/** @type {number} */ step) => require('./saving').takeStep(step, lazyGlobals, guardLateBuiltIns),
   lazyGlobal: (/** @type {string} */ name) => lazyGlobals[name] && require(lazyGlobals[name])[name],
   nothing() {},
 });

@@ -37,6 +37,7 @@ const services = [
   { run: () => host().tableSizes(), givesData: true },
   { run: listExports, givesData: false },
   { run: (source, filename) => native.runScript(source, filename), givesData: true },
+  { run: (source, filename, ...values) => apply(/** @type {Function} */ (native.compileCommonJs(source, filename, false)), undefined, values), givesData: true },
 ];
 
 module.exports = { services };

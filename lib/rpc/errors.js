@@ -83,6 +83,8 @@ function statusError(status) {
       return tooMany('ports, channels or pools');
     case Status.NO_MEMORY:
       return threadError('OUT_OF_MEMORY', 'The process is out of memory');
+    case Status.TEMPLATE_CLOSED:
+      return threadError('OUT_OF_MEMORY', 'The template was closed, since it held the most when all green threads together passed the total memory limit');
     case Status.SHARED_MEMORY:
       return cloneError('A SharedArrayBuffer or WebAssembly.Module cannot be sent to another process');
     case Status.CLOSED:

@@ -75,6 +75,9 @@ const TypedArrayPrototype = /** @type {any} */ (getPrototypeOf(Uint8Array.protot
 /** @type {typeof Symbol.dispose} */
 const disposeSymbol = Symbol.dispose ?? Symbol.for('nodejs.dispose');
 
+/** Those of all the runtime's registries. lib/guest/saving.js replaces them for a time. @type {Record<string, Function>} */
+const registryMethods = /** @type {any} */ ({ __proto__: null, register: FinalizationRegistry.prototype.register, unregister: FinalizationRegistry.prototype.unregister });
+
 module.exports = {
   __proto__: null,
   apply,
@@ -165,10 +168,10 @@ module.exports = {
   SafeWeakMap: /** @type {WeakMapConstructor} */ (
     pin(class extends WeakMap { constructor() { super(); } }, ['get', 'set', 'has', 'delete'])
   ),
-  newRegistry: ((Registry, register, unregister) => (/** @type {(held: any) => void} */ finalize) => {
+  registryMethods,
+  newRegistry: ((Registry) => (/** @type {(held: any) => void} */ finalize) => {
     const registry = new Registry(finalize);
-    define(registry, 'register', register);
-    define(registry, 'unregister', unregister);
+    setPrototypeOf(registry, registryMethods);
     return registry;
-  })(FinalizationRegistry, FinalizationRegistry.prototype.register, FinalizationRegistry.prototype.unregister),
+  })(FinalizationRegistry),
 };

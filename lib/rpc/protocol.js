@@ -40,6 +40,8 @@ const Kind = /* GT_FRAME_KINDS */ {
   PORT_CLOSED: 34,
   CHANNEL_DONE: 35,
   ECHO: 36,
+  PRELUDE_STEP: 37,
+  PRELUDE_OVER: 38,
 };
 const Flag = /* GT_FRAME_FLAGS */ {
   REJECTED: 1 << 0,
@@ -71,6 +73,7 @@ const Status = /* GT_STATUSES */ {
   CLOSING: 8,
   EXPANDS: 9,
   COSTLY: 10,
+  TEMPLATE_CLOSED: 11,
 };
 const Reason = /* GT_STOP_REASONS */ {
   CLOSED: 1,
@@ -90,7 +93,7 @@ const Reason = /* GT_STOP_REASONS */ {
   NOT_STARTED: 15,
 };
 const Place = /* GT_PLACES */ { NAMED_CALL: 64, EXPORTS: 65 };
-const GuestService = /* GT_GUEST_SERVICES */ { CALL_EXPORT: 0, FETCH: 1, ABORT_FETCH: 2, TABLE_SIZES: 3, EXPORTS: 4, EVALUATE: 5 };
+const GuestService = /* GT_GUEST_SERVICES */ { CALL_EXPORT: 0, FETCH: 1, ABORT_FETCH: 2, TABLE_SIZES: 3, EXPORTS: 4, EVALUATE: 5, RUN_BODY: 6 };
 const MailHold = /* GT_MAIL_HOLDS */ { NOTHING: 0, MESSAGES: 1, ALL_BUT_ANSWERS: 2 };
 const TimerKind = /* GT_TIMER_KINDS */ { ONCE: 0, REPEATING: 1, BACKGROUND: 2 };
 const PortMode = /* GT_PORT_MODES */ { PAUSED: 0, STARTED: 1, DRAINING: 2 };

@@ -26,12 +26,21 @@ gt_cpu_limits CpuLimitsAt(const Info& info, size_t first) {
           MillisecondsToTime(NumberAt(info, first + 1))};
 }
 
+gt_origin OriginOf(const Info& info) {
+  // An image is good only in the time zone that it was made in.
+  if (info[9].IsExternal())
+    Environment::Of(info.Env())->CheckRegion();
+  return {Unwrap<gt_template>(info.Env(), info[9]),
+          static_cast<gt_template_role>(ToId(NumberAt(info, 10)))};
+}
+
 // Gives the link, or a status.
 Napi::Value Spawn(const Info& info) {
   gt_link* link = gt_link_new(HostOf(info), ToId(NumberAt(info, 0)),
                               ToId(NumberAt(info, 1)));
   if (!link)
     return Status(info, GT_NO_MEMORY);
+  gt_link_set_origin(link, OriginOf(info));
   gt_isolate_config config = ConfigAt(info, 5, false);
   gt_status status =
       gt_local_transport_connect(link, Unwrap<gt_isolate>(info.Env(), info[4]),
@@ -44,7 +53,7 @@ Napi::Value Spawn(const Info& info) {
 
 gt_remote_guest_config RemoteConfigOf(const Info& info) {
   return {ToId(NumberAt(info, 0)), ToId(NumberAt(info, 1)),
-          MemoryLimitsAt(info, 5), CpuLimitsAt(info, 2)};
+          MemoryLimitsAt(info, 5), CpuLimitsAt(info, 2), OriginOf(info)};
 }
 
 Napi::Value LinkOrStatus(const Info& info, gt_status status, gt_link* link) {
@@ -98,6 +107,28 @@ Napi::Value NewHelperPool(const Info& info) {
                                info[2].As<Napi::String>().Utf8Value().c_str()));
 }
 
+void DropTemplate(gt_template* made) {
+  gt_template_close(made);
+  gt_template_release(made);
+}
+
+Napi::Value NewTemplate(const Info& info) {
+  static std::atomic<uint64_t> last_id;
+  return WrapNew<gt_template, DropTemplate>(info, gt_template_new(++last_id));
+}
+
+Napi::Value SealTemplate(const Info& info) {
+  auto* link = Unwrap<gt_link>(info.Env(), info[0]);
+  gt_usage usage = {};
+  gt_link_read_usage(link, &usage);
+  return Napi::Boolean::New(
+      info.Env(), gt_template_seal(link->origin.from, usage.cpu_time));
+}
+
+void CloseTemplate(const Info& info) {
+  gt_template_close(Unwrap<gt_template>(info.Env(), info[0]));
+}
+
 Napi::Value ResizeWarmIsolates(const Info& info) {
   gt_isolate_config config = ConfigAt(info, 2, false);
   gt_warm_request* request =
@@ -140,6 +171,9 @@ void AddTierFunctions(Napi::Env env, Napi::Object exports) {
   exports["newSharedIsolate"] = Napi::Function::New<NewSharedIsolate>(env);
   exports["newSharedHelper"] = Napi::Function::New<NewSharedHelper>(env);
   exports["newHelperPool"] = Napi::Function::New<NewHelperPool>(env);
+  exports["newTemplate"] = Napi::Function::New<NewTemplate>(env);
+  exports["sealTemplate"] = Napi::Function::New<SealTemplate>(env);
+  exports["closeTemplate"] = Napi::Function::New<CloseTemplate>(env);
   exports["resizeWarmIsolates"] = Napi::Function::New<ResizeWarmIsolates>(env);
   exports["resizeWarmHelpers"] = Napi::Function::New<ResizeWarmHelpers>(env);
   exports["ignoreServiceSignals"] =

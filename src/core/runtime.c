@@ -13,6 +13,7 @@
 #include "core/os/region.h"
 #include "core/process/helper_pool.h"
 #include "core/process/spill.h"
+#include "core/process/template_copies.h"
 #include "core/sched/alarm.h"
 #include "core/sched/scheduler.h"
 #include "core/sched/watchdog_sleep.h"
@@ -46,7 +47,7 @@ static bool start(unsigned slots, unsigned cpus) {
          gt_warm_isolates_init(slots) && gt_helper_pools_init() &&
          gt_spill_init(gt_spill_bounds_for(gt_total_memory_of_machine())) &&
          gt_sources_init() && gt_base_image_init() && gt_cycles_init() &&
-         gt_region_init() && gt_watchdog_start();
+         gt_template_copies_init() && gt_region_init() && gt_watchdog_start();
 }
 
 bool gt_runtime_start(unsigned slots, unsigned cpus) {

@@ -6,12 +6,12 @@ namespace gt {
 namespace {
 
 constexpr const char* kHookNames[] = {
-    "dispatch",    "claim",      "describe",   "revive",      "cloneError",
-    "refuseValue", "applyNotes", "substitute", "finishSetUp", "isSound",
-    "start",       "uncaught",   "unhandled",  "handledLate", "importModule",
-    "fillMeta",    "lazyGlobal", "nothing",    "listExports", "evaluate",
-    "newOutgoing", "conclude",   "settle",     "refuse",      "statusError",
-    "runTicks"};
+    "dispatch",     "claim",        "describe",    "revive",      "cloneError",
+    "refuseValue",  "applyNotes",   "substitute",  "finishSetUp", "isSound",
+    "listBuiltIns", "preludeStep",  "start",       "uncaught",    "unhandled",
+    "handledLate",  "importModule", "fillMeta",    "lazyGlobal",  "nothing",
+    "listExports",  "evaluate",     "newOutgoing", "conclude",    "settle",
+    "refuse",       "statusError",  "runTicks"};
 static_assert(std::size(kHookNames) == static_cast<size_t>(Hook::kCount));
 
 class Reader final : public v8::ValueDeserializer::Delegate {

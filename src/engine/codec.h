@@ -29,6 +29,8 @@ enum class Hook {
   kSubstitute,
   kFinishSetUp,
   kIsSound,
+  kListBuiltIns,
+  kPreludeStep,
   kStart,
   kUncaught,
   kUnhandled,

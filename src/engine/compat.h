@@ -3,9 +3,11 @@
 #define GT_ENGINE_COMPAT_H_
 
 #include <node.h>
+#include <v8-profiler.h>
 #include <v8.h>
 
 #include <memory>
+#include <vector>
 
 #define GT_V8_AT_LEAST(major, minor) \
   (V8_MAJOR_VERSION * 100 + V8_MINOR_VERSION >= (major)*100 + (minor))
@@ -93,6 +95,36 @@ inline std::unique_ptr<v8::SnapshotCreator> NewSnapshotCreator(
   return std::make_unique<v8::SnapshotCreator>(isolate, params);
 #else
   return nullptr;
+#endif
+}
+
+// Collects, and then gives the objects that `filter` accepts. That must not
+// allocate on the heap.
+template <typename Test>
+std::vector<v8::Global<v8::Object>> FindLiveObjects(
+    [[maybe_unused]] v8::Isolate* isolate,
+    [[maybe_unused]] Test filter) {
+  std::vector<v8::Global<v8::Object>> found;
+#if GT_V8_AT_LEAST(12, 4)
+  struct Predicate final : v8::QueryObjectPredicate {
+    explicit Predicate(Test* accepts) : accepts(accepts) {}
+    bool Filter(v8::Local<v8::Object> object) override {
+      return (*accepts)(object);
+    }
+    Test* accepts;
+  } predicate(&filter);
+  isolate->GetHeapProfiler()->QueryObjects(isolate->GetCurrentContext(),
+                                           &predicate, &found);
+#endif
+  return found;
+}
+
+inline bool IsUsingDeclaration(
+    [[maybe_unused]] v8::Isolate::UseCounterFeature feature) {
+#if GT_V8_AT_LEAST(13, 6)
+  return feature == v8::Isolate::kExplicitResourceManagement;
+#else
+  return false;
 #endif
 }
 

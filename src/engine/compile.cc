@@ -41,7 +41,8 @@ class CacheEntry {
   // For a ScriptCompiler::Source to own.
   ScriptCompiler::CachedData* NewCode() const {
     gt_bytes* code = source_ ? source_->code[kind_].load() : nullptr;
-    if (!code)
+    // A template's source is parsed, since only that tells what it uses.
+    if (!code || (engine_->draft && engine_->core))
       return nullptr;
     return new (std::nothrow)
         ScriptCompiler::CachedData(code->bytes, static_cast<int>(code->size));

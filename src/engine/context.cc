@@ -8,6 +8,7 @@
 #include "engine/host_flags.h"
 #include "engine/modules.h"
 #include "engine/natives.h"
+#include "engine/saving.h"
 
 namespace gt {
 namespace {
@@ -193,7 +194,9 @@ bool SetUp(gt_engine_context* self, bool warm) {
   Entered entered(self);
   v8::TryCatch ignored(isolate);
   GuardCompilation(isolate, entered.context());
-  if (!HideExtensions(isolate, entered.context(), engine->image->global_count))
+  // A template's guest does that and the rest in its first task, under limits.
+  if (!engine->image->is_template &&
+      !HideExtensions(isolate, entered.context(), engine->image->global_count))
     return false;
   if (!engine->image->state.empty()) {
     SavedState state(entered.context(), engine->image->state);
@@ -206,7 +209,7 @@ bool SetUp(gt_engine_context* self, bool warm) {
       (void)self->codec.Find(hook).IsEmpty();
   }
   // V8 adds some built-ins only to a context that will not be saved.
-  if (engine->draft)
+  if (engine->draft || engine->image->is_template)
     return true;
   Local<Value> flags[] = {v8::Boolean::New(isolate, engine->shared),
                           v8::Boolean::New(isolate, warm)};
@@ -225,6 +228,11 @@ MaybeLocal<v8::Context> NewContext(gt_engine* engine,
 bool Route(gt_engine_context* self, const gt_frame* frame) {
   if (frame->header.kind == GT_FRAME_CALL)
     return self->direct_calls.Serve(self->guest, frame);
+  if (frame->header.kind == GT_FRAME_PRELUDE_STEP)
+    return !self->codec
+                .Call(Hook::kPreludeStep,
+                      {FromId(self->engine->isolate, frame->header.id)})
+                .IsEmpty();
   Unpacked unpacked;
   if (!self->codec.Unpack(frame, 0, &unpacked))
     return false;
@@ -277,6 +285,7 @@ gt_engine_context* gt_engine_context_new(gt_engine* engine, bool warm) {
 bool gt_engine_context_is_sound(gt_engine_context* self) {
   Entered entered(self);
   v8::TryCatch ignored(self->engine->isolate);
+  NoteFinishedBuiltIns(self);
   Local<Value> verdict;
   return self->codec.Call(Hook::kIsSound, {}).ToLocal(&verdict) &&
          verdict->IsTrue();

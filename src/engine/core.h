@@ -13,6 +13,7 @@ extern "C" {
 #include "core/guest/invocation.h"
 #include "core/guest/job.h"
 #include "core/guest/loading.h"
+#include "core/guest/prelude.h"
 #include "core/guest/registry.h"
 #include "core/guest/task.h"
 #include "core/guest/timer.h"

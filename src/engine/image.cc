@@ -107,5 +107,10 @@ gt_resource* gt_engine_save(gt_engine* engine, gt_engine_context* context) {
   image->own_snapshot = CreateBlob(engine, context);
   image->own_bytes.reset(image->own_snapshot.data);
   image->snapshot = &image->own_snapshot;
-  return image->own_bytes ? ImageBox::New(GT_RESOURCE_IMAGE, image) : nullptr;
+  image->is_template = engine->core != nullptr;
+  gt_resource* box =
+      image->own_bytes ? ImageBox::New(GT_RESOURCE_IMAGE, image) : nullptr;
+  if (box)
+    box->bytes.size = image->own_snapshot.raw_size;
+  return box;
 }

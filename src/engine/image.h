@@ -35,6 +35,7 @@ struct Image {
   // What saved_state.h wrote. Empty if the image holds no guest's context.
   std::vector<uint64_t> state;
   uint32_t global_count = 0;  // Of that context's enumerable globals.
+  bool is_template = false;   // A guest's own code has run in that context.
 };
 
 // The core holds one as a resource.

@@ -8,6 +8,7 @@
 
 #include "engine/context.h"
 #include "engine/modules.h"
+#include "engine/saving.h"
 #include "engine/snapshot.h"
 
 namespace gt {
@@ -180,6 +181,8 @@ gt_engine* gt_engine_new(gt_isolate* core,
   isolate->AddGCEpilogueCallback(OnCollected, engine);
   ListenForErrors(isolate);
   ListenForImports(isolate);
+  if (engine->draft && core)
+    WatchForUnsavableCode(isolate);
   return engine;
 }
 

@@ -23,6 +23,7 @@ struct gt_engine final : node::IsolatePlatformDelegate {
   // Only if it is to be saved.
   std::shared_ptr<gt::Image> draft;
   std::unique_ptr<v8::SnapshotCreator> creator;
+  bool is_testing_trap = false;  // saving.cc's.
   std::shared_ptr<gt::Allocator> allocator;
   gt::OffHeapCharges off_heap;
   std::shared_ptr<v8::TaskRunner> runner;

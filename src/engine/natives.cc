@@ -6,6 +6,7 @@
 #include "engine/guards.h"
 #include "engine/modules.h"
 #include "engine/node_natives.h"
+#include "engine/saving.h"
 #include "engine/value_types.h"
 #include "engine/web.h"
 
@@ -309,8 +310,9 @@ const NativeList& AllNatives() {
   // Never freed: an abandoned thread may outlive the static destructors.
   static const NativeList* all = [] {
     auto* list = new NativeList;
-    for (const NativeList& part : {CoreNatives(), ModuleNatives(),
-                                   GuardNatives(), WebNatives(), NodeNatives()})
+    for (const NativeList& part :
+         {CoreNatives(), ModuleNatives(), GuardNatives(), WebNatives(),
+          NodeNatives(), SavingNatives()})
       list->insert(list->end(), part.begin(), part.end());
     return list;
   }();
@@ -331,6 +333,7 @@ void ListNativeAddresses(std::vector<intptr_t>* addresses) {
   for (const NativeFunction& each : AllNatives())
     addresses->push_back(reinterpret_cast<intptr_t>(each.callback));
   addresses->push_back(reinterpret_cast<intptr_t>(GetLazyGlobal));
+  addresses->push_back(TrapAddress());
 }
 
 void MakeNative(const Arguments& args) {

@@ -189,7 +189,6 @@ bool ToArgument(const Arguments& info,
   return true;
 }
 
-// A service's function has this data: its index, and the checkpoint.
 struct ServiceRun {
   v8::Isolate* isolate;
   v8::Local<v8::Context> context;
@@ -197,7 +196,8 @@ struct ServiceRun {
   bool stopped;
 };
 
-// The checkpoint is the runtime's, and empty, so no buffer can be detached.
+// Calling a function is how native code lets V8 preempt or stop the guest. The
+// checkpoint is the runtime's, and empty, so no buffer can be detached.
 bool Proceed(void* argument) {
   auto* run = static_cast<ServiceRun*>(argument);
   v8::HandleScope scope(run->isolate);
@@ -231,18 +231,17 @@ void CloseWebHandle(const Arguments& info) {
 void RunService(const Arguments& info) {
   v8::Isolate* isolate = info.GetIsolate();
   v8::Local<v8::Context> context = isolate->GetCurrentContext();
-  v8::Local<v8::Array> data = info.Data().As<v8::Array>();
-  v8::Local<v8::Value> index;
-  v8::Local<v8::Value> checkpoint;
-  if (!data->Get(context, 0).ToLocal(&index) ||
-      !data->Get(context, 1).ToLocal(&checkpoint))
+  gt_engine_context* self = ContextOf(isolate);
+  v8::Local<v8::Function> checkpoint;
+  if (!self || !self->codec.Find(Hook::kNothing).ToLocal(&checkpoint))
     return;
-  const gt_service* service = &gt_services[index.As<v8::Uint32>()->Value()];
+  const gt_service* service =
+      &gt_services[info.Data().As<v8::Uint32>()->Value()];
 
   WebHandles* handles = HandlesOf(isolate);
   if (!handles)
     return;
-  ServiceRun run = {isolate, context, checkpoint.As<v8::Function>(), false};
+  ServiceRun run = {isolate, context, checkpoint, false};
   gt_service_call call = {{}, Proceed, &run, handles->get()};
   for (int i = 0; service->signature[i]; i++) {
     if (!ToArgument(info, i, service->signature[i], &call.arguments[i]))
@@ -255,11 +254,13 @@ void RunService(const Arguments& info) {
     info.GetReturnValue().Set(result);
 }
 
+// `data` is a number, since V8 saves it with the isolate and not the context.
+// An object there would have the whole context saved twice, which V8 cannot do.
 bool Define(v8::Isolate* isolate,
             v8::Local<v8::Object> target,
             const char* name,
             v8::FunctionCallback callback,
-            v8::Local<v8::Value> data = {}) {
+            v8::Local<v8::Integer> data = {}) {
   v8::Local<v8::Context> context = isolate->GetCurrentContext();
   v8::Local<v8::String> key;
   v8::Local<v8::Function> function;
@@ -285,10 +286,8 @@ constexpr struct {
     {"updateUrl", UpdateUrl},
 };
 
-// (checkpoint): the object that lib/guest/web/services.js describes.
+// The object that lib/guest/web/services.js describes.
 void NewWebNative(const Arguments& info) {
-  if (!info[0]->IsFunction())
-    return ThrowBadArgument(info);
   v8::Isolate* isolate = info.GetIsolate();
   v8::Local<v8::Object> web = v8::Object::New(isolate);
   for (const auto& function : kFunctions) {
@@ -296,10 +295,8 @@ void NewWebNative(const Arguments& info) {
       return;
   }
   for (uint32_t i = 0; i < gt_service_count; i++) {
-    v8::Local<v8::Value> data[] = {v8::Integer::NewFromUnsigned(isolate, i),
-                                   info[0]};
     if (!Define(isolate, web, gt_services[i].name, RunService,
-                v8::Array::New(isolate, data, 2)))
+                v8::Integer::NewFromUnsigned(isolate, i)))
       return;
   }
   info.GetReturnValue().Set(web);

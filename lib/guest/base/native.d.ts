@@ -51,7 +51,7 @@ export function allowCodeGeneration(strings: boolean, wasm: boolean): void;
 /** An empty one, to find its class by. */
 export function newSharedBuffer(): SharedArrayBuffer;
 /** Makes the object that web/services.js describes. */
-export function web(checkpoint: () => void): object;
+export function web(): object;
 /** Tells proxies, promises by state, weak collections and boxed values from other objects. */
 export function peek(value: object): [kind: string, contents: unknown];
 export function typeOf(value: object): string;
@@ -89,3 +89,17 @@ export function findBytes(
 ): number;
 /** What V8 knows a value to be, as util.types names it. Empty for an ordinary one. */
 export function classOf(value: unknown): string;
+// For saving.js.
+/** Stops a guest that is to be saved, so that its template replays. In any other it does nothing. */
+export function refuseToSave(reason: string): void;
+/** Defines a property that refuses for this reason when it is read. */
+export function setTrap(owner: object, key: PropertyKey, reason: string): void;
+export function isTrap(owner: object, key: PropertyKey): boolean;
+/** Undefined for what is no regular expression. */
+export function hasUnicodeSets(value: unknown): boolean | undefined;
+/** What built-ins.js listed in a context that was not to be saved. */
+export function finishedBuiltIns(): string | undefined;
+/** Calls `visit` with each object that has a `stack`. */
+export function visitStackHolders(visit: (holder: object) => void): void;
+/** The last check: has the guest saved, or refuses. */
+export function checkHeap(): void;

@@ -44,7 +44,7 @@ class Performance extends EventTarget {
   }
 
   get timeOrigin() {
-    return this.#origin;
+    return this.#origin();
   }
 
   now() {
@@ -114,7 +114,7 @@ class Performance extends EventTarget {
   }
 
   toJSON() {
-    return { timeOrigin: this.#origin };
+    return { timeOrigin: this.#origin() };
   }
 }
 defineInterface(Performance, 'timeOrigin');

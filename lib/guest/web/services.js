@@ -68,7 +68,4 @@ const native = require('../base/native');
  * @property {(data: Uint8Array, sum: Uint32Array) => number} crc32 Goes on from `sum`, and updates it.
  */
 
-// Calling a function is how native code lets V8 preempt or stop the guest.
-const checkpoint = () => {};
-
-module.exports = /** @type {WebNative} */ (native.web(checkpoint));
+module.exports = /** @type {WebNative} */ (native.web());

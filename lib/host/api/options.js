@@ -12,7 +12,16 @@ const { invalidType } = require('../../rpc/errors');
 const { toTransferList } = require('../../rpc/outgoing');
 const { HostService } = require('../../rpc/protocol');
 const { SourceMaps } = require('../services/source-maps');
+const { isSource, sourceText } = require('../services/source-text');
 const { knownOptions, number, ofType, oneOf, optional } = require('../validation/validate');
+
+/** @typedef {ReturnType<typeof readThreadOptions> & import('../tiers/isolation').FromTemplate} Settings */
+
+/** @param {unknown} source */
+function readSource(source) {
+  if (!isSource(source)) throw invalidType('source', 'a string or bytes', source);
+  return sourceText(source, 'The source');
+}
 
 /** @param {unknown} value */
 function readThreadOptions(value) {
@@ -72,4 +81,4 @@ function readPostOptions(value) {
   return toTransferList(value);
 }
 
-module.exports = { readCallOptions, readPostOptions, readThreadOptions };
+module.exports = { readCallOptions, readPostOptions, readSource, readThreadOptions };

@@ -25,6 +25,7 @@ const { callStopError, guestStopError, isLimit, leftoverStopError } = require('.
  * @property {(error: Error) => void} leftoverStopped Code that a call left running passed that call's budget.
  * @property {(reason: number, abandoned: boolean) => void} stopped
  * @property {(code: number) => void} exit
+ * @property {((outcome: number) => void) | undefined} preludeOver For a template's guest.
  * @property {(stack: string) => string} mapStack
  */
 
@@ -154,6 +155,8 @@ class Connection extends Caller {
         return undefined;
       case Kind.STALL:
         return listener.stall(detail / 1000);
+      case Kind.PRELUDE_OVER:
+        return listener.preludeOver?.(detail);
       case Kind.STOPPED:
         this.#noteStop(detail, value);
         // A blocked caller gets an early copy of this frame. The events wait for the original.

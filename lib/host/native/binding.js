@@ -22,9 +22,12 @@ const { loadBinary } = require('./binary');
  * @property {(pathPrefix: string) => boolean} hasLibraryFrom
  * @property {(variables: string) => boolean} prepareLaunch
  * @property {(pool: object) => string} launchFailure
- * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...config: Config) => Link | number} spawn
+ * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...rest: [...Config, template?: object, role?: number]) => Link | number} spawn
  * @property {(...config: Config) => object | number} newSharedIsolate
  * @property {Binding['spawn']} spawnInHelper Takes the pool of helpers in place of an isolate group.
+ * @property {() => object | number} newTemplate
+ * @property {(recorded: Link) => boolean} sealTemplate
+ * @property {(template: object) => void} closeTemplate
  * @property {Binding['spawn']} spill As spawnInHelper, in a helper that the core chooses.
  * @property {() => import('../tiers/spill').Cause} lastShortage Once spawn has had no room.
  * @property {boolean} hasHelpers

@@ -18,7 +18,7 @@ const { applyV8Workarounds } = require('./v8-workarounds');
 
 /** @typedef {(kind: number, flags: number, id: number, target: number, detail: number, invocation: number, value: any, references: object[] | undefined) => void} FrameHandler */
 
-/** By link id, until they exit. @type {Map<number, import('../calls/connection').Connection>} */
+/** By link id, until they exit. A template's guest may have a Standby here. @type {Map<number, import('../calls/connection').Connection>} */
 const connections = new Map();
 /** For frames on the host's own link, by Kind. @type {Record<number, FrameHandler>} */
 let ownHandlers = {};

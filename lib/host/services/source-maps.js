@@ -58,6 +58,8 @@ class SourceMaps {
   #aliases;
   /** @type {ReadMap | undefined} */
   readMap;
+  /** Those of the guest's template. @type {SourceMaps | undefined} */
+  inherited;
   #encoded = 0;
   #mappings = 0;
 
@@ -112,7 +114,10 @@ class SourceMaps {
       ({ line, column, map: new TraceMap({ version: 3, mappings, sources, sourceRoot: sourceRoot ?? '', names: [] }, base) }));
   }
 
-  /** @param {string} frame `name (file:line:column)`, or just the place. */
+  /**
+   * @param {string} frame `name (file:line:column)`, or just the place.
+   * @returns {string}
+   */
   #mapFrame(frame) {
     const position = /:(\d{1,9}):(\d{1,9})(\)?)$/.exec(frame.slice(-24));
     if (!position) return frame;
@@ -121,6 +126,7 @@ class SourceMaps {
     try {
       const name = frame.slice(start, -whole.length);
       const entry = this.#aliases?.get(name) ?? this.#entries?.get(name);
+      if (!entry && this.inherited) return this.inherited.#mapFrame(frame);
       if (entry?.url) this.#read(entry);
       const place = entry && originalPlace(entry.sections, Number(line) - 1, Number(column) - 1);
       return place ? frame.slice(0, start) + place + bracket : frame;
@@ -130,9 +136,12 @@ class SourceMaps {
     }
   }
 
-  /** @param {string} stack */
+  /**
+   * @param {string} stack
+   * @returns {string}
+   */
   apply(stack) {
-    if (!this.#entries?.size) return stack;
+    if (!this.#entries?.size) return this.inherited?.apply(stack) ?? stack;
     const parts = stack.split(FRAME, MAX_FRAMES + 1);
     const rest = stack.slice(parts.join(FRAME).length);
     return parts.map((part, i) => (i ? this.#mapFrame(part) : part)).join(FRAME) + rest;

@@ -8,7 +8,8 @@ const { invalidType, invalidValue, statusError } = require('../../rpc/errors');
 const { Status } = require('../../rpc/protocol');
 const { knownOptions } = require('../validation/validate');
 
-/** @typedef {import('../validation/resource-limits').Limits} Limits */
+/** The core's template, and what the guest is to it. @typedef {{ template?: object, role?: number }} FromTemplate */
+/** @typedef {import('../validation/resource-limits').Limits & FromTemplate} Limits */
 /** @typedef {import('../native/binding').Link | number} Spawned A link, or else a Status. */
 
 /**
@@ -29,14 +30,16 @@ const tierOf = new WeakMap();
  * @param {Limits} limits
  * @param {object} [group]
  */
-const spawnInIsolate = (shared, id, limits, group) => binding.spawn(id, limits.queued, limits.taskCpuMs, limits.cpuMs, shared, ...limits.memory, group);
+const spawnInIsolate = (shared, id, limits, group) =>
+  binding.spawn(id, limits.queued, limits.taskCpuMs, limits.cpuMs, shared, ...limits.memory, group, limits.template, limits.role);
 
 /**
  * @param {object | undefined} shared A shared helper.
  * @param {number} id
  * @param {Limits} limits
  */
-const spawnInHelper = (shared, id, limits) => binding.spawnInHelper(id, limits.queued, limits.taskCpuMs, limits.cpuMs, shared, ...limits.memory, helperPool());
+const spawnInHelper = (shared, id, limits) =>
+  binding.spawnInHelper(id, limits.queued, limits.taskCpuMs, limits.cpuMs, shared, ...limits.memory, helperPool(), limits.template, limits.role);
 
 /**
  * A guest that sets no CPU limits takes those of its SharedIsolate or SharedProcess.
@@ -103,18 +106,21 @@ function readIsolation({ isolation, isolateGroup = 'default' }, limits) {
   return tier;
 }
 
+/** @typedef {{ id: number, link: import('../native/binding').Link, isolation: Tier['name'], spillCause?: import('./spill').Cause }} Placed */
+
 /**
  * Starts a guest, and says where it runs.
  * @param {number} id
- * @param {{ tier: Tier, limits: Limits, group: object | undefined }} settings
- * @returns {{ link: import('../native/binding').Link, isolation: Tier['name'], spillCause?: import('./spill').Cause }}
+ * @param {{ tier: Tier, limits: Limits, group: object | undefined } & FromTemplate} settings
+ * @returns {Placed}
  */
-function place(id, { tier, limits, group }) {
+function place(id, { tier, limits, group, template, role }) {
+  if (template) limits = { ...limits, template, role };
   const asked = tier.spawn(id, limits, group);
   const spilled = asked === Status.CAPACITY && tier.spills ? spill(id, limits) : undefined;
   const link = spilled?.link ?? asked;
   if (typeof link === 'number') throw statusError(link === Status.CLOSED ? Status.CAPACITY : link);
-  return { link, isolation: spilled ? 'shared-process' : tier.name, spillCause: spilled?.cause };
+  return { id, link, isolation: spilled ? 'shared-process' : tier.name, spillCause: spilled?.cause };
 }
 
 module.exports = { SharedIsolate, SharedProcess, place, readIsolation };

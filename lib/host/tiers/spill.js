@@ -32,11 +32,11 @@ function helpersFor(cause) {
 
 /**
  * @param {number} id
- * @param {import('../validation/resource-limits').Limits} limits
+ * @param {import('./isolation').Limits} limits
  */
 function spill(id, limits) {
   const cause = binding.lastShortage();
-  const link = binding.spill(id, limits.queued, limits.taskCpuMs, limits.cpuMs, undefined, ...limits.memory, helpersFor(cause));
+  const link = binding.spill(id, limits.queued, limits.taskCpuMs, limits.cpuMs, undefined, ...limits.memory, helpersFor(cause), limits.template, limits.role);
   if (link === Status.CAPACITY) throw threadError('CAPACITY', `${noRoom(cause)}. Nor is there room in a helper process, or for another`);
   return { link, cause };
 }

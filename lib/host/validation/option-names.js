@@ -39,7 +39,7 @@ const OPTIONS = {
   },
   codeGeneration: { place: "a guest's codeGeneration", names: ['strings', 'wasm'] },
   call: { place: 'the options of a call', names: [...CALL_LIMITS, 'transfer'] },
-  evaluate: { place: 'the options of evaluate()', names: [...CALL_LIMITS, 'transfer', 'filename'] },
+  evaluate: { place: 'the options of evaluate()', names: [...CALL_LIMITS, 'transfer', 'filename', 'bindings'] },
   fetch: { place: 'the options of fetch()', names: CALL_LIMITS },
   close: { place: 'the options of close()', names: ['timeoutMs'] },
   postMessage: { place: 'the options of postMessage()', names: ['transfer'] },
@@ -48,9 +48,19 @@ const OPTIONS = {
   warmPool: { place: 'the options of setWarmPoolSize()', names: ['resourceLimits', 'isolateGroup', 'isolation'] },
   stallPolicy: { place: 'the options of setStallPolicy()', names: ['timeoutMs', 'extraThreads', 'fallbackAction', 'onstall'] },
   unresponsive: { place: 'the options of setUnresponsiveTimeouts()', names: ['gracePeriodMs', 'abortTimeoutMs'] },
+  // These three are filled in below.
+  templateStart: { place: 'the options of template.start()', names: /** @type {string[]} */ ([]) },
+  templateCall: { place: 'the options of template.call()', names: /** @type {string[]} */ ([]) },
+  templateEvaluate: { place: 'the options of template.evaluate()', names: /** @type {string[]} */ ([]) },
   // The web's fetch() takes these beside the URL.
   request: { place: 'new Request(url, init)', names: ['method', 'headers', 'body'] },
 };
+
+/** The options of a guest that its source's top level cannot have seen. */
+const OF_EACH_GUEST = ['env', 'console', 'fetch', 'resourceLimits', 'callLimits', 'broadcastScopes', 'isolation'];
+OPTIONS.templateStart.names = OPTIONS.thread.names.filter((name) => OF_EACH_GUEST.includes(name));
+OPTIONS.templateCall.names = [...OPTIONS.templateStart.names, ...OPTIONS.call.names];
+OPTIONS.templateEvaluate.names = [...OPTIONS.templateStart.names, ...OPTIONS.evaluate.names];
 
 /**
  * Leaves out the words that say only that it is a limit, so that `memoryLimit` is near `maxMemoryMb`.

@@ -133,9 +133,9 @@ static void wait_until_idle(void) {
     uv_cond_wait(&base.idle, &base.lock.mutex);
 }
 
-static void note_isolate(void) {
+static void note_isolate(bool needs_image) {
   gt_lock_take(&base.lock);
-  bool waits = base.mode == GT_IMAGE_ALWAYS;
+  bool waits = base.mode == GT_IMAGE_ALWAYS || needs_image;
   bool is_wanted = ++base.isolates > kIsolatesBefore || waits;
   if (is_wanted && !base.is_deriving && base.state == GT_IMAGE_PENDING) {
     uv_thread_t thread;
@@ -155,7 +155,7 @@ gt_resource* gt_base_image_for(const gt_isolate_config* config) {
   if (config->group)
     return NULL;
   if (base.state == GT_IMAGE_PENDING)
-    note_isolate();
+    note_isolate(config->is_for_saving);
   return base.state == GT_IMAGE_READY ? base.image : NULL;
 }
 

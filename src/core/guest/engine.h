@@ -42,7 +42,7 @@ size_t gt_engine_most_isolates(void);
 bool gt_engine_can_save(void);
 // Makes an image of an engine that is for saving, outside gt_engine_enter(). It
 // takes the engine's one context, if any, which must have no microtasks. Only
-// gt_engine_free() may follow. NULL on failure.
+// gt_engine_free() may follow. NULL on failure. Its `bytes` give its size.
 gt_resource* gt_engine_save(gt_engine* engine, gt_engine_context* context);
 
 // ---- Only inside gt_engine_enter().

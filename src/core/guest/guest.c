@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/guest/invocation.h"
+#include "core/guest/prelude.h"
 #include "core/guest/timer.h"
 #include "core/sched/scheduler.h"
 
@@ -88,7 +89,16 @@ bool gt_guest_enqueue(gt_guest* guest, gt_frame* frame) {
   return true;
 }
 
-static bool is_held(gt_mail_hold hold, gt_frame_kind kind) {
+static bool is_held(const gt_guest* guest, const gt_frame_header* header) {
+  gt_frame_kind kind = header->kind;
+  bool is_from_host =
+      kind == GT_FRAME_MESSAGE || kind == GT_FRAME_CALL ||
+      kind == GT_FRAME_CLOSE || kind == GT_FRAME_RELEASE ||
+      kind == GT_FRAME_ABORT ||
+      (kind == GT_FRAME_START && header->detail != GT_REPLAYED_START);
+  if (guest->locked.is_in_prelude && is_from_host)
+    return true;
+  gt_mail_hold hold = guest->locked.hold;
   if (hold == GT_HOLD_ALL_BUT_ANSWERS)
     return kind != GT_FRAME_RESULT && kind != GT_FRAME_TIMER;
   return hold == GT_HOLD_MESSAGES && kind == GT_FRAME_MESSAGE;
@@ -98,7 +108,7 @@ gt_frame* gt_guest_next_frame(gt_guest* guest) {
   GT_ASSERT(gt_holds(&guest->isolate->lock));
   gt_frame* frame;
   while ((frame = gt_frame_queue_shift(&guest->locked.mailbox)) &&
-         is_held(guest->locked.hold, frame->header.kind))
+         is_held(guest, &frame->header))
     gt_frame_queue_push(&guest->locked.held, frame);
   return frame;
 }
@@ -305,6 +315,8 @@ void gt_guest_tear_down(gt_guest* guest) {
   gt_guest_announce_exit(guest, false);
   gt_timers_free(guest);
   gt_invocations_free(guest);
+  gt_prelude_free(guest->own.prelude);
+  guest->own.prelude = NULL;
   if (guest->own.context)
     gt_engine_context_free(guest->own.context);
   guest->own.context = NULL;

@@ -11,6 +11,11 @@
 #include "core/message/handoff.h"
 #include "core/util/table.h"
 
+typedef struct gt_prelude gt_prelude;
+
+// The `detail` of a GT_FRAME_START that comes from a template's recording.
+enum { GT_REPLAYED_START = 1 };
+
 // The guest's way out. In this process that is its host's link (link.h).
 typedef struct gt_outlet gt_outlet;
 typedef struct {
@@ -94,6 +99,7 @@ typedef struct {
   // writes it, and so may read it without the lock.
   uint64_t awaited_call;
   gt_mail_hold hold;
+  bool is_in_prelude;  // Which holds back what the host sends: prelude.h.
   bool announced;
 } gt_guest_locked;
 
@@ -130,6 +136,7 @@ typedef struct {
 // holds its lock may read these.
 typedef struct {
   gt_engine_context* context;
+  gt_prelude* prelude;  // NULL once it is over, or for a guest of no template.
   gt_task task;
   gt_guest_timers timers;
   gt_guest_invocations invocations;
@@ -139,7 +146,7 @@ typedef struct {
   uint64_t excused;  // CPU time spent loading its runtime. See loading.h.
   gt_loss loss;      // The worst since its runtime was last told.
   bool close_after_task;
-  char* where;  // Its stack when it ran out of CPU.
+  char* where;  // Its stack when it ran out of CPU, or why it was not saved.
 } gt_guest_owned;
 
 struct gt_guest {
@@ -149,7 +156,7 @@ struct gt_guest {
   // guest holds the outlet too.
   gt_outlet* outlet;
   GT_ATOMIC(unsigned) outlet_holds;
-  gt_cpu_limits cpu_limits;
+  gt_cpu_limits cpu_limits;  // A prelude changes them, between tasks.
 
   gt_guest_atomics atomic;
   // Gives a frame straight to a carrier that spins for this guest's next one.

@@ -18,6 +18,8 @@ gt_status gt_isolate_new(const gt_isolate_config* config, gt_isolate** out) {
   isolate->config = *config;
   if (config->group)
     gt_resource_retain(config->group);
+  if (config->image)
+    gt_resource_retain(config->image);
   gt_list_init(&isolate->in_registry);
   gt_runnable_init(&isolate->runnable);
   gt_list_init(&isolate->guests);
@@ -43,6 +45,7 @@ void gt_isolate_release(gt_isolate* isolate) {
   if (--isolate->refs != 0)
     return;
   gt_resource_release(isolate->config.group);
+  gt_resource_release(isolate->config.image);
   gt_memory_release(isolate->memory);
   gt_lock_destroy(&isolate->lock);
   free(isolate);
@@ -155,6 +158,9 @@ void gt_isolate_dispose(gt_isolate* isolate) {
     gt_engine_free(isolate->engine);
   isolate->engine = NULL;
   isolate->warm_context = NULL;
+  // The record may outlive the engine by far.
+  gt_resource_release(isolate->config.image);
+  isolate->config.image = NULL;
 
   gt_lock_take(&isolate->lock);
   isolate->state = GT_ISOLATE_GONE;

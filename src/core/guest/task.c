@@ -4,6 +4,7 @@
 
 #include "core/guest/closing.h"
 #include "core/guest/invocation.h"
+#include "core/guest/prelude.h"
 #include "core/guest/timer.h"
 #include "core/os/region.h"
 #include "core/sched/scheduler.h"
@@ -69,10 +70,10 @@ static void catch_up_with_region(gt_isolate* isolate) {
   gt_engine_forget_time_zone(isolate->engine);
 }
 
-static void begin(gt_runner* self,
-                  gt_guest* guest,
-                  uint64_t invocation,
-                  bool wakes_dormant) {
+static void publish(gt_runner* self,
+                    gt_guest* guest,
+                    uint64_t invocation,
+                    bool wakes_dormant) {
   GT_ASSERT(!self->task.isolate && (!guest || self->isolate->running == guest));
   uint64_t now = uv_hrtime();
   uint64_t cpu = gt_carrier_cpu(&self->carrier, now);
@@ -108,6 +109,13 @@ static void begin(gt_runner* self,
   if (guest && guest->atomic.has_cancels)
     self->task.sampled = true;
   gt_lock_release(&self->lock);
+}
+
+static void begin(gt_runner* self,
+                  gt_guest* guest,
+                  uint64_t invocation,
+                  bool wakes_dormant) {
+  publish(self, guest, invocation, wakes_dormant);
   // After the task is published: a later change of zone then interrupts it.
   catch_up_with_region(self->isolate);
   GT_ASSERT(may_run_code(self));
@@ -202,6 +210,8 @@ static void note_question(gt_guest* guest, const gt_frame_header* question) {
 }
 
 static void note_answer(gt_guest* guest, const gt_frame_header* answer) {
+  if (guest->own.prelude && answer->kind == GT_FRAME_RESULT)
+    gt_prelude_note_answer(guest);
   if (answer->invocation == GT_TOP_LEVEL)
     guest->own.top_level.answers_due -= answer->kind == GT_FRAME_RESULT;
   else
@@ -329,6 +339,14 @@ uint64_t gt_task_run_job(gt_runner* self, gt_guest* guest, gt_engine_job* job) {
 uint64_t gt_task_collect(gt_runner* self) {
   begin(self, NULL, 0, false);
   gt_engine_measure(self->isolate->engine, true);
+  return end(self, NULL);
+}
+
+uint64_t gt_task_watch(gt_runner* self,
+                       void (*work)(gt_guest*),
+                       gt_guest* guest) {
+  publish(self, NULL, 0, false);
+  work(guest);
   return end(self, NULL);
 }
 
@@ -463,6 +481,12 @@ static gt_status send_result(gt_guest* guest,
   return status;
 }
 
+static gt_status send_out(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
+  return guest->own.prelude
+             ? gt_prelude_send(guest, frame, reply)
+             : guest->outlet->methods->send(guest->outlet, frame, reply);
+}
+
 static gt_status send_question(gt_guest* guest,
                                gt_frame* frame,
                                gt_frame** reply) {
@@ -477,7 +501,7 @@ static gt_status send_question(gt_guest* guest,
   bool blocks = header.kind == GT_FRAME_CALL && (header.flags & GT_FLAG_SYNC);
   if (blocks)
     gt_guest_set_awaited_call(guest, header.id);
-  gt_status status = guest->outlet->methods->send(guest->outlet, frame, reply);
+  gt_status status = send_out(guest, frame, reply);
   if (status == GT_OK && !blocks && !*reply && !(header.flags & GT_FLAG_MORE))
     note_question(guest, &header);
   return status;
@@ -505,7 +529,7 @@ gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
     watch_queue(guest, frame);
   if (is_question(frame->header.kind))
     return send_question(guest, frame, reply);
-  return guest->outlet->methods->send(guest->outlet, frame, reply);
+  return send_out(guest, frame, reply);
 }
 
 static bool has_news(void* argument) {

@@ -11,6 +11,12 @@ uint64_t gt_task_deliver(gt_runner* self, gt_guest* guest, gt_frame* frame);
 uint64_t gt_task_run_job(gt_runner* self, gt_guest* guest, gt_engine_job* job);
 // A full collection, charged to no guest. As a task, it can lose its slot.
 uint64_t gt_task_collect(gt_runner* self);
+// The engine's own work on a guest's heap, inside the engine or not. It is
+// charged to no guest. As a task it can lose its slot, and a crash in it ends
+// only the isolate.
+uint64_t gt_task_watch(gt_runner* self,
+                       void (*work)(gt_guest*),
+                       gt_guest* guest);
 
 // ---- For the engine.
 

@@ -31,6 +31,7 @@ typedef struct {
   timer_state state;
   uint64_t last_open;  // The newest call when it fell dormant.
   bool is_background;
+  bool is_immediate;
   gt_invocation* invocation;  // With a reference; and its work, while LIVE.
   gt_list node;  // In that invocation's list, or else among the dormant.
 } timer;
@@ -146,6 +147,7 @@ gt_status gt_timer_start(gt_guest* guest,
   self->id = ++guest->own.timers.last_id;
   self->period = kind == GT_TIMER_REPEATING ? gt_max(delay, GT_MS) : 0;
   self->is_background = kind == GT_TIMER_BACKGROUND;
+  self->is_immediate = kind == GT_TIMER_ONCE && delay <= GT_MS;
   gt_list_init(&self->node);
   guest->atomic.timer_count++;
   guest->own.timers.background_count += self->is_background;
@@ -220,6 +222,16 @@ void gt_timers_end_task(gt_guest* guest) {
       rearm(self, self->alarm.due);
     self->state = DORMANT;
   }
+}
+
+bool gt_timers_are_all_immediate(const gt_guest* guest) {
+  const gt_table* timers = &guest->own.timers.by_id;
+  for (size_t i = 0; i < timers->capacity; i++) {
+    const timer* each = timers->entries[i].value;
+    if (each && !each->is_immediate)
+      return false;
+  }
+  return timers->count != 0;
 }
 
 void gt_timers_free(gt_guest* guest) {

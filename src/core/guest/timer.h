@@ -25,6 +25,8 @@ bool gt_timer_begin_tick(gt_guest* guest, gt_frame* frame);
 void gt_timers_cancel(gt_list* timers);
 // After each task: fires the overdue dormant ones, if a call now waits.
 void gt_timers_end_task(gt_guest* guest);
+// Whether it has timers, and all were set with no delay and run once.
+bool gt_timers_are_all_immediate(const gt_guest* guest);
 void gt_timers_free(gt_guest* guest);
 // Across the process, but for dormant ones. From any thread.
 size_t gt_timers_total(void);

@@ -2,6 +2,7 @@
 
 #include "core/guest/base_image.h"
 #include "core/guest/job.h"
+#include "core/guest/prelude.h"
 #include "core/guest/registry.h"
 #include "core/guest/task.h"
 #include "core/sched/scheduler.h"
@@ -22,14 +23,22 @@ static gt_guest* first_guest(gt_isolate* isolate) {
   return GT_CONTAINER_OF(isolate->guests.next, gt_guest, locked.in_isolate);
 }
 
-static bool ensure_context(gt_guest* guest) {
-  if (guest->own.context)
-    return true;
+static void make_context(gt_guest* guest) {
   gt_isolate* isolate = guest->isolate;
   guest->own.context = isolate->warm_context
                            ? isolate->warm_context
                            : gt_engine_context_new(isolate->engine, false);
   isolate->warm_context = NULL;
+}
+
+static bool ensure_context(turn* self, gt_guest* guest) {
+  if (guest->own.context)
+    return true;
+  // A template's image holds whatever its source made.
+  if (guest->own.prelude && gt_prelude_restores(guest))
+    self->cpu_used += gt_task_watch(self->runner, make_context, guest);
+  else
+    make_context(guest);
   if (guest->own.context)
     gt_engine_context_bind(guest->own.context, guest);
   else
@@ -44,7 +53,8 @@ static void serve_job(turn* self) {
             gt_isolate_is_mine(self->isolate));
   gt_isolate* isolate = self->isolate;
   gt_engine_job* job = gt_job_shift(isolate);
-  gt_guest* guest = isolate->config.shared ? NULL : first_guest(isolate);
+  gt_guest* only_guest = isolate->config.shared ? NULL : first_guest(isolate);
+  gt_guest* guest = only_guest;
   if (!job || (guest && !guest->own.context))
     guest = NULL;
   isolate->running = guest;
@@ -53,6 +63,8 @@ static void serve_job(turn* self) {
                         : gt_trim_run(self->runner);
   if (guest)
     gt_isolate_account_note_task(isolate);
+  if (only_guest && only_guest->own.context && only_guest->own.prelude)
+    gt_prelude_review(only_guest);
   gt_lock_take(&isolate->lock);
   isolate->running = NULL;
 }
@@ -75,11 +87,13 @@ static void serve_guest(turn* self) {
     return;
   isolate->running = guest;
   gt_lock_release(&isolate->lock);
-  if (ensure_context(guest))
+  if (ensure_context(self, guest))
     self->cpu_used += gt_task_deliver(self->runner, guest, frame);
   else if (frame)
     guest->outlet->methods->discard(guest->outlet, frame);
   gt_trim_note_task(isolate);
+  if (guest->own.prelude)
+    gt_prelude_review(guest);
   gt_lock_take(&isolate->lock);
   isolate->running = NULL;
   if (guest->locked.mailbox.head)
@@ -180,7 +194,8 @@ static void build(gt_isolate* isolate, bool wanted) {
     return;
 
   gt_isolate_config config = isolate->config;
-  config.image = gt_base_image_for(&config);
+  if (!config.image)
+    config.image = gt_base_image_for(&config);
   isolate->engine = gt_engine_new(isolate, &config, isolate->memory);
   if (!isolate->engine) {
     gt_isolate_stop_guests(isolate, GT_STOP_OUT_OF_MEMORY);
@@ -207,6 +222,18 @@ static void undo_abandonment(gt_runner* self) {
   gt_lock_release(&self->lock);
 }
 
+// The engine cannot be entered afterwards, so the guest is torn down here.
+static void save_if_ready(turn* self) {
+  gt_isolate* isolate = self->isolate;
+  gt_lock_take(&isolate->lock);
+  gt_guest* guest = first_guest(isolate);
+  gt_lock_release(&isolate->lock);
+  if (!guest || !guest->own.context || !gt_prelude_is_ready_to_save(guest))
+    return;
+  gt_task_watch(self->runner, gt_prelude_save, guest);
+  gt_guest_tear_down(guest);
+}
+
 static void run_claimed(turn* self) {
   GT_ASSERT(gt_isolate_is_mine(self->isolate) && gt_holds_no_lock());
   gt_isolate* isolate = self->isolate;
@@ -220,6 +247,8 @@ static void run_claimed(turn* self) {
     build(isolate, self->wants_build);
   if (isolate->engine)
     gt_engine_enter(isolate->engine, serve, self);
+  if (isolate->config.is_for_saving)
+    save_if_ready(self);
   atomic_store_explicit(&runner->carrier.slice_started_at, 0,
                         memory_order_relaxed);
   // Other threads set `abandoned` only during a task, so it needs no lock here.

@@ -22,7 +22,22 @@ gt_link* gt_link_retain(gt_link* link) {
   return link;
 }
 
+void gt_link_set_origin(gt_link* link, gt_origin origin) {
+  if (origin.from)
+    link->origin = (gt_origin){gt_template_retain(origin.from), origin.role};
+}
+
+// For each frame that passes, either way, while a template's source first runs.
+static void record(gt_link* link, gt_frame* frame) {
+  gt_template_record(link->origin.from, frame);
+  // The endpoint is here, wherever the guest is.
+  if (frame->header.kind == GT_FRAME_PRELUDE_OVER &&
+      gt_endpoint_has_open_port(&link->endpoint))
+    frame->header.detail = GT_OUTCOME_PORTS;
+}
+
 static void free_parts(gt_link* link) {
+  gt_template_release(link->origin.from);
   gt_frame_free(link->stopped);
   gt_frame_free(link->exit);
   gt_quota_release(link->to_guest);
@@ -83,6 +98,8 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
     if (status != GT_OK)
       return status;
     gt_overdraft_note_to_guest(&link->overdraft, frame);
+    if (link->origin.role == GT_ROLE_RECORD)
+      record(link, frame);
     // Cancels and deadlines rely on ids that rise. But a getter among a call's
     // arguments may have sent a later call first.
     if (frame->header.kind == GT_FRAME_CALL)
@@ -161,6 +178,8 @@ static gt_status send_from_guest(gt_outlet* outlet,
   if (status != GT_OK)
     return status;
   gt_overdraft_note_from_guest(&link->overdraft, frame);
+  if (link->origin.role == GT_ROLE_RECORD)
+    record(link, frame);
   if (header->kind == GT_FRAME_CANCELLED)
     gt_channel_withdraw_invocation(&link->endpoint, header->id);
   gt_link_post_to_host(link, frame);

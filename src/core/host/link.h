@@ -6,7 +6,7 @@
 #ifndef GT_CORE_HOST_LINK_H_
 #define GT_CORE_HOST_LINK_H_
 
-#include "core/guest/guest.h"
+#include "core/guest/prelude.h"
 #include "core/host/overdraft.h"
 #include "core/message/endpoint.h"
 
@@ -38,6 +38,7 @@ struct gt_link {
   gt_host* host;
   const gt_transport* transport;  // Set before any frame is sent.
   void* guest;
+  gt_origin origin;  // With a reference to its template.
   gt_outlet outlet;
   gt_endpoint endpoint;
   gt_quota* to_guest;
@@ -70,6 +71,8 @@ struct gt_link {
 };
 
 gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued);
+// Before a transport connects it.
+void gt_link_set_origin(gt_link* link, gt_origin origin);
 gt_link* gt_link_retain(gt_link* link);
 void gt_link_release(gt_link* link);
 

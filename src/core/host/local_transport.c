@@ -47,19 +47,28 @@ gt_status gt_local_transport_connect(gt_link* link,
                                      gt_isolate* shared,
                                      const gt_isolate_config* config,
                                      gt_cpu_limits cpu_limits) {
+  gt_isolate_config own = *config;
+  own.shared = shared != NULL;
+  gt_prelude* prelude;
+  gt_status status = gt_prelude_new(link->origin, &own, &prelude);
   gt_isolate* isolate = shared;
-  gt_status status = shared ? gt_isolate_join(shared)
-                            : gt_warm_isolates_take(config, &isolate);
-  if (status != GT_OK)
+  if (status == GT_OK)
+    status = shared ? gt_isolate_join(shared)
+                    : gt_warm_isolates_take(&own, &isolate);
+  if (status != GT_OK) {
+    gt_prelude_withdraw(prelude);
     return status;
+  }
   // Ready before the guest exists, since anybody may stop it from then on.
   gt_host_add_link(link);
   link->guest =
       gt_guest_new(isolate, &gt_link_retain(link)->outlet, cpu_limits);
   if (link->guest) {
     link->transport = &kLocalTransport;
+    gt_prelude_begin(link->guest, prelude);
     return GT_OK;
   }
+  gt_prelude_withdraw(prelude);
   gt_host_remove_link(link);
   gt_link_release(link);
   gt_isolate_leave(isolate);

@@ -176,6 +176,18 @@ bool gt_endpoint_is_listening(gt_endpoint* endpoint) {
   return listening;
 }
 
+bool gt_endpoint_has_open_port(gt_endpoint* endpoint) {
+  gt_lock_take(&endpoint->lock);
+  bool has_one = false;
+  for (size_t i = 0; !has_one && i < endpoint->handles.capacity; i++) {
+    gt_resource* resource = endpoint->handles.entries[i].value;
+    has_one = resource && resource->type == GT_RESOURCE_PORT &&
+              gt_port_has_peer(resource);
+  }
+  gt_lock_release(&endpoint->lock);
+  return has_one;
+}
+
 void gt_endpoint_drop(gt_endpoint* endpoint, uint64_t handle) {
   gt_lock_take(&endpoint->lock);
   gt_resource* resource = let_go(endpoint, handle);

@@ -74,5 +74,7 @@ gt_status gt_endpoint_add(gt_endpoint*, uint64_t handle, gt_resource* resource);
 void gt_endpoint_drop(gt_endpoint* endpoint, uint64_t handle);
 // Whether some other party could yet give it something to do.
 bool gt_endpoint_is_listening(gt_endpoint* endpoint);
+// Whether it holds a port whose other end has not been closed.
+bool gt_endpoint_has_open_port(gt_endpoint* endpoint);
 
 #endif  // GT_CORE_MESSAGE_ENDPOINT_H_

@@ -83,6 +83,14 @@ static void destroy(gt_resource* resource) {
   free(couple);
 }
 
+bool gt_port_has_peer(gt_resource* resource) {
+  gt_port* port = as_port(resource);
+  gt_lock_take(&port->couple->lock);
+  bool has_peer = port->peer != NULL;
+  gt_lock_release(&port->couple->lock);
+  return has_peer;
+}
+
 gt_status gt_port_new(gt_quota* quota, gt_port** first, gt_port** second) {
   if (!gt_quota_charge(quota, kCoupleCharge, false))
     return GT_QUEUE_FULL;

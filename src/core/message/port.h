@@ -34,6 +34,7 @@ void gt_port_enqueue(gt_port* port, gt_frame* message);
 // Queues a copy at the cost of the port's owner, who for a moment may go as far
 // past its own limit as `burst`. If that has no room, it misses the message.
 void gt_port_offer(gt_port* port, const gt_frame* message, size_t burst);
+bool gt_port_has_peer(gt_resource* port);
 
 // Requests.
 gt_status gt_port_pair(gt_endpoint* endpoint, uint64_t first, uint64_t second);

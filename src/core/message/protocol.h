@@ -51,6 +51,18 @@ typedef enum { GT_WAIT_RESULTS(GT_ROW) } gt_wait_result;
 enum { GT_GUEST_SERVICES(GT_ROW) };
 #undef GT_ROW
 
+#define GT_ROW(name, number) GT_ROLE_##name = (number),
+typedef enum { GT_TEMPLATE_ROLES(GT_ROW) } gt_template_role;
+#undef GT_ROW
+
+#define GT_ROW(name, number) GT_STEP_##name = (number),
+typedef enum { GT_PRELUDE_STEPS(GT_ROW) } gt_prelude_step;
+#undef GT_ROW
+
+#define GT_ROW(name, number) GT_OUTCOME_##name = (number),
+typedef enum { GT_PRELUDE_OUTCOMES(GT_ROW) } gt_prelude_outcome;
+#undef GT_ROW
+
 #define GT_ROW(name, number) GT_PLACE_##name = (number),
 enum { GT_PLACES(GT_ROW) };
 #undef GT_ROW

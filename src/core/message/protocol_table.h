@@ -15,7 +15,8 @@
 // core of a helper process. A helper may also send all that its guests may.
 // HAS_REFS goes with any value.
 #define GT_FRAME_KINDS(X)                                                      \
-  GT_PEER_KINDS(X) GT_NOTICE_KINDS(X) GT_REQUEST_KINDS(X) GT_ANSWER_KINDS(X)
+  GT_PEER_KINDS(X) GT_NOTICE_KINDS(X) GT_REQUEST_KINDS(X) GT_ANSWER_KINDS(X)   \
+  GT_PRELUDE_KINDS(X)
 
 // Between a host and its guest.
 #define GT_PEER_KINDS(X)                                                       \
@@ -96,6 +97,13 @@
   /* For structuredClone(). It never leaves its guest. */                      \
   X(ECHO, 36, VALUE, NO, NO, NO)
 
+// From the core, about a template's guest: guest/prelude.h.
+#define GT_PRELUDE_KINDS(X)                                                    \
+  /* To the guest. id: a step. */                                              \
+  X(PRELUDE_STEP, 37, ID, NO, NO, NO)                                          \
+  /* id: the size of its image. target: the template. detail: an outcome. */   \
+  X(PRELUDE_OVER, 38, ID | TARGET | DETAIL, NO, NO, MAY(0))
+
 #define GT_FRAME_FLAGS(X)                                                      \
   X(REJECTED, 1 << 0)    /* The value is a thrown one. */                      \
   X(SYNC, 1 << 1)        /* The caller's thread waits for the result. */       \
@@ -126,7 +134,8 @@
   X(SHARED_MEMORY, 7)                                                          \
   X(CLOSING, 8) /* A guest that is closing may take no more from a channel. */ \
   X(EXPANDS, 9) /* The value repeats its parts too often: clone_weight.h. */   \
-  X(COSTLY, 10) /* The value would take too long to read: reading_time.h. */
+  X(COSTLY, 10) /* The value would take too long to read: reading_time.h. */   \
+  X(TEMPLATE_CLOSED, 11)
 
 // Why a guest or an invocation was stopped. 0 says that it was not.
 #define GT_STOP_REASONS(X)                                                     \
@@ -181,7 +190,31 @@
   X(ABORT_FETCH, 2)                                                            \
   X(TABLE_SIZES, 3)                                                            \
   X(EXPORTS, 4)                                                                \
-  X(EVALUATE, 5)
+  X(EVALUATE, 5)                                                               \
+  X(RUN_BODY, 6) /* evaluate() with bindings. */
+
+// What a template's guest is for: guest/template.h.
+#define GT_TEMPLATE_ROLES(X)                                                   \
+  X(RUN, 0)                                                                    \
+  X(WARM, 1) /* As RUN, and the host hears when it is ready. */                \
+  X(RECORD, 2)                                                                 \
+  X(SAVE, 3)                                                                   \
+  X(TRY, 4)
+
+// lib/guest/saving.js has a function for each.
+#define GT_PRELUDE_STEPS(X)                                                    \
+  X(WATCH, 0)                                                                  \
+  X(TIDY, 1) /* The last that may run the source's code. */                    \
+  X(SEAL, 2)                                                                   \
+  X(RESUME, 3)
+
+#define GT_PRELUDE_OUTCOMES(X)                                                 \
+  X(IDLE, 0)                                                                   \
+  X(RESTORED, 1)                                                               \
+  X(WANTS_IMAGE, 2) /* It replayed, where an image could be made. */           \
+  X(TIMERS, 3) /* These three: why the source is not idle. */                  \
+  X(PORTS, 4)                                                                  \
+  X(STUCK, 5)
 
 // Where a value is going, if its frame's kind does not say it all. These are
 // above all kinds.
@@ -215,7 +248,11 @@
   X(STALL, 15)                                                                 \
   /* These two name no guest. */                                               \
   X(FOOTPRINT, 16) /* A spill helper's question, and the host's answer. */     \
-  X(STATUS, 17) /* From any helper. */
+  X(STATUS, 17) /* From any helper. */                                         \
+  /* From the host, for the whole helper: template_copies.h. */                \
+  X(RECORD, 18) /* One frame of a template's recording. */                     \
+  X(SEAL_TEMPLATE, 19)                                                         \
+  X(CLOSE_TEMPLATE, 20)
 
 // clang-format on
 

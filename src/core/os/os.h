@@ -105,6 +105,10 @@ bool gt_os_find_symbol(const char* name, void* slot);
 // gives up. If that returns, the signal goes to the host's handler. Faults that
 // may mean corrupt memory are left alone.
 void gt_os_catch_traps(void (*on_trap)(void));
+// Has a segmentation fault of this thread count as a trap, while it does work
+// that only reads a guest's heap. Each call with true is followed by one with
+// false.
+void gt_os_trap_bad_reads(bool is_on);
 // Node.js keeps no chain of handlers: a listener for a signal replaces ours,
 // and its removal restores the default. This puts ours in front again. From any
 // thread.

@@ -10,6 +10,10 @@ void gt_os_reclaim_traps(void) {}
 
 void gt_os_unblock_traps(void) {}
 
+void gt_os_trap_bad_reads(bool is_on) {
+  (void)is_on;
+}
+
 #else
 
 #include <pthread.h>
@@ -43,6 +47,14 @@ static pthread_mutex_t installing = PTHREAD_MUTEX_INITIALIZER;
 static void (*trap_callback)(void);
 static bool (*recover_wasm)(int, siginfo_t*, void*);
 
+static atomic_int bad_read_takers;  // Spares other threads the thread-local.
+static _Thread_local volatile bool traps_bad_reads;
+
+void gt_os_trap_bad_reads(bool is_on) {
+  traps_bad_reads = is_on;
+  bad_read_takers += is_on ? 1 : -1;
+}
+
 static void offer_trap(const char* message) {
   (void)message;
   trap_callback();
@@ -51,7 +63,7 @@ static void offer_trap(const char* message) {
 static void handle_signal(int signal, siginfo_t* info, void* context) {
   // A signal that some process sent says nothing about this thread.
   bool is_fault = info->si_code > 0;
-  if (is_fault && signal != SIGSEGV)
+  if (is_fault && (signal != SIGSEGV || (bad_read_takers && traps_bad_reads)))
     gt_faults_report(GT_FAULT_TRAP, NULL);
   if (signal == SIGSEGV && recover_wasm && recover_wasm(signal, info, context))
     return;

@@ -142,6 +142,7 @@ static gt_status spawn_in(gt_helper_pool* pool,
   gt_link* link = gt_link_new(pool->host, config->link_id, config->max_queued);
   if (!link)
     return GT_NO_MEMORY;
+  gt_link_set_origin(link, config->origin);
   gt_status status =
       gt_remote_transport_connect(link, helper, config->memory, config->cpu);
   if (status == GT_OK)

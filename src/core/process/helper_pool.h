@@ -17,6 +17,7 @@ typedef struct {
   size_t max_queued;
   gt_memory_limits memory;
   gt_cpu_limits cpu;
+  gt_origin origin;
 } gt_remote_guest_config;
 
 bool gt_helper_pools_init(void);

@@ -5,6 +5,7 @@
 
 #include "core/guest/capacity.h"
 #include "core/guest/invocation.h"
+#include "core/guest/prelude.h"
 #include "core/message/clone_weight.h"
 #include "core/monitor/stall.h"
 #include "core/monitor/task_check.h"
@@ -46,6 +47,7 @@ static struct {
   gt_stream stream;
   gt_lock lock;  // Held while sending, so that nothing follows an exit.
   gt_table members;
+  gt_table templates;  // By id. Only the thread that reads the socket uses it.
 } service;
 
 static member* member_of(gt_outlet* outlet) {
@@ -209,16 +211,54 @@ static void relay_memory(uint64_t id, bool is_collected) {
   release_member(&self->outlet);
 }
 
+// Takes the frame. False ends the process.
+static bool update_template(const gt_envelope* envelope, gt_frame* frame) {
+  uint64_t id = envelope->copy.id;
+  gt_template* copy = gt_table_get(&service.templates, id);
+  bool is_whole = true;
+  if (envelope->op == GT_WIRE_RECORD && frame) {
+    is_whole = copy || ((copy = gt_template_new(id)) &&
+                        gt_table_put(&service.templates, id, copy));
+    if (is_whole)
+      gt_template_record(copy, frame);
+  } else if (copy && envelope->op == GT_WIRE_SEAL_TEMPLATE) {
+    is_whole = gt_template_seal(copy, envelope->copy.cpu_time);
+  } else if (copy) {
+    gt_template_close(gt_table_take(&service.templates, id));
+    gt_template_release(copy);
+  }
+  gt_frame_free(frame);
+  return is_whole;
+}
+
+static gt_status new_prelude(const gt_envelope* envelope,
+                             gt_isolate_config* config,
+                             gt_prelude** out) {
+  uint64_t id = envelope->spawn.template_id;
+  gt_origin origin = {gt_table_get(&service.templates, id),
+                      (gt_template_role)envelope->spawn.role};
+  *out = NULL;
+  // The host does the recording, so that guest needs no template here.
+  return id && !origin.from && origin.role != GT_ROLE_RECORD
+             ? GT_TEMPLATE_CLOSED
+             : gt_prelude_new(origin, config, out);
+}
+
 // False ends the process, and its guests hear that it crashed.
 static bool spawn(const gt_envelope* envelope) {
   gt_isolate_config config = {.limits = {envelope->spawn.memory,
                                          envelope->spawn.old_generation,
                                          envelope->spawn.young_generation}};
   gt_isolate* isolate;
-  if (gt_isolate_new(&config, &isolate) != GT_OK) {
+  gt_prelude* prelude;
+  gt_status status = new_prelude(envelope, &config, &prelude);
+  if (status != GT_OK || gt_isolate_new(&config, &isolate) != GT_OK) {
+    gt_prelude_withdraw(prelude);
     gt_envelope refusal = {.op = GT_WIRE_EXITED,
                            .guest = envelope->guest,
-                           .up.subject = GT_STOP_CAPACITY};
+                           .up.subject = status == GT_TEMPLATE_CLOSED
+                                             ? GT_STOP_TOTAL_MEMORY
+                                             : GT_STOP_CAPACITY};
     gt_stream_send(&service.stream, &refusal, NULL);
     return true;
   }
@@ -239,6 +279,8 @@ static bool spawn(const gt_envelope* envelope) {
   gt_lock_take(&service.lock);
   bool added = self->guest && gt_table_put(&service.members, self->id, self);
   gt_lock_release(&service.lock);
+  if (added)
+    gt_prelude_begin(self->guest, prelude);
   return added;
 }
 
@@ -328,6 +370,9 @@ static bool dispatch(const gt_envelope* envelope, gt_frame* frame) {
   }
   if (envelope->op == GT_WIRE_SPAWN)
     return spawn(envelope);
+  if (envelope->op == GT_WIRE_RECORD || envelope->op == GT_WIRE_SEAL_TEMPLATE ||
+      envelope->op == GT_WIRE_CLOSE_TEMPLATE)
+    return update_template(envelope, frame);
   if (envelope->op == GT_WIRE_REGION)
     return adopt_region(frame);
   member* self = find_member(envelope->guest);

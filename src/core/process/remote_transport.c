@@ -9,6 +9,7 @@
 #include "core/message/channel.h"
 #include "core/monitor/watchdog.h"
 #include "core/os/region.h"
+#include "core/process/template_copies.h"
 #include "core/sched/watchdog_sleep.h"
 
 // The helper gives a guest a grace period of its own, well within this.
@@ -245,6 +246,12 @@ gt_status gt_remote_transport_connect(gt_link* link,
                                       gt_helper* helper,
                                       gt_memory_limits memory,
                                       gt_cpu_limits cpu) {
+  gt_origin origin = link->origin;
+  gt_status copied = origin.from && origin.role != GT_ROLE_RECORD
+                         ? gt_template_copies_ensure(helper, origin.from)
+                         : GT_OK;
+  if (copied != GT_OK)
+    return copied;
   remote* guest = calloc(1, sizeof *guest);
   if (!guest)
     return GT_NO_MEMORY;
@@ -284,11 +291,17 @@ gt_status gt_remote_transport_connect(gt_link* link,
     return status;
   }
   gt_host_add_link(link);
+  // A prelude runs before any frame is sent.
+  if (origin.from) {
+    send_region(helper);
+    gt_helper_note_activity(helper);
+  }
   send_to(guest,
           (gt_envelope){.op = GT_WIRE_SPAWN,
                         .spawn = {memory.total, memory.old_generation,
                                   memory.young_generation, cpu.task, cpu.total,
-                                  max_queued}},
+                                  max_queued, origin.from ? origin.from->id : 0,
+                                  origin.role}},
           NULL);
   return GT_OK;
 }
@@ -332,6 +345,9 @@ static void answer(remote* guest, gt_status status, const gt_frame* frame) {
 // Takes the frame. False if the link refused one that was sent on credit.
 static bool pass_on(remote* guest, gt_frame* frame, bool wants_answer) {
   gt_outlet* outlet = &guest->link->outlet;
+  if (frame->header.kind == GT_FRAME_PRELUDE_OVER && frame->header.id)
+    gt_template_copies_note_image(guest->helper, frame->header.target,
+                                  frame->header.id);
   gt_frame* reply = NULL;  // A remote endpoint's answers are always posted.
   gt_status status = outlet->methods->send(outlet, frame, &reply);
   if (status != GT_OK)
@@ -543,6 +559,7 @@ void gt_remote_end_all(gt_helper* helper, gt_stop_reason reason) {
       end(guest, guest->stop, false, NULL);
   }
   gt_table_clear(&guests, NULL);
+  gt_template_copies_forget(helper);
   gt_lock_take(&helper->lock);
   note_rest(helper);
   gt_lock_release(&helper->lock);

@@ -33,7 +33,12 @@ typedef struct {
     struct {
       uint64_t memory, old_generation, young_generation;
       uint64_t task_cpu, cpu, max_queued;
+      uint64_t template_id;  // 0 for none.
+      uint64_t role;
     } spawn;
+    struct {
+      uint64_t id, cpu_time;
+    } copy;  // Of a template.
     struct {
       uint64_t charged;  // Against the host's quota, until it is consumed.
       uint64_t ticket;   // If set, this stands for a frame that the host keeps.

@@ -1,0 +1,24 @@
+'use strict';
+
+/** What lib/templates/ gives the constructor of GreenThread in place of a source. */
+class Origin {
+  /** Only for the guest in which a template's source first runs. @type {string | undefined} */
+  source;
+  /** A guest that was started ahead of need. @type {import('../tiers/isolation').Placed | undefined} */
+  placed;
+  /** Listing a module's exports copies them, and a guest for one call has no use for that. */
+  listsExports = false;
+  settings;
+  onPreludeOver;
+
+  /**
+   * @param {import('./options').Settings} settings
+   * @param {(outcome: number) => void} onPreludeOver Takes an Outcome.
+   */
+  constructor(settings, onPreludeOver) {
+    this.settings = settings;
+    this.onPreludeOver = onPreludeOver;
+  }
+}
+
+module.exports = { Origin };
