@@ -39,6 +39,17 @@ describe('examples', function () {
     ]);
   });
 
+  it("workflow-steps keeps steps apart, and names the user's own line", async () => {
+    assert.deepEqual(await linesOf('workflow-steps'), [
+      'total: 5',
+      'due: 2025-03-02',
+      'vandal: 0',
+      'unharmed: 5',
+      'typo: TypeError at line 2: return first.nmae.toUpperCase();',
+      'endless: ERR_GREEN_THREAD_CPU_LIMIT at line 2: while (page > 0) page++;',
+    ]);
+  });
+
   it('work-queue does every job once, and never runs far ahead', async () => {
     const [total, backlog] = await linesOf('work-queue');
     assert.equal(total, '40 jobs found 78498 primes below 1000000');

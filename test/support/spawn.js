@@ -70,4 +70,4 @@ afterEach('stop the guests', async function () {
   }
 });
 
-module.exports = { skipOn, spawn, spawnModule, spawnFile, evaluate };
+module.exports = { skipOn, spawn, spawnModule, spawnFile, evaluate, withTier };

@@ -33,6 +33,9 @@ const Op = /* GT_WIRE_OPS */ {
   STALL: 15,
   FOOTPRINT: 16,
   STATUS: 17,
+  RECORD: 18,
+  SEAL_TEMPLATE: 19,
+  CLOSE_TEMPLATE: 20,
 };
 const HOG = 'const kept = []; for (;;) kept.push({ kept });';
 const STUCK = 'Array.prototype.includes.call({ length: 2 ** 50 }, 1)';

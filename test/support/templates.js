@@ -1,0 +1,29 @@
+'use strict';
+
+// Makes templates on the tier that GREEN_THREADS_TEST_ISOLATION names, and closes them after each test.
+
+const { Template, terminateAll } = require('../..');
+const { withTier } = require('./spawn');
+
+const made = new Set();
+
+/** Whether a plain source gets a snapshot on this Node and tier. */
+const canSnapshot = parseInt(process.versions.node, 10) >= 22 && !process.env.GREEN_THREADS_TEST_ISOLATION
+  && process.env.NODE_GREEN_THREADS_SNAPSHOT !== 'off';
+
+async function track(promise) {
+  const template = await promise;
+  made.add(template);
+  return template;
+}
+
+const createTemplate = (source, options) => track(Template.create(source, withTier(options)));
+const templateFromFile = (path, options) => track(Template.fromFile(path, withTier(options)));
+
+async function closeTemplates() {
+  await Promise.all([...made].map((template) => template.close()));
+  made.clear();
+  await terminateAll();
+}
+
+module.exports = { canSnapshot, closeTemplates, createTemplate, templateFromFile };
