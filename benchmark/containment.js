@@ -1,12 +1,12 @@
 'use strict';
 // How soon each runaway guest is gone, and how far the process grows meanwhile.
-// Usage: node benchmark/containment.js [--default-memory] [maxCpuTimeMs = 500] [pattern of names]
+// Usage: node benchmark/containment.js [--default-memory] [--template=top-level|saved|guest] [maxCpuTimeMs = 500] [pattern of names]
 const { spawnSync } = require('node:child_process');
 const { parseArgs } = require('node:util');
 const cases = require('../test/fixtures/runaway-guests.json');
 
 const runner = require.resolve('../test/fixtures/run-runaway.js');
-const { values, positionals } = parseArgs({ options: { 'default-memory': { type: 'boolean' } }, allowPositionals: true });
+const { values, positionals } = parseArgs({ options: { 'default-memory': { type: 'boolean' }, template: { type: 'string' } }, allowPositionals: true });
 const [cpuMs = 500, pattern = ''] = positionals;
 const limits = { maxMemoryMb: values['default-memory'] ? undefined : 64, maxCpuTimeMs: Number(cpuMs) };
 const allowedMb = 4 * (limits.maxMemoryMb ?? 512);
@@ -16,7 +16,7 @@ const reports = [];
 console.log(`Node ${process.version}, ${JSON.stringify(limits)}`);
 for (const { name, source } of chosen) {
   const options = { encoding: 'utf8', timeout: 60_000, killSignal: 'SIGKILL' };
-  const child = spawnSync(process.execPath, [runner, source, JSON.stringify(limits)], options);
+  const child = spawnSync(process.execPath, [runner, source, JSON.stringify(limits), values.template ?? ''], options);
   if (child.status !== 7) {
     console.log(`${name.padEnd(30)} HOST LOST (${child.signal ?? child.status}) ${child.stderr.slice(0, 400)}`);
     continue;
