@@ -28,11 +28,11 @@ static struct {
   BrotliDecoderState* (*new_decoder)(brotli_alloc_func,
                                      brotli_free_func,
                                      void*);
-  BROTLI_BOOL (*tune_encoder)
+  BROTLI_BOOL(*tune_encoder)
   (BrotliEncoderState*, BrotliEncoderParameter, uint32_t);
-  BROTLI_BOOL (*tune_decoder)
+  BROTLI_BOOL(*tune_decoder)
   (BrotliDecoderState*, BrotliDecoderParameter, uint32_t);
-  BROTLI_BOOL (*encode)
+  BROTLI_BOOL(*encode)
   (BrotliEncoderState*,
    BrotliEncoderOperation,
    size_t*,
