@@ -91,7 +91,7 @@ class GreenThread extends EventEmitter {
       limit: (scope, error) => publish('limit', { thread: this, filename, scope, error }),
       leftoverStopped: (error) => this.#report(error, 'had code stopped'),
       stopped: (_, abandoned) => this.#onStopped(abandoned),
-      exit: (code) => (settings.modules.end(), this.#onExit(code)),
+      exit: (code) => (settings.modules.end(), settings.guestFetch?.end(), this.#onExit(code)),
       preludeOver: origin?.onPreludeOver,
       mapStack: (stack) => this.#sourceMaps.apply(stack),
     });
@@ -104,7 +104,7 @@ class GreenThread extends EventEmitter {
       const main = source === undefined ? { source } : settings.modules.start(filename, source);
       const startup = {
         ...main, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
-        hasFetch: settings.hasFetch,
+        hasFetch: settings.guestFetch !== undefined,
       };
       // With nothing but primitives in it, the value needs no walk.
       const status = hasEnv || this.#topics.length

@@ -115,6 +115,17 @@ export interface PackagesOptions {
 /** Hooks that serve the files and npm packages under a folder. */
 export function packages(options: PackagesOptions): ModuleHooks;
 
+export interface AllowOriginsOptions {
+  /** Default 20. */
+  maxRedirects?: number;
+  /** Of a request's body, and of a response's once it is decompressed. Default 128 MB. */
+  maxBodyBytes?: number;
+}
+
+/** A function for the option `fetch`. It reaches the listed origins only, after redirects too. */
+export function allowOrigins(
+  origins: readonly (string | URL)[], options?: AllowOriginsOptions): (input: Request | URL | string, init?: RequestInit) => Promise<Response>;
+
 export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> {
   /** Default `'script'`, in sloppy mode. */
   type?: 'script' | 'module' | 'module-typescript';

@@ -2,6 +2,7 @@
 const { sync } = require('./host/api/sync');
 const { wireHost } = require('./host/api/wiring');
 const { GreenThread, terminateAll } = require('./green-thread');
+const { allowOrigins } = require('./host/services/fetch/allow-origins');
 const { IsolateGroup } = require('./host/tiers/isolate-group');
 const { SharedIsolate, SharedProcess } = require('./host/tiers/isolation');
 const { setStallPolicy, setTotalMemoryLimit, setUnresponsiveTimeouts } = require('./host/api/policies');
@@ -28,6 +29,7 @@ module.exports = {
   SharedIsolate,
   SharedProcess,
   Template,
+  allowOrigins,
   packages,
   select,
   setStallPolicy,

@@ -1,6 +1,6 @@
 // Compiled by tsc, never run. A line under @ts-expect-error must be refused.
 import {
-  Channel, GreenThread, RpcTarget, select, setStallPolicy, setTotalMemoryLimit, setWarmPoolSize, sync,
+  Channel, GreenThread, RpcTarget, allowOrigins, select, setStallPolicy, setTotalMemoryLimit, setWarmPoolSize, sync,
   type Remote,
 } from 'green-threads';
 
@@ -91,4 +91,10 @@ export function processWide() {
   setStallPolicy({ timeoutMs: 100, onstall: (stall) => stall.extend(stall.runningMs) });
   // @ts-expect-error
   setStallPolicy({ timeoutMs: 100, fallbackAction: 'kill' });
+}
+
+export function outgoingRequests() {
+  new GreenThread('', { fetch: allowOrigins(['https://example.com', new URL('https://example.org')], { maxRedirects: 0, maxBodyBytes: 1024 }) });
+  // @ts-expect-error It takes a list.
+  allowOrigins('https://example.com');
 }

@@ -41,7 +41,7 @@ describe('the classes of Fetch in a guest', () => {
         method: pick('post', 'PUT', 'POST', maybe('GET', 'Purge', 'TRACE', 'a b')),
         body: body(),
         headers: headers(),
-        duplex: pick('half', 'half', 'half', undefined),
+        duplex: 'half',
         [pick('mode', 'cache', 'redirect', 'credentials')]: maybe('same-origin', 'no-store', 'manual', 'no-cors'),
       });
       const responseInit = () => ({

@@ -13,13 +13,16 @@ const { INTERNAL } = require('./idl');
 /** @typedef {import('../../rpc/references').Incoming} Incoming */
 /** @typedef {import('../../rpc/peer').Peer} Peer */
 
+/** @param {string | Uint8Array} source */
+const isSmall = (source) => (typeof source === 'string' ? source.length : sizeOf(source)) <= Limit.CHUNK_BYTES;
+
 /**
  * The text or bytes of a body that is small enough to go with its head.
  * @param {Body} body
  */
 function wholeContent(body) {
   const source = body.peek();
-  if (isStream(source) || (typeof source === 'string' ? source.length : sizeOf(source)) > Limit.CHUNK_BYTES) return undefined;
+  if (isStream(source) || !isSmall(source)) return undefined;
   return typeof source === 'string' ? source : copyBytes(source);
 }
 
@@ -52,6 +55,19 @@ function reviveBody(description, incoming) {
   return new Body(require('../../rpc/streams').reviveStream(ReadableStream, description, incoming, true));
 }
 
+/**
+ * Large text or bytes cross as a stream, so only a header can tell the host's fetch() their length.
+ * @param {Headers} headers
+ * @param {Body | null} body
+ */
+function withLength(headers, body) {
+  const source = body?.peek();
+  if (source === undefined || isStream(source) || isSmall(source)) return headers;
+  const copy = new Headers(headers);
+  copy.set('content-length', `${typeof source === 'string' ? require('./services').utf8Length(source) : sizeOf(source)}`);
+  return copy;
+}
+
 /** @param {import('./response').ResponseState} state */
 function headOfResponse({ type, url, redirected, status, statusText, headers }) {
   return { type, url, redirected, status, statusText, headers: pairsOfHeaders(headers) };
@@ -68,7 +84,7 @@ function defineRequestKind(Request, stateOf) {
       if (!peer || !state) return undefined;
       const { url, method, headers, settings, body } = state;
       const signal = state.follows();
-      const head = { url, method, headers: pairsOfHeaders(headers), settings };
+      const head = { url, method, headers: pairsOfHeaders(withLength(headers, body)), settings };
       return compound(RefType.REQUEST, head, [claimBody(body, peer), signal ? peer.signals.claim(signal) : undefined]);
     },
     revive({ 1: head, 2: body, 3: followed }, incoming) {

@@ -131,11 +131,9 @@ function toBody({ method, headers, settings }, init, inherited) {
   if (method === 'GET' || method === 'HEAD') throw invalid(`A ${method} request cannot have a body`);
   if (given === null) return inherited?.move() ?? null;
   const body = createBody(given, headers);
-  if (isStream(body.peek())) {
-    if (init.duplex === undefined) throw invalid("A stream as the body needs duplex: 'half'");
-    if (settings.keepalive || settings.mode === 'no-cors') {
-      throw invalid("A keepalive or 'no-cors' request cannot have a stream as its body");
-    }
+  // The standard also asks for `duplex`, which code that was written for workerd leaves out.
+  if (isStream(body.peek()) && (settings.keepalive || settings.mode === 'no-cors')) {
+    throw invalid("A keepalive or 'no-cors' request cannot have a stream as its body");
   }
   return body;
 }

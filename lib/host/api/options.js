@@ -2,7 +2,7 @@
 // Checks the options of a GreenThread and of its calls.
 const { NO_OPTIONS } = require('../calls/caller');
 const { GuestConsole } = require('../services/console');
-const { fetchService } = require('../services/guest-fetch');
+const { GuestFetch } = require('../services/fetch/guest-fetch');
 const { readIsolateGroup } = require('../tiers/isolate-group');
 const { readIsolation } = require('../tiers/isolation');
 const { ModuleHost } = require('../services/module-host');
@@ -36,7 +36,7 @@ function readThreadOptions(value) {
   const modules = new ModuleHost(options, sourceMaps);
   const services = modules.services();
   const fetch = optional('options.fetch', options.fetch, 'function');
-  if (fetch) services[HostService.FETCH] = fetchService(fetch);
+  const guestFetch = fetch ? (services[HostService.FETCH] = new GuestFetch(fetch)) : undefined;
   return {
     isModule,
     /** @type {string} */
@@ -47,7 +47,7 @@ function readThreadOptions(value) {
     sourceMaps,
     modules,
     services,
-    hasFetch: Boolean(fetch),
+    guestFetch,
     /** @type {string[]} */
     scopes: [...new Set(Array.from(broadcastScopes, (name, i) => ofType(`options.broadcastScopes[${i}]`, name, 'string')))],
     console: new GuestConsole(options.console),

@@ -44,6 +44,7 @@ const OPTIONS = {
   close: { place: 'the options of close()', names: ['timeoutMs'] },
   postMessage: { place: 'the options of postMessage()', names: ['transfer'] },
   packages: { place: 'the options of packages()', names: ['root', 'allow', 'conditions', 'alias', 'typescript'] },
+  allowOrigins: { place: 'the options of allowOrigins()', names: ['maxRedirects', 'maxBodyBytes'] },
   sharedTier: { place: 'the options of a SharedIsolate or SharedProcess', names: ['resourceLimits'] },
   warmPool: { place: 'the options of setWarmPoolSize()', names: ['resourceLimits', 'isolateGroup', 'isolation'] },
   stallPolicy: { place: 'the options of setStallPolicy()', names: ['timeoutMs', 'extraThreads', 'fallbackAction', 'onstall'] },

@@ -6,6 +6,7 @@ const { Limit, RefType } = require('../../rpc/protocol');
 const { compound } = require('../../rpc/references');
 const { signalKind } = require('../../rpc/signals');
 const { claimStream, invalidState, newStreamKind, reviveStream } = require('../../rpc/streams');
+const { decodedHeaders } = require('./decoded-headers');
 
 /** @typedef {import('../../rpc/references').Incoming} Incoming */
 
@@ -153,8 +154,8 @@ const requestKind = {
 const responseKind = {
   claim(response, { peer }) {
     if (!peer || !isA(response, 'Response')) return undefined;
-    const { type, url, redirected, status, statusText, headers } = response;
-    const head = { type, url, redirected, status, statusText, headers: [...headers] };
+    const { type, url, redirected, status, statusText } = response;
+    const head = { type, url, redirected, status, statusText, headers: decodedHeaders(response) };
     return compound(RefType.RESPONSE, head, [claimBody(response, peer)]);
   },
   revive: ([, head, body], incoming) => newResponse(head, reviveBody(body, incoming)),
@@ -166,4 +167,4 @@ const domExceptionKind = {
   revive: ([, message, name]) => new DOMException(typeof message === 'string' ? message : '', typeof name === 'string' ? name : 'Error'),
 };
 
-module.exports = { domExceptionKind, isWebValue, newResponse, requestKind, responseKind, streamKind, usableBody, wholeBody };
+module.exports = { domExceptionKind, isWebValue, newResponse, requestKind, responseKind, streamKind, usableBody, wholeBody, withOrigin };
