@@ -37,7 +37,7 @@ function assertLinear([small, large]) {
 describe('the cost of', () => {
   it('listeners is linear: added, removed and fired once', async () => {
     assertLinear(await stepsAt([100, 1000], 'web/events.js', (fakes, load) => {
-      fakes.uncaught = {};
+      Object.assign(fakes, { services: { now: () => 0 }, uncaught: {} });
       const { Event, EventTarget } = load();
       return (length) => {
         const target = new EventTarget();
@@ -67,7 +67,7 @@ describe('the cost of', () => {
 
   it('performance marks is linear: measured from and cleared by name', async () => {
     assertLinear(await stepsAt([100, 1000], 'web/performance.js', (fakes, load) => {
-      Object.assign(fakes, { services: { now: () => 0 }, 'structured-clone': {}, 'dom-exception': {}, native: {} });
+      Object.assign(fakes, { services: { now: () => 0 }, 'structured-clone': {}, 'dom-exception': {}, native: {}, uncaught: {} });
       const { performance } = load();
       return (length) => {
         const names = Array.from({ length }, (_, at) => `${at}`);

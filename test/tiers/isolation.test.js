@@ -312,9 +312,9 @@ describe('a helper process', function () {
 
   describe('that writes its own bytes', () => {
     /** As src/core/process/wire.c lays them out, in 64-bit words. A guest of 0 stands for the real one. */
-    const envelope = ({ length = 72, op, guest = 0, subject = 0 }) => [length, op, guest, 0, 0, 0, 0, subject, 0];
+    const envelope = ({ length = 88, op, guest = 0, subject = 0 }) => [length, op, guest, 0, 0, 0, 0, subject, 0, 0, 0];
     const frame = ({ op = Op.FRAME, kind = Kind.MESSAGE, flags = 0, target = 0, ...rest } = {}) =>
-      [...envelope({ length: 144, op, ...rest }), kind + flags * 2 ** 32, 0, target, 0, 0, 0, 0, 0, 0];
+      [...envelope({ length: 160, op, ...rest }), kind + flags * 2 ** 32, 0, target, 0, 0, 0, 0, 0, 0];
 
     /** Runs in place of the helper. It never ends by itself. */
     function forger(messages) {
