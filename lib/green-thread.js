@@ -9,6 +9,7 @@ const { Connection } = require('./host/calls/connection');
 const { publish } = require('./host/services/diagnostics');
 const { requestExports } = require('./host/calls/exports');
 const { Fetcher, toRequest } = require('./host/calls/fetch');
+const { reportNoUsage } = require('./host/calls/meter');
 const { evaluation } = require('./host/api/evaluation');
 const { readCallOptions, readPostOptions, readSource, readThreadOptions } = require('./host/api/options');
 const { Origin } = require('./host/api/origin');
@@ -64,6 +65,7 @@ class GreenThread extends EventEmitter {
   #started = false;
   #closing = false;
   #holdsLoop = false;
+  #hasWarnedOfUncaught = false;
 
   /**
    * @param {string | ArrayBuffer | ArrayBufferView | Origin} given
@@ -89,7 +91,8 @@ class GreenThread extends EventEmitter {
       droppedOutput: (count) => settings.console.noteDropped(count),
       stall: (runningMs) => reportStall(this, link, runningMs),
       limit: (scope, error) => publish('limit', { thread: this, filename, scope, error }),
-      leftoverStopped: (error) => this.#report(error, 'had code stopped'),
+      leftoverStopped: (error) => (settings.reportsUncaught ? this.#onUncaught(error) : this.#report('error', error, 'had code stopped')),
+      uncaught: (error) => this.#onUncaught(error),
       stopped: (_, abandoned) => this.#onStopped(abandoned),
       exit: (code) => (settings.modules.end(), settings.guestFetch?.end(), this.#onExit(code)),
       preludeOver: origin?.onPreludeOver,
@@ -97,6 +100,7 @@ class GreenThread extends EventEmitter {
     });
     this.#connection.isolate = settings.tier.sharedIsolate ?? this.#connection;
     this.#connection.exposeError = settings.exposeError;
+    this.#connection.callLimits = settings.callLimits;
     threadOf.set(this.#connection, this);
     try {
       for (const name of settings.scopes) this.#topics.push(Topic.acquire(name));
@@ -104,7 +108,7 @@ class GreenThread extends EventEmitter {
       const main = source === undefined ? { source } : settings.modules.start(filename, source);
       const startup = {
         ...main, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
-        hasFetch: settings.guestFetch !== undefined,
+        hasFetch: settings.guestFetch !== undefined, reportsUncaught: settings.reportsUncaught,
       };
       // With nothing but primitives in it, the value needs no walk.
       const status = hasEnv || this.#topics.length
@@ -147,17 +151,27 @@ class GreenThread extends EventEmitter {
     if (!failure) return;
     const unwatched = this.#exportsPending && !this.#exportsWanted ? 1 : 0;
     const isKnown = failureWasSeen || calls.size > unwatched;
-    if (!isKnown || this.listenerCount('error') > 0) this.#report(failure.error, 'failed');
+    if (!isKnown || this.listenerCount('error') > 0) this.#report('error', failure.error, 'failed');
+  }
+
+  /** @param {unknown} error */
+  #onUncaught(error) {
+    // A guest can throw without end, so it gets one warning.
+    if (this.listenerCount('uncaught') > 0) return void this.emit('uncaught', error);
+    if (!this.#hasWarnedOfUncaught) this.#report('uncaught', error, 'had its first uncaught error');
+    this.#hasWarnedOfUncaught = true;
+    return undefined;
   }
 
   /**
+   * @param {'error' | 'uncaught'} event
    * @param {unknown} error
    * @param {string} what Happened to the guest.
    */
-  #report(error, what) {
-    if (this.listenerCount('error') > 0) return void this.emit('error', error);
+  #report(event, error, what) {
+    if (this.listenerCount(event) > 0) return void this.emit(event, error);
     const text = error instanceof Error ? error.stack : inspect(error);
-    return warn(`The green thread ${this.#filename} ${what}, with no 'error' listener: ${text}`, { cause: error });
+    return warn(`The green thread ${this.#filename} ${what}, with no '${event}' listener: ${text}`, { cause: error });
   }
 
   /** @param {number} code */
@@ -179,8 +193,11 @@ class GreenThread extends EventEmitter {
     }));
   }
 
-  #closingError() {
-    return this.#closing && this.#exitCode === undefined ? threadError('CLOSING', 'The green thread is closing') : undefined;
+  /** @param {import('./host/calls/caller').CallOptions} settings Of the call that it would refuse. */
+  #closingError(settings) {
+    if (!this.#closing || this.#exitCode !== undefined) return undefined;
+    reportNoUsage(settings);
+    return threadError('CLOSING', 'The green thread is closing');
   }
 
   /**
@@ -190,7 +207,7 @@ class GreenThread extends EventEmitter {
    */
   #call(service, args, options) {
     const settings = readCallOptions(options, service === GuestService.CALL_EXPORT ? 'call' : 'evaluate');
-    const refusal = this.#closingError();
+    const refusal = this.#closingError(settings);
     return refusal ? Promise.reject(refusal) : this.#connection.call(0, service, args, settings);
   }
 
@@ -201,7 +218,7 @@ class GreenThread extends EventEmitter {
    */
   #callSync(service, args, options) {
     const settings = readCallOptions(options, service === GuestService.CALL_EXPORT ? 'call' : 'evaluate');
-    const refusal = this.#closingError();
+    const refusal = this.#closingError(settings);
     if (refusal) throw refusal;
     return this.#connection.callSync(service, args, settings);
   }
@@ -271,7 +288,7 @@ class GreenThread extends EventEmitter {
   fetch(input, options) {
     const request = toRequest(input);
     const settings = readCallOptions(options, 'fetch');
-    const refusal = this.#closingError();
+    const refusal = this.#closingError(settings);
     return refusal ? Promise.reject(refusal) : (this.#fetcher ??= new Fetcher(this.#connection)).fetch(request, settings);
   }
 

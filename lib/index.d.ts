@@ -150,6 +150,10 @@ export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> 
   broadcastScopes?: readonly string[];
   isolateGroup?: 'new' | 'default' | IsolateGroup;
   resourceLimits?: ResourceLimits;
+  /** The defaults for every call into the guest, through stubs too. */
+  callLimits?: CallLimits;
+  /** With `'report'`, an uncaught error rejects its call, or is an `'uncaught'` event, and the guest lives. Default `'exit'`. */
+  uncaught?: 'exit' | 'report';
   /** Where the guest's console output goes. Default the host's console. */
   console?: Partial<Console> | false;
   /** Whether the guest may compile strings and WebAssembly. Both default to true. */
@@ -157,12 +161,22 @@ export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> 
 }
 
 /** A limit of a call ends that call; the guest lives on. */
-export interface CallOptions {
+export interface CallLimits {
   /** Wall time, from the call. */
   timeoutMs?: number;
   /** CPU time for the whole invocation, across awaits and timers. */
   maxCpuTimeMs?: number;
+}
+
+export interface CallUsage {
+  cpuTimeMs: number;
+  wallTimeMs: number;
+}
+
+export interface CallOptions extends CallLimits {
   signal?: AbortSignal;
+  /** Called once as the call settles, however it does. */
+  onusage?: (usage: CallUsage) => void;
   transfer?: readonly Transferable[];
 }
 
@@ -194,6 +208,8 @@ export interface GreenThreadEvents {
   message: [value: any];
   /** What the guest threw, or its limit's error. */
   error: [error: any];
+  /** With `uncaught: 'report'`: an error that belongs to no open call. */
+  uncaught: [error: any];
   /** 0 after a close, else 1. */
   exit: [exitCode: number];
   stall: [event: StallEvent];
@@ -270,7 +286,7 @@ export class GreenThread<Exports extends object = Record<string, any>, Env = unk
 
 /** What one guest of a template may have of its own. Each limit that is left out is the template's. */
 export type TemplateStartOptions<Env = unknown> =
-  Pick<GreenThreadOptions<Env>, keyof GreenThreadOptions & ('env' | 'console' | 'fetch' | 'resourceLimits' | 'callLimits' | 'broadcastScopes' | 'isolation')>;
+  Pick<GreenThreadOptions<Env>, keyof GreenThreadOptions & ('env' | 'console' | 'fetch' | 'resourceLimits' | 'callLimits' | 'uncaught' | 'broadcastScopes' | 'isolation')>;
 
 /** A source that has run already. Each of its guests starts in the state that it left, and shares nothing with the others. */
 export class Template<Exports extends object = Record<string, any>, Env = unknown> {

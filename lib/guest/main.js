@@ -173,6 +173,7 @@ function runModule(source, url, format, computedExports) {
  * @property {string} computedExports
  * @property {boolean} hasEnv
  * @property {boolean} hasFetch
+ * @property {boolean} reportsUncaught
  * @property {unknown} env
  * @property {boolean} strings
  * @property {boolean} wasm
@@ -180,9 +181,10 @@ function runModule(source, url, format, computedExports) {
  */
 
 /** @param {Startup} startup */
-function start({ source, filename, isModule, format, nodeCompat, computedExports, hasEnv, hasFetch, env, strings, wasm }) {
+function start({ source, filename, isModule, format, nodeCompat, computedExports, hasEnv, hasFetch, reportsUncaught, env, strings, wasm }) {
   main.isModule = isModule;
   main.env = env;
+  main.reportsUncaught = reportsUncaught;
   if (hasEnv) define(global, 'env', env, false);
   // A template's source may have wrapped it.
   if (hasFetch && !lazyGlobals.fetch) {
@@ -196,7 +198,11 @@ function start({ source, filename, isModule, format, nodeCompat, computedExports
     runModule(source, filename, format, computedExports);
   } else {
     onLoaded(global);
-    native.runScript(source, filename);
+    try {
+      native.runScript(source, filename);
+    } catch (error) {
+      require('./base/uncaught').reportFailedScript(error);
+    }
   }
 }
 

@@ -59,6 +59,7 @@ const Flag = /* GT_FRAME_FLAGS */ {
   ITERATES: 1 << 12,
   IF_CLOSED: 1 << 13,
   BACKGROUND: 1 << 14,
+  METERED: 1 << 15,
   HAS_NOTES: 1 << 20,
 };
 const Status = /* GT_STATUSES */ {

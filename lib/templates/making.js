@@ -53,7 +53,7 @@ function record(handle, source, settings) {
     // The global is there for libraries to find. An answer would be every guest's, and soon stale.
     const services = settings.services.slice();
     services[HostService.FETCH] = { run: refuseFetch, givesData: true };
-    const own = { ...settings, env: undefined, scopes: [], services: inOrder(services), template: handle, role: Role.RECORD };
+    const own = { ...settings, env: undefined, scopes: [], reportsUncaught: false, services: inOrder(services), template: handle, role: Role.RECORD };
     const origin = new Origin(own, (outcome) => {
       if (outcome !== Outcome.IDLE) reject(threadError('TEMPLATE_NOT_IDLE', `The top level of the template ${NOT_IDLE[outcome]}`));
       else if (!binding.sealTemplate(/** @type {any} */ (connectionOf(thread).link))) reject(statusError(Status.NO_MEMORY));

@@ -52,7 +52,7 @@ class Template {
     const handle = binding.newTemplate();
     if (typeof handle === 'number') throw statusError(handle);
     this.#handle = handle;
-    this.#options = { ...options, resourceLimits: { ...options.resourceLimits } };
+    this.#options = { ...options, resourceLimits: { ...options.resourceLimits }, callLimits: { ...options.callLimits } };
     this.#sourceMaps = settings.sourceMaps;
   }
 
@@ -108,8 +108,11 @@ class Template {
     const options = { ...this.#options };
     for (const name of Object.keys(own)) if (own[name] !== undefined) options[name] = own[name];
     options.resourceLimits = { ...this.#options.resourceLimits, ...(own.isolation instanceof SharedIsolate && NO_MEMORY_LIMITS) };
-    for (const [name, limit] of Object.entries(optionsObject('options.resourceLimits', own.resourceLimits))) {
-      if (limit !== undefined) options.resourceLimits[name] = limit;
+    options.callLimits = { ...this.#options.callLimits };
+    for (const kind of ['resourceLimits', 'callLimits']) {
+      for (const [name, limit] of Object.entries(optionsObject(`options.${kind}`, own[kind]))) {
+        if (limit !== undefined) options[kind][name] = limit;
+      }
     }
     /** @type {Settings} */
     const settings = readThreadOptions(options);

@@ -125,6 +125,12 @@ napi_value SetDeadline(napi_env env, napi_callback_info info) {
   return result;
 }
 
+Napi::Value CallCpuTime(const Info& info) {
+  return Napi::Number::New(info.Env(),
+                           static_cast<double>(gt_deadline_read_cpu(
+                               LinkOf(info), ToId(NumberAt(info, 1)))));
+}
+
 Napi::Value CallWithoutContext(const Info& info) {
   return info[0].As<Napi::Function>().MakeCallback(
       Napi::Object::New(info.Env()), {});
@@ -221,6 +227,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["send"] = HotFunction(env, Send);
   exports["takeResult"] = HotFunction(env, TakeResult);
   exports["setDeadline"] = HotFunction(env, SetDeadline);
+  exports["callCpuTime"] = Napi::Function::New<CallCpuTime>(env);
   exports["callWithoutContext"] = Napi::Function::New<CallWithoutContext>(env);
   exports["Brand"] = HostEngine::NewBrand();
   exports["typeOf"] = HostEngine::NewTypeOf();

@@ -36,6 +36,7 @@ const Op = /* GT_WIRE_OPS */ {
   RECORD: 18,
   SEAL_TEMPLATE: 19,
   CLOSE_TEMPLATE: 20,
+  CALL_CPU: 21,
 };
 const HOG = 'const kept = []; for (;;) kept.push({ kept });';
 const STUCK = 'Array.prototype.includes.call({ length: 2 ** 50 }, 1)';

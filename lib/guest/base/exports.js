@@ -8,6 +8,8 @@ const MAX_LISTED = /* GT_MAX_DIRECT_FUNCTIONS */ 1024;
 
 const main = {
   isModule: false,
+  /** The option `uncaught` is 'report'. */
+  reportsUncaught: false,
   /** Node's modules, with `nodeCompat`. Names have no `node:`. @type {{ isBuiltin(name: string): boolean, loadBuiltin(name: string): unknown, installGlobals(): void } | undefined} */
   builtins: undefined,
   /** Loads web/error-events.js for uncaught.js, which is a layer below it. @type {(() => import('./uncaught').ErrorEvents) | undefined} */

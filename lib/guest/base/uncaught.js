@@ -2,7 +2,7 @@
 // Errors that nothing in the guest could catch.
 const { coded } = require('../../rpc/errors');
 const { apply, errorClasses, global } = require('../../rpc/intrinsics');
-const { Kind } = require('../../rpc/protocol');
+const { Flag, Kind } = require('../../rpc/protocol');
 const { main } = require('./exports');
 const { isLoaded } = require('./loader');
 const native = require('./native');
@@ -35,6 +35,18 @@ function endWith(error) {
 }
 
 /**
+ * For an error that the guest has not forgiven.
+ * @param {unknown} error
+ */
+function escalate(error) {
+  if (!main.reportsUncaught || native.isCancelled()) return endWith(error);
+  const invocation = native.swapInvocation(0);
+  native.swapInvocation(invocation);
+  const { host } = require('./host');
+  return native.isOpen(invocation) ? host.refuse(invocation, 0, invocation, error) : host.sendThrown(Kind.UNCAUGHT, Flag.MORE, 0, 0, 0, error);
+}
+
+/**
  * Tells the guest's `error` listeners. True if the guest may go on.
  * @param {unknown} error
  */
@@ -49,6 +61,14 @@ function isForgiven(error) {
 
 /** @param {unknown} error */
 function reportUncaught(error) {
+  if (!isForgiven(error)) escalate(error);
+}
+
+/**
+ * For a main script that throws. It has not started, whatever the option `uncaught` says.
+ * @param {unknown} error
+ */
+function reportFailedScript(error) {
   if (!isForgiven(error)) endWith(error);
 }
 
@@ -66,7 +86,7 @@ function reportFatal(error) {
  * @param {object} promise
  */
 function reportUnhandled(reason, promise) {
-  if (!eventsIfHeard('onunhandledrejection')?.fireRejection('unhandledrejection', reason, promise)) endWith(reason);
+  if (!eventsIfHeard('onunhandledrejection')?.fireRejection('unhandledrejection', reason, promise)) escalate(reason);
 }
 
 /**
@@ -98,7 +118,7 @@ function callGuest(callback, self, args) {
 }
 
 module.exports = {
-  callGuest, endWith, isForgiven, reportError, reportFatal, reportHandledLate, reportUncaught, reportUnhandled,
+  callGuest, escalate, isForgiven, reportError, reportFailedScript, reportFatal, reportHandledLate, reportUncaught, reportUnhandled,
   // What these globals are at first.
   onerror: null,
   onrejectionhandled: null,

@@ -5,7 +5,7 @@ const { SafeMap, apply, define, getPrototypeOf, global, setPrototypeOf, toString
 const realm = require('../../rpc/realm');
 const { Branded, hideBrand } = require('../../rpc/references');
 const { copyMembers } = require('../../rpc/safe/objects');
-const { endWith, isForgiven } = require('../base/uncaught');
+const { escalate, isForgiven } = require('../base/uncaught');
 const { now } = require('./clock');
 const { expose, hideBases, missingArgument, showMembers } = require('./interface');
 
@@ -260,7 +260,7 @@ function dispatch(target, event, trusted = true) {
     listenersOf(target, state.type, false)?.forEach(invoke);
   }
   state.dispatching = state.stopped = state.stoppedNow = false;
-  if (failure) endWith(failure.error);
+  if (failure) escalate(failure.error);
   return !state.prevented;
 }
 

@@ -23,10 +23,25 @@ function readSource(source) {
   return sourceText(source, 'The source');
 }
 
+/**
+ * @param {string} name
+ * @param {unknown} value
+ */
+const readCallLimit = (name, value) => (value === undefined ? undefined : value === Infinity ? 0 : number(name, value));
+
+/**
+ * @param {unknown} value
+ * @returns {import('../calls/caller').CallLimits}
+ */
+function readCallLimits(value) {
+  const { timeoutMs, maxCpuTimeMs } = knownOptions('options.callLimits', value, 'callLimits');
+  return { timeoutMs: readCallLimit('options.callLimits.timeoutMs', timeoutMs), cpuMs: readCallLimit('options.callLimits.maxCpuTimeMs', maxCpuTimeMs) };
+}
+
 /** @param {unknown} value */
 function readThreadOptions(value) {
   const options = knownOptions('options', value, 'thread');
-  const { type = 'script', broadcastScopes = [] } = options;
+  const { type = 'script', uncaught = 'exit', broadcastScopes = [] } = options;
   const isModule = oneOf('options.type', type, ['script', 'module', 'module-typescript']) !== 'script';
   const given = options.filename instanceof URL ? options.filename.href : optional('options.filename', options.filename, 'string');
   if (!Array.isArray(broadcastScopes)) throw invalidType('options.broadcastScopes', 'an array of strings', broadcastScopes);
@@ -44,6 +59,8 @@ function readThreadOptions(value) {
     env: options.env,
     exposeError: optional('options.exposeError', options.exposeError, 'function'),
     limits,
+    callLimits: readCallLimits(options.callLimits),
+    reportsUncaught: oneOf('options.uncaught', uncaught, ['exit', 'report']) === 'report',
     sourceMaps,
     modules,
     services,
@@ -65,11 +82,12 @@ function readThreadOptions(value) {
  */
 function readCallOptions(value, kind) {
   if (value === undefined) return NO_OPTIONS;
-  const { timeoutMs, maxCpuTimeMs = 0, signal, transfer } = knownOptions('options', value, kind);
+  const { timeoutMs, maxCpuTimeMs, onusage, signal, transfer } = knownOptions('options', value, kind);
   if (signal !== undefined && !(signal instanceof AbortSignal)) throw invalidType('options.signal', 'an AbortSignal', signal);
   return {
-    timeoutMs: timeoutMs === undefined ? undefined : timeoutMs === Infinity ? 0 : number('options.timeoutMs', timeoutMs),
-    cpuMs: maxCpuTimeMs === Infinity ? 0 : number('options.maxCpuTimeMs', maxCpuTimeMs),
+    timeoutMs: readCallLimit('options.timeoutMs', timeoutMs),
+    cpuMs: readCallLimit('options.maxCpuTimeMs', maxCpuTimeMs),
+    onusage: optional('options.onusage', onusage, 'function'),
     signal,
     transfer: transfer === undefined ? undefined : toTransferList({ transfer }),
   };

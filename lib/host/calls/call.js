@@ -1,5 +1,5 @@
 'use strict';
-// One call from the host to a guest: its async context and its signal.
+// One call from the host to a guest: its async context, its signal and its meter.
 const { AsyncResource } = require('node:async_hooks');
 const { rejectAtCallSite } = require('./call-site');
 const { abortError } = require('../../rpc/errors');
@@ -16,6 +16,8 @@ class Call extends AsyncResource {
   timeoutMs = 0;
   /** Its promise, if that may reject with no handler. @type {Promise<unknown> | undefined} */
   droppable;
+  /** @type {import('./meter').Meter | undefined} */
+  meter;
   #caller;
   #resolve;
   /** @type {(() => void) | undefined} */
@@ -51,12 +53,14 @@ class Call extends AsyncResource {
   /** @param {Call['state']} state */
   #end(state) {
     const resolve = this.#resolve;
+    const { meter } = this;
     // This object outlives the call, and must not keep its result alive.
-    this.#resolve = this.droppable = undefined;
+    this.#resolve = this.droppable = this.meter = undefined;
     this.state = state;
     this.#stopListening?.();
     this.#stopListening = undefined;
     this.#caller.onSettled(this);
+    if (meter) this.runInAsyncScope(meter.report, meter);
     return resolve;
   }
 

@@ -1,26 +1,33 @@
 'use strict';
 // The half of a connection that calls the guest, and cancels those calls.
-const { send, setDeadline, takeResult, wait } = require('../native/binding');
+const { callCpuTime, send, setDeadline, takeResult, wait } = require('../native/binding');
 const { adoptBytes } = require('../native/foreign-bytes');
 const { deadlockOfCall, deadlockOfWait, noteAwaited, wakeInvocation, whileHostBlocks } = require('./deadlocks');
 const { Call } = require('./call');
 const { CallContexts } = require('./call-contexts');
 const { addCallSite } = require('./call-site');
+const { Meter, reportNoUsage } = require('./meter');
 const { watchAnswer } = require('./owed-answers');
 const { abortError, statusError, threadError } = require('../../rpc/errors');
 const { Peer } = require('../../rpc/peer');
 const { Flag, Kind, Status } = require('../../rpc/protocol');
 
 /**
+ * Each is 0 for none, and undefined if it was not given.
+ * @typedef {{ timeoutMs: number | undefined, cpuMs: number | undefined }} CallLimits
+ */
+
+/**
  * @typedef {object} CallOptions
- * @property {number | undefined} timeoutMs 0 for none; undefined if it was not given.
- * @property {number} cpuMs
+ * @property {CallLimits['timeoutMs']} timeoutMs
+ * @property {CallLimits['cpuMs']} cpuMs
+ * @property {import('./meter').OnUsage | undefined} onusage
  * @property {AbortSignal | undefined} signal
  * @property {unknown[] | undefined} transfer
  */
 
 /** @type {CallOptions} */
-const NO_OPTIONS = { timeoutMs: undefined, cpuMs: 0, signal: undefined, transfer: undefined };
+const NO_OPTIONS = { timeoutMs: undefined, cpuMs: undefined, onusage: undefined, signal: undefined, transfer: undefined };
 const Wait = /* GT_WAIT_RESULTS */ { SERVED: 0, TIMED_OUT: 1, EXITED: 2, STUCK: 3 };
 /** A synchronous call blocks its host, so it has a deadline even if it is given none. */
 const SYNC_TIMEOUT_MS = 10_000;
@@ -38,6 +45,8 @@ class Caller extends Peer {
   /** Stands for the guest's isolate: the same object for all guests of a SharedIsolate. @type {object} */
   isolate = this;
   contexts = new CallContexts(this.calls);
+  /** The `callLimits` option. @type {CallLimits} */
+  callLimits = NO_OPTIONS;
   #lastSentId = 0;
 
   /**
@@ -60,16 +69,21 @@ class Caller extends Peer {
    * @param {unknown[]} args
    * @param {number} flags
    * @param {CallOptions} options
-   * @returns {number} The call's id.
+   * @param {(value: unknown) => void} [resolve] That of the call's promise.
    */
-  #send(target, method, args, flags, { cpuMs, signal, transfer }) {
+  #send(target, method, args, flags, options, resolve) {
+    const { cpuMs = this.callLimits.cpuMs, onusage, signal, transfer } = options;
+    const meter = onusage && new Meter(onusage);
     try {
       if (this.exited) throw this.exitedError();
       if (signal?.aborted) throw abortError(signal.reason);
       const deadlock = deadlockOfCall(this);
       if (deadlock) throw deadlock;
-      return this.sendCall(target, method, args, flags, transfer, cpuMs);
+      const call = new Call(this, this.sendCall(target, method, args, meter ? flags | Flag.METERED : flags, transfer, cpuMs), resolve);
+      call.meter = meter;
+      return call;
     } catch (error) {
+      reportNoUsage(options);
       throw addCallSite(error);
     }
   }
@@ -84,8 +98,9 @@ class Caller extends Peer {
   #track(call, flags, timeoutMs, signal) {
     this.calls.set(call.id, call);
     noteAwaited(call, this);
-    if (timeoutMs) {
-      const status = setDeadline(/** @type {import('../native/binding').Link} */ (this.link), call.id, flags, (call.timeoutMs = timeoutMs));
+    // The core keeps a call's CPU time with its deadline.
+    if (timeoutMs || call.meter) {
+      const status = setDeadline(/** @type {import('../native/binding').Link} */ (this.link), call.id, flags, (call.timeoutMs = timeoutMs || Infinity));
       if (status !== Status.OK) return this.cancel(call.id, statusError(status));
     }
     // A getter among the arguments may have aborted it.
@@ -102,8 +117,7 @@ class Caller extends Peer {
    */
   call(target, method, args, options = NO_OPTIONS) {
     return new Promise((resolve) => {
-      const call = new Call(this, this.#send(target, method, args, 0, options), resolve);
-      this.#track(call, 0, options.timeoutMs, options.signal);
+      this.#track(this.#send(target, method, args, 0, options, resolve), 0, options.timeoutMs ?? this.callLimits.timeoutMs, options.signal);
     });
   }
 
@@ -119,14 +133,14 @@ class Caller extends Peer {
     let settle = ignore;
     const promise = new Promise((resolve) => void (settle = resolve));
     try {
-      call = new Call(this, this.#send(target, method, args, 0, NO_OPTIONS), settle);
+      call = this.#send(target, method, args, 0, NO_OPTIONS, settle);
     } catch (error) {
       const refusal = Promise.reject(error);
       refusal.catch(ignore);
       return refusal;
     }
     call.droppable = promise;
-    this.#track(call, 0, undefined, undefined);
+    this.#track(call, 0, this.callLimits.timeoutMs, undefined);
     return promise;
   }
 
@@ -136,10 +150,10 @@ class Caller extends Peer {
    * @param {CallOptions} options
    */
   callSync(method, args, options) {
-    const call = new Call(this, this.#send(0, method, args, Flag.SYNC, options));
+    const call = this.#send(0, method, args, Flag.SYNC, options);
     try {
       // Most calls finish during a short spin, and then need no deadline and no entry in `calls`.
-      const result = options.signal ? call : takeResult(/** @type {import('../native/binding').Link} */ (this.link), call.id, call);
+      const result = options.signal || call.meter ? call : takeResult(/** @type {import('../native/binding').Link} */ (this.link), call.id, call);
       if (result !== call) return (this.contexts.noteSettled(call), adoptBytes(result));
     } catch (error) {
       throw addCallSite(error);
@@ -152,7 +166,7 @@ class Caller extends Peer {
    * @param {CallOptions} options
    */
   #block(call, options) {
-    this.#track(call, Flag.SYNC, options.timeoutMs ?? SYNC_TIMEOUT_MS, options.signal);
+    this.#track(call, Flag.SYNC, options.timeoutMs ?? this.callLimits.timeoutMs ?? SYNC_TIMEOUT_MS, options.signal);
     try {
       whileHostBlocks(this, call.id, () => this.#waitFor(call));
     } finally {
@@ -185,6 +199,7 @@ class Caller extends Peer {
    */
   cancel(id, error) {
     if (!this.calls.has(id)) return;
+    this.noteCpuTime(id);
     send(this.link, Kind.CANCEL, Flag.FORCED, id, 0, 0, 0);
     this.onCancelled(id, error);
   }
@@ -200,6 +215,16 @@ class Caller extends Peer {
     call?.reject(error);
   }
 
+  /**
+   * Just before a call settles.
+   * @param {number} id
+   * @param {number} [cpuTime] In nanoseconds. By default, what the core last heard.
+   */
+  noteCpuTime(id, cpuTime) {
+    const meter = /** @type {Call | undefined} */ (this.calls.get(id))?.meter;
+    if (meter) meter.cpuTime = cpuTime ?? callCpuTime(/** @type {import('../native/binding').Link} */ (this.link), id);
+  }
+
   /** @param {Call} call */
   onSettled(call) {
     call.owedAnswers?.forEach(watchAnswer);
@@ -210,6 +235,7 @@ class Caller extends Peer {
   rejectCallsAtExit() {
     this.exited = true;
     this.contexts.clear();
+    for (const id of this.calls.keys()) this.noteCpuTime(id);
     const calls = [...this.calls.values()];
     this.calls.clear();
     for (const call of calls) call.reject(this.exitedError());

@@ -23,6 +23,7 @@ const { callStopError, guestStopError, isLimit, leftoverStopError } = require('.
  * @property {(runningMs: number) => void} stall
  * @property {(scope: 'call' | 'thread', error: unknown) => void} limit
  * @property {(error: Error) => void} leftoverStopped Code that a call left running passed that call's budget.
+ * @property {(error: unknown) => void} uncaught One that the guest outlives.
  * @property {(reason: number, abandoned: boolean) => void} stopped
  * @property {(code: number) => void} exit
  * @property {((outcome: number) => void) | undefined} preludeOver For a template's guest.
@@ -134,6 +135,7 @@ class Connection extends Caller {
     const listener = this.#listener;
     switch (kind) {
       case Kind.RESULT:
+        if (target) this.noteCpuTime(id, target);
         return this.onResult(id, flags, value);
       case Kind.MESSAGE:
         return listener.message(flags, value);
@@ -149,10 +151,10 @@ class Connection extends Caller {
       case Kind.WORK_LEFT:
         return this.contexts.noteWork(id, detail !== 0);
       case Kind.CANCELLED:
+        this.noteCpuTime(id, target);
         return this.contexts.of(id).runInAsyncScope(this.#onCallStopped, this, id, flags, detail, value);
       case Kind.UNCAUGHT:
-        this.failure ??= { error: flags & Flag.UNREADABLE ? value : this.receiveThrown(value) };
-        return undefined;
+        return this.#onUncaught(flags, flags & Flag.UNREADABLE ? value : this.receiveThrown(value));
       case Kind.STALL:
         return listener.stall(detail / 1000);
       case Kind.PRELUDE_OVER:
@@ -169,6 +171,15 @@ class Connection extends Caller {
       default:
         return undefined;
     }
+  }
+
+  /**
+   * @param {number} flags
+   * @param {unknown} error
+   */
+  #onUncaught(flags, error) {
+    if (flags & Flag.MORE) this.#listener.uncaught(error);
+    else this.failure ??= { error };
   }
 
   /**

@@ -192,7 +192,7 @@ class Fetcher {
    * @param {CallOptions} options
    */
   #abort(id, reason, options) {
-    const limits = { ...options, signal: undefined, transfer: undefined };
+    const limits = { ...options, onusage: undefined, signal: undefined, transfer: undefined };
     this.#connection.call(0, GuestService.ABORT_FETCH, [id, packThrown(reason, this.#connection.exposeError)], limits).catch(() => {});
   }
 }

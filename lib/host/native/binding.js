@@ -40,6 +40,7 @@ const { loadBinary } = require('./binary');
  * @property {import('../../rpc/realm').Realm['send']} send
  * @property {(link: Link, id: number, otherwise: unknown) => unknown} takeResult
  * @property {(link: Link, id: number, flags: number, timeoutMs: number) => number} setDeadline
+ * @property {(link: Link, id: number) => number} callCpuTime Of a metered call that is open, in nanoseconds.
  * @property {<T>(fn: () => T) => T} callWithoutContext
  * @property {(link: Link, timeoutMs: number) => number} wait
  * @property {(link: Link, reason: number) => void} stop

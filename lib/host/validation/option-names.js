@@ -9,7 +9,7 @@ const { unknownOption } = require('../../rpc/errors');
  * @property {string[]} names
  */
 
-const CALL_LIMITS = ['timeoutMs', 'maxCpuTimeMs', 'signal'];
+const CALL_LIMITS = ['timeoutMs', 'maxCpuTimeMs', 'signal', 'onusage'];
 
 /** @satisfies {Record<string, OptionSet>} */
 const OPTIONS = {
@@ -30,6 +30,8 @@ const OPTIONS = {
       'load',
       'nodeCompat',
       'resourceLimits',
+      'callLimits',
+      'uncaught',
       'broadcastScopes',
       'console',
       'codeGeneration',
@@ -41,6 +43,7 @@ const OPTIONS = {
   call: { place: 'the options of a call', names: [...CALL_LIMITS, 'transfer'] },
   evaluate: { place: 'the options of evaluate()', names: [...CALL_LIMITS, 'transfer', 'filename', 'bindings'] },
   fetch: { place: 'the options of fetch()', names: CALL_LIMITS },
+  callLimits: { place: "a guest's callLimits", names: ['timeoutMs', 'maxCpuTimeMs'] },
   close: { place: 'the options of close()', names: ['timeoutMs'] },
   postMessage: { place: 'the options of postMessage()', names: ['transfer'] },
   packages: { place: 'the options of packages()', names: ['root', 'allow', 'conditions', 'alias', 'typescript'] },
@@ -58,7 +61,7 @@ const OPTIONS = {
 };
 
 /** The options of a guest that its source's top level cannot have seen. */
-const OF_EACH_GUEST = ['env', 'console', 'fetch', 'resourceLimits', 'callLimits', 'broadcastScopes', 'isolation'];
+const OF_EACH_GUEST = ['env', 'console', 'fetch', 'resourceLimits', 'callLimits', 'uncaught', 'broadcastScopes', 'isolation'];
 OPTIONS.templateStart.names = OPTIONS.thread.names.filter((name) => OF_EACH_GUEST.includes(name));
 OPTIONS.templateCall.names = [...OPTIONS.templateStart.names, ...OPTIONS.call.names];
 OPTIONS.templateEvaluate.names = [...OPTIONS.templateStart.names, ...OPTIONS.evaluate.names];
@@ -87,6 +90,8 @@ function unlikeness(a, b) {
  * @param {OptionSet} own Wins a tie.
  */
 function cureFor(key, own) {
+  // Several names hold this word, and this is the one that contains a guest.
+  if (key === 'limits' && own.names.includes('resourceLimits')) return cureFor('resourcelimits', own);
   const candidates = [own, ...Object.values(OPTIONS)]
     .flatMap((set) => set.names.map((name) => ({ set, name, score: unlikeness(key, name) })))
     // A faint likeness is no reason to send someone to another function.

@@ -48,12 +48,25 @@ static void let_go_of_outlet(gt_guest* guest) {
     guest->outlet->methods->release(guest->outlet);
 }
 
-bool gt_guest_notify_host(gt_guest* guest, gt_frame* frame) {
+// False if it has been released.
+static bool hold_outlet(gt_guest* guest) {
   GT_ASSERT(gt_holds_no_inner_lock());
   unsigned holds = guest->outlet_holds;
   while (holds && !atomic_compare_exchange_weak(&guest->outlet_holds, &holds,
                                                 holds + 1)) {
   }
+  return holds != 0;
+}
+
+void gt_guest_report_call_cpu(gt_guest* guest, uint64_t call, uint64_t used) {
+  if (!hold_outlet(guest))
+    return;
+  guest->outlet->methods->note_call_cpu(guest->outlet, call, used);
+  let_go_of_outlet(guest);
+}
+
+bool gt_guest_notify_host(gt_guest* guest, gt_frame* frame) {
+  bool holds = hold_outlet(guest);
   gt_frame* reply = NULL;
   bool is_sent = holds && guest->outlet->methods->send(guest->outlet, frame,
                                                        &reply) == GT_OK;

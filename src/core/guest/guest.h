@@ -33,6 +33,8 @@ typedef struct {
   gt_frame* (*refuse)(gt_outlet*, gt_frame* value);
   // What the guest has queued, as of its last request or later.
   size_t (*queued)(gt_outlet*);
+  // The CPU time that a metered call has used so far.
+  void (*note_call_cpu)(gt_outlet*, uint64_t call, uint64_t used);
 } gt_outlet_methods;
 
 struct gt_outlet {
@@ -123,7 +125,7 @@ typedef struct {
   size_t background_count;  // The open ones that closing does not wait for.
   gt_list spent;            // Their last work may have ended in this task.
   uint64_t last_id;
-  bool are_limited;  // Some call has had a CPU limit, or was cancelled.
+  bool are_limited;  // Some call had a CPU limit or a meter, or was cancelled.
 } gt_guest_invocations;
 
 // See closing.h.
@@ -182,6 +184,8 @@ void gt_guest_stop_softly(gt_guest* guest, gt_stop_reason reason);
 void gt_guest_announce_exit(gt_guest* guest, bool abandoned);
 // Takes a frame of the core's, for the host. False if it could not be queued.
 bool gt_guest_notify_host(gt_guest* guest, gt_frame* frame);
+// So that the host has a figure if the call never ends in its guest.
+void gt_guest_report_call_cpu(gt_guest* guest, uint64_t call, uint64_t used);
 // Including the task in progress.
 uint64_t gt_guest_cpu_time(gt_guest* guest);
 // Whether it has nothing to run and no timer, or cannot run until a host

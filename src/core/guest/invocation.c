@@ -6,6 +6,9 @@
 
 enum { MAX_PAST_INVOCATIONS = 512 };
 
+// Most calls use less than this, and so tell their host only in their result.
+static const uint64_t kLeastReported = 500 * GT_US;
+
 gt_invocation* gt_invocation_find(gt_guest* guest, uint64_t id) {
   GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   return id ? gt_table_get(&guest->own.invocations.by_id, id) : NULL;
@@ -150,9 +153,15 @@ uint64_t gt_invocation_cpu_left(const gt_guest* guest,
   return invocation->cpu_left;
 }
 
-void gt_invocation_charge(const gt_guest* guest,
+void gt_invocation_charge(gt_guest* guest,
                           gt_invocation* invocation,
                           uint64_t used) {
+  invocation->cpu_used += used;
+  if (gt_invocation_is_metered(invocation) &&
+      invocation->cpu_used - invocation->cpu_reported >= kLeastReported) {
+    invocation->cpu_reported = invocation->cpu_used;
+    gt_guest_report_call_cpu(guest, invocation->id, invocation->cpu_used);
+  }
   if (invocation->budget != GT_NEVER)
     invocation->cpu_left =
         gt_saturating_sub(gt_invocation_cpu_left(guest, invocation), used);
@@ -174,10 +183,10 @@ bool gt_invocation_open(gt_guest* guest, gt_frame* call) {
   }
   invocation->open = true;
   invocation->flags = call->header.flags;
-  if (call->cpu_limit) {
+  if (call->cpu_limit)
     invocation->budget = invocation->cpu_left = call->cpu_limit;
+  if (call->cpu_limit || gt_invocation_is_metered(invocation))
     guest->own.invocations.are_limited = true;
-  }
   guest->own.invocations.open_count++;
   guest->own.invocations.background_count +=
       (invocation->flags & GT_FLAG_BACKGROUND) != 0;
@@ -210,6 +219,7 @@ static gt_frame* new_notice(const gt_invocation* invocation,
   if (!notice)
     return NULL;
   notice->header.detail = reason;
+  notice->cpu_used = invocation->cpu_used;
   notice->header.flags = invocation->answered
                              ? GT_FLAG_ANSWERED
                              : invocation->flags & GT_FLAG_SYNC;

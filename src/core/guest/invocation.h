@@ -17,6 +17,8 @@ typedef struct {
   uint64_t id;
   uint64_t budget;  // GT_NEVER for no limit.
   uint64_t cpu_left;
+  uint64_t cpu_used;
+  uint64_t cpu_reported;  // As the host last heard it.
   uint64_t
       budget_task;  // Once it is answered, the task that `cpu_left` is for.
   size_t refs;
@@ -32,6 +34,11 @@ typedef struct {
   gt_list in_past;
   gt_list in_spent;
 } gt_invocation;
+
+static inline bool gt_invocation_is_metered(const gt_invocation* invocation) {
+  return invocation && invocation->open &&
+         (invocation->flags & GT_FLAG_METERED);
+}
 
 gt_invocation* gt_invocation_find(gt_guest* guest, uint64_t id);
 gt_invocation* gt_invocation_retain(gt_invocation* invocation);
@@ -53,7 +60,7 @@ bool gt_invocations_may_wait(const gt_guest* guest, uint64_t last_open);
 // What is left of its budget. After its answer, each task has that afresh.
 uint64_t gt_invocation_cpu_left(const gt_guest* guest,
                                 gt_invocation* invocation);
-void gt_invocation_charge(const gt_guest* guest,
+void gt_invocation_charge(gt_guest* guest,
                           gt_invocation* invocation,
                           uint64_t used);
 

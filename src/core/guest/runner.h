@@ -20,6 +20,9 @@ typedef struct {
   uint64_t limit_cpu;    // Where the guest's CPU budget ends.
   uint64_t owner;        // The invocation being charged.
   uint64_t overdue_cpu;  // Where that invocation should have been stopped.
+  // If that invocation is metered: what it had used as of `charged_cpu`.
+  uint64_t owner_used;
+  uint64_t charged_cpu;  // GT_NEVER if it is not.
   uint64_t excused;  // Spent loading the runtime, before any load in progress.
   uint64_t loading_since;
   uint64_t excusable;  // The most that the load in progress is spared, or 0.

@@ -62,6 +62,14 @@ static uint64_t overdue_at(const gt_guest* guest,
                                                             guest, invocation));
 }
 
+// Lets the watchdog bill code that takes no interrupts.
+static void show_meter(gt_task_view* task,
+                       const gt_invocation* owner,
+                       uint64_t cpu) {
+  task->owner_used = owner ? owner->cpu_used : 0;
+  task->charged_cpu = gt_invocation_is_metered(owner) ? cpu : GT_NEVER;
+}
+
 static void catch_up_with_region(gt_isolate* isolate) {
   uint64_t version = gt_region_version();
   if (isolate->region_version == version)
@@ -91,16 +99,19 @@ static void publish(gt_runner* self,
                        .started_cpu = cpu,
                        .limit_cpu = GT_NEVER,
                        .owner = invocation,
-                       .overdue_cpu = GT_NEVER};
+                       .overdue_cpu = GT_NEVER,
+                       .charged_cpu = GT_NEVER};
   if (guest) {
     guest->own.task = (gt_task){.invocation = invocation,
                                 .sampled_cpu = cpu,
                                 .wakes_dormant = wakes_dormant};
     view.limit_cpu = gt_saturating_add(cpu, cpu_budget(guest));
     view.sampled = guest->own.invocations.are_limited;
-    if (view.sampled)
-      view.overdue_cpu =
-          overdue_at(guest, gt_invocation_find(guest, invocation), cpu);
+    if (view.sampled) {
+      gt_invocation* owner = gt_invocation_find(guest, invocation);
+      view.overdue_cpu = overdue_at(guest, owner, cpu);
+      show_meter(&view, owner, cpu);
+    }
   }
   gt_lock_take(&self->lock);
   view.generation = self->task.generation + 1;
@@ -388,6 +399,7 @@ static void sample(gt_runner* self, gt_guest* guest, uint64_t cpu) {
     overdue = gt_min(overdue, self->task.overdue_cpu);
   self->task.owner = id;
   self->task.overdue_cpu = overdue;
+  show_meter(&self->task, owner, cpu);
   gt_lock_release(&self->lock);
   if (!owner)
     return;
@@ -461,6 +473,16 @@ static bool is_question(gt_frame_kind kind) {
          kind == GT_FRAME_CHANNEL_TAKE;
 }
 
+// The CPU time of a call that is about to be answered.
+static uint64_t read_meter(gt_guest* guest, const gt_invocation* answered) {
+  gt_runner* self = gt_runner_current();
+  uint64_t cpu =
+      gt_metered_cpu(&self->task, gt_carrier_cpu(&self->carrier, uv_hrtime()));
+  bool has_owner = gt_invocation_find(guest, self->task.owner);
+  charge(guest, has_owner ? self->task.owner : answered->id, cpu);
+  return answered->cpu_used;
+}
+
 static gt_status send_result(gt_guest* guest,
                              gt_frame* frame,
                              gt_frame** reply) {
@@ -468,6 +490,10 @@ static gt_status send_result(gt_guest* guest,
   // A result may pass the quota, so each call gets only one.
   if (!answered || !answered->open)
     return GT_CLOSED;
+  // An uncaught error answers a call of whose flags it knows nothing.
+  frame->header.flags |= answered->flags & GT_FLAG_SYNC;
+  if (gt_invocation_is_metered(answered))
+    frame->cpu_used = read_meter(guest, answered);
   gt_status status = guest->outlet->methods->send(guest->outlet, frame, reply);
   if (status == GT_OK)
     gt_invocation_answer(guest, answered);

@@ -15,6 +15,7 @@ typedef struct {
   uint32_t flags;
   // Under the host's lock.
   bool is_met;
+  uint64_t cpu_used;
   gt_frame* notice;  // From when it has passed until the host is told.
 } deadline;
 
@@ -46,6 +47,7 @@ static bool has_passed(deadline* self, gt_frame* notice) {
       !self->is_met && gt_table_get(&link->deadlines, self->call) == self;
   if (passed)
     self->notice = notice;
+  notice->cpu_used = self->cpu_used;
   gt_lock_release(&link->host->lock);
   return passed;
 }
@@ -143,6 +145,22 @@ void gt_deadline_clear(gt_link* link, uint64_t call) {
   GT_ASSERT(gt_host_is_current(link->host));
   if (gt_table_get(&link->deadlines, call))
     disarm(take(link, call));
+}
+
+void gt_deadline_note_cpu(gt_link* link, uint64_t call, uint64_t used) {
+  gt_lock_take(&link->host->lock);
+  deadline* self = call ? gt_table_get(&link->deadlines, call) : NULL;
+  if (self)
+    self->cpu_used = used;
+  gt_lock_release(&link->host->lock);
+}
+
+uint64_t gt_deadline_read_cpu(gt_link* link, uint64_t call) {
+  gt_lock_take(&link->host->lock);
+  deadline* self = gt_table_get(&link->deadlines, call);
+  uint64_t used = self ? self->cpu_used : 0;
+  gt_lock_release(&link->host->lock);
+  return used;
 }
 
 void gt_deadline_note_closing(gt_link* link, bool is_closing) {

@@ -2,6 +2,9 @@
 // call is stopped on time however busy its host is. A call is in time if its
 // result reaches the link's inbox first, which is decided under the host's
 // lock. A pause of the whole process does not count.
+//
+// A metered call has one too, if only at GT_NEVER. It keeps the call's CPU time
+// as last heard, since the host does not wait for a guest that it gives up on.
 #ifndef GT_CORE_HOST_DEADLINE_H_
 #define GT_CORE_HOST_DEADLINE_H_
 
@@ -17,9 +20,14 @@ gt_status gt_deadline_set(gt_link* link,
                           uint64_t timeout);
 // Does nothing if the call has none.
 void gt_deadline_clear(gt_link* link, uint64_t call);
+uint64_t gt_deadline_read_cpu(gt_link* link, uint64_t call);
 // The host times a close itself, on the running time, so pauses must be seen.
 void gt_deadline_note_closing(gt_link* link, bool is_closing);
 void gt_deadlines_clear(gt_link* link);
+
+// ---- From any thread.
+
+void gt_deadline_note_cpu(gt_link* link, uint64_t call, uint64_t used);
 
 // ---- Under the host's lock.
 

@@ -34,11 +34,9 @@ void gt_host_release(gt_host* host) {
 
 static void add_to_inbox(gt_link* link, gt_frame* frame) {
   GT_ASSERT(gt_holds(&link->host->lock));
-  // A call that its guest has stopped is over too, and for that reason.
-  bool ends_call = frame->header.kind == GT_FRAME_RESULT ||
-                   frame->header.kind == GT_FRAME_CANCELLED;
-  gt_frame* timeout =
-      ends_call ? gt_deadline_note_result(link, frame->header.id) : NULL;
+  gt_frame* timeout = gt_frame_ends_call(frame)
+                          ? gt_deadline_note_result(link, frame->header.id)
+                          : NULL;
   if (timeout)
     gt_frame_queue_push(&link->inbox, timeout);
   gt_frame_queue_push(&link->inbox, frame);
@@ -169,8 +167,10 @@ static gt_frame* accept_frame(gt_link* link, gt_frame* frame) {
   gt_frame_kind kind = frame->header.kind;
   if (kind == GT_FRAME_CONSOLE || kind == GT_FRAME_STOPPED)
     frame->header.id = atomic_exchange(&link->dropped_output, 0);
-  if (kind == GT_FRAME_RESULT || kind == GT_FRAME_CANCELLED)
+  if (gt_frame_ends_call(frame)) {
+    frame->header.target = frame->cpu_used;
     gt_deadline_clear(link, frame->header.id);
+  }
   frame =
       gt_endpoint_accept(&link->host->own_link->endpoint, frame, link->handles);
   gt_backlog_note_read(link);
@@ -326,7 +326,9 @@ static bool cannot_wait(const gt_frame_header* header) {
   return (header->flags & GT_FLAG_SYNC) || header->kind == GT_FRAME_CALL ||
          header->kind == GT_FRAME_CONSOLE ||
          header->kind == GT_FRAME_WORK_LEFT ||
-         header->kind == GT_FRAME_UNCAUGHT || header->kind == GT_FRAME_STOPPED;
+         (header->kind == GT_FRAME_UNCAUGHT &&
+          !(header->flags & GT_FLAG_MORE)) ||
+         header->kind == GT_FRAME_STOPPED;
 }
 
 // A host that calls in a loop would fill its tables if these waited for its

@@ -146,10 +146,13 @@ bool gt_link_is_overdrawn(const gt_link* link) {
              gt_backlog_ceiling(link) + kMaxOverdraft;
 }
 
-static gt_quota* quota_for(const gt_link* link, gt_frame_kind kind) {
+static gt_quota* quota_for(const gt_link* link, const gt_frame* frame) {
+  gt_frame_kind kind = frame->header.kind;
   if (kind == GT_FRAME_RESULT || kind == GT_FRAME_WORK_LEFT)
     return link->results;
-  return kind == GT_FRAME_CONSOLE ? link->output : link->from_guest;
+  bool is_output = kind == GT_FRAME_CONSOLE || (kind == GT_FRAME_UNCAUGHT &&
+                                                !gt_frame_is_last_words(frame));
+  return is_output ? link->output : link->from_guest;
 }
 
 // The frame is the core's own, or has passed gt_protocol_allows().
@@ -164,7 +167,7 @@ static gt_status send_from_guest(gt_outlet* outlet,
   if (gt_frame_is_request(frame))
     return gt_endpoint_request(&link->endpoint, frame, reply);
 
-  gt_quota* quota = quota_for(link, header->kind);
+  gt_quota* quota = quota_for(link, frame);
   gt_overdraft_judge(&link->overdraft, frame, quota);
   gt_status status = gt_endpoint_export(&link->endpoint, frame, quota);
   bool overflows = status == GT_QUEUE_FULL && header->kind == GT_FRAME_RESULT &&
@@ -225,9 +228,13 @@ static size_t queued_by_guest(gt_outlet* outlet) {
   return gt_quota_used(link_of(outlet)->from_guest);
 }
 
+static void note_call_cpu(gt_outlet* outlet, uint64_t call, uint64_t used) {
+  gt_deadline_note_cpu(link_of(outlet), call, used);
+}
+
 static const gt_outlet_methods kOutletMethods = {
     send_from_guest, accept_for_guest, discard_for_guest, guest_exited,
-    release_outlet,  refuse_for_guest, queued_by_guest};
+    release_outlet,  refuse_for_guest, queued_by_guest,   note_call_cpu};
 
 static gt_link* holder_of(gt_endpoint* endpoint) {
   return GT_CONTAINER_OF(endpoint, gt_link, endpoint);

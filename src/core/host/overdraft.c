@@ -29,7 +29,7 @@ static bool is_due(const gt_overdraft* self,
               gt_saturating_sub(gt_quota_used(quota), quota->limit) <
                   ROOM_FOR_REASONS);
     case GT_FRAME_UNCAUGHT:
-      return !self->has_had_uncaught;
+      return gt_frame_is_last_words(frame) && !self->has_had_uncaught;
     default:
       return true;
   }
@@ -54,7 +54,7 @@ void gt_overdraft_note_from_guest(gt_overdraft* self, const gt_frame* frame) {
     self->releases--;
   else if (kind == GT_FRAME_ABORT && self->aborts)
     self->aborts--;
-  else if (kind == GT_FRAME_UNCAUGHT)
+  else if (gt_frame_is_last_words(frame))
     self->has_had_uncaught = true;
   else if (frame->refs_size && kind != GT_FRAME_ABORT)
     self->aborts = gt_min(self->aborts + most_references(frame), MAX_SIGNALS);

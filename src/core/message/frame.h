@@ -27,7 +27,10 @@ typedef struct {
 struct gt_frame {
   gt_frame* next;
   gt_frame_header header;
-  uint64_t cpu_limit;  // Of a call; 0 for none.
+  union {
+    uint64_t cpu_limit;  // Of a call; 0 for none.
+    uint64_t cpu_used;   // Of the frame that ends a metered call.
+  };
   uint64_t posted_at;  // Of a message in a port's queue.
 
   uint8_t* data;     // The value's clone, then that of its references.

@@ -41,6 +41,16 @@ bool gt_protocol_allows(gt_sender sender, const gt_frame* frame) {
          !(fields_in(frame) & ~rule->fields);
 }
 
+bool gt_frame_ends_call(const gt_frame* frame) {
+  return frame->header.kind == GT_FRAME_RESULT ||
+         frame->header.kind == GT_FRAME_CANCELLED;
+}
+
+bool gt_frame_is_last_words(const gt_frame* frame) {
+  return frame->header.kind == GT_FRAME_UNCAUGHT &&
+         !(frame->header.flags & GT_FLAG_MORE);
+}
+
 #define CASE(name, ...) case GT_FRAME_##name:
 
 bool gt_frame_is_request(const gt_frame* frame) {

@@ -103,5 +103,9 @@ bool gt_protocol_allows(gt_sender sender, const gt_frame* frame);
 
 // Whether the frame is for its sender's endpoint, and not for the other side.
 bool gt_frame_is_request(const gt_frame* frame);
+// Whether it is the error that ends its guest.
+bool gt_frame_is_last_words(const gt_frame* frame);
+// With a result, or because its guest has stopped the call.
+bool gt_frame_ends_call(const gt_frame* frame);
 
 #endif  // GT_CORE_MESSAGE_PROTOCOL_H_

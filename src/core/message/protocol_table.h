@@ -24,7 +24,8 @@
   /* target: an export, or 0 for a service. detail: a method, counted from */  \
   /* 1, or the service. */                                                     \
   X(CALL, 1, ID | TARGET | DETAIL | VALUE,                                     \
-    MAY(SYNC | FORCED | BACKGROUND), MAY(SYNC), NO)                            \
+    MAY(SYNC | FORCED | BACKGROUND | METERED), MAY(SYNC), NO)                  \
+  /* In this and CANCELLED, a host finds a metered call's CPU time in target. */\
   X(RESULT, 2, ID | VALUE,                                                     \
     MAY(SYNC | FORCED | REJECTED | CANCELLED), MAY(SYNC | FORCED | REJECTED),  \
     NO)                                                                        \
@@ -41,7 +42,8 @@
   X(CANCEL, 7, ID, MAY(FORCED), NO, NO)                                        \
   /* detail: a method. On arrival, id says how many were dropped. */           \
   X(CONSOLE, 8, DETAIL | VALUE, NO, MAY(0), NO)                                \
-  X(UNCAUGHT, 9, VALUE, NO, MAY(FORCED), NO)
+  /* With MORE, the guest lives on. */                                         \
+  X(UNCAUGHT, 9, VALUE, NO, MAY(FORCED | MORE), NO)
 
 // From the core, to a host or a guest.
 #define GT_NOTICE_KINDS(X)                                                     \
@@ -109,7 +111,7 @@
   X(SYNC, 1 << 1)        /* The caller's thread waits for the result. */       \
   X(FORCED, 1 << 2)      /* May pass the quota, if it is small. */             \
   X(CANCELLED, 1 << 3)   /* The receiver only forgets what the frame names. */ \
-  X(MORE, 1 << 4)        /* Another case, or another tick, follows. */         \
+  X(MORE, 1 << 4)        /* Another case, tick or error may follow. */         \
   X(CLOSED, 1 << 5)      /* The channel is closed. */                          \
   X(ABANDONED, 1 << 6)   /* The guest's isolate could not be stopped. */       \
   X(TEXT, 1 << 7)        /* The bytes are UTF-8, and are not weighed. */       \
@@ -120,6 +122,7 @@
   X(ITERATES, 1 << 12)   /* The take is a step of `for await`. */              \
   X(IF_CLOSED, 1 << 13)  /* Take only if nobody can add to the channel. */     \
   X(BACKGROUND, 1 << 14) /* A call that close() does not wait for. */          \
+  X(METERED, 1 << 15)    /* The host wants the call's CPU time. */             \
   X(HAS_NOTES, 1 << 20)  /* The packer clears it. See lib/rpc/notes.js. */
 
 // Why an operation failed. lib/rpc/errors.js turns each into a coded error.
@@ -252,7 +255,8 @@
   /* From the host, for the whole helper: template_copies.h. */                \
   X(RECORD, 18) /* One frame of a template's recording. */                     \
   X(SEAL_TEMPLATE, 19)                                                         \
-  X(CLOSE_TEMPLATE, 20)
+  X(CLOSE_TEMPLATE, 20)                                                        \
+  X(CALL_CPU, 21) /* From the helper: what an open call has used. */
 
 // clang-format on
 

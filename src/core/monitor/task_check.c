@@ -13,6 +13,8 @@ static const uint64_t kAnswerTime = 10 * GT_MS;
 // CPU time left to an interrupt, to see where a stopped guest was before it is
 // terminated.
 static const uint64_t kLocatingTime = 200 * GT_US;
+// A metered call that runs for this long with no interrupt is in a built-in.
+static const uint64_t kLongestUncharged = 2 * GT_MS;
 static const uint64_t kFootprintInterval = 4 * GT_MS;
 
 typedef struct {
@@ -138,6 +140,10 @@ uint64_t gt_check_task(gt_runner* runner,
   int64_t thread = runner->carrier.thread.id;
   uint64_t cpu_left = gt_saturating_sub(
       gt_min(task->limit_cpu, task->overdue_cpu), gt_metered_cpu(task, cpu));
+  uint64_t owner = task->owner;
+  uint64_t uncharged =
+      gt_saturating_sub(gt_metered_cpu(task, cpu), task->charged_cpu);
+  uint64_t owner_used = task->owner_used + uncharged;
   gt_isolate* isolate = gt_isolate_retain(task->isolate);
   gt_guest* guest = task->guest ? gt_guest_retain(task->guest) : NULL;
   gt_lock_release(&runner->lock);
@@ -147,6 +153,8 @@ uint64_t gt_check_task(gt_runner* runner,
     request(thread, generation);
   if (guest)
     gt_isolate_account_note(isolate);
+  if (guest && uncharged >= kLongestUncharged)
+    gt_guest_report_call_cpu(guest, owner, owner_used);
   if (result.stop == GT_STOP_OUT_OF_MEMORY ||
       result.stop == GT_STOP_TOTAL_MEMORY)
     gt_isolate_stop_guests(isolate, result.stop);

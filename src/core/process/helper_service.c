@@ -71,8 +71,12 @@ static bool send_up(member* self,
                     uint64_t state,
                     const gt_frame* frame) {
   gt_guest* guest = self->guest;
+  // A call ends in the midst of a task, and its host may read the usage at
+  // once.
+  bool counts_task = op == GT_WIRE_REPORT || op == GT_WIRE_CALL_CPU ||
+                     (frame && gt_frame_ends_call(frame));
   uint64_t cpu_time =
-      op == GT_WIRE_REPORT ? gt_guest_cpu_time(guest) : guest->atomic.cpu_used;
+      counts_task ? gt_guest_cpu_time(guest) : guest->atomic.cpu_used;
   gt_envelope envelope = {
       .op = op,
       .guest = self->id,
@@ -189,9 +193,13 @@ static size_t queued_bytes(gt_outlet* outlet) {
   return gt_saturating_sub(outlet->max_frame_size, member_of(outlet)->credit);
 }
 
+static void note_call_cpu(gt_outlet* outlet, uint64_t call, uint64_t used) {
+  send_up(member_of(outlet), GT_WIRE_CALL_CPU, call, used, NULL);
+}
+
 static const gt_outlet_methods kOutletMethods = {
     send_frame,     accept_frame, discard_frame, announce,
-    release_member, NULL,         queued_bytes};
+    release_member, NULL,         queued_bytes,  note_call_cpu};
 
 // The caller releases it. NULL if it has exited.
 static member* find_member(uint64_t id) {

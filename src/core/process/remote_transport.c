@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/host/deadline.h"
 #include "core/host/host.h"
 #include "core/host/rest.h"
 #include "core/memory/total_memory.h"
@@ -447,8 +448,10 @@ static void take_report(remote* guest, const gt_envelope* envelope) {
   guest->consumed += refund;
   guest->unconsumed -= refund;
   gt_quota_remove(guest->link->to_guest, refund);
-  guest->usage = (gt_usage){envelope->up.cpu_time, envelope->up.tasks,
-                            envelope->up.memory, 0};
+  // Only some messages count the task in progress.
+  guest->usage.cpu_time = gt_max(guest->usage.cpu_time, envelope->up.cpu_time);
+  guest->usage.tasks = envelope->up.tasks;
+  guest->usage.memory = envelope->up.memory;
   if (envelope->op != GT_WIRE_REPORT || envelope->up.state > GT_WIRE_BLOCKED)
     return;
   guest->activity = (gt_wire_activity)envelope->up.state;
@@ -489,6 +492,10 @@ static bool handle_for_guest(gt_helper* helper,
       break;
     case GT_WIRE_STALL:
       is_valid = helper->review && report_stall(guest, envelope->up.subject);
+      break;
+    case GT_WIRE_CALL_CPU:
+      gt_deadline_note_cpu(guest->link, envelope->up.subject,
+                           envelope->up.state);
       break;
     case GT_WIRE_REPORT:
     case GT_WIRE_MEMORY:

@@ -48,11 +48,11 @@ typedef struct {
     struct {
       uint64_t consumed, cpu_time, memory, tasks;
       // FETCH: the ticket. EXITED: the stop reason. REPORT: how many frames the
-      // guest has been sent. STALL: microseconds.
+      // guest has been sent. STALL: microseconds. CALL_CPU: the call.
       uint64_t subject;
       // FETCH: whether the call that asked was cancelled. EXITED: whether the
       // isolate was abandoned. MEMORY: whether it has just collected. REPORT: a
-      // gt_wire_activity.
+      // gt_wire_activity. CALL_CPU: nanoseconds.
       uint64_t state;
     } up;  // From the helper.
     gt_wire_status status;
