@@ -42,6 +42,9 @@ const Kind = /* GT_FRAME_KINDS */ {
   ECHO: 36,
   PRELUDE_STEP: 37,
   PRELUDE_OVER: 38,
+  PROBE: 39,
+  PROBE_CHUNK: 40,
+  PROBE_READ: 41,
 };
 const Flag = /* GT_FRAME_FLAGS */ {
   REJECTED: 1 << 0,

@@ -14,6 +14,8 @@ extern "C" {
 #include "core/guest/job.h"
 #include "core/guest/loading.h"
 #include "core/guest/prelude.h"
+#include "core/guest/probe.h"
+#include "core/guest/probe_stream.h"
 #include "core/guest/registry.h"
 #include "core/guest/task.h"
 #include "core/guest/timer.h"

@@ -27,6 +27,17 @@ napi_value ToNapi(Local<Value> local) {
   return value;
 }
 
+gt_status PackText(v8::Isolate* isolate, Local<Value> value, gt_frame* frame) {
+  if (!value->IsString())
+    return GT_BAD_FRAME;
+  size_t size = compat::Utf8Length(isolate, value.As<v8::String>());
+  if (!gt_frame_reserve(frame, size, 0))
+    return GT_NO_MEMORY;
+  frame->size = compat::WriteUtf8(isolate, value.As<v8::String>(),
+                                  reinterpret_cast<char*>(frame->data), size);
+  return GT_OK;
+}
+
 }  // namespace
 
 // N-API always works in the thread's main context. A loader such as Jest runs
@@ -118,8 +129,10 @@ bool HostEngine::Send(gt_link* link,
                       gt_status* status) {
   Realm::Scope scope(*realm_);
   Packer packer(&realm_->codec, frame.get(), link->outlet.max_frame_size);
-  if (!packer.Pack(ToLocal(value), ToLocal(outgoing), ToLocal(buffers))
-           .To(status))
+  if (frame->header.flags & GT_FLAG_TEXT)
+    *status = PackText(realm_->codec.isolate(), ToLocal(value), frame.get());
+  else if (!packer.Pack(ToLocal(value), ToLocal(outgoing), ToLocal(buffers))
+                .To(status))
     return false;
   gt_frame* reply = nullptr;
   if (*status == GT_OK)

@@ -35,7 +35,8 @@ TEST(the_table_lets_no_guest_pass_a_quota_or_speak_for_the_core) {
     for (gt_frame_kind kind = 0; kind < GT_FRAME_KIND_COUNT; kind++) {
       CHECK(!allows(sender, frame_with(kind, GT_FLAG_UNBOUNDED, 0)));
       CHECK_EQ(allows(sender, frame_with(kind, GT_FLAG_TEXT, 0)),
-               sender == GT_FROM_HELPER && kind == GT_FRAME_CANCELLED);
+               sender == GT_FROM_HELPER && (kind == GT_FRAME_CANCELLED ||
+                                            kind == GT_FRAME_PROBE_CHUNK));
     }
     for (size_t i = 0; i < sizeof kOfTheCore / sizeof *kOfTheCore; i++)
       CHECK(!allows(sender, frame_with(kOfTheCore[i], 0, 0)));

@@ -160,6 +160,22 @@ void gt_engine_deliver(gt_engine_context* context, const gt_frame* frame) {
   run(code, context, frame);
 }
 
+void gt_engine_probe(gt_engine* engine,
+                     gt_guest* guest,
+                     const gt_frame* probe) {
+  CHECK(GET(engine->entered) && guest->isolate == engine->isolate);
+  script_value value;
+  CHECK_EQ(probe->size, sizeof value);
+  memcpy(&value, probe->data, sizeof value);
+  gt_frame shown = *probe;
+  shown.header.detail = value.argument;
+  script code = (script)((uintptr_t)relay + value.code);
+  code(guest->own.context
+           ? guest->own.context
+           : &(gt_engine_context){.engine = engine, .guest = guest},
+       &shown);
+}
+
 void gt_engine_run_job(gt_engine_context* context, gt_engine_job* job) {
   run(job->code, context, NULL);
 }

@@ -40,6 +40,8 @@ class Connection extends Caller {
   #limits;
   /** @type {Pressure | undefined} */
   #pressure;
+  /** @type {import('./probes').Probes | undefined} */
+  probes;
 
   /**
    * @param {number} id
@@ -159,6 +161,8 @@ class Connection extends Caller {
         return listener.stall(detail / 1000);
       case Kind.PRELUDE_OVER:
         return listener.preludeOver?.(detail);
+      case Kind.PROBE_CHUNK:
+        return this.probes?.receive(id, flags, target, detail, value);
       case Kind.STOPPED:
         this.#noteStop(detail, value);
         // A blocked caller gets an early copy of this frame. The events wait for the original.
@@ -226,6 +230,7 @@ class Connection extends Caller {
     this.#pressure?.end();
     wake(this);
     this.rejectCallsAtExit();
+    this.probes?.end();
     this.#listener.exit(reason === Reason.CLOSED ? 0 : 1);
   }
 }

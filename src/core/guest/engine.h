@@ -59,6 +59,10 @@ void gt_engine_deliver(gt_engine_context* context, const gt_frame* frame);
 void gt_engine_run_job(gt_engine_context* context, gt_engine_job* job);
 void gt_engine_run_microtasks(gt_engine_context* context);
 
+// Serves a probe (probe.h), in an interrupt too. Only in another guest's task
+// can `guest` still lack a context.
+void gt_engine_probe(gt_engine* engine, gt_guest* guest, const gt_frame* probe);
+
 // Lets code run again after gt_engine_terminate().
 void gt_engine_resume(gt_engine* engine);
 // Drops what the engine has cached of the time zone. In an interrupt too.

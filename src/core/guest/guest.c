@@ -4,6 +4,7 @@
 
 #include "core/guest/invocation.h"
 #include "core/guest/prelude.h"
+#include "core/guest/probe.h"
 #include "core/guest/timer.h"
 #include "core/sched/scheduler.h"
 
@@ -197,6 +198,10 @@ void gt_guest_post(gt_guest* guest, gt_frame* frame) {
     count_backlog(guest, header.detail);
     return;
   }
+  if (header.kind == GT_FRAME_PROBE || header.kind == GT_FRAME_PROBE_READ) {
+    gt_probe_post(guest, frame);
+    return;
+  }
   bool is_cancel = header.kind == GT_FRAME_CANCEL;
   if (!is_cancel && gt_handoff_put(&guest->handoff, frame))
     return;
@@ -276,6 +281,7 @@ void gt_guest_announce_exit(gt_guest* guest, bool abandoned) {
   if (!is_first)
     return;
 
+  gt_probes_drop(guest);
   // Last first: each value goes back to the front of its channel.
   gt_frame_queue reversed = {0};
   for (gt_frame* frame; (frame = gt_frame_queue_shift(&queued));)
@@ -326,6 +332,8 @@ void gt_guest_tear_down(gt_guest* guest) {
   GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   GT_ASSERT(guest->atomic.stop);
   gt_guest_announce_exit(guest, false);
+  // Another thread may be announcing it, and have yet to do this.
+  gt_probes_drop(guest);
   gt_timers_free(guest);
   gt_invocations_free(guest);
   gt_prelude_free(guest->own.prelude);

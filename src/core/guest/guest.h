@@ -12,6 +12,7 @@
 #include "core/util/table.h"
 
 typedef struct gt_prelude gt_prelude;
+typedef struct gt_probe_stream gt_probe_stream;
 
 // The `detail` of a GT_FRAME_START that comes from a template's recording.
 enum { GT_REPLAYED_START = 1 };
@@ -83,6 +84,7 @@ typedef struct {
   GT_ATOMIC(int) backlogs;  // Above 0 while it must sleep (host/backlog.h).
   GT_ATOMIC(bool) sleeps_for_room;
   GT_ATOMIC(bool) has_cancels;
+  GT_ATOMIC(size_t) loud_probes;  // That wait: probe.h.
   // The engine may be about to start a module that awaits, and fails a check if
   // a termination is pending then. Set by the owner before it reads `stop`.
   GT_ATOMIC(bool) starts_async_modules;
@@ -97,6 +99,7 @@ typedef struct {
   gt_frame_queue mailbox;
   gt_frame_queue cancels;  // Read ahead of the mailbox, in interrupts too.
   gt_frame_queue held;     // What came while its main module was loading.
+  gt_probe_stream* probe_streams;
   // The call whose answer goes to `sync_result`. Only the isolate's owner
   // writes it, and so may read it without the lock.
   uint64_t awaited_call;

@@ -25,6 +25,7 @@ gt_status gt_isolate_new(const gt_isolate_config* config, gt_isolate** out) {
   gt_list_init(&isolate->guests);
   gt_list_init(&isolate->ready_guests);
   gt_list_init(&isolate->ready_jobs);
+  gt_list_init(&isolate->probes);
   gt_list_init(&isolate->delayed_jobs);
   isolate->memory = gt_memory_new(config->limits.total);
 
@@ -75,7 +76,8 @@ bool gt_isolate_is_mine(const gt_isolate* isolate) {
 bool gt_isolate_has_work(const gt_isolate* isolate) {
   GT_ASSERT(gt_holds(&isolate->lock));
   return !gt_list_empty(&isolate->ready_guests) ||
-         !gt_list_empty(&isolate->ready_jobs) || isolate->wants_build ||
+         !gt_list_empty(&isolate->ready_jobs) ||
+         !gt_list_empty(&isolate->probes) || isolate->wants_build ||
          isolate->users == 0;
 }
 

@@ -43,7 +43,9 @@ struct gt_isolate {
   gt_list guests;
   gt_list ready_guests;
   gt_list ready_jobs;
-  gt_list delayed_jobs;  // Under the alarm lock too.
+  gt_list probes;                  // See probe.h.
+  GT_ATOMIC(size_t) quiet_probes;  // Among those. Any thread may read it.
+  gt_list delayed_jobs;            // Under the alarm lock too.
   uint64_t heavy_until;  // Work that comes before then takes the heavy lane.
   // Called once, with no lock held, when the build that was wanted has ended.
   void (*on_built)(gt_isolate* isolate, bool built);

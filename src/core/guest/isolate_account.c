@@ -73,26 +73,9 @@ void gt_isolate_account_answer(gt_runner* runner) {
   if (!isolate->account.is_asked ||
       !atomic_exchange(&isolate->account.is_asked, false))
     return;
-  // The task's meter stands still meanwhile, as it does for a load. One that is
-  // in progress goes on from where it was.
-  gt_task_view* task = &runner->task;
-  uint64_t began = gt_carrier_exact_cpu(&runner->carrier, uv_hrtime());
-  gt_lock_take(&runner->lock);
-  uint64_t excusable = task->excusable;
-  uint64_t loading_since = task->loading_since;
-  uint64_t loaded = gt_min(gt_saturating_sub(began, loading_since), excusable);
-  task->loading_since = began - loaded;
-  task->excusable = GT_NEVER;
-  gt_lock_release(&runner->lock);
-
+  gt_meter_pause pause = gt_runner_pause_meter(runner);
   gt_engine_measure(isolate->engine, true);
-
-  uint64_t used = gt_carrier_exact_cpu(&runner->carrier, uv_hrtime()) - began;
-  gt_lock_take(&runner->lock);
-  task->excused += used;
-  task->loading_since = loading_since + used;
-  task->excusable = excusable;
-  gt_lock_release(&runner->lock);
+  gt_runner_resume_meter(runner, pause);
   report_collected(isolate);
 }
 

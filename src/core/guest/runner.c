@@ -2,6 +2,32 @@
 
 #include "core/guest/guest.h"
 
+// A pause is metered as a load with no limit. A load that is in progress goes
+// on afterwards from where it was.
+gt_meter_pause gt_runner_pause_meter(gt_runner* self) {
+  gt_task_view* task = &self->task;
+  gt_meter_pause pause = {gt_carrier_exact_cpu(&self->carrier, uv_hrtime()),
+                          task->excused, task->loading_since, task->excusable};
+  uint64_t loaded = gt_min(gt_saturating_sub(pause.began, pause.loading_since),
+                           pause.excusable);
+  gt_lock_take(&self->lock);
+  task->loading_since = pause.began - loaded;
+  task->excusable = GT_NEVER;
+  gt_lock_release(&self->lock);
+  return pause;
+}
+
+void gt_runner_resume_meter(gt_runner* self, gt_meter_pause pause) {
+  gt_task_view* task = &self->task;
+  uint64_t used =
+      gt_carrier_exact_cpu(&self->carrier, uv_hrtime()) - pause.began;
+  gt_lock_take(&self->lock);
+  task->excused = pause.excused + used;
+  task->loading_since = pause.loading_since + used;
+  task->excusable = pause.excusable;
+  gt_lock_release(&self->lock);
+}
+
 uint64_t gt_runner_read_meter(const gt_runner* runner) {
   GT_ASSERT(gt_holds(&runner->lock) && runner->task.isolate);
   return gt_metered_cpu(&runner->task,

@@ -33,6 +33,7 @@ typedef struct {
   uint64_t growth;         // As that last gave it.
   uint64_t terminated_at;  // Running time when the watchdog saw `terminated`.
   bool sampled;  // Wants an interrupt on each of the watchdog's rounds.
+  bool is_in_quiet_probe;  // See probe.h.
   bool terminated;
   bool is_past_waiting;  // Terminate it even if an async module may start.
 } gt_task_view;
@@ -59,6 +60,7 @@ typedef struct {
   // The thread's own.
   gt_isolate* isolate;       // For the length of a turn.
   uintptr_t last_served;     // The address of the last turn's isolate.
+  unsigned probe_depth;      // How many probes it is in the midst of.
   bool builds_warm_isolate;  // The isolate's on_built() is yet to be called.
 } gt_runner;
 
@@ -79,6 +81,19 @@ static inline gt_runner* gt_runner_current(void) {
        (runner) =                                                          \
            gt_runner_of(gt_carrier_awake_from((runner)->carrier.index + 1)))
 // NOLINTEND(bugprone-macro-parentheses)
+
+// ---- On its own thread, during a task.
+
+typedef struct {
+  uint64_t began;
+  uint64_t excused;
+  uint64_t loading_since;
+  uint64_t excusable;
+} gt_meter_pause;
+
+// Between these two the task's meter stands still. Pauses may nest.
+gt_meter_pause gt_runner_pause_meter(gt_runner* self);
+void gt_runner_resume_meter(gt_runner* self, gt_meter_pause pause);
 
 // ---- Under the runner's lock, during a task.
 

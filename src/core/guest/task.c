@@ -5,6 +5,7 @@
 #include "core/guest/closing.h"
 #include "core/guest/invocation.h"
 #include "core/guest/prelude.h"
+#include "core/guest/probe.h"
 #include "core/guest/timer.h"
 #include "core/os/region.h"
 #include "core/sched/scheduler.h"
@@ -347,6 +348,16 @@ uint64_t gt_task_run_job(gt_runner* self, gt_guest* guest, gt_engine_job* job) {
   return end(self, guest);
 }
 
+uint64_t gt_task_serve_probes(gt_runner* self, gt_guest* guest) {
+  begin(self, guest, 0, false);
+  gt_probes_serve(self, guest);
+  if (guest) {
+    run_microtasks(guest);
+    offer_to_close(guest);
+  }
+  return end(self, guest);
+}
+
 uint64_t gt_task_collect(gt_runner* self) {
   begin(self, NULL, 0, false);
   gt_engine_measure(self->isolate->engine, true);
@@ -445,7 +456,7 @@ static bool enforce_limits(gt_runner* self, gt_guest* guest) {
 
 void gt_task_interrupted(void) {
   gt_runner* self = gt_runner_current();
-  if (!self || !self->task.isolate)
+  if (!self || !self->task.isolate || self->task.is_in_quiet_probe)
     return;
   GT_ASSERT(may_run_code(self));
   gt_guest* guest = self->task.guest;
@@ -458,7 +469,8 @@ void gt_task_interrupted(void) {
     return;
   gt_scheduler_yield(&self->carrier);
   catch_up_with_region(self->isolate);
-  // It may have been woken for a stop or a cancellation.
+  // It may have been woken for a probe, a stop or a cancellation.
+  gt_probes_serve(self, guest);
   if (guest && (guest->atomic.stop || guest->atomic.has_cancels))
     enforce_limits(self, guest);
 }
@@ -561,7 +573,7 @@ gt_status gt_task_send(gt_guest* guest, gt_frame* frame, gt_frame** reply) {
 static bool has_news(void* argument) {
   gt_guest* guest = argument;
   return guest->atomic.sync_result || guest->atomic.stop ||
-         guest->atomic.has_cancels;
+         guest->atomic.has_cancels || guest->isolate->quiet_probes;
 }
 
 gt_status gt_task_await_result(gt_guest* guest, gt_frame** result) {
@@ -575,6 +587,7 @@ gt_status gt_task_await_result(gt_guest* guest, gt_frame** result) {
       return GT_CLOSED;
     if (!gt_scheduler_block(&self->carrier, has_news, guest))
       return GT_CAPACITY;
+    gt_probes_serve(self, NULL);
     if (!guest->atomic.stop && !guest->atomic.has_cancels)
       continue;
     if (enforce_limits(self, guest))

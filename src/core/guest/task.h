@@ -9,6 +9,8 @@
 // for a job of a shared isolate.
 uint64_t gt_task_deliver(gt_runner* self, gt_guest* guest, gt_frame* frame);
 uint64_t gt_task_run_job(gt_runner* self, gt_guest* guest, gt_engine_job* job);
+// Serves the probes that wait. `guest` is NULL for the quiet ones alone.
+uint64_t gt_task_serve_probes(gt_runner* self, gt_guest* guest);
 // A full collection, charged to no guest. As a task, it can lose its slot.
 uint64_t gt_task_collect(gt_runner* self);
 // The engine's own work on a guest's heap, inside the engine or not. It is

@@ -3,6 +3,7 @@
 #include "core/guest/base_image.h"
 #include "core/guest/job.h"
 #include "core/guest/prelude.h"
+#include "core/guest/probe.h"
 #include "core/guest/registry.h"
 #include "core/guest/task.h"
 #include "core/sched/scheduler.h"
@@ -46,7 +47,7 @@ static bool ensure_context(turn* self, gt_guest* guest) {
   return guest->own.context != NULL;
 }
 
-// The next two are entered and left with the isolate's lock held.
+// The next three are entered and left with the isolate's lock held.
 
 static void serve_job(turn* self) {
   GT_ASSERT(gt_holds(&self->isolate->lock) &&
@@ -65,6 +66,21 @@ static void serve_job(turn* self) {
     gt_isolate_account_note_task(isolate);
   if (only_guest && only_guest->own.context && only_guest->own.prelude)
     gt_prelude_review(only_guest);
+  gt_lock_take(&isolate->lock);
+  isolate->running = NULL;
+}
+
+// A guest that has stopped is ready, and its probes go when it is torn down.
+static void serve_probes(turn* self) {
+  gt_isolate* isolate = self->isolate;
+  bool is_quiet;
+  gt_guest* guest = gt_probes_next_guest(isolate, &is_quiet);
+  if (!guest || guest->atomic.stop)
+    return;
+  gt_guest* running = isolate->running = is_quiet ? NULL : guest;
+  gt_lock_release(&isolate->lock);
+  if (ensure_context(self, guest))
+    self->cpu_used += gt_task_serve_probes(self->runner, running);
   gt_lock_take(&isolate->lock);
   isolate->running = NULL;
 }
@@ -113,7 +129,8 @@ static bool spin_for_work(turn* self) {
             gt_isolate_is_mine(self->isolate));
   gt_isolate* isolate = self->isolate;
   gt_runner* runner = self->runner;
-  if (!self->is_repeat || !self->last_guest || !runner->carrier.has_slot ||
+  if (!self->is_repeat || !self->last_guest ||
+      !gt_list_empty(&isolate->probes) || !runner->carrier.has_slot ||
       self->cpu_used > GT_QUICK_TURN || gt_scheduler_has_waiting_work())
     return false;
   atomic_store_explicit(&runner->carrier.slice_started_at, 0,
@@ -141,6 +158,7 @@ static void serve(void* argument) {
 
   gt_lock_take(&isolate->lock);
   while (isolate->users) {
+    serve_probes(self);
     bool has_guest = !gt_list_empty(&isolate->ready_guests);
     bool has_job = !gt_list_empty(&isolate->ready_jobs);
     if (!has_guest && !has_job) {

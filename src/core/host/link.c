@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/guest/probe_stream.h"
 #include "core/host/backlog.h"
 #include "core/host/deadline.h"
 #include "core/host/host.h"
@@ -105,6 +106,8 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
     if (frame->header.kind == GT_FRAME_CALL)
       frame->header.id = link->last_call =
           gt_max(frame->header.id, link->last_call + 1);
+    if (frame->header.kind == GT_FRAME_PROBE_READ)
+      link->unread_chunks -= gt_min(frame->header.target, link->unread_chunks);
     if (frame->header.kind == GT_FRAME_CLOSE) {
       frame->header.detail = uv_hrtime();
       gt_deadline_note_closing(link, !gt_list_empty(&link->in_host));
@@ -155,6 +158,21 @@ static gt_quota* quota_for(const gt_link* link, const gt_frame* frame) {
   return is_output ? link->output : link->from_guest;
 }
 
+// No quota counts these. Their windows bound them, and this bounds a helper
+// that ignores those. The streams that were just closed may have some too.
+static gt_status pass_chunk(gt_link* link, gt_frame* chunk) {
+  static const size_t kMostUnread = GT_PROBE_WINDOW * GT_MAX_PROBE_STREAMS * 4;
+  if (!(chunk->header.flags & GT_FLAG_TEXT) ||
+      chunk->size > GT_PROBE_CHUNK_SIZE)
+    return GT_BAD_FRAME;
+  if (link->unread_chunks > kMostUnread)
+    return GT_QUEUE_FULL;
+  chunk->header.target = gt_probe_chunk_cost(chunk);
+  link->unread_chunks += chunk->header.target;
+  gt_link_post_to_host(link, chunk);
+  return GT_OK;
+}
+
 // The frame is the core's own, or has passed gt_protocol_allows().
 static gt_status send_from_guest(gt_outlet* outlet,
                                  gt_frame* frame,
@@ -166,6 +184,8 @@ static gt_status send_from_guest(gt_outlet* outlet,
     return verdict;
   if (gt_frame_is_request(frame))
     return gt_endpoint_request(&link->endpoint, frame, reply);
+  if (header->kind == GT_FRAME_PROBE_CHUNK)
+    return pass_chunk(link, frame);
 
   gt_quota* quota = quota_for(link, frame);
   gt_overdraft_judge(&link->overdraft, frame, quota);

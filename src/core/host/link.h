@@ -53,6 +53,7 @@ struct gt_link {
   GT_ATOMIC(bool) has_backlog;  // These two are backlog.h's.
   GT_ATOMIC(bool) has_lent_room;
   GT_ATOMIC(uint64_t) dropped_output;
+  GT_ATOMIC(size_t) unread_chunks;  // Their cost: guest/probe_stream.h.
   gt_handoff
       handoff;  // Before the inbox, for the result that a blocked host awaits.
   bool is_closing;  // The host's thread's, for deadline.h.

@@ -51,6 +51,10 @@ typedef enum { GT_WAIT_RESULTS(GT_ROW) } gt_wait_result;
 enum { GT_GUEST_SERVICES(GT_ROW) };
 #undef GT_ROW
 
+#define GT_ROW(name, number) GT_PROBE_##name = (number),
+enum { GT_PROBE_SERVICES(GT_ROW) };
+#undef GT_ROW
+
 #define GT_ROW(name, number) GT_ROLE_##name = (number),
 typedef enum { GT_TEMPLATE_ROLES(GT_ROW) } gt_template_role;
 #undef GT_ROW

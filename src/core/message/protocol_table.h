@@ -16,7 +16,7 @@
 // HAS_REFS goes with any value.
 #define GT_FRAME_KINDS(X)                                                      \
   GT_PEER_KINDS(X) GT_NOTICE_KINDS(X) GT_REQUEST_KINDS(X) GT_ANSWER_KINDS(X)   \
-  GT_PRELUDE_KINDS(X)
+  GT_PRELUDE_KINDS(X) GT_PROBE_KINDS(X)
 
 // Between a host and its guest.
 #define GT_PEER_KINDS(X)                                                       \
@@ -105,6 +105,15 @@
   X(PRELUDE_STEP, 37, ID, NO, NO, NO)                                          \
   /* id: the size of its image. target: the template. detail: an outcome. */   \
   X(PRELUDE_OVER, 38, ID | TARGET | DETAIL, NO, NO, MAY(0))
+
+// Between a host and its guest's isolate: guest/probe.h. id is a stream.
+#define GT_PROBE_KINDS(X)                                                      \
+  /* detail: a probe service. target: its argument. */                         \
+  X(PROBE, 39, ID | TARGET | DETAIL | VALUE, MAY(FORCED | TEXT), NO, NO)       \
+  /* detail: with REJECTED, a status. The link puts its cost in target. */     \
+  X(PROBE_CHUNK, 40, ID | DETAIL | VALUE, NO, NO, MAY(TEXT | MORE | REJECTED)) \
+  /* target: the cost of the chunk. CANCELLED drops the rest. */               \
+  X(PROBE_READ, 41, ID | TARGET, MAY(FORCED | CANCELLED), NO, NO)
 
 #define GT_FRAME_FLAGS(X)                                                      \
   X(REJECTED, 1 << 0)    /* The value is a thrown one. */                      \
@@ -196,6 +205,14 @@
   X(EVALUATE, 5)                                                               \
   X(RUN_BODY, 6) /* evaluate() with bindings. */
 
+// What a probe asks for. All but INSPECT are quiet.
+#define GT_PROBE_SERVICES(X)                                                   \
+  X(INSPECT, 0)                                                                \
+  X(HEAP_STATISTICS, 1)                                                        \
+  X(HEAP_SNAPSHOT, 2) /* Its argument holds snapshot options. */               \
+  X(START_PROFILE, 3)                                                          \
+  X(STOP_PROFILE, 4)  /* Its argument is the id that started it. */
+
 // What a template's guest is for: guest/template.h.
 #define GT_TEMPLATE_ROLES(X)                                                   \
   X(RUN, 0)                                                                    \
@@ -265,6 +282,8 @@
 #define GT_MAX_SELECT_CASES 256
 // How many of a guest's exported functions the engine calls directly.
 #define GT_MAX_DIRECT_FUNCTIONS 1024
+// Of one guest, at once.
+#define GT_MAX_PROBE_STREAMS 64
 #define GT_MAX_URL_LENGTH (2 * 1024 * 1024)
 
 #endif  // GT_CORE_MESSAGE_PROTOCOL_TABLE_H_

@@ -1,6 +1,6 @@
 #include "core/monitor/task_check.h"
 
-#include "core/guest/guest.h"
+#include "core/guest/probe.h"
 #include "core/monitor/abandon.h"
 #include "core/sched/scheduler.h"
 #include "core/sched/watchdog_sleep.h"
@@ -22,6 +22,7 @@ typedef struct {
   bool abandon;
   bool evict;
   bool measures;
+  bool announce;
 } verdict;
 
 static _Atomic(gt_footprint_request) request_footprint;
@@ -49,11 +50,30 @@ void gt_check_take_footprint(int64_t thread,
   GT_EACH_AWAKE_RUNNER (runner) {
     gt_lock_take(&runner->lock);
     if (runner->task.isolate && runner->task.generation == generation &&
-        runner->carrier.thread.id == thread)
+        !runner->task.is_in_quiet_probe && runner->carrier.thread.id == thread)
       runner->task.growth =
           gt_growth_note(&runner->task.growth_meter, footprint);
     gt_lock_release(&runner->lock);
   }
+}
+
+static bool ignores_its_turn(gt_runner* runner, uint64_t cpu) {
+  uint64_t interrupt_sent_cpu = runner->carrier.interrupt_sent_cpu;
+  return runner->carrier.has_slot && interrupt_sent_cpu &&
+         gt_saturating_sub(cpu, interrupt_sent_cpu) > kAnswerTime;
+}
+
+// The engine's own work may take seconds, and always ends. No more of a stopped
+// guest's code will run, so its exit need not wait for that.
+static verdict judge_quiet_probe(gt_runner* runner,
+                                 uint64_t now,
+                                 uint64_t cpu) {
+  gt_guest* guest = runner->task.guest;
+  bool expired = gt_scheduler_slice_expired(&runner->carrier, now);
+  if (expired)
+    gt_runner_interrupt(runner);
+  return (verdict){.evict = expired && ignores_its_turn(runner, cpu),
+                   .announce = guest && guest->atomic.stop};
 }
 
 // Under the runner's lock.
@@ -65,6 +85,8 @@ static verdict judge(gt_runner* runner,
   GT_ASSERT(gt_holds(&runner->lock));
   gt_task_view* task = &runner->task;
   gt_guest* guest = task->guest;
+  if (task->is_in_quiet_probe)
+    return judge_quiet_probe(runner, now, cpu);
   uint64_t metered = gt_metered_cpu(task, cpu);
   verdict result = {0};
 
@@ -114,11 +136,10 @@ static verdict judge(gt_runner* runner,
 
   bool expired = gt_scheduler_slice_expired(&runner->carrier, now);
   // V8 counts some memory only when it is asked, in an interrupt.
-  if (expired || task->sampled || result.measures)
+  if (expired || task->sampled || result.measures ||
+      gt_probes_are_due(task->isolate, guest))
     gt_runner_interrupt(runner);
-  uint64_t interrupt_sent_cpu = runner->carrier.interrupt_sent_cpu;
-  result.evict = expired && runner->carrier.has_slot && interrupt_sent_cpu &&
-                 gt_saturating_sub(cpu, interrupt_sent_cpu) > kAnswerTime;
+  result.evict = expired && ignores_its_turn(runner, cpu);
   return result;
 }
 
@@ -158,6 +179,8 @@ uint64_t gt_check_task(gt_runner* runner,
   if (result.stop == GT_STOP_OUT_OF_MEMORY ||
       result.stop == GT_STOP_TOTAL_MEMORY)
     gt_isolate_stop_guests(isolate, result.stop);
+  if (result.announce)
+    gt_guest_announce_exit(guest, false);
   if (result.abandon)
     gt_abandon_task(runner, generation,
                     result.stop ? result.stop : GT_STOP_TERMINATED);

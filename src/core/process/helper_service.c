@@ -122,6 +122,12 @@ static gt_status send_frame(gt_outlet* outlet,
     gt_frame_free(frame);
     return GT_OK;
   }
+  // From any thread. Its stream has a window, in place of credit.
+  if (frame->header.kind == GT_FRAME_PROBE_CHUNK) {
+    send_up(self, GT_WIRE_FRAME, 0, 0, frame);
+    gt_frame_free(frame);
+    return GT_OK;
+  }
   if (gt_frame_shares_memory(frame))
     return GT_SHARED_MEMORY;
   if (gt_wire_size(frame) >
