@@ -8,6 +8,7 @@ const HOST = [
   ...['validation', 'native', 'values', 'calls', 'services', 'tiers', 'api'].map((folder) => `^lib/host/${folder}/`),
   '^lib/green-thread\\.js$',
   '^lib/templates/',
+  '^lib/server/',
   '^lib/(?!green-thread)[^/]+$',
 ];
 const GUEST = [

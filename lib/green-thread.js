@@ -5,10 +5,12 @@ const { inspect } = require('node:util');
 const binding = require('./host/native/binding');
 const { connections, ensureStarted, holdLoop, newLinkId, warn } = require('./host/native/runtime');
 const { Topic } = require('./host/values/broadcast-bridge');
+const { NO_OPTIONS } = require('./host/calls/caller');
 const { Connection } = require('./host/calls/connection');
 const { publish } = require('./host/services/diagnostics');
 const { requestExports } = require('./host/calls/exports');
-const { Fetcher, toRequest } = require('./host/calls/fetch');
+const { Exchanges } = require('./host/calls/exchanges');
+const { fetchFrom, toRequest } = require('./host/calls/fetch');
 const { reportNoUsage } = require('./host/calls/meter');
 const { evaluation } = require('./host/api/evaluation');
 const { readCallOptions, readPostOptions, readSource, readThreadOptions } = require('./host/api/options');
@@ -26,6 +28,8 @@ const { knownOptions, number, ofType, optionsObject } = require('./host/validati
 const threadOf = new WeakMap();
 /** @type {(thread: GreenThread) => Connection} */
 let connectionOf;
+/** Throws if the thread is closing. @type {(thread: GreenThread) => Exchanges} */
+let exchangesOf;
 
 /**
  * @param {unknown} name
@@ -44,8 +48,8 @@ class GreenThread extends EventEmitter {
   #connection;
   #link;
   #isolation;
-  /** @type {Fetcher | undefined} */
-  #fetcher;
+  /** @type {Exchanges | undefined} */
+  #exchanges;
   #filename;
   #sourceMaps;
   /** @type {Topic[]} */
@@ -82,7 +86,8 @@ class GreenThread extends EventEmitter {
 
     this.#link = link;
     this.#isolation = isolation;
-    settings.services[HostService.RESPOND] = { run: (exchange, part) => this.#fetcher?.receive(exchange, part), givesData: true };
+    settings.services[HostService.RESPOND] = { run: (exchange, part, value) => this.#exchanges?.receive(exchange, part, value), givesData: true };
+    settings.services[HostService.PULL_BODY] = { run: (exchange, cancelReason) => this.#exchanges?.pull(exchange, cancelReason), givesData: true };
     this.#filename = filename;
     this.#sourceMaps = settings.sourceMaps;
     this.#connection = new Connection(id, link, settings.services, { memory: settings.tier.memory ?? limits.memory, queued: limits.queued }, {
@@ -289,7 +294,8 @@ class GreenThread extends EventEmitter {
     const request = toRequest(input);
     const settings = readCallOptions(options, 'fetch');
     const refusal = this.#closingError(settings);
-    return refusal ? Promise.reject(refusal) : (this.#fetcher ??= new Fetcher(this.#connection)).fetch(request, settings);
+    if (refusal) return Promise.reject(refusal);
+    return fetchFrom(exchangesOf(this), request, settings, (error) => this.#onUncaught(error));
   }
 
   usage() {
@@ -345,6 +351,11 @@ class GreenThread extends EventEmitter {
 
   static {
     connectionOf = (thread) => thread.#connection;
+    exchangesOf = (thread) => {
+      const refusal = thread.#closingError(NO_OPTIONS);
+      if (refusal) throw refusal;
+      return (thread.#exchanges ??= new Exchanges(thread.#connection));
+    };
   }
 }
 
@@ -352,4 +363,4 @@ async function terminateAll() {
   await Promise.all([...connections.values()].map((connection) => threadOf.get(connection)?.terminate()));
 }
 
-module.exports = { GreenThread, connectionOf, terminateAll };
+module.exports = { GreenThread, connectionOf, exchangesOf, terminateAll };

@@ -22,8 +22,8 @@ function callExport(name, ...args) {
 }
 
 /** @type {import('../rpc/peer').Service['run']} */
-const fetch = (id, method, url, headers, pullBody) =>
-  withExports((exports) => require('./web/fetch-handler').serve(exports, main.env, id, method, url, headers, pullBody));
+const fetch = (id, method, url, headers, content) =>
+  withExports((exports) => require('./web/fetch-handler').serve(exports, main.env, id, method, url, headers, content));
 
 // Waits for the exports as fetch() does, so that an abort cannot overtake its request.
 /** @type {import('../rpc/peer').Service['run']} */

@@ -109,7 +109,10 @@ const RefType = { FUNCTION: 0, TARGET: 1, HOME: 2, SIGNAL: 3, PORT: 4, CHANNEL: 
 /** What lib/rpc/notes.js may say of an object, besides its fields. */
 const Note = { BUFFER: 0, MAYBE_BUFFER: 1, AGGREGATE: 2 };
 
-const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2, FILE: 3, FETCH: 4 };
+const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2, FILE: 3, FETCH: 4, PULL_BODY: 5 };
+
+/** What a guest sends with HostService.RESPOND. lib/host/calls/exchanges.js describes each. */
+const Part = { HEAD: 0, CHUNKS: 1, END: 2, WHOLE: 3, FAILURE: 4 };
 
 const Limit = {
   /** A stub weighs 1, and 1 more for each method. */
@@ -130,6 +133,9 @@ const Limit = {
   CONSOLE_DEPTH: 64,
   /** A body's larger chunks cross in pieces. */
   CHUNK_BYTES: 65536,
+  /** How far a stream's sender reads ahead. The last chunk may pass the size. */
+  WINDOW_CHUNKS: 1024,
+  WINDOW_BYTES: 262144,
   /** Of a request or response from a guest. */
   HEADERS: 1024,
   HEAD_LENGTH: 131072,
@@ -141,4 +147,4 @@ const COMPUTED_EXPORTS = 'green-threads:exports';
 /** The invocation under which a guest's main source runs. */
 const TOP_LEVEL = /* GT_TOP_LEVEL */ 0x1fffffffffffff;
 
-module.exports = { COMPUTED_EXPORTS, TOP_LEVEL, Kind, Flag, Note, Place, Status, Reason, RefType, GuestService, HostService, Limit, Loss, MailHold, PortMode, TimerKind };
+module.exports = { COMPUTED_EXPORTS, TOP_LEVEL, Kind, Flag, Note, Part, Place, Status, Reason, RefType, GuestService, HostService, Limit, Loss, MailHold, PortMode, TimerKind };

@@ -3,6 +3,7 @@ const { invalidType, tooMany } = require('../../rpc/errors');
 const { SafeMap, define, global, promiseThen, resolved } = require('../../rpc/intrinsics');
 const { Flag, TimerKind } = require('../../rpc/protocol');
 const { callGuest } = require('./uncaught');
+const { isLoaded } = require('./loader');
 const native = require('./native');
 
 const LONGEST_DELAY = 2 ** 31 - 1;
@@ -76,6 +77,7 @@ function onTimer(id, flags) {
   const timer = timers.get(id);
   if (!timer) return native.clearTimer(id);
   if (!(flags & Flag.MORE)) timers.delete(id);
+  else if (isLoaded('guest/base/deserted.js') && require('./deserted').hasFailed()) return clearTimeout(id);
   return flags & Flag.CANCELLED ? undefined : callGuest(timer.callback, global, timer.args);
 }
 

@@ -39,6 +39,7 @@ function endWith(error) {
  * @param {unknown} error
  */
 function escalate(error) {
+  if (isLoaded('guest/base/deserted.js') && require('./deserted').forgive(error)) return undefined;
   if (!main.reportsUncaught || native.isCancelled()) return endWith(error);
   const invocation = native.swapInvocation(0);
   native.swapInvocation(invocation);

@@ -26,6 +26,8 @@ function toOffset(value) {
 
 /** @type {(value: unknown) => Uint8Array | undefined} A blob's bytes, never to be changed. */
 let bytesOfBlob;
+/** @type {(bytes: Uint8Array) => Blob} With no copy, so the bytes must never be changed. */
+let blobOver;
 
 /** @param {unknown} parts */
 const toParts = (parts) => toSequence(parts, 'The parts', (part) => (bytesOfBlob(part) || viewBytes(part) ? part : `${part}`));
@@ -37,6 +39,11 @@ class Blob extends Uncloneable {
 
   static {
     bytesOfBlob = (value) => (isObject(value) && #bytes in value ? value.#bytes : undefined);
+    blobOver = (bytes) => {
+      const blob = new Blob();
+      blob.#bytes = bytes;
+      return blob;
+    };
   }
 
   /**
@@ -122,5 +129,5 @@ class File extends Blob {
 }
 defineInterface(File, 'size type name lastModified');
 
-module.exports = { Blob, File, bytesOfBlob };
+module.exports = { Blob, File, blobOver, bytesOfBlob };
 hideBases(module.exports);

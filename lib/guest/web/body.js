@@ -1,16 +1,18 @@
 'use strict';
 
-// The body of a Request or Response. One made of text or bytes stays so until
-// someone asks for its stream, and most handlers never load the streams at all.
+// The body of a Request or Response. One made of text or bytes, or of chunks from the host, stays
+// so until someone asks for its stream, and most handlers never load the streams at all.
 
 const { parseJson, push, toStringTagSymbol } = require('../../rpc/intrinsics');
 const { bufferOf, concatBytes, copyBytes, isBytes, viewBytes } = require('../../rpc/safe/bytes');
 const { awaitable, copyMembers, isInstance } = require('../../rpc/safe/objects');
+const { headersOf, suggestType, toValue } = require('./headers');
 const { isObject, toUSVString, typeError } = require('./idl');
 const { decodeUtf8, encodeUtf8, withoutByteOrderMark } = require('./utf8');
 
 /** @typedef {import('node:stream/web').ReadableStream} Stream */
-/** @typedef {import('./headers').Headers} Headers */
+/** @typedef {import('../../rpc/streams').ChunkReceiver} ChunkReceiver */
+/** @typedef {{ body: Body | null, headers: import('./headers').Headers | string }} MessageState */
 
 const streams = () => require('./streams');
 
@@ -23,6 +25,8 @@ class Body {
   #content;
   /** @type {Stream | undefined} */
   #stream;
+  /** @type {ChunkReceiver | undefined} */
+  #arriving;
   #taken = false;
 
   /** @param {string | Uint8Array | Stream} source */
@@ -31,13 +35,22 @@ class Body {
     else this.#stream = source;
   }
 
+  /** @param {ChunkReceiver} chunks */
+  static arriving(chunks) {
+    const body = new Body('');
+    body.#arriving = chunks;
+    return body;
+  }
+
   get stream() {
     if (this.#stream) return this.#stream;
     const content = this.#content ?? '';
-    const stream = streams().streamOfBytes(typeof content === 'string' ? encodeUtf8(content) : content);
+    const stream = this.#arriving
+      ? require('../../rpc/streams').streamOver(streams().ReadableStream, this.#arriving, true)
+      : streams().streamOfBytes(typeof content === 'string' ? encodeUtf8(content) : content);
     if (this.#taken) stream.getReader().read();
     this.#stream = stream;
-    this.#content = undefined;
+    this.#content = this.#arriving = undefined;
     return stream;
   }
 
@@ -52,7 +65,7 @@ class Body {
   /** What `take` would give, leaving it here. */
   peek() {
     this.requireUsable();
-    return this.#stream ?? /** @type {string | Uint8Array} */ (this.#content);
+    return this.#stream || this.#arriving ? this.stream : /** @type {string | Uint8Array} */ (this.#content);
   }
 
   /** Uses the body up. If it is a stream, the caller must lock it. */
@@ -62,6 +75,21 @@ class Body {
     return source;
   }
 
+  /**
+   * Uses the body up.
+   * @returns {string | Uint8Array | import('../../rpc/streams').SourceReader}
+   */
+  open() {
+    const chunks = this.#arriving;
+    if (!chunks) {
+      const source = this.take();
+      return isStream(source) ? source.getReader() : source;
+    }
+    this.#arriving = undefined;
+    this.markUsed();
+    return chunks;
+  }
+
   markUsed() {
     this.#taken = true;
     this.#content = undefined;
@@ -69,6 +97,7 @@ class Body {
 
   /** Uses the body up, and gives a new Body with its content. */
   move() {
+    if (this.#arriving) return Body.arriving(/** @type {ChunkReceiver} */ (this.open()));
     const source = this.take();
     return new Body(isStream(source) ? source.pipeThrough(new (streams().TransformStream)()) : source);
   }
@@ -110,18 +139,18 @@ function extract(value) {
     return { source: `${value}`, type: 'application/x-www-form-urlencoded;charset=UTF-8' };
   }
   const blobBytes = tag === undefined ? undefined : require('./blob').bytesOfBlob(value);
-  if (blobBytes) return { source: blobBytes, type: /** @type {any} */ (value).type };
+  if (blobBytes) return { source: blobBytes, type: toValue(/** @type {any} */ (value).type) };
   return { source: toUSVString(value), type: 'text/plain;charset=UTF-8' };
 }
 
 /**
  * Makes a body of what a constructor was given, and sets its default Content-Type.
  * @param {unknown} value
- * @param {Headers} headers
+ * @param {MessageState} state
  */
-function createBody(value, headers) {
+function createBody(value, state) {
   const { source, type } = extract(value);
-  if (type && !headers.has('content-type')) headers.set('content-type', type);
+  if (type) suggestType(state, type);
   return new Body(source);
 }
 
@@ -130,9 +159,9 @@ function createBody(value, headers) {
  * @returns {Promise<string | Uint8Array[]>}
  */
 async function readAll(body) {
-  const source = body?.take() ?? '';
-  if (!isStream(source)) return typeof source === 'string' ? source : [source];
-  const reader = source.getReader();
+  const reader = body?.open() ?? '';
+  if (typeof reader === 'string') return reader;
+  if (isBytes(reader)) return [reader];
   /** @type {Uint8Array[]} */
   const chunks = [];
   for (let next; !(next = await awaitable(reader.read())).done; ) {
@@ -161,7 +190,7 @@ async function readText(body) {
 /**
  * Adds the members that Request and Response share.
  * @param {Function} type
- * @param {(self: any) => {body: Body | null, headers: Headers}} stateOf
+ * @param {(self: any) => MessageState} stateOf
  */
 function defineBodyMembers(type, stateOf) {
   const members = {
@@ -175,11 +204,11 @@ function defineBodyMembers(type, stateOf) {
       return bufferOf(await awaitable(readBytes(stateOf(this).body)));
     },
     async blob() {
-      const { body, headers } = stateOf(this);
+      const { body } = stateOf(this);
       const all = await awaitable(readAll(body));
       const { parseMediaType, serializeMediaType } = require('./media-type');
       const { Blob } = require('./blob');
-      const mediaType = parseMediaType(headers.get('content-type'));
+      const mediaType = parseMediaType(headersOf(stateOf(this)).get('content-type'));
       return new Blob(typeof all === 'string' ? [all] : all, {
         type: mediaType && serializeMediaType(mediaType),
       });
@@ -188,9 +217,9 @@ function defineBodyMembers(type, stateOf) {
       return await awaitable(readBytes(stateOf(this).body));
     },
     async formData() {
-      const { body, headers } = stateOf(this);
+      const { body } = stateOf(this);
       const bytes = await awaitable(readBytes(body));
-      return require('./form-codec').decodeForm(bytes, headers.get('content-type'));
+      return require('./form-codec').decodeForm(bytes, headersOf(stateOf(this)).get('content-type'));
     },
     async json() {
       return parseJson(await awaitable(readText(stateOf(this).body)));

@@ -3,11 +3,12 @@
 // FormData to and from the bytes of a body.
 
 const { SafeMap, decodeURIComponent, indexOfText, originals, push, sliceText } = require('../../rpc/intrinsics');
-const { Uint8Array, concatBytes, subarray } = require('../../rpc/safe/bytes');
+const { Uint8Array, concatBytes, copyBytes, sizeOf, subarray } = require('../../rpc/safe/bytes');
 const { each } = require('../../rpc/safe/lists');
-const { eachMatch, exec, hexOf, lowerCase, matches, replaceMatches, split, startsWith, trim } = require('../../rpc/safe/text');
+const { eachMatch, exec, hexOf, lowerCase, matches, replaceMatches, split, trim } = require('../../rpc/safe/text');
+const native = require('../base/native');
 const { decodeBase64 } = require('./base64');
-const { File, bytesOfBlob } = require('./blob');
+const { File, blobOver, bytesOfBlob } = require('./blob');
 const { FormData, entriesOf } = require('./form-data');
 const { typeError } = require('./idl');
 const { parseMediaType } = require('./media-type');
@@ -18,6 +19,7 @@ const { decodeUtf8, encodeUtf8, withoutByteOrderMark } = require('./utf8');
 
 const { encodeURIComponent } = originals;
 
+const MAX_HELD_RATIO = 16;
 const DISPOSITION_PARAMETER = /;\s*([\w*]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))/g;
 
 /** @param {string} text */
@@ -87,23 +89,32 @@ function parsePartHead(head) {
  * @param {FormData} form
  */
 function appendParts(bytes, boundary, form) {
-  // One character a byte, so that V8's string search finds byte offsets.
-  const text = services.readLatin1(bytes);
-  const delimiter = `\r\n--${boundary}`;
-  let at = startsWith(text, sliceText(delimiter, 2)) ? -2 : indexOfText(text, delimiter);
+  const size = sizeOf(bytes);
+  /** @type {(word: Uint8Array, from: number) => number} */
+  const find = (word, from) => {
+    let found = -2 - from;
+    // A long search comes back in steps, with where to go on.
+    while (found < -1) found = native.findBytes(bytes, 0, size, word, 0, sizeOf(word), -2 - found, false);
+    return found;
+  };
+  /** @type {(text: string, at: number) => boolean} */
+  const has = (text, at) => services.readLatin1(subarray(bytes, at, at + text.length)) === text;
+  const blankLine = encodeUtf8('\r\n\r\n');
+  const delimiter = encodeUtf8(`\r\n--${boundary}`);
+  let at = has(`--${boundary}`, 0) ? -2 : find(delimiter, 0);
   if (at === -1) throw malformed('its boundary is missing');
-  for (at += delimiter.length; !startsWith(text, '--', at); ) {
-    const headEnd = indexOfText(text, '\r\n\r\n', at);
-    const end = indexOfText(text, delimiter, headEnd + 2);
-    if (!startsWith(text, '\r\n', at) || headEnd < 0 || end < 0) throw malformed('a part is cut short');
+  for (at += sizeOf(delimiter); !has('--', at); ) {
+    const headEnd = find(blankLine, at);
+    const end = find(delimiter, headEnd + 2);
+    if (!has('\r\n', at) || headEnd < 0 || end < 0) throw malformed('a part is cut short');
     const { name, filename, type, isBase64 } = parsePartHead(decodeUtf8(subarray(bytes, at + 2, headEnd)));
-    const content = isBase64 ? decodeBase64(sliceText(text, headEnd + 4, end)) : subarray(bytes, headEnd + 4, end);
+    const part = subarray(bytes, headEnd + 4, end);
+    const content = isBase64 ? decodeBase64(services.readLatin1(part)) : part;
     if (!content) throw malformed('a part is not valid base64');
-    form.append(
-      name,
-      filename === undefined ? withoutByteOrderMark(decodeUtf8(content)) : new File([content], filename, { type }),
-    );
-    at = end + delimiter.length;
+    // A large file is a view of the body. A small one that is kept must not hold all of that.
+    if (filename === undefined) form.append(name, withoutByteOrderMark(decodeUtf8(content)));
+    else form.append(name, new File([blobOver(sizeOf(content) * MAX_HELD_RATIO < size ? copyBytes(content) : content)], filename, { type }));
+    at = end + sizeOf(delimiter);
   }
 }
 

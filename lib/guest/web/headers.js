@@ -1,9 +1,13 @@
 'use strict';
 
-const { SafeMap, push, sliceText, toJson } = require('../../rpc/intrinsics');
+// Headers cross to and from the host as *lines*: one text of `\nname:value` for each, with names in
+// lower case. They stay in that form until they are changed or listed.
+
+const { SafeMap, indexOfText, push, sliceText, toJson } = require('../../rpc/intrinsics');
 const { each, join, sliceList, sort } = require('../../rpc/safe/lists');
-const { codeAt, lowerCase, matches } = require('../../rpc/safe/text');
+const { codeAt, hasText, lowerCase, matches } = require('../../rpc/safe/text');
 const {
+  INTERNAL,
   TOKEN,
   Uncloneable,
   defineInterface,
@@ -49,63 +53,134 @@ function combine(name, values) {
   return join(values, name === 'cookie' ? '; ' : ', ');
 }
 
+/**
+ * @param {string} lines
+ * @param {number} from
+ */
+function restOfLine(lines, from) {
+  const end = indexOfText(lines, '\n', from);
+  return sliceText(lines, from, end < 0 ? lines.length : end);
+}
+
+/** Longer lines are parsed, or many look-ups in them would take quadratic time. */
+const MAX_SEARCHED = 4096;
+
 /** @type {(headers: Headers) => readonly [string, string][]} Sorted and combined. */
 let pairsOfHeaders;
+/** @type {(headers: Headers | string) => string} Only `set-cookie` may come twice. */
+let linesOf;
 /** @type {(headers: Headers) => Headers} */
 let freezeHeaders;
-/** @type {(headers: Headers) => Headers} The copy is frozen if the original is. */
+/** @type {(headers: Headers | string) => Headers | string} The copy is frozen if the original is. */
 let cloneHeaders;
 
 class Headers extends Uncloneable {
-  /** @type {Map<string, string[]>} */
-  #values = new SafeMap();
+  #lines = '';
+  /** Once there is this, `#lines` is empty. @type {Map<string, string[]> | undefined} */
+  #parsed;
   /** @type {[string, string][] | undefined} */
   #sorted;
   #frozen = false;
 
   static {
     pairsOfHeaders = (headers) => (headers.#sorted ??= headers.#sort());
+    linesOf = (headers) => (typeof headers === 'string' ? headers : headers.#serialize());
     freezeHeaders = (headers) => {
       headers.#frozen = true;
       return headers;
     };
     cloneHeaders = (headers) => {
-      const copy = new Headers();
-      headers.#values.forEach((values, name) => copy.#values.set(name, sliceList(values)));
+      if (typeof headers === 'string') return headers;
+      const copy = new Headers(INTERNAL, headers.#serialize());
       copy.#frozen = headers.#frozen;
       return copy;
     };
     definePairIteration(this, pairsOfHeaders);
   }
 
-  /** @param {unknown} [init] */
-  constructor(init = undefined) {
+  /**
+   * @param {unknown} [init]
+   * @param {string} [lines]
+   */
+  constructor(init = undefined, lines = '') {
     super();
-    if (init === undefined) return;
+    if (init === INTERNAL) this.#lines = lines;
+    if (init === undefined || init === INTERNAL) return;
     if (!isObject(init)) {
       throw typeError('ERR_INVALID_ARG_TYPE', 'Headers must be an object or a list of pairs');
     }
     forEachPair(init, toByteString, (name, value) => this.#append(toName(name), toValue(value)));
   }
 
+  #values() {
+    if (this.#parsed) return this.#parsed;
+    const lines = this.#lines;
+    /** @type {Map<string, string[]>} */
+    const parsed = new SafeMap();
+    for (let at = 0; at < lines.length; ) {
+      const colon = indexOfText(lines, ':', at);
+      const name = sliceText(lines, at + 1, colon);
+      const value = restOfLine(lines, colon + 1);
+      if (parsed.has(name)) push(/** @type {string[]} */ (parsed.get(name)), value);
+      else parsed.set(name, [value]);
+      at = colon + 1 + value.length;
+    }
+    this.#parsed = parsed;
+    this.#lines = '';
+    return parsed;
+  }
+
+  #serialize() {
+    let lines = this.#lines;
+    this.#parsed?.forEach((values, name) => {
+      lines += `\n${name}:${name === 'set-cookie' ? join(values, '\nset-cookie:') : combine(name, values)}`;
+    });
+    return lines;
+  }
+
   #sort() {
+    const parsed = this.#values();
     /** @type {[string, string][]} */
     const pairs = [];
     /** @type {string[]} */
     const names = [];
-    this.#values.forEach((_, name) => push(names, name));
+    parsed.forEach((_, name) => push(names, name));
     each(sort(names), (name) => {
-      const values = /** @type {string[]} */ (this.#values.get(name));
+      const values = /** @type {string[]} */ (parsed.get(name));
       if (name !== 'set-cookie') push(pairs, [name, combine(name, values)]);
       else each(values, (value) => push(pairs, [name, value]));
     });
     return pairs;
   }
 
+  #isSearchable() {
+    return !this.#parsed && this.#lines.length <= MAX_SEARCHED;
+  }
+
+  /** @param {string} name */
+  #find(name) {
+    if (name !== 'set-cookie' && this.#isSearchable()) {
+      const at = indexOfText(this.#lines, `\n${name}:`);
+      return at < 0 ? null : restOfLine(this.#lines, at + name.length + 2);
+    }
+    const values = this.#values().get(name);
+    return values ? combine(name, values) : null;
+  }
+
   #change() {
     if (this.#frozen) throw typeError('ERR_INVALID_STATE', 'These headers are immutable');
     this.#sorted = undefined;
-    return this.#values;
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} value
+   * @returns {boolean} False if the lines must be parsed first.
+   */
+  #addLine(name, value) {
+    if (!this.#isSearchable() || hasText(this.#lines, `\n${name}:`)) return false;
+    this.#lines += `\n${name}:${value}`;
+    return true;
   }
 
   /**
@@ -113,9 +188,11 @@ class Headers extends Uncloneable {
    * @param {string} value
    */
   #append(name, value) {
-    const values = this.#change().get(name);
+    this.#change();
+    if (this.#addLine(name, value)) return;
+    const values = this.#values().get(name);
     if (values) push(values, value);
-    else this.#values.set(name, [value]);
+    else this.#values().set(name, [value]);
   }
 
   /**
@@ -131,25 +208,25 @@ class Headers extends Uncloneable {
   delete(name) {
     requireArguments(arguments.length, 1, 'delete()');
     const key = toName(name);
-    this.#change().delete(key);
+    this.#change();
+    this.#values().delete(key);
   }
 
   /** @param {string} name */
   get(name) {
     requireArguments(arguments.length, 1, 'get()');
-    const key = toName(name);
-    const values = this.#values.get(key);
-    return values ? combine(key, values) : null;
+    return this.#find(toName(name));
   }
 
   getSetCookie() {
-    return sliceList(this.#values.get('set-cookie') ?? []);
+    return sliceList(this.#values().get('set-cookie') ?? []);
   }
 
   /** @param {string} name */
   has(name) {
     requireArguments(arguments.length, 1, 'has()');
-    return this.#values.has(toName(name));
+    const key = toName(name);
+    return this.#isSearchable() ? hasText(this.#lines, `\n${key}:`) : this.#values().has(key);
   }
 
   /**
@@ -159,11 +236,29 @@ class Headers extends Uncloneable {
   set(name, value) {
     requireArguments(arguments.length, 2, 'set()');
     const key = toName(name);
-    const values = [toValue(value)];
-    this.#change().set(key, values);
+    const text = toValue(value);
+    this.#change();
+    if (!this.#addLine(key, text)) this.#values().set(key, [text]);
   }
 }
 defineInterface(Headers);
 
-module.exports = { Headers, cloneHeaders, freezeHeaders, pairsOfHeaders };
+/**
+ * The headers of a request or response, which holds only their lines until they are asked for.
+ * @param {{ headers: Headers | string }} state
+ */
+function headersOf(state) {
+  return typeof state.headers === 'string' ? (state.headers = new Headers(INTERNAL, state.headers)) : state.headers;
+}
+
+/**
+ * @param {{ headers: Headers | string }} state
+ * @param {string} type A valid value for its Content-Type, unless it has one.
+ */
+function suggestType(state, type) {
+  if (state.headers === '') state.headers = `\ncontent-type:${type}`;
+  else if (!headersOf(state).has('content-type')) headersOf(state).set('content-type', type);
+}
+
+module.exports = { Headers, cloneHeaders, freezeHeaders, headersOf, linesOf, pairsOfHeaders, suggestType, toValue };
 hideBases(module.exports);

@@ -6,7 +6,7 @@ const { Limit, RefType } = require('../../rpc/protocol');
 const { compound, kinds } = require('../../rpc/references');
 const { copyBytes, sizeOf } = require('../../rpc/safe/bytes');
 const { Body, isStream } = require('./body');
-const { Headers, pairsOfHeaders } = require('./headers');
+const { Headers, headersOf, pairsOfHeaders } = require('./headers');
 const { INTERNAL } = require('./idl');
 
 /** @typedef {import('../../rpc/references').Claim} Claim */
@@ -51,8 +51,7 @@ function claimBody(body, peer) {
  */
 function reviveBody(description, incoming) {
   if (description === undefined) return null;
-  const { ReadableStream } = require('./streams');
-  return new Body(require('../../rpc/streams').reviveStream(ReadableStream, description, incoming, true));
+  return Body.arriving(require('../../rpc/streams').reviveChunks(description, incoming, true));
 }
 
 /**
@@ -69,8 +68,9 @@ function withLength(headers, body) {
 }
 
 /** @param {import('./response').ResponseState} state */
-function headOfResponse({ type, url, redirected, status, statusText, headers }) {
-  return { type, url, redirected, status, statusText, headers: pairsOfHeaders(headers) };
+function headOfResponse(state) {
+  const { type, url, redirected, status, statusText } = state;
+  return { type, url, redirected, status, statusText, headers: pairsOfHeaders(headersOf(state)) };
 }
 
 /**
@@ -82,9 +82,9 @@ function defineRequestKind(Request, stateOf) {
     claim(value, { peer }) {
       const state = stateOf(value);
       if (!peer || !state) return undefined;
-      const { url, method, headers, settings, body } = state;
+      const { url, method, settings, body } = state;
       const signal = state.follows();
-      const head = { url, method, headers: pairsOfHeaders(withLength(headers, body)), settings };
+      const head = { url, method, headers: pairsOfHeaders(withLength(headersOf(state), body)), settings };
       return compound(RefType.REQUEST, head, [claimBody(body, peer), signal ? peer.signals.claim(signal) : undefined]);
     },
     revive({ 1: head, 2: body, 3: followed }, incoming) {
@@ -112,4 +112,4 @@ function defineResponseKind(Response, stateOf) {
   };
 }
 
-module.exports = { defineRequestKind, defineResponseKind, headOfResponse, wholeContent };
+module.exports = { defineRequestKind, defineResponseKind, wholeContent };

@@ -5,7 +5,7 @@ const { each, every, flatten, includes } = require('../../rpc/safe/lists');
 const { isInstance } = require('../../rpc/safe/objects');
 const { hasText, matches, upperCase } = require('../../rpc/safe/text');
 const { createBody, defineBodyMembers, isStream } = require('./body');
-const { Headers, cloneHeaders } = require('./headers');
+const { Headers, cloneHeaders, headersOf, linesOf } = require('./headers');
 const {
   INTERNAL,
   TOKEN,
@@ -25,7 +25,7 @@ const { parseUrl, splitUrl } = require('./url-parser');
  * @typedef {object} RequestState
  * @property {string} url
  * @property {string} method
- * @property {Headers} headers
+ * @property {Headers | string} headers
  * @property {import('./body').Body | null} body
  * @property {Readonly<Record<string, any>>} settings
  * @property {() => any} follows Gives the signal that this request's follows, or null.
@@ -125,12 +125,13 @@ function toFollowed(signal) {
  * @param {Record<string, any>} init
  * @param {import('./body').Body | null} inherited
  */
-function toBody({ method, headers, settings }, init, inherited) {
+function toBody(state, init, inherited) {
+  const { method, settings } = state;
   const given = init.body ?? null;
   if (given === null && inherited === null) return null;
   if (method === 'GET' || method === 'HEAD') throw invalid(`A ${method} request cannot have a body`);
   if (given === null) return inherited?.move() ?? null;
-  const body = createBody(given, headers);
+  const body = createBody(given, state);
   // The standard also asks for `duplex`, which code that was written for workerd leaves out.
   if (isStream(body.peek()) && (settings.keepalive || settings.mode === 'no-cors')) {
     throw invalid("A keepalive or 'no-cors' request cannot have a stream as its body");
@@ -170,7 +171,7 @@ class Request extends Uncloneable {
     const state = {
       url: from?.url ?? toUrl(input),
       method: method === undefined ? (from?.method ?? 'GET') : toMethod(method),
-      headers: new Headers(headers === undefined ? from?.headers : headers),
+      headers: headers === undefined ? linesOf(from?.headers ?? '') : new Headers(headers),
       body: null,
       settings: toSettings(from?.settings ?? DEFAULT_SETTINGS, init),
       follows: signal === undefined ? (from?.follows ?? noSignal) : toFollowed(signal),
@@ -191,7 +192,7 @@ class Request extends Uncloneable {
   }
 
   get headers() {
-    return this.#state.headers;
+    return headersOf(this.#state);
   }
 
   get signal() {

@@ -5,7 +5,7 @@ const { errorClasses, toJson } = require('../../rpc/intrinsics');
 const { includes } = require('../../rpc/safe/lists');
 const { matches } = require('../../rpc/safe/text');
 const { Body, createBody, defineBodyMembers } = require('./body');
-const { Headers, cloneHeaders, freezeHeaders } = require('./headers');
+const { Headers, cloneHeaders, freezeHeaders, headersOf, suggestType } = require('./headers');
 const {
   INTERNAL,
   Uncloneable,
@@ -27,7 +27,7 @@ const { RangeError } = errorClasses;
  * @property {boolean} redirected
  * @property {number} status
  * @property {string} statusText
- * @property {Headers} headers
+ * @property {Headers | string} headers
  * @property {Body | null} body
  */
 
@@ -45,8 +45,10 @@ function outOfRange(message) {
  * @returns {ResponseState}
  */
 function toState(options, hasBody) {
+  if (options === undefined) return { type: 'default', url: '', redirected: false, status: 200, statusText: '', headers: '', body: null };
   const init = toDictionary(options, 'The options');
-  const headers = new Headers(init.headers);
+  const given = init.headers;
+  const headers = given === undefined ? '' : new Headers(given);
   const status = init.status === undefined ? 200 : init.status & 0xffff;
   const statusText = init.statusText === undefined ? '' : `${init.statusText}`;
   if (status < 200 || status > 599) throw outOfRange(`status must be from 200 to 599, but is ${status}`);
@@ -82,12 +84,12 @@ class Response extends Uncloneable {
       return;
     }
     this.#state = toState(options, body !== null);
-    if (body !== null) this.#state.body = createBody(body, this.#state.headers);
+    if (body !== null) this.#state.body = createBody(body, this.#state);
   }
 
   static error() {
     const state = toState(undefined, false);
-    freezeHeaders(state.headers);
+    freezeHeaders(headersOf(state));
     return new Response(INTERNAL, { ...state, type: 'error', status: 0 });
   }
 
@@ -100,7 +102,7 @@ class Response extends Uncloneable {
     const text = toJson(data);
     if (text === undefined) throw typeError('ERR_INVALID_ARG_VALUE', 'The value has no JSON form');
     const state = toState(options, true);
-    if (!state.headers.has('content-type')) state.headers.set('content-type', 'application/json');
+    suggestType(state, 'application/json');
     state.body = new Body(text);
     return new Response(INTERNAL, state);
   }
@@ -114,7 +116,7 @@ class Response extends Uncloneable {
     const location = require('./url-parser').parseUrl(`${url}`);
     if (!includes(REDIRECT_STATUSES, status & 0xffff)) throw outOfRange(`${status} is not a redirect status`);
     const state = toState({ status, headers: { location } }, false);
-    freezeHeaders(state.headers);
+    freezeHeaders(headersOf(state));
     return new Response(INTERNAL, state);
   }
 
@@ -143,7 +145,7 @@ class Response extends Uncloneable {
   }
 
   get headers() {
-    return this.#state.headers;
+    return headersOf(this.#state);
   }
 
   clone() {

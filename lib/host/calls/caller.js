@@ -57,6 +57,19 @@ class Caller extends Peer {
     return (this.#lastSentId = Math.max(id, this.#lastSentId + 1));
   }
 
+  get lastSentId() {
+    return this.#lastSentId;
+  }
+
+  /**
+   * Gives an open call its whole `timeoutMs` again.
+   * @param {number} id
+   */
+  renewDeadline(id) {
+    const timeoutMs = /** @type {Call | undefined} */ (this.calls.get(id))?.timeoutMs;
+    if (timeoutMs) setDeadline(/** @type {import('../native/binding').Link} */ (this.link), id, 0, timeoutMs);
+  }
+
   exitedError() {
     const error = threadError('EXITED', 'The green thread has exited');
     if (this.failure) Object.defineProperty(error, 'cause', { value: this.failure.error, writable: true, configurable: true });

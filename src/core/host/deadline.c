@@ -11,7 +11,7 @@ typedef struct {
   atomic_uint refs;  // The link's table's, and the alarm's until it has rung.
   gt_link* link;     // With a reference.
   uint64_t call;
-  uint64_t due;  // A running time.
+  _Atomic uint64_t due;  // A running time. The host may put it off.
   uint32_t flags;
   // Under the host's lock.
   bool is_met;
@@ -60,8 +60,8 @@ static void tell_host(deadline* self) {
   gt_host_post_first_and_unlock(self->link, notice);
 }
 
-// Sets the alarm again for as long as the process was paused, if it was.
-static bool make_up_for_pauses(deadline* self) {
+// Sets the alarm again if the process was paused, or the deadline put off.
+static bool wait_longer(deadline* self) {
   uint64_t left = gt_saturating_sub(self->due, gt_running_time());
   if (!left)
     return false;
@@ -73,7 +73,7 @@ static bool make_up_for_pauses(deadline* self) {
 
 static void ring(gt_alarm* alarm) {
   deadline* self = GT_CONTAINER_OF(alarm, deadline, alarm);
-  if (make_up_for_pauses(self))
+  if (wait_longer(self))
     return;
   gt_link* link = self->link;
   gt_frame* order = gt_frame_new(GT_FRAME_CANCEL, self->call);
@@ -115,7 +115,12 @@ gt_status gt_deadline_set(gt_link* link,
                           uint32_t flags,
                           uint64_t timeout) {
   GT_ASSERT(gt_host_is_current(link->host));
-  deadline* self = malloc(sizeof *self);
+  deadline* self = gt_table_get(&link->deadlines, call);
+  if (self) {
+    self->due = gt_saturating_add(gt_running_time(), timeout);
+    return GT_OK;
+  }
+  self = malloc(sizeof *self);
   if (!self)
     return GT_NO_MEMORY;
   gt_watch_for_pauses(true);

@@ -14,6 +14,7 @@
 // ---- From the host's thread, which alone changes a link's table of them.
 
 // `flags` are those of the call. Its result may be in the inbox already.
+// If the call has a deadline that has not passed, this puts it off.
 gt_status gt_deadline_set(gt_link* link,
                           uint64_t call,
                           uint32_t flags,
