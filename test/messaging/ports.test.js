@@ -3,6 +3,7 @@
 const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const { BroadcastChannel, MessageChannel, MessagePort, Worker } = require('node:worker_threads');
+const { resultOfChild } = require('../support/child');
 const { coded, messages, nextMessage } = require('../support/events');
 const { THROWN } = require('../support/guest-source');
 const { skipOn, evaluate, spawn } = require('../support/spawn');
@@ -115,6 +116,32 @@ describe('ports between a guest and the host', () => {
       port.on('message', () => {});
       await Promise.all([once(port, 'close'), end(thread)]);
     }
+  });
+
+  it("give a DataCloneError for each object of Node's", async () => {
+    const thread = spawn('onmessage = ({ data: port }) => (port.onmessage = port.onmessageerror = ({ type, data }) => postMessage(`${type} ${data.name}`));');
+    const { port1, port2 } = new MessageChannel();
+    thread.postMessage(port2, [port2]);
+    for (const value of [new Blob(['text']), new (require('node:net').BlockList)(), require('node:crypto').createSecretKey('key', 'utf8')]) {
+      port1.postMessage({ nested: [value] });
+      assert.equal(await nextMessage(thread), 'messageerror DataCloneError');
+    }
+  });
+
+  it("get 'close' though nothing holds the loop once their guest has gone", async () => {
+    const closes = await resultOfChild(async ({ GreenThread }) => {
+      const { once } = require('node:events');
+      let count = 0;
+      for (; count < 20; count++) {
+        const { port1, port2 } = new MessageChannel();
+        const thread = new GreenThread('onmessage = ({ data }) => { data.start(); postMessage(0); };');
+        thread.postMessage(port2, [port2]);
+        thread.once('message', () => thread.close());
+        await once(port1, 'close');
+      }
+      return count;
+    });
+    assert.equal(closes, 20);
   });
 
   it("give 'messageerror' for what a guest cannot receive, and go on", async () => {

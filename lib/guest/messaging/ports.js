@@ -145,7 +145,8 @@ function onPortFrame(kind, flags, handle, value, references) {
   if (!receiver) return;
   if (kind === Kind.PORT_MESSAGE) {
     const type = flags & (Flag.UNREADABLE | Flag.REJECTED) ? 'messageerror' : 'message';
-    dispatch(receiver, newMessageEvent(type, value, references ? portsAmong(references) : []));
+    const data = flags & Flag.REJECTED && typeof value === 'string' ? cloneError(value) : value;
+    dispatch(receiver, newMessageEvent(type, data, references ? portsAmong(references) : []));
   } else if (isPort(receiver)) {
     dropHandle(handle);
     detach(receiver);

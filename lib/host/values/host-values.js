@@ -6,6 +6,7 @@ const { Note } = require('../../rpc/protocol');
 const { Placeholder } = require('../../rpc/references');
 const { substitute } = require('../../rpc/substitute');
 const { bareCopy, fieldsOfStandIn, standInFor } = require('./host-errors');
+const { checkFitForGuest } = require('./unreadable');
 const { ViewGuard } = require('./views');
 
 /** @typedef {import('../../rpc/substitute').Guard} Guard */
@@ -67,7 +68,7 @@ class SendGuard extends ViewGuard {
  */
 function prepare(value, place, outgoing) {
   const guard = new SendGuard(outgoing);
-  const prepared = substitute(value, place, guard);
+  const prepared = substitute(value, place, guard, outgoing.isRelayed ? checkFitForGuest : undefined);
   if (!guard.notes) return prepared;
   outgoing.hasNotes = true;
   return [prepared, guard.notes];

@@ -2,6 +2,7 @@
 // Joins the core's ports to Node's. An addon cannot reach inside a MessagePort,
 // so messages between the two kinds are relayed on this thread. A port that a
 // guest made, and that the host only passes on, goes back to being the core's.
+const { setImmediate } = require('node:timers');
 const { inspect } = require('node:util');
 const { MessageChannel, MessagePort, receiveMessageOnPort } = require('node:worker_threads');
 const { cloneError } = require('../../rpc/errors');
@@ -13,6 +14,8 @@ const { checkFitForNode, postUnreadable } = require('./unreadable');
 
 /** Node's ports queue without bound. Past this many bytes in those that have no reader yet, relaying pauses. */
 const MAX_UNREAD_BYTES = 32 * 2 ** 20;
+
+const UNFIT = "The message holds something that cannot cross a port to a guest, such as a Blob or a key of Node's. Send its data instead";
 
 /** @typedef {{ receive(flags: number, value: unknown, references: object[] | undefined, bytes: number): void, close(): void }} Receiver */
 
@@ -70,7 +73,7 @@ function relay(kind, handle, value, ports = []) {
 }
 
 /** @type {(kind: number, handle: number) => void} */
-const relayError = (kind, handle) => void realm.send(realm.ownLink, kind, Flag.UNBOUNDED | Flag.REJECTED, 0, handle, 0, 0);
+const relayError = (kind, handle) => void realm.send(realm.ownLink, kind, Flag.UNBOUNDED | Flag.REJECTED, 0, handle, 0, 0, UNFIT);
 
 /** @param {MessagePort} port */
 const isActive = (port) => !inspect(port, { depth: 0 }).includes('active: false');
@@ -160,6 +163,7 @@ class Bridge {
   receive(flags, value, references, bytes) {
     try {
       if (flags & Flag.UNREADABLE) throw value;
+      if (flags & Flag.REJECTED) throw cloneError(UNFIT);
       checkFitForNode(references);
       this.#inner.postMessage(value, /** @type {MessagePort[]} */ (references?.filter((each) => each instanceof MessagePort)));
     } catch (error) {
@@ -188,7 +192,8 @@ class Bridge {
     paused.delete(this);
     this.#stopCounting();
     dropHandle(this.#handle);
-    this.#inner.close();
+    // Node tells the other end once this one has closed, and that takes one more turn of a loop that nothing else may hold.
+    this.#inner.once('close', () => setImmediate(() => {})).close();
   }
 }
 
