@@ -24,8 +24,6 @@ const { Outgoing, sendData } = require('./rpc/outgoing');
 const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status, TOP_LEVEL } = require('./rpc/protocol');
 const { knownOptions, number, ofType, optionsObject } = require('./host/validation/validate');
 
-/** @type {WeakMap<Connection, GreenThread>} */
-const threadOf = new WeakMap();
 /** @type {(thread: GreenThread) => Connection} */
 let connectionOf;
 /** Throws if the thread is closing. @type {(thread: GreenThread) => Exchanges} */
@@ -66,6 +64,8 @@ class GreenThread extends EventEmitter {
   #resolveExited;
   /** @type {NodeJS.Timeout | undefined} */
   #closeTimer;
+  /** A SharedIsolate goes on growing after this guest has left it. @type {number | undefined} */
+  #finalPeak;
   #started = false;
   #closing = false;
   #holdsLoop = false;
@@ -106,13 +106,13 @@ class GreenThread extends EventEmitter {
     this.#connection.isolate = settings.tier.sharedIsolate ?? this.#connection;
     this.#connection.exposeError = settings.exposeError;
     this.#connection.callLimits = settings.callLimits;
-    threadOf.set(this.#connection, this);
+    this.#connection.thread = this;
     try {
       for (const name of settings.scopes) this.#topics.push(Topic.acquire(name));
       const hasEnv = env !== undefined;
       const main = source === undefined ? { source } : settings.modules.start(filename, source);
       const startup = {
-        ...main, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
+        ...main, ...settings.offsets, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
         hasFetch: settings.guestFetch !== undefined, reportsUncaught: settings.reportsUncaught,
       };
       // With nothing but primitives in it, the value needs no walk.
@@ -183,6 +183,7 @@ class GreenThread extends EventEmitter {
   #onExit(code) {
     this.unref();
     this.#exitCode = code;
+    if (this.#isolation === 'shared-isolate') this.#finalPeak = this.usage().peakMemoryBytes;
     clearTimeout(this.#closeTimer);
     for (const topic of this.#topics) topic.release();
     this.#resolveExited?.(code);
@@ -299,8 +300,8 @@ class GreenThread extends EventEmitter {
   }
 
   usage() {
-    const [cpuTime, memoryBytes, tasks, queuedBytes] = binding.usage(this.#link);
-    return { cpuTimeMs: cpuTime / 1e6, memoryBytes, tasks, queuedBytes };
+    const [cpuTime, memoryBytes, tasks, queuedBytes, peak] = binding.usage(this.#link);
+    return { cpuTimeMs: cpuTime / 1e6, memoryBytes, peakMemoryBytes: this.#finalPeak ?? peak, tasks, queuedBytes };
   }
 
   terminate() {
@@ -360,7 +361,7 @@ class GreenThread extends EventEmitter {
 }
 
 async function terminateAll() {
-  await Promise.all([...connections.values()].map((connection) => threadOf.get(connection)?.terminate()));
+  await Promise.all([...connections.values()].map((connection) => connection.thread?.terminate()));
 }
 
 module.exports = { GreenThread, connectionOf, exchangesOf, terminateAll };

@@ -11,7 +11,10 @@ declare const syncBrand: unique symbol;
 
 type AnyFunction = (...args: any[]) => any;
 
-/** Extend this to pass an object by reference. The other side gets a stub of its methods. */
+/**
+ * Extend this to pass an object by reference. The other side gets a stub of its methods. If it has a
+ * `[Symbol.dispose]()`, that runs once, when the last stub is released or its holder ends.
+ */
 export class RpcTarget {
   private readonly [targetBrand]: true;
 }
@@ -131,6 +134,10 @@ export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> 
   type?: 'script' | 'module' | 'module-typescript';
   /** For stacks. For a module, its absolute URL or path. */
   filename?: string | URL;
+  /** Added to the line numbers in stacks, as in `node:vm`. */
+  lineOffset?: number;
+  /** Added to the columns of the first line. */
+  columnOffset?: number;
   /** The guest's `env` global. Functions and `RpcTarget`s become stubs; the rest is cloned. */
   env?: Env;
   /**
@@ -182,6 +189,8 @@ export interface CallOptions extends CallLimits {
 
 export interface EvaluateOptions extends CallOptions {
   filename?: string;
+  lineOffset?: number;
+  columnOffset?: number;
   /** Makes the source the body of an async function, whose parameters are these keys. Values cross as a call's arguments do. */
   bindings?: Readonly<Record<string, unknown>>;
 }
@@ -191,9 +200,21 @@ export interface EvaluateOptions extends CallOptions {
 export interface Usage {
   cpuTimeMs: number;
   memoryBytes: number;
+  /** Kept after the exit. */
+  peakMemoryBytes: number;
   tasks: number;
   queuedBytes: number;
 }
+
+export interface CurrentCall {
+  /** The guest that called. */
+  readonly thread: GreenThread;
+  /** Aborts when the host's call that this serves is cancelled, or the guest exits. */
+  readonly signal: AbortSignal;
+}
+
+/** In a host function that a guest has called. Undefined elsewhere. */
+export function currentCall(): CurrentCall | undefined;
 
 export interface StallEvent {
   greenThread: GreenThread;

@@ -1,6 +1,7 @@
 'use strict';
 const { sync } = require('./host/api/sync');
 const { wireHost } = require('./host/api/wiring');
+const { currentCall } = require('./host/calls/current-call');
 const { GreenThread, terminateAll } = require('./green-thread');
 const { allowOrigins } = require('./host/services/fetch/allow-origins');
 const { IsolateGroup } = require('./host/tiers/isolate-group');
@@ -30,6 +31,7 @@ module.exports = {
   SharedProcess,
   Template,
   allowOrigins,
+  currentCall,
   packages,
   select,
   setStallPolicy,

@@ -167,6 +167,8 @@ function runModule(source, url, format, computedExports) {
  * @typedef {object} Startup
  * @property {string | undefined} source Undefined if a template has run it.
  * @property {string} filename
+ * @property {number} lineOffset
+ * @property {number} columnOffset
  * @property {boolean} isModule
  * @property {string} format Of a module.
  * @property {boolean} nodeCompat
@@ -181,7 +183,7 @@ function runModule(source, url, format, computedExports) {
  */
 
 /** @param {Startup} startup */
-function start({ source, filename, isModule, format, nodeCompat, computedExports, hasEnv, hasFetch, reportsUncaught, env, strings, wasm }) {
+function start({ source, filename, lineOffset, columnOffset, isModule, format, nodeCompat, computedExports, hasEnv, hasFetch, reportsUncaught, env, strings, wasm }) {
   main.isModule = isModule;
   main.env = env;
   main.reportsUncaught = reportsUncaught;
@@ -193,13 +195,16 @@ function start({ source, filename, isModule, format, nodeCompat, computedExports
   }
   if (!strings || !wasm) native.allowCodeGeneration(strings, wasm);
   if (source === undefined) return;
+  main.url = filename;
+  main.lineOffset = lineOffset;
+  main.columnOffset = columnOffset;
   if (nodeCompat) (main.builtins = require('./node/index')).installGlobals();
   if (isModule) {
     runModule(source, filename, format, computedExports);
   } else {
     onLoaded(global);
     try {
-      native.runScript(source, filename);
+      native.runScript(source, filename, lineOffset, columnOffset);
     } catch (error) {
       require('./base/uncaught').reportFailedScript(error);
     }

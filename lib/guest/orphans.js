@@ -5,6 +5,9 @@
 // the first loss on this watches for calls that await a pending promise from
 // before a loss. The core fires dormant timers (src/core/guest/timer.h) for such a call,
 // and this rejects it once nothing seems left to settle the promise.
+//
+// What the calls that are open as microtasks are lost await is unknown. The core keeps
+// those in doubt, and this has it reject each one that then stays idle.
 const { SafeMap, now, push } = require('../rpc/intrinsics');
 const { Loss } = require('../rpc/protocol');
 const { hasHandler } = require('./messaging/handlers');
@@ -15,6 +18,8 @@ const { hasTimeouts, setBackgroundTimeout } = require('./base/timers');
 const CHECK_MS = 1000;
 /** How long a call may await an orphan in a guest that always has other work. */
 const LONGEST_WAIT_MS = 10_000;
+/** How long a call in doubt may be idle in such a guest. Its continuation is more likely lost than not. */
+const LONGEST_DOUBT_MS = 3000;
 const MAX_PROMISES_OF_A_CALL = 16;
 
 /** @typedef {{ since: number, awaited: object[] }} Suspect */
@@ -59,6 +64,7 @@ const isAtRest = () =>
 function check() {
   isCheckDue = false;
   const patience = isAtRest() ? CHECK_MS / 2 : LONGEST_WAIT_MS;
+  const hasDoubts = native.interruptDoubted(patience < LONGEST_DOUBT_MS ? patience : LONGEST_DOUBT_MS, LONGEST_WAIT_MS);
   suspects.forEach(({ since, awaited }, invocation) => {
     let waits = false;
     for (let i = 0; i < awaited.length; i++) waits ||= isPending(awaited[i]);
@@ -69,7 +75,7 @@ function check() {
     }
     if (!waits || !native.isOpen(invocation)) suspects.delete(invocation);
   });
-  if (suspects.size) checkLater();
+  if (hasDoubts || suspects.size) checkLater();
 }
 
 /** Sets the timer under no invocation, or it would count as the running call's work. */
@@ -113,8 +119,10 @@ function onPromise(promise, parent) {
 
 /** @param {number} loss */
 function noteLoss(loss) {
+  if (loss === Loss.MICROTASKS) return checkLater();
   if (losses++ === 0) native.onPromiseMade(onPromise);
   if (loss === Loss.FINAL) lastFinalLoss = losses;
+  return undefined;
 }
 
 module.exports = { noteLoss };

@@ -29,6 +29,15 @@ const fetch = (id, method, url, headers, content) =>
 /** @type {import('../rpc/peer').Service['run']} */
 const abortFetch = (id, reason) => withExports(() => require('./web/fetch-handler').abort(id, reason));
 
+/**
+ * @param {string} source
+ * @param {[filename: string, lineOffset: number, columnOffset: number]} origin
+ * @param {unknown[]} values
+ */
+function runBody(source, origin, ...values) {
+  return apply(/** @type {Function} */ (native.compileCommonJs(source, origin[0], false, origin[1], origin[2])), undefined, values);
+}
+
 /** In the order of GuestService. @type {import('../rpc/peer').Service[]} */
 const services = [
   { run: callExport, givesData: false },
@@ -36,8 +45,8 @@ const services = [
   { run: abortFetch, givesData: true },
   { run: () => host().tableSizes(), givesData: true },
   { run: listExports, givesData: false },
-  { run: (source, filename) => native.runScript(source, filename), givesData: true },
-  { run: (source, filename, ...values) => apply(/** @type {Function} */ (native.compileCommonJs(source, filename, false)), undefined, values), givesData: true },
+  { run: (source, filename, lineOffset, columnOffset) => native.runScript(source, filename, lineOffset, columnOffset), givesData: true },
+  { run: runBody, givesData: true },
 ];
 
 module.exports = { services };

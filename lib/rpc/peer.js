@@ -6,7 +6,7 @@ const { cloneError, statusError } = require('./errors');
 const { Outgoing } = require('./outgoing');
 const { Flag, Kind, Status } = require('./protocol');
 const realm = require('./realm');
-const { Placeholder } = require('./references');
+const { Placeholder, noteTargetLent, noteTargetReleased } = require('./references');
 const { StubTable } = require('./stubs');
 
 // A guest loads this only when it needs it.
@@ -39,6 +39,13 @@ function byReference(value) {
 
 /** @param {any} value */
 const isThenable = (value) => !isPrimitive(value) && typeof value.then === 'function';
+
+/** @param {unknown} value A result for a side that has ended. An RpcTarget fares as if it had arrived just before. */
+function dropResult(value) {
+  if (isPrimitive(value)) return;
+  noteTargetLent(value);
+  noteTargetReleased(value, true);
+}
 
 class Peer {
   link;
@@ -272,7 +279,7 @@ class Peer {
     const record = this.onAnswerDeferred(id, flags, invocation, promise);
     promiseThen(
       promise,
-      (/** @type {unknown} */ value) => void (this.onAnswerReady(record, invocation) && this.#answer(id, flags, invocation, value, isData)),
+      (/** @type {unknown} */ value) => (this.onAnswerReady(record, invocation) ? this.#answer(id, flags, invocation, value, isData) : dropResult(value)),
       (/** @type {unknown} */ error) => void (this.onAnswerReady(record, invocation) && this.refuse(id, flags, invocation, error)),
     );
   }

@@ -101,7 +101,7 @@ const GuestService = /* GT_GUEST_SERVICES */ { CALL_EXPORT: 0, FETCH: 1, ABORT_F
 const MailHold = /* GT_MAIL_HOLDS */ { NOTHING: 0, MESSAGES: 1, ALL_BUT_ANSWERS: 2 };
 const TimerKind = /* GT_TIMER_KINDS */ { ONCE: 0, REPEATING: 1, BACKGROUND: 2 };
 const PortMode = /* GT_PORT_MODES */ { PAUSED: 0, STARTED: 1, DRAINING: 2 };
-const Loss = /* GT_LOSSES */ { DORMANT: 1, FINAL: 2 };
+const Loss = /* GT_LOSSES */ { DORMANT: 1, FINAL: 2, MICROTASKS: 3 };
 
 /** What a reference's description starts with. */
 const RefType = { FUNCTION: 0, TARGET: 1, HOME: 2, SIGNAL: 3, PORT: 4, CHANNEL: 5, TOPIC: 6, DOM_EXCEPTION: 7, NOTHING: 8, STREAM: 9, REQUEST: 10, RESPONSE: 11 };

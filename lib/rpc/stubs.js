@@ -9,7 +9,7 @@ const {
 const { cloneError, threadError, tooMany } = require('./errors');
 const { Flag, Kind, Limit, RefType } = require('./protocol');
 const realm = require('./realm');
-const { Branded, RpcTarget, isRpcTarget, kinds } = require('./references');
+const { Branded, RpcTarget, isRpcTarget, kinds, noteTargetLent, noteTargetReleased } = require('./references');
 
 const { TypeError } = errorClasses;
 
@@ -94,7 +94,10 @@ class StubTable {
   }
 
   clear() {
-    this.#exports.forEach((entry) => releaseHooks.get(entry.value)?.());
+    this.#exports.forEach((entry) => {
+      releaseHooks.get(entry.value)?.();
+      if (entry.methods) noteTargetReleased(entry.value, true);
+    });
     this.#exports.clear();
     this.#exportOf.clear();
     // Through each entry, the collector would keep this table and its stubs alive.
@@ -133,7 +136,7 @@ class StubTable {
         if (entry.count === 1) this.#peer.onLent();
         return isFunction ? [RefType.FUNCTION, id, syncFunctions.has(value)] : [RefType.TARGET, id, entry.methods];
       },
-      undo: () => this.unexport(id, 1),
+      undo: () => this.unexport(id, 1, false),
     };
   }
 
@@ -151,6 +154,7 @@ class StubTable {
       entry = { id: ++this.#lastId, value, container, methods, count: 0 };
       this.#exports.set(entry.id, entry);
       if (isFirst) this.#exportOf.set(value, entry);
+      if (methods) noteTargetLent(value);
       if (releaseHooks.has(/** @type {object} */ (value))) this.lentStreams++;
     }
     entry.count++;
@@ -172,8 +176,9 @@ class StubTable {
   /**
    * @param {number} id
    * @param {number} count
+   * @param {boolean} [wasSent]
    */
-  unexport(id, count) {
+  unexport(id, count, wasSent = true) {
     const entry = this.#exports.get(id);
     if (!entry || (entry.count -= count) > 0) return;
     this.#exports.delete(id);
@@ -181,6 +186,12 @@ class StubTable {
     this.exportWeight -= weightOf(entry.methods);
     if (releaseHooks.has(entry.value)) this.lentStreams--;
     releaseHooks.get(entry.value)?.();
+    if (entry.methods) noteTargetReleased(entry.value, wasSent);
+  }
+
+  /** @param {number} id */
+  exportedValue(id) {
+    return this.#exports.get(id)?.value;
   }
 
   /** @param {number} id */

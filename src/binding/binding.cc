@@ -163,8 +163,8 @@ void PostponeStall(const Info& info) {
 Napi::Value Usage(const Info& info) {
   gt_usage usage = {};
   gt_link_read_usage(LinkOf(info), &usage);
-  return Numbers(info.Env(),
-                 {usage.cpu_time, usage.memory, usage.tasks, usage.queued});
+  return Numbers(info.Env(), {usage.cpu_time, usage.memory, usage.tasks,
+                              usage.queued, usage.peak_memory});
 }
 
 void Collect(const Info& info) {

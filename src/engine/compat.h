@@ -236,11 +236,14 @@ inline void* GetEmbedderPointer(v8::Local<v8::Context> context) {
 inline v8::ScriptOrigin Origin([[maybe_unused]] v8::Isolate* isolate,
                                v8::Local<v8::Value> name,
                                bool is_module,
-                               int first_line = 0) {
+                               int first_line = 0,
+                               int first_column = 0) {
 #if GT_V8_AT_LEAST(12, 4)
-  return {name, first_line, 0, false, -1, {}, false, false, is_module};
+  return {name, first_line, first_column, false,    -1,
+          {},   false,      false,        is_module};
 #else
-  return {isolate, name, first_line, 0, false, -1, {}, false, false, is_module};
+  return {isolate, name, first_line, first_column, false,
+          -1,      {},   false,      false,        is_module};
 #endif
 }
 

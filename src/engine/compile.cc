@@ -137,6 +137,16 @@ MaybeLocal<v8::Script> CompileCached(v8::Isolate* isolate,
   return script;
 }
 
+// Cached code keeps the offsets that it was compiled with.
+gt_source* InternUnlessOffset(v8::Isolate* isolate,
+                              Local<v8::String> text,
+                              Local<v8::String> name,
+                              SourceKind kind,
+                              Offsets offsets) {
+  return offsets.line || offsets.column ? nullptr
+                                        : Intern(isolate, text, name, kind);
+}
+
 // V8 tells why a script does not parse only by its message.
 bool IsForModuleSyntax(v8::Isolate* isolate, const v8::TryCatch& caught) {
   if (!caught.HasCaught() || caught.HasTerminated() ||
@@ -153,6 +163,13 @@ bool IsForModuleSyntax(v8::Isolate* isolate, const v8::TryCatch& caught) {
 }
 
 }  // namespace
+
+Offsets ReadOffsets(const Arguments& args, int first) {
+  auto read = [&](int i) {
+    return args[i]->IsInt32() ? args[i].As<v8::Int32>()->Value() : 0;
+  };
+  return {read(first), read(first + 1)};
+}
 
 void RethrowWithLocation(v8::Isolate* isolate, v8::TryCatch* caught) {
   if (!caught->HasCaught())
@@ -192,12 +209,14 @@ MaybeLocal<v8::Function> CompileRuntimeFile(v8::Isolate* isolate,
 
 MaybeLocal<v8::Script> CompileScript(v8::Isolate* isolate,
                                      Local<v8::String> text,
-                                     Local<v8::String> filename) {
-  CacheEntry cache(isolate,
-                   Intern(isolate, text, filename, SourceKind::kScript));
+                                     Local<v8::String> filename,
+                                     Offsets offsets) {
+  CacheEntry cache(isolate, InternUnlessOffset(isolate, text, filename,
+                                               SourceKind::kScript, offsets));
   v8::TryCatch caught(isolate);
   MaybeLocal<v8::Script> script = CompileCached(
-      isolate, &cache, text, compat::Origin(isolate, filename, false));
+      isolate, &cache, text,
+      compat::Origin(isolate, filename, false, offsets.line, offsets.column));
   RethrowWithLocation(isolate, &caught);
   return script;
 }
@@ -205,14 +224,17 @@ MaybeLocal<v8::Script> CompileScript(v8::Isolate* isolate,
 MaybeLocal<v8::Script> CompileCommonJs(v8::Isolate* isolate,
                                        Local<v8::String> text,
                                        Local<v8::String> url,
-                                       bool may_be_module) {
-  CacheEntry cache(isolate, Intern(isolate, text, url, SourceKind::kCommonJs));
+                                       bool may_be_module,
+                                       Offsets offsets) {
+  CacheEntry cache(isolate, InternUnlessOffset(isolate, text, url,
+                                               SourceKind::kCommonJs, offsets));
   gt_source* source = cache.source();
   if (may_be_module && source && source->has_module_syntax)
     return {};
   v8::TryCatch caught(isolate);
   MaybeLocal<v8::Script> script = CompileCached(
-      isolate, &cache, text, compat::Origin(isolate, url, false, -1));
+      isolate, &cache, text,
+      compat::Origin(isolate, url, false, offsets.line - 1, offsets.column));
   if (!may_be_module || !IsForModuleSyntax(isolate, caught))
     RethrowWithLocation(isolate, &caught);
   else if (source)
@@ -222,10 +244,14 @@ MaybeLocal<v8::Script> CompileCommonJs(v8::Isolate* isolate,
 
 MaybeLocal<v8::Module> CompileModule(v8::Isolate* isolate,
                                      Local<v8::String> text,
-                                     Local<v8::String> url) {
-  CacheEntry cache(isolate, Intern(isolate, text, url, SourceKind::kModule));
+                                     Local<v8::String> url,
+                                     Offsets offsets) {
+  CacheEntry cache(isolate, InternUnlessOffset(isolate, text, url,
+                                               SourceKind::kModule, offsets));
   ScriptCompiler::Source source(
-      cache.Share(text), compat::Origin(isolate, url, true), cache.NewCode());
+      cache.Share(text),
+      compat::Origin(isolate, url, true, offsets.line, offsets.column),
+      cache.NewCode());
   v8::TryCatch caught(isolate);
   Local<v8::Module> module;
   if (!CheckForNativesSyntax(isolate, text,

@@ -105,8 +105,8 @@ MaybeLocal<v8::Promise> Import(Local<v8::Context> context,
   return promise.As<v8::Promise>();
 }
 
-// (source, url, record): its index, then each request's specifier and
-// attributes.
+// (source, url, record, ...offsets): its index, then each request's specifier
+// and attributes.
 void Compile(const Arguments& args) {
   v8::Isolate* isolate = args.GetIsolate();
   Local<v8::Context> context = isolate->GetCurrentContext();
@@ -115,7 +115,7 @@ void Compile(const Arguments& args) {
   if (!self || !args[0]->IsString() || !args[1]->IsString() ||
       !args[2]->IsObject() ||
       !CompileModule(isolate, args[0].As<v8::String>(),
-                     args[1].As<v8::String>())
+                     args[1].As<v8::String>(), ReadOffsets(args, 3))
            .ToLocal(&module))
     return;
   size_t index = self->modules.size();
@@ -241,14 +241,16 @@ void ShareSource(const Arguments& args) {
     args.GetReturnValue().Set(text);
 }
 
-// (source, url, mayBeModule): the wrapper, or undefined for a module's syntax.
+// (source, url, mayBeModule, ...offsets): the wrapper, or undefined for a
+// module's syntax.
 void CompileWrapper(const Arguments& args) {
   v8::Isolate* isolate = args.GetIsolate();
   Local<v8::Script> script;
   Local<Value> wrapper;
   if (args[0]->IsString() && args[1]->IsString() &&
       CompileCommonJs(isolate, args[0].As<v8::String>(),
-                      args[1].As<v8::String>(), args[2]->IsTrue())
+                      args[1].As<v8::String>(), args[2]->IsTrue(),
+                      ReadOffsets(args, 3))
           .ToLocal(&script) &&
       script->Run(isolate->GetCurrentContext()).ToLocal(&wrapper))
     args.GetReturnValue().Set(wrapper);

@@ -128,6 +128,12 @@ void InterruptIfIdle(const Arguments& args, gt_engine_context* self) {
     gt_invocation_cancel(self->guest, call, GT_STOP_ORPHANED, nullptr);
 }
 
+void InterruptDoubted(const Arguments& args, gt_engine_context* self) {
+  args.GetReturnValue().Set(gt_invocations_interrupt_idle(
+      self->guest, MillisecondsToTime(ToNumber(args[0])),
+      MillisecondsToTime(ToNumber(args[1]))));
+}
+
 void NoteOldPromise(const Arguments& args, gt_engine_context* self) {
   gt_invocation* call = gt_invocation_find(self->guest, ToId(args[0]));
   if (call)
@@ -184,7 +190,8 @@ void RunScript(const Arguments& args) {
   Local<v8::Script> script;
   Local<Value> result;
   if (args[0]->IsString() && args[1]->IsString() &&
-      CompileScript(isolate, args[0].As<v8::String>(), args[1].As<v8::String>())
+      CompileScript(isolate, args[0].As<v8::String>(), args[1].As<v8::String>(),
+                    ReadOffsets(args, 2))
           .ToLocal(&script) &&
       script->Run(isolate->GetCurrentContext()).ToLocal(&result))
     args.GetReturnValue().Set(result);
@@ -286,6 +293,7 @@ NativeList CoreNatives() {
           {"holdMail", WithGuest<HoldMail>},
           {"onPromiseMade", OnPromiseMade},
           {"interruptIfIdle", WithGuest<InterruptIfIdle>},
+          {"interruptDoubted", WithGuest<InterruptDoubted>},
           {"noteOldPromise", WithGuest<NoteOldPromise>},
           {"isOpen", WithGuest<IsOpen>},
           {"isCancelled", WithGuest<IsCancelled>},

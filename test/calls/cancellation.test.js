@@ -120,7 +120,7 @@ describe('cancelling a call', () => {
     assert.deepEqual(seen, { wereParked: true, results: [['AbortError'], ['answered']] });
   });
 
-  it('that spins after an await interrupts the started calls, and no others', async () => {
+  it('that spins after an await spares the calls that only wait', async () => {
     const rig = setUp();
     const finish = await startBystanders(rig);
     const controller = new AbortController();
@@ -129,7 +129,23 @@ describe('cancelling a call', () => {
     controller.abort();
     await assert.rejects(result, { name: 'AbortError' });
     assert.equal(await queued, 'after');
-    assert.deepEqual(await finish(), Array(2).fill(coded('INTERRUPTED').code));
+    assert.deepEqual(await finish(), UNHARMED);
+  });
+
+  it('that spins after an await leaves no call hanging whose continuation is lost', async () => {
+    const { thread, answer } = setUp(`
+      let open, shared;
+      const gate = new Promise((resolve) => (open = resolve));
+      const lost = async () => void (await gate);
+      var ways = { lost, lostAndBusy: () => Promise.all([lost(), env.hold('other')]), sharing: () => (shared ??= env.hold('shared')) };
+      function run(way) { return ways[way](); }
+      async function openAndSpin() { await null; open(); for (;;); }`);
+    const calls = ['lost', 'lostAndBusy', 'sharing', 'sharing'].map((way) => thread.call('run', [way]).catch((error) => error.code));
+    await assert.rejects(thread.call('openAndSpin', [], { maxCpuTimeMs: 20 }), coded('CPU_LIMIT'));
+    await thread.evaluate('0');
+    await answer('other');
+    await answer('shared', 'answered');
+    assert.deepEqual(await Promise.all(calls), [coded('INTERRUPTED').code, coded('INTERRUPTED').code, 'answered', 'answered']);
   });
 
   it('does not let the microtasks that it leaves interrupt the next call', async () => {

@@ -49,6 +49,18 @@ describe('callLimits', () => {
   });
 });
 
+describe('the exports of a module that fails', () => {
+  it("reject between 'error' and 'exit'", async () => {
+    const thread = spawnModule('throw new RangeError("no start");');
+    const order = [];
+    for (const event of ['error', 'exit']) thread.on(event, () => order.push(event));
+    await assert.rejects(thread.exports, RangeError);
+    order.push('exports');
+    await thread.terminate();
+    assert.deepEqual(order, ['error', 'exports', 'exit']);
+  });
+});
+
 describe("uncaught: 'report'", () => {
   const faults = {
     'a timer': 'setTimeout(() => { throw error; })',

@@ -31,6 +31,19 @@ async function untilUsed(thread, ms) {
   while (thread.usage().cpuTimeMs < goal) await sleep(2);
 }
 
+describe('usage().peakMemoryBytes', () => {
+  it('outlasts the memory, and the guest', async () => {
+    const size = 24 * 2 ** 20;
+    const thread = spawn('', { resourceLimits: { maxMemoryMb: 48 } });
+    await thread.evaluate('0');
+    assert.ok(thread.usage().peakMemoryBytes < size);
+    await thread.evaluate(`void new ArrayBuffer(${size})`);
+    await thread.terminate();
+    const { memoryBytes, peakMemoryBytes } = thread.usage();
+    assert.ok(memoryBytes === 0 && peakMemoryBytes > size && peakMemoryBytes < 2 * size, `${peakMemoryBytes}`);
+  });
+});
+
 describe('onusage', () => {
   const endings = {
     'returns': (thread, onusage) => thread.call('work', [], { onusage }),

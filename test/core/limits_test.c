@@ -253,15 +253,24 @@ TEST(cancels_a_call_in_any_state) {
   host_end();
 }
 
-TEST(stopping_a_microtask_interrupts_the_other_open_calls) {
+static void never_answer(gt_engine_context* self, const gt_frame* frame) {
+  (void)self;
+  (void)frame;
+}
+
+TEST(stopping_a_microtask_interrupts_only_the_calls_that_are_idle) {
   host_begin(1);
   party* guest = live_guest();
   uint64_t bystander = call(guest, wait_an_hour, 0, 0);
+  uint64_t idle = call(guest, never_answer, 0, 0);
   expect_cancelled(guest, call(guest, spin, 0, 10 * GT_MS), GT_STOP_CPU_LIMIT);
   expect_next_call_to_work(guest);
   expect_cancelled(guest, call(guest, spin_in_a_microtask, 0, 10 * GT_MS),
                    GT_STOP_CPU_LIMIT);
-  expect_cancelled(guest, bystander, GT_STOP_INTERRUPTED);
+  expect_cancelled(guest, idle, GT_STOP_INTERRUPTED);
+  expect_next_call_to_work(guest);
+  cancel(guest, bystander);
+  expect_cancelled(guest, bystander, GT_STOP_CANCELLED);
   host_end();
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "core/guest/invocation.h"
 #include "core/guest/job.h"
 
 struct gt_engine_job {
@@ -143,6 +144,8 @@ void gt_engine_deliver(gt_engine_context* context, const gt_frame* frame) {
   }
   script code = context->listener ? context->listener : relay;
   gt_frame_kind kind = frame->header.kind;
+  if (kind == GT_FRAME_WORK_LOST && frame->header.detail == GT_LOSS_MICROTASKS)
+    gt_invocations_interrupt_idle(context->guest, 0, 0);
   gt_frame shown;
   if ((kind == GT_FRAME_MESSAGE || kind == GT_FRAME_CALL) &&
       !(frame->header.flags & GT_FLAG_CANCELLED) && frame->size &&

@@ -8,6 +8,10 @@ const MAX_LISTED = /* GT_MAX_DIRECT_FUNCTIONS */ 1024;
 
 const main = {
   isModule: false,
+  /** The main source's URL, and its options `lineOffset` and `columnOffset`. */
+  url: '',
+  lineOffset: 0,
+  columnOffset: 0,
   /** The option `uncaught` is 'report'. */
   reportsUncaught: false,
   /** Node's modules, with `nodeCompat`. Names have no `node:`. @type {{ isBuiltin(name: string): boolean, loadBuiltin(name: string): unknown, installGlobals(): void } | undefined} */

@@ -29,6 +29,8 @@ export function isOpen(invocation: number): boolean;
 export function noteOldPromise(invocation: number): void;
 /** Cancels an open call, unless it waits for a timer, the host or a channel. */
 export function interruptIfIdle(invocation: number): void;
+/** As gt_invocations_interrupt_idle() in src/core/guest/invocation.h. */
+export function interruptDoubted(patienceMs: number, longestMs: number): boolean;
 export function isCancelled(): boolean;
 /** Keeps the stores. */
 export function swapInvocation(id: number): number;
@@ -43,7 +45,7 @@ export function serveExports(exports: object): void;
 export function serveFunctions(firstId: number, functions: unknown[]): void;
 /** Has JavaScript send all results that are objects, since they may now hold streams, which are not branded. */
 export function leaveObjectsToRuntime(): void;
-export function runScript(source: string, filename: string): unknown;
+export function runScript(source: string, filename: string, lineOffset?: number, columnOffset?: number): unknown;
 /** Runs a file of the runtime's. Undefined if there is none of that name. */
 export function runFile(name: string, exports: object, require: Function, module: object): true | undefined;
 export function defineLazyGlobals(...names: string[]): void;
@@ -64,7 +66,7 @@ export function instanceCost(module: unknown, importedMemories: number): number;
 /** The resizable buffer, Wasm memory or Wasm module that a value is, or is a view of. */
 export function offHeapOwner(value: unknown): object | undefined;
 /** Gives its index, then each request's specifier and attributes. */
-export function compileModule(source: string, url: string, record: object): any[];
+export function compileModule(source: string, url: string, record: object, lineOffset?: number, columnOffset?: number): any[];
 /** Whether, if it imports anything, it must be given a top-level await. */
 export function linkModule(index: number): boolean;
 export function evaluateModule(index: number): [Promise<unknown>, any] | undefined;
@@ -75,7 +77,7 @@ export function rethrowModuleError(index: number): void;
 /** Joins the parts into a string whose text all isolates share. It is CommonJS if it has a head. An array is used up. */
 export function shareSource(head: string, source: string | Uint8Array | Uint16Array, tail: string, url: string): string;
 /** Runs a wrapped source, whose first line does not count. Undefined if it `mayBeModule`, and has a module's syntax. */
-export function compileCommonJs(source: string, url: string, mayBeModule: boolean): Function | undefined;
+export function compileCommonJs(source: string, url: string, mayBeModule: boolean, lineOffset?: number, columnOffset?: number): Function | undefined;
 // For lib/guest/node/. A range is cut to its view, and an encoding is one of node/support/encodings.js.
 /** Undefined if the text is too long for a string. */
 export function bytesToText(view: Uint8Array, start: number, end: number, encoding: number): string | undefined;

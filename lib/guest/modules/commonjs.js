@@ -26,6 +26,19 @@ const bundlerProcess = {
   },
 };
 
+/**
+ * @param {string} head
+ * @param {string} wrapped Starts with it.
+ * @param {string} url
+ * @param {boolean} mayBeModule
+ */
+function compileWrapper(head, wrapped, url, mayBeModule) {
+  if (url !== main.url || !(main.lineOffset || main.columnOffset)) return native.compileCommonJs(wrapped, url, mayBeModule);
+  // V8 moves the columns of the first line only, so the source must start on that.
+  const oneLine = `${sliceText(head, 0, -1)} ${sliceText(wrapped, head.length)}`;
+  return native.compileCommonJs(oneLine, url, mayBeModule, main.lineOffset + 1, main.columnOffset - head.length);
+}
+
 /** @param {Module} module It may never run, so its text is moved off the guest's heap now. */
 function wrapSource(module) {
   let { source } = module;
@@ -56,9 +69,10 @@ function getsWindow({ outline }) {
  */
 function bodyOf(module) {
   if (getsWindow(module)) {
-    return /** @type {Function} */ (native.compileCommonJs(headWith('process, global, window') + bareSource(module) + TAIL, module.url, false))(bundlerProcess, global, global);
+    const head = headWith('process, global, window');
+    return /** @type {Function} */ (compileWrapper(head, head + bareSource(module) + TAIL, module.url, false))(bundlerProcess, global, global);
   }
-  return (module.wrapper ??= /** @type {Function} */ (native.compileCommonJs(module.source, module.url, false)))(bundlerProcess, global);
+  return (module.wrapper ??= /** @type {Function} */ (compileWrapper(usualHead(), module.source, module.url, false)))(bundlerProcess, global);
 }
 
 /** @param {Module} module */
@@ -71,7 +85,7 @@ function compileAsModule(module) {
 /** @param {Module} module Its format is 'detect', and becomes 'commonjs' or 'module'. */
 function detectFormat(module) {
   try {
-    module.wrapper = native.compileCommonJs(module.source, module.url, true);
+    module.wrapper = compileWrapper(usualHead(), module.source, module.url, true);
   } catch (error) {
     if (getPrototypeOf(/** @type {object} */ (error)) !== errorClasses.SyntaxError.prototype) throw error;
     // Top-level await, or a declaration of `require` or the like.

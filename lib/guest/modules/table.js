@@ -1,6 +1,7 @@
 'use strict';
 // A guest's modules. This is enough to run one that imports nothing; graph.js fetches graphs.
 const { SafeMap, promiseThen, push } = require('../../rpc/intrinsics');
+const { main } = require('../base/exports');
 const native = require('../base/native');
 
 /** @typedef {Record<string, string>} Attributes */
@@ -59,7 +60,8 @@ function compileAndList(module, source) {
       // It declares a `process` of its own, or has a fault that shows again below.
     }
   }
-  const compiled = native.compileModule(source, module.url, module);
+  const isMain = module.url === main.url;
+  const compiled = native.compileModule(source, module.url, module, isMain ? main.lineOffset : 0, isMain ? main.columnOffset : 0);
   /** @type {Request[]} */
   const requests = [];
   for (let i = 1; i < compiled.length; i += 2) push(requests, { specifier: compiled[i], attributes: compiled[i + 1], target: undefined });

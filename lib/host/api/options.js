@@ -38,6 +38,13 @@ function readCallLimits(value) {
   return { timeoutMs: readCallLimit('options.callLimits.timeoutMs', timeoutMs), cpuMs: readCallLimit('options.callLimits.maxCpuTimeMs', maxCpuTimeMs) };
 }
 
+/** Leaves room for the source's own lines and columns in V8's 31-bit integers. */
+const OFFSET = { min: -(2 ** 29), max: 2 ** 29, integer: true };
+
+/** @param {Record<string, unknown>} options */
+const readOffsets = ({ lineOffset = 0, columnOffset = 0 }) =>
+  ({ lineOffset: number('options.lineOffset', lineOffset, OFFSET), columnOffset: number('options.columnOffset', columnOffset, OFFSET) });
+
 /** @param {unknown} value */
 function readThreadOptions(value) {
   const options = knownOptions('options', value, 'thread');
@@ -56,6 +63,7 @@ function readThreadOptions(value) {
     isModule,
     /** @type {string} */
     filename: isModule ? (given === undefined ? 'file:///green-thread.js' : toUrl('options.filename', given)) : (given ?? 'green-thread.js'),
+    offsets: readOffsets(options),
     env: options.env,
     exposeError: optional('options.exposeError', options.exposeError, 'function'),
     limits,
@@ -99,4 +107,4 @@ function readPostOptions(value) {
   return toTransferList(value);
 }
 
-module.exports = { readCallOptions, readPostOptions, readSource, readThreadOptions };
+module.exports = { readCallOptions, readOffsets, readPostOptions, readSource, readThreadOptions };

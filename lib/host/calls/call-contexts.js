@@ -45,7 +45,7 @@ class CallContexts {
    * @param {boolean} hasWork
    */
   noteWork(id, hasWork) {
-    const call = this.#find(id);
+    const call = this.find(id);
     if (!call) return;
     const working = (this.#working ??= new Map());
     if (hasWork && working.size < MAX_WORKING_CALLS) working.set(id, call);
@@ -53,7 +53,8 @@ class CallContexts {
   }
 
   /** @param {number} id */
-  #find(id) {
+  find(id) {
+    if (!id || id === TOP_LEVEL) return undefined;
     const call = this.#pending.get(id) ?? this.#working?.get(id) ?? this.#recent.find((each) => each.id === id);
     return call instanceof AsyncResource ? /** @type {Call} */ (call) : undefined;
   }
@@ -64,7 +65,7 @@ class CallContexts {
    */
   of(invocation) {
     if (invocation === TOP_LEVEL) return this.#maker;
-    return (invocation && this.#find(invocation)) || noContext();
+    return this.find(invocation) ?? noContext();
   }
 
   clear() {

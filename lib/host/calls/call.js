@@ -18,6 +18,8 @@ class Call extends AsyncResource {
   droppable;
   /** @type {import('./meter').Meter | undefined} */
   meter;
+  /** Made once the guest calls the host for it, or it is cancelled. @type {import('./current-call').CallScope | undefined} */
+  scope;
   #caller;
   #resolve;
   /** @type {(() => void) | undefined} */

@@ -6,6 +6,7 @@ const { deadlockOfCall, deadlockOfWait, noteAwaited, wakeInvocation, whileHostBl
 const { Call } = require('./call');
 const { CallContexts } = require('./call-contexts');
 const { addCallSite } = require('./call-site');
+const { CallScope } = require('./current-call');
 const { Meter, reportNoUsage } = require('./meter');
 const { watchAnswer } = require('./owed-answers');
 const { abortError, statusError, threadError } = require('../../rpc/errors');
@@ -224,8 +225,10 @@ class Caller extends Peer {
   onCancelled(id, error) {
     wakeInvocation(this, id);
     const call = this.calls.get(id);
+    const known = this.contexts.find(id);
     this.calls.delete(id);
     call?.reject(error);
+    if (known && (call || error)) (known.scope ??= new CallScope()).abort(error);
   }
 
   /**

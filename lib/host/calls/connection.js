@@ -1,9 +1,11 @@
 'use strict';
 // The host's end of one guest's connection: serves what the guest sends, up to its end.
+const { isAsyncFunction } = require('node:util').types;
 const binding = require('../native/binding');
 const { deadlockOfDeferredAnswer, wake, whileGuestSleeps } = require('./deadlocks');
 const { Call } = require('./call');
 const { Caller } = require('./caller');
+const { GuestScopes } = require('./current-call');
 const { unwatchAnswer, watchAnswer } = require('./owed-answers');
 const { Pressure } = require('./pressure');
 const { tooMany } = require('../../rpc/errors');
@@ -36,7 +38,13 @@ class Connection extends Caller {
   #listener;
   /** How many of the guest's calls wait for a promise of the host's. */
   #serving = 0;
-  #hasStopped = false;
+  hasStopped = false;
+  /** The id of the call that lists a module's exports. */
+  exportsCall = 0;
+  /** @type {{ terminate(): Promise<number> } | undefined} */
+  thread;
+  /** @type {GuestScopes | undefined} */
+  #scopes;
   #limits;
   /** @type {Pressure | undefined} */
   #pressure;
@@ -118,9 +126,11 @@ class Connection extends Caller {
 
   /** @type {(id: number, flags: number, target: number, method: number, invocation: number, args: unknown) => void} */
   #onCall(id, flags, target, method, invocation, args) {
-    if (this.#serving >= Limit.CALLS) this.refuse(id, flags, invocation, tooMany('calls to the host'));
-    else if (flags & Flag.SYNC) whileGuestSleeps(this, id, invocation, () => this.serve(this.#services, id, flags, target, method, invocation, args));
-    else this.serve(this.#services, id, flags, target, method, invocation, args);
+    if (this.#serving >= Limit.CALLS) return this.refuse(id, flags, invocation, tooMany('calls to the host'));
+    const scope = (this.#scopes ??= new GuestScopes(this.thread)).of(this.contexts.find(invocation));
+    const serve = () => this.serve(this.#services, id, flags, target, method, invocation, args);
+    if (flags & Flag.SYNC) return whileGuestSleeps(this, id, invocation, () => scope.run(serve, true));
+    return scope.run(serve, isAsyncFunction(this.stubs.exportedValue(target)));
   }
 
   /**
@@ -169,7 +179,9 @@ class Connection extends Caller {
         if (flags & Flag.SYNC) return undefined;
         if (id) listener.droppedOutput(id);
         if (isLimit(detail)) listener.limit('thread', this.failure?.error);
-        return listener.stopped(detail, (flags & Flag.ABANDONED) !== 0);
+        listener.stopped(detail, (flags & Flag.ABANDONED) !== 0);
+        // Microtasks run before the next frame, so code that awaits the exports can still wait for 'exit'.
+        return this.calls.has(this.exportsCall) ? this.onCancelled(this.exportsCall, this.exitedError()) : undefined;
       case Kind.EXIT:
         return this.#onExit(detail);
       default:
@@ -215,8 +227,8 @@ class Connection extends Caller {
    * @param {unknown} where
    */
   #noteStop(reason, where) {
-    if (this.#hasStopped) return;
-    this.#hasStopped = true;
+    if (this.hasStopped) return;
+    this.hasStopped = true;
     // An error that was thrown just as the guest was stopped is not why it ended.
     if (reason === Reason.UNCAUGHT && this.failure) return;
     const error = guestStopError(reason, this.#mapWhere(where));
@@ -231,6 +243,7 @@ class Connection extends Caller {
     wake(this);
     this.rejectCallsAtExit();
     this.probes?.end();
+    this.#scopes?.end(this.exitedError());
     this.#listener.exit(reason === Reason.CLOSED ? 0 : 1);
   }
 }

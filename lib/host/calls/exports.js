@@ -52,10 +52,10 @@ function requestExports(connection, onSettled) {
       },
       reject(error) {
         onSettled();
-        reject(connection.exited && connection.failure ? connection.failure.error : exportsError(error));
+        reject(connection.hasStopped && connection.failure ? connection.failure.error : exportsError(error));
       },
     };
-    connection.startCall(0, GuestService.EXPORTS, [], pending, Flag.FORCED | Flag.BACKGROUND);
+    connection.exportsCall = connection.startCall(0, GuestService.EXPORTS, [], pending, Flag.FORCED | Flag.BACKGROUND);
   });
 }
 

@@ -22,6 +22,8 @@ const OPTIONS = {
     names: [
       'type',
       'filename',
+      'lineOffset',
+      'columnOffset',
       'env',
       'exposeError',
       'fetch',
@@ -41,7 +43,7 @@ const OPTIONS = {
   },
   codeGeneration: { place: "a guest's codeGeneration", names: ['strings', 'wasm'] },
   call: { place: 'the options of a call', names: [...CALL_LIMITS, 'transfer'] },
-  evaluate: { place: 'the options of evaluate()', names: [...CALL_LIMITS, 'transfer', 'filename', 'bindings'] },
+  evaluate: { place: 'the options of evaluate()', names: [...CALL_LIMITS, 'transfer', 'filename', 'lineOffset', 'columnOffset', 'bindings'] },
   fetch: { place: 'the options of fetch()', names: CALL_LIMITS },
   callLimits: { place: "a guest's callLimits", names: ['timeoutMs', 'maxCpuTimeMs'] },
   close: { place: 'the options of close()', names: ['timeoutMs'] },

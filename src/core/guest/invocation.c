@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/guest/timer.h"
+#include "core/sched/watchdog_sleep.h"
 
 enum { MAX_PAST_INVOCATIONS = 512 };
 
@@ -108,6 +109,8 @@ gt_invocation* gt_invocation_add_work(gt_guest* guest, uint64_t id) {
 void gt_invocation_finish_work(gt_guest* guest, gt_invocation* invocation) {
   if (!invocation || !invocation->work)
     return;
+  if (invocation->idle_since)
+    invocation->idle_since = gt_running_time();
   if (--invocation->work == 0 && invocation->awaits_old_promise)
     guest->own.timers.has_new_waiter = true;
   // The task that follows may well start more.
@@ -280,25 +283,54 @@ void gt_invocations_take_cancels(gt_guest* guest) {
   gt_frame_queue_free(&cancels);
 }
 
-void gt_invocations_interrupt(gt_guest* guest) {
+void gt_invocations_doubt(gt_guest* guest) {
   if (!guest->own.invocations.open_count)
     return;
+  uint64_t now = gt_running_time();
+  for (size_t i = 0; i < guest->own.invocations.by_id.capacity; i++) {
+    gt_invocation* each = guest->own.invocations.by_id.entries[i].value;
+    if (each && each->open && !each->idle_since)
+      each->idle_since = now;
+  }
+  gt_frame* notice = gt_frame_new(GT_FRAME_WORK_LOST, 0);
+  if (!notice) {
+    gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
+    return;
+  }
+  notice->header.detail = GT_LOSS_MICROTASKS;
+  gt_guest_post(guest, notice);
+}
+
+bool gt_invocations_interrupt_idle(gt_guest* guest,
+                                   uint64_t patience,
+                                   uint64_t longest) {
+  if (!guest->own.invocations.open_count)
+    return false;
   // Cancelling changes the table, so list them first.
   uint64_t* ids = malloc(guest->own.invocations.open_count * sizeof *ids);
   if (!ids) {
     gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
-    return;
+    return false;
   }
+  uint64_t now = gt_running_time();
   size_t count = 0;
+  bool is_any_left = false;
   for (size_t i = 0; i < guest->own.invocations.by_id.capacity; i++) {
-    gt_invocation* invocation = guest->own.invocations.by_id.entries[i].value;
-    if (invocation && invocation->open)
-      ids[count++] = invocation->id;
+    gt_invocation* each = guest->own.invocations.by_id.entries[i].value;
+    if (!each || !each->open || !each->idle_since)
+      continue;
+    if (each->work == gt_timers_count_intervals(&each->timers) &&
+        gt_saturating_sub(now, each->idle_since) >=
+            (each->work ? longest : patience))
+      ids[count++] = each->id;
+    else
+      is_any_left = true;
   }
   for (size_t i = 0; i < count; i++)
     gt_invocation_cancel(guest, gt_invocation_find(guest, ids[i]),
                          GT_STOP_INTERRUPTED, NULL);
   free(ids);
+  return is_any_left;
 }
 
 void gt_invocations_free(gt_guest* guest) {

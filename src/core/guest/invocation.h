@@ -21,6 +21,9 @@ typedef struct {
   uint64_t cpu_reported;  // As the host last heard it.
   uint64_t
       budget_task;  // Once it is answered, the task that `cpu_left` is for.
+  // If it was open when microtasks were lost: the running time since which it
+  // has had no work. Otherwise 0.
+  uint64_t idle_since;
   size_t refs;
   size_t work;     // Each piece holds a reference.
   uint32_t flags;  // Of its call.
@@ -76,9 +79,14 @@ void gt_invocation_cancel(gt_guest* guest,
 
 // Carries out the cancellations that the host has asked for.
 void gt_invocations_take_cancels(gt_guest* guest);
-// After the microtask queue was discarded: no open invocation can be trusted
-// to finish.
-void gt_invocations_interrupt(gt_guest* guest);
+// After the microtask queue was discarded. V8 cannot say whose continuations
+// were in it, so every open call goes on, in doubt. The guest is told.
+void gt_invocations_doubt(gt_guest* guest);
+// Cancels those in doubt that have had no work for `patience`, or only
+// intervals for `longest`. Gives whether any is left.
+bool gt_invocations_interrupt_idle(gt_guest* guest,
+                                   uint64_t patience,
+                                   uint64_t longest);
 // After each task: tells the host which calls have no work left.
 void gt_invocations_end_task(gt_guest* guest);
 void gt_invocations_free(gt_guest* guest);

@@ -178,7 +178,7 @@ static uint64_t end(gt_runner* self, gt_guest* guest) {
   if (guest->locked.awaited_call)
     gt_guest_set_awaited_call(guest, 0);
   if (guest->own.task.lost_microtasks)
-    gt_invocations_interrupt(guest);
+    gt_invocations_doubt(guest);
   if (guest->own.invocations.are_limited) {
     gt_invocation* owner = charge(guest, self->task.owner, cpu);
     if (owner && owner->open && owner->cpu_left == 0)

@@ -209,6 +209,14 @@ void gt_timers_cancel(gt_list* timers) {
     cancel(GT_CONTAINER_OF(timers->next, timer, node));
 }
 
+size_t gt_timers_count_intervals(const gt_list* timers) {
+  size_t count = 0;
+  GT_LIST_EACH (node, timers) {
+    count += GT_CONTAINER_OF(node, timer, node)->period != 0;
+  }
+  return count;
+}
+
 void gt_timers_end_task(gt_guest* guest) {
   GT_ASSERT(gt_isolate_is_mine(guest->isolate));
   bool has_new_waiter = guest->own.timers.has_new_waiter;

@@ -23,6 +23,8 @@ bool gt_timer_begin_tick(gt_guest* guest, gt_frame* frame);
 
 // For the list of an invocation that has just been cancelled.
 void gt_timers_cancel(gt_list* timers);
+// In the list of an invocation.
+size_t gt_timers_count_intervals(const gt_list* timers);
 // After each task: fires the overdue dormant ones, if a call now waits.
 void gt_timers_end_task(gt_guest* guest);
 // Whether it has timers, and all were set with no delay and run once.

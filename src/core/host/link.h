@@ -18,6 +18,7 @@ typedef struct {
   uint64_t tasks;
   size_t memory;
   size_t queued;
+  size_t peak_memory;
 } gt_usage;
 
 // From any thread that holds no lock. `guest` is the transport's own record.

@@ -17,6 +17,7 @@ static void read_usage(void* record, gt_usage* usage) {
   gt_guest* guest = record;
   usage->cpu_time = gt_guest_cpu_time(guest);
   usage->tasks = guest->atomic.tasks;
+  usage->peak_memory = gt_memory_peak(guest->isolate->memory);
   usage->memory =
       guest->atomic.stop ? 0 : gt_memory_used(guest->isolate->memory);
 }

@@ -74,8 +74,17 @@ bool gt_memory_try_charge(gt_memory* memory, size_t bytes) {
   return true;
 }
 
+static void note_peak(gt_memory* memory) {
+  size_t used = gt_memory_used(memory);
+  size_t peak = memory->peak;
+  while (used > peak &&
+         !atomic_compare_exchange_weak(&memory->peak, &peak, used)) {
+  }
+}
+
 void gt_memory_charge(gt_memory* memory, size_t bytes) {
   memory->buffers += bytes;
+  note_peak(memory);
 }
 
 void gt_memory_refund(gt_memory* memory, size_t bytes) {
@@ -94,12 +103,17 @@ void gt_memory_expect_growth(gt_memory* memory, size_t bytes) {
 void gt_memory_report(gt_memory* memory, size_t heap, size_t external) {
   memory->heap = heap;
   memory->external = external;
+  note_peak(memory);
 }
 
 size_t gt_memory_used(const gt_memory* memory) {
   // V8's count and ours overlap in all but shared buffers and some Wasm memory.
   return memory->heap + memory->estimated +
          gt_max(memory->buffers + memory->growable, memory->external);
+}
+
+size_t gt_memory_peak(const gt_memory* memory) {
+  return gt_max(memory->peak, gt_memory_used(memory));
 }
 
 bool gt_memory_exceeded(const gt_memory* memory) {

@@ -25,6 +25,7 @@ typedef struct {
   GT_ATOMIC(size_t) external;   // V8's own count of all that is off its heap.
   GT_ATOMIC(size_t) growable;   // Buffers that bypass the allocator.
   GT_ATOMIC(size_t) estimated;  // What core/estimate.h puts a price on.
+  GT_ATOMIC(size_t) peak;       // Of gt_memory_used().
   size_t limit;
 } gt_memory;
 
@@ -56,6 +57,7 @@ void gt_memory_expect_growth(gt_memory* memory, size_t bytes);
 
 void gt_memory_report(gt_memory* memory, size_t heap, size_t external);
 size_t gt_memory_used(const gt_memory* memory);
+size_t gt_memory_peak(const gt_memory* memory);
 // Whether a value of this size would fit, were the guest to hold nothing else.
 bool gt_memory_could_hold(const gt_memory* memory, size_t bytes);
 // Garbage counts too, so this is final only right after a full collection.

@@ -170,7 +170,8 @@
 // What a cancellation did to the promises that its call would have settled.
 #define GT_LOSSES(X)                                                           \
   X(DORMANT, 1) /* A dormant timer may yet settle them. */                     \
-  X(FINAL, 2)
+  X(FINAL, 2)                                                                  \
+  X(MICROTASKS, 3) /* Follows a FINAL one, if calls were open. */
 
 // Which of a guest's frames are held back while its main module starts.
 #define GT_MAIL_HOLDS(X)                                                       \

@@ -77,14 +77,15 @@ static bool send_up(member* self,
                      (frame && gt_frame_ends_call(frame));
   uint64_t cpu_time =
       counts_task ? gt_guest_cpu_time(guest) : guest->atomic.cpu_used;
-  gt_envelope envelope = {
-      .op = op,
-      .guest = self->id,
-      .up = {self->consumed, cpu_time, 0, guest->atomic.tasks, subject, state}};
+  gt_envelope envelope = {.op = op,
+                          .guest = self->id,
+                          .up = {self->consumed, cpu_time, 0,
+                                 guest->atomic.tasks, subject, state, 0}};
   self->reported = envelope.up.consumed;
   gt_lock_take(&service.lock);
   // Read under the lock, so that the last size to be sent is the newest.
   envelope.up.memory = gt_memory_used(guest->isolate->memory);
+  envelope.up.peak_memory = gt_memory_peak(guest->isolate->memory);
   bool is_open = !self->exited;
   if (is_open)
     gt_stream_send(&service.stream, &envelope, frame);

@@ -452,6 +452,8 @@ static void take_report(remote* guest, const gt_envelope* envelope) {
   guest->usage.cpu_time = gt_max(guest->usage.cpu_time, envelope->up.cpu_time);
   guest->usage.tasks = envelope->up.tasks;
   guest->usage.memory = envelope->up.memory;
+  guest->usage.peak_memory =
+      gt_max(guest->usage.peak_memory, envelope->up.peak_memory);
   if (envelope->op != GT_WIRE_REPORT || envelope->up.state > GT_WIRE_BLOCKED)
     return;
   guest->activity = (gt_wire_activity)envelope->up.state;

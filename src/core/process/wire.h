@@ -54,6 +54,7 @@ typedef struct {
       // isolate was abandoned. MEMORY: whether it has just collected. REPORT: a
       // gt_wire_activity. CALL_CPU: nanoseconds.
       uint64_t state;
+      uint64_t peak_memory;
     } up;  // From the helper.
     gt_wire_status status;
     gt_wire_settings settings;
