@@ -7,6 +7,7 @@
 #include "check.h"
 #include "core/guest/invocation.h"
 #include "core/guest/job.h"
+#include "core/guest/prelude.h"
 
 struct gt_engine_job {
   script code;
@@ -146,6 +147,10 @@ void gt_engine_deliver(gt_engine_context* context, const gt_frame* frame) {
   gt_frame_kind kind = frame->header.kind;
   if (kind == GT_FRAME_WORK_LOST && frame->header.detail == GT_LOSS_MICROTASKS)
     gt_invocations_interrupt_idle(context->guest, 0, 0);
+  if (kind == GT_FRAME_START && frame->header.detail == GT_REPLAYED_START)
+    context->guest->own.top_level.has_finished = true;
+  if (kind == GT_FRAME_PRELUDE_STEP && frame->header.id == GT_STEP_SEAL)
+    gt_prelude_approve(context->guest);
   gt_frame shown;
   if ((kind == GT_FRAME_MESSAGE || kind == GT_FRAME_CALL) &&
       !(frame->header.flags & GT_FLAG_CANCELLED) && frame->size &&

@@ -110,6 +110,7 @@ gt_status try_guest(guest_options options, party** out) {
                   options.max_queued ? options.max_queued : 64 * GT_MB);
   CHECK(guest->link);
   gt_list_append(&host.guests, &guest->in_host);
+  gt_link_set_origin(guest->link, options.origin);
   gt_isolate_config config = {.limits.total = options.memory};
   gt_status status =
       options.helper ? gt_remote_transport_connect(guest->link, options.helper,
@@ -146,6 +147,19 @@ gt_isolate* new_shared_isolate(size_t memory) {
   gt_isolate_config config = {.limits.total = memory, .shared = true};
   CHECK_EQ(gt_isolate_new(&config, &isolate), GT_OK);
   return isolate;
+}
+
+gt_template* new_template(size_t size) {
+  static uint64_t last_id;
+  gt_template* made = gt_template_new(++last_id);
+  gt_frame* start = number_frame(GT_FRAME_START, 0, 0);
+  void* text = calloc(1, size + 1);
+  CHECK(made && text);
+  gt_template_record(made, with_bytes(start, text, size));
+  CHECK(gt_template_seal(made, 0));
+  gt_frame_free(start);
+  free(text);
+  return made;
 }
 
 gt_status try_send(party* to, gt_frame* frame) {

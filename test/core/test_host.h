@@ -4,6 +4,7 @@
 #define GT_TEST_TEST_HOST_H_
 
 #include "check.h"
+#include "core/guest/prelude.h"
 #include "core/guest/registry.h"
 #include "core/host/host.h"
 #include "core/sched/scheduler.h"
@@ -25,6 +26,7 @@ typedef struct {
   size_t max_queued;  // 0 for plenty.
   gt_isolate* shared;
   struct gt_helper* helper;  // NULL for this process.
+  gt_origin origin;
 } guest_options;
 
 // Starts the runtime too, the first time.
@@ -47,6 +49,8 @@ party* live_guest(void);
 // Once its `spin` is under way. `rounds` is the counter.
 party* spinning_guest(atomic_ullong* rounds);
 gt_isolate* new_shared_isolate(size_t memory);
+// Sealed. Its source does nothing, and has about this many bytes.
+gt_template* new_template(size_t size);
 // For a guest whose exit has arrived.
 void free_guest(party* guest);
 

@@ -22,7 +22,7 @@ enum { MAX_LATE_TASKS = 16 };
 
 static const char kNotAlike[] = "The source does not end alike in every run";
 
-typedef enum { RUNNING, TIDYING, SEALING, SEALED } prelude_stage;
+typedef enum { WATCHING, RUNNING, TIDYING, SEALING, SEALED } prelude_stage;
 
 struct gt_prelude {
   gt_origin origin;
@@ -52,6 +52,7 @@ gt_status gt_prelude_new(gt_origin origin,
     return GT_TEMPLATE_CLOSED;
   }
   self->origin = origin;
+  self->stage = origin.role == GT_ROLE_SAVE ? WATCHING : RUNNING;
   if (origin.from)
     gt_template_retain(origin.from);
   self->region_version = gt_region_version();
@@ -96,6 +97,13 @@ static void post_step(gt_guest* guest, gt_prelude_step step) {
   post(guest, gt_frame_new(GT_FRAME_PRELUDE_STEP, step));
 }
 
+static gt_frame* new_start(const gt_recording* recording) {
+  gt_frame* start = gt_recording_copy(recording->start);
+  if (start)
+    start->header.detail = GT_REPLAYED_START;
+  return start;
+}
+
 static uint64_t time_allowed(gt_cpu_limits own, const gt_recording* recording) {
   uint64_t limit =
       gt_min(own.task ? own.task : GT_NEVER, own.total ? own.total : GT_NEVER);
@@ -111,9 +119,7 @@ void gt_prelude_begin(gt_guest* guest, gt_prelude* self) {
   gt_template_plan plan = self->plan;
   // Made first, since a guest that is stopped may free its prelude at any time.
   gt_frame* start =
-      plan.recording ? gt_recording_copy(plan.recording->start) : NULL;
-  if (start)
-    start->header.detail = GT_REPLAYED_START;
+      plan.recording && role != GT_ROLE_SAVE ? new_start(plan.recording) : NULL;
   self->own_limits = guest->cpu_limits;
 
   gt_lock_take(&guest->isolate->lock);
@@ -138,7 +144,7 @@ void gt_prelude_begin(gt_guest* guest, gt_prelude* self) {
     gt_guest_stop(guest, GT_STOP_CLOSED);
   else if (role == GT_ROLE_SAVE)
     post_step(guest, GT_STEP_WATCH);
-  if (plan.saved.image)
+  else if (plan.saved.image)
     post_step(guest, GT_STEP_RESUME);
   else if (plan.recording)
     post(guest, start);
@@ -280,6 +286,13 @@ void gt_prelude_review(gt_guest* guest) {
   if (self->stage >= SEALING) {
     if (self->stage == SEALING && self->is_checked)
       check_size(guest);
+    return;
+  }
+  // Posted from here, or the empty mailbox could pass for a source that is
+  // stuck.
+  if (self->stage == WATCHING) {
+    self->stage = RUNNING;
+    post(guest, new_start(self->plan.recording));
     return;
   }
   bool is_making =

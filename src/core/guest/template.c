@@ -156,7 +156,8 @@ static void choose(gt_template* self,
                    const gt_isolate_config* config,
                    gt_template_plan* plan) {
   const char* obstacle = find_obstacle(config);
-  bool is_unsaved = self->state == GT_TEMPLATE_UNSAVED;
+  bool is_unsaved =
+      self->state == GT_TEMPLATE_UNSAVED || self->state == GT_TEMPLATE_UNTRIED;
   gt_template_state usable =
       role == GT_ROLE_TRY ? GT_TEMPLATE_UNTRIED : GT_TEMPLATE_SAVED;
   if (role == GT_ROLE_SAVE) {
@@ -187,8 +188,13 @@ bool gt_template_plan_start(gt_template* self,
   uint64_t region_version = gt_region_version();
   gt_resource* stale = NULL;
   gt_lock_take(&self->lock);
-  if (self->saved.image && self->saved.region_version != region_version)
+  // The guest that was to try an image may have spilled to another process.
+  bool is_deserted = role == GT_ROLE_SAVE && self->state == GT_TEMPLATE_UNTRIED;
+  if (is_deserted ||
+      (self->saved.image && self->saved.region_version != region_version)) {
     stale = take_image(self, GT_TEMPLATE_UNSAVED);
+    self->replays = 0;
+  }
   bool is_open = self->is_sealed && self->recording;
   if (is_open)
     choose(self, role, config, plan);

@@ -1,0 +1,103 @@
+// The guests that make a template, and closing one while they are at work.
+#include "core/guest/template.h"
+
+#include "core/guest/base_image.h"
+#include "core/guest/prelude.h"
+#include "test_host.h"
+
+static _Thread_local bool lags_after_waking;
+
+void real_submit(gt_runnable*, bool) __asm__("__real_gt_scheduler_submit");
+void lagging_submit(gt_runnable*, bool) __asm__("__wrap_gt_scheduler_submit");
+// As if the kernel had given this thread's CPU to the carrier that it woke.
+void lagging_submit(gt_runnable* runnable, bool heavy) {
+  real_submit(runnable, heavy);
+  if (lags_after_waking)
+    uv_sleep(100);
+}
+
+static void begin(void) {
+  host_begin(2);
+  gt_base_image_set_mode(GT_IMAGE_ALWAYS);
+}
+
+static party* guest_of(gt_template* from, gt_template_role role) {
+  return new_guest((guest_options){.origin = {from, role}});
+}
+
+// Waits for the end of its prelude, and frees it.
+static gt_prelude_outcome outcome_of(party* guest) {
+  gt_prelude_outcome outcome =
+      (gt_prelude_outcome)expect(guest, GT_FRAME_PRELUDE_OVER)->header.detail;
+  stop(guest, GT_STOP_TERMINATED);
+  while (next_frame(guest)->header.kind != GT_FRAME_EXIT) {
+  }
+  free_guest(guest);
+  return outcome;
+}
+
+static void make_image(gt_template* made) {
+  CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_SAVE)), GT_OUTCOME_IDLE);
+  CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_TRY)), GT_OUTCOME_RESTORED);
+}
+
+static void end(gt_template* made) {
+  gt_template_close(made);
+  gt_template_release(made);
+  host_end();
+  // The base image is never freed.
+  CHECK_EQ(census.images, 1);
+}
+
+TEST(a_template_is_saved_though_its_host_lags_behind_the_guest) {
+  begin();
+  // So that the base image is there.
+  live_guest();
+  gt_template* made = new_template(0);
+  lags_after_waking = true;
+  party* saver = guest_of(made, GT_ROLE_SAVE);
+  lags_after_waking = false;
+  CHECK_EQ(outcome_of(saver), GT_OUTCOME_IDLE);
+  end(made);
+}
+
+TEST(a_template_whose_image_was_never_tried_asks_for_another) {
+  begin();
+  gt_template* made = new_template(0);
+  CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_SAVE)), GT_OUTCOME_IDLE);
+  CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_WARM)), GT_OUTCOME_IDLE);
+  CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_WARM)), GT_OUTCOME_WANTS_IMAGE);
+  make_image(made);
+  CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_WARM)), GT_OUTCOME_RESTORED);
+  end(made);
+}
+
+static void close_template(void* made) {
+  gt_template_close(made);
+}
+
+// The limit on total memory closes one from the watchdog's thread.
+TEST(a_template_may_be_closed_at_any_step_and_leaves_no_image) {
+  static const gt_template_role kRoles[] = {GT_ROLE_SAVE, GT_ROLE_TRY,
+                                            GT_ROLE_WARM, GT_ROLE_WARM};
+  enum { STEPS = sizeof kRoles / sizeof *kRoles };
+  begin();
+  for (size_t round = 0; round < 10 * (size_t)STEPS; round++) {
+    gt_template* made = new_template(0);
+    uv_thread_t closer;
+    for (size_t step = 0; step <= round % STEPS; step++) {
+      bool is_last = step == round % STEPS;
+      if (is_last)
+        CHECK_EQ(uv_thread_create(&closer, close_template, made), 0);
+      party* guest;
+      gt_status status =
+          try_guest((guest_options){.origin = {made, kRoles[step]}}, &guest);
+      CHECK(status == GT_OK || (is_last && status == GT_TEMPLATE_CLOSED));
+      if (guest)
+        outcome_of(guest);
+    }
+    CHECK_EQ(uv_thread_join(&closer), 0);
+    gt_template_release(made);
+  }
+  end(new_template(0));
+}
