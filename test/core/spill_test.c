@@ -17,6 +17,7 @@
 
 static gt_helper_pool* pool;
 static gt_spill_bounds bounds;
+static gt_origin origin;
 
 static void begin(unsigned slots) {
   host_begin(slots);
@@ -45,7 +46,8 @@ static party* try_spill(void) {
   gt_list_init(&guest->in_host);
   gt_remote_guest_config config = {.link_id = (uintptr_t)guest,
                                    .max_queued = GT_MB,
-                                   .memory.total = 8 * GT_MB};
+                                   .memory.total = 8 * GT_MB,
+                                   .origin = origin};
   gt_status status = gt_helper_pool_spill(pool, &config, &guest->link);
   if (status == GT_OK)
     return guest;
@@ -287,6 +289,30 @@ TEST(a_spill_helper_is_killed_once_it_outgrows_what_its_guests_explain) {
     next_frame(guest);
   CHECK_EQ(guest->current->header.detail, GT_STOP_OUT_OF_MEMORY);
   free_guest(guest);
+  end();
+}
+
+static size_t limit_of_helper(void) {
+  gt_helper* helper;
+  CHECK_EQ(gt_spill_choose(pool, NULL, 0, &helper), GT_OK);
+  size_t limit = helper->memory_limit;
+  gt_spill_settle(helper);
+  return limit;
+}
+
+TEST(a_spill_helper_has_room_for_the_templates_that_it_keeps) {
+  begin(1);
+  party* first = spill();
+  size_t before = limit_of_helper();
+  origin.from = new_template(GT_MB / 2);
+  party* second = spill();
+  expect_quiet(second);
+  terminate(second);
+  EVENTUALLY(spilled().registry.isolates == 1);
+  CHECK(limit_of_helper() >= before + GT_MB / 2);
+  gt_template_close(origin.from);
+  gt_template_release(origin.from);
+  terminate(first);
   end();
 }
 

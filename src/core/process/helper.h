@@ -43,6 +43,7 @@ typedef struct {
   uint64_t slots;          // As it was last told.
   uint64_t most_isolates;  // At once.
   uint64_t largest_guest;
+  uint64_t most_in_templates;  // Bytes, at once.
   uint64_t empty_since;
   uint64_t news_at;  // When it last had any.
   bool is_chosen;    // A guest is about to be connected.
@@ -54,7 +55,8 @@ struct gt_helper {
   GT_ATOMIC(size_t) max_message;
   GT_ATOMIC(size_t) memory_limit;  // On top of what it starts with; 0 for none.
   GT_ATOMIC(size_t) mail_peak;     // The most bytes queued for a guest, lately.
-  GT_ATOMIC(uint64_t) active_at;   // When it last got work, or grew.
+  GT_ATOMIC(size_t) template_size;   // Of its copies of templates.
+  GT_ATOMIC(uint64_t) active_at;     // When it last got work, or grew.
   GT_ATOMIC(bool) watching_closely;  // Its size is being read often.
   GT_ATOMIC(bool) has_news;  // Of its guests or status, since the last review.
   GT_ATOMIC(int) process;

@@ -261,18 +261,22 @@ static gt_status add_helper(const void* owner,
 }
 
 // A helper is killed at about twice its limit (helper.c). That never falls,
-// since a process keeps much of what it has freed.
+// since a process keeps much of what it has freed. A template's copy and image
+// outlive the guests that bring them, whose room they have until the next
+// comes.
 static void allow_for_guest(gt_helper* helper, uint64_t guest_size) {
   gt_spill_item* item = &helper->in_spill;
   item->most_isolates =
       gt_max(item->most_isolates, read_helper(helper).isolates + 1);
   item->largest_guest = gt_max(item->largest_guest, guest_size);
+  item->most_in_templates =
+      gt_max(item->most_in_templates, helper->template_size);
+  uint64_t slack = kHelperSlack + item->most_in_templates;
   uint64_t most = spill.bounds.most_memory / 2;
   uint64_t each = gt_saturating_add(item->largest_guest, kIsolateSlack);
-  helper->memory_limit =
-      each > most / item->most_isolates
-          ? most
-          : gt_min(kHelperSlack + each * item->most_isolates, most);
+  helper->memory_limit = each > most / item->most_isolates
+                             ? most
+                             : gt_min(slack + each * item->most_isolates, most);
 }
 
 // ---- Taking it.

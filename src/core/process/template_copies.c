@@ -38,6 +38,12 @@ static void send_op(const copy* each, gt_wire_op op, uint64_t cpu_time) {
   gt_stream_send(&each->helper->stream, &envelope, NULL);
 }
 
+// A fall wraps around.
+static void count(const copy* each, size_t change) {
+  each->original->size_in_helpers += change;
+  each->helper->template_size += change;
+}
+
 // Drops the copies of one helper, or those of one template.
 static void drop(const gt_helper* helper, const gt_template* original) {
   gt_list dropped = GT_LIST_INIT(dropped);
@@ -54,7 +60,7 @@ static void drop(const gt_helper* helper, const gt_template* original) {
   for (gt_list* node; (node = gt_list_shift(&dropped));) {
     copy* each = copy_at(node);
     send_op(each, GT_WIRE_CLOSE_TEMPLATE, 0);
-    each->original->size_in_helpers -= each->recording_size + each->image_size;
+    count(each, -(each->recording_size + each->image_size));
     gt_template_recount(each->original);
     gt_template_release(each->original);
     gt_helper_release(each->helper);
@@ -105,7 +111,7 @@ gt_status gt_template_copies_ensure(gt_helper* helper, gt_template* original) {
                    .original = gt_template_retain(original),
                    .recording_size = recording->size};
     send_recording(made, recording);
-    original->size_in_helpers += recording->size;
+    count(made, recording->size);
     original->on_close = on_close;
     gt_lock_take(&copies.lock);
     gt_list_append(&copies.all, &made->node);
@@ -127,7 +133,7 @@ void gt_template_copies_note_image(gt_helper* helper,
   copy* found = find(helper, id);
   if (found) {
     original = gt_template_retain(found->original);
-    original->size_in_helpers += size - found->image_size;
+    count(found, size - found->image_size);
     found->image_size = size;
   }
   gt_lock_release(&copies.lock);
