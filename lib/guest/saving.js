@@ -4,8 +4,9 @@
 // The context that is saved lacks some built-ins, and V8 cannot save the objects of some others. The source must
 // never see a difference. So each of those is a trap here, and touching one has the template replay.
 const {
-  ObjectPrototype, SafeMap, apply, define, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, global, hasOwn, keys, lookupGetter, registryMethods, setPrototypeOf,
+  ObjectPrototype, SafeMap, apply, define, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, global, hasOwn, keys, lookupGetter, push, registryMethods, setPrototypeOf,
 } = require('../rpc/intrinsics');
+const { main } = require('./base/exports');
 const { isLoaded } = require('./base/loader');
 const native = require('./base/native');
 
@@ -39,6 +40,36 @@ function descriptorOf(owner, key) {
   const descriptor = getOwnPropertyDescriptor(owner, key);
   if (descriptor) setPrototypeOf(descriptor, null);
   return descriptor;
+}
+
+/** @param {Property} trap */
+const setTrap = ({ owner, key, label }) => native.setTrap(owner, key, `The source uses ${label}, which a snapshot cannot hold`);
+
+/** @param {unknown} value */
+const isError = (value) => native.classOf(value) === 'NativeError';
+
+/**
+ * Node's inspect() copies the methods of all the built-ins as it loads. Of those that have traps, it calls only one.
+ * @template T
+ * @param {() => T} load
+ */
+function withoutTraps(load) {
+  /** @type {Property[]} */
+  const lifted = [];
+  for (let i = 0; i < traps.length; i++) {
+    const { owner, key, label, get } = traps[i];
+    if (owner === global || get || !native.isTrap(owner, key) || !isExtensible(owner) || !deleteProperty(owner, key)) continue;
+    push(lifted, traps[i]);
+    if (label === 'Error.isError') define(owner, key, isError, false);
+  }
+  try {
+    return load();
+  } finally {
+    for (let i = 0; i < lifted.length; i++) {
+      deleteProperty(lifted[i].owner, lifted[i].key);
+      setTrap(lifted[i]);
+    }
+  }
 }
 
 /* eslint-disable runtime/no-replaceable -- No guest code has run yet. */
@@ -97,12 +128,16 @@ function watch(lazyGlobals) {
     setPrototypeOf(trap, null);
     deleteProperty(trap.owner, trap.key);
     if (trap.label === 'RegExp.prototype.unicodeSets') defineProperty(trap.owner, trap.key, { get: (trap.get = unicodeSets), configurable: true });
-    else native.setTrap(trap.owner, trap.key, `The source uses ${trap.label}, which a snapshot cannot hold`);
+    else setTrap(trap);
   }
   for (const each of carried) setPrototypeOf(each, null);
+  // Few guests of a template can do without these.
+  require('./services');
+  void [native.compileCommonJs, native.send];
   watchRandom();
   watchRegistries();
   isWatching = true;
+  main.withoutTraps = withoutTraps;
   return undefined;
 }
 
@@ -164,6 +199,7 @@ function tidy() {
 
 function seal() {
   isWatching = false;
+  main.withoutTraps = undefined;
   const changed = removeTraps();
   if (changed) return native.refuseToSave(`The source changes ${changed}, which V8 sets up after a snapshot is read`);
   if (registered.size) return native.refuseToSave('The source leaves an object that holds something outside the heap');

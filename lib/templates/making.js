@@ -1,12 +1,13 @@
 'use strict';
 // Starts the guests that make a template, one after another. src/core/guest/template.h says what each does.
+const { clearTimeout, setTimeout } = require('node:timers');
 const binding = require('../host/native/binding');
 const { holdLoop } = require('../host/native/runtime');
 const { Origin } = require('../host/api/origin');
 const { GreenThread, connectionOf } = require('../green-thread');
 const { Outcome, Role } = require('./protocol');
 const { Standby } = require('./standby');
-const { coded, statusError, threadError } = require('../rpc/errors');
+const { statusError, threadError } = require('../rpc/errors');
 const { isThenable } = require('../rpc/peer');
 const { HostService, Status } = require('../rpc/protocol');
 
@@ -19,8 +20,27 @@ const NOT_IDLE = {
   [Outcome.STUCK]: 'awaits a promise that nothing can settle',
 };
 
-function refuseFetch() {
-  throw coded('ERR_ACCESS_DENIED', 'The top level of a template cannot fetch. Do that in a function that its guests call');
+/** Nobody has a handle to these guests, so nothing else would end one that waits for ever. */
+const PATIENCE_MS = 60_000;
+
+/**
+ * @param {Settings} settings
+ * @param {(seconds: number) => void} giveUp Is called once the guest has had that time, on top of its CPU limit.
+ * @returns {() => void} Cancels it.
+ */
+function limitTime({ limits }, giveUp) {
+  const ms = PATIENCE_MS + (limits.cpuMs || limits.taskCpuMs || 0);
+  // A pause of the whole process does not count.
+  const due = binding.runningTimeMs() + ms;
+  /** @type {NodeJS.Timeout} */
+  let timer;
+  function wait() {
+    const left = due - binding.runningTimeMs();
+    if (left >= 1) timer = setTimeout(wait, Math.min(left, PATIENCE_MS)).unref();
+    else giveUp(Math.round(ms / 1000));
+  }
+  wait();
+  return () => clearTimeout(timer);
 }
 
 /**
@@ -50,9 +70,9 @@ function inOrder(services) {
  */
 function record(handle, source, settings) {
   return new Promise((resolve, reject) => {
-    // The global is there for libraries to find. An answer would be every guest's, and soon stale.
+    // The global is there for libraries to find, and refuses.
     const services = settings.services.slice();
-    services[HostService.FETCH] = { run: refuseFetch, givesData: true };
+    delete services[HostService.FETCH];
     const own = { ...settings, env: undefined, scopes: [], reportsUncaught: false, services: inOrder(services), template: handle, role: Role.RECORD };
     const origin = new Origin(own, (outcome) => {
       if (outcome !== Outcome.IDLE) reject(threadError('TEMPLATE_NOT_IDLE', `The top level of the template ${NOT_IDLE[outcome]}`));
@@ -62,7 +82,14 @@ function record(handle, source, settings) {
     });
     origin.source = source;
     const thread = new GreenThread(origin);
-    thread.on('error', reject).on('exit', () => reject(connectionOf(thread).exitedError()));
+    const cancelLimit = limitTime(settings, (seconds) => {
+      reject(threadError('TEMPLATE_NOT_IDLE', `The top level of the template has not finished in ${seconds} s`));
+      thread.terminate();
+    });
+    thread.on('error', reject).on('exit', () => {
+      cancelLimit();
+      reject(connectionOf(thread).exitedError());
+    });
   });
 }
 
@@ -76,11 +103,15 @@ function record(handle, source, settings) {
 async function makeSnapshot(handle, settings, atWork) {
   /** @type {(role: number, wanted: number) => Promise<string | undefined>} */
   const run = (role, wanted) => new Promise((resolve) => {
-    const guest = new Standby({ ...settings, template: handle, role }, ({ outcome, refusal, error }) => {
+    /** @param {import('./standby').Ending} ending */
+    function end({ outcome, refusal, error }) {
+      cancelLimit();
       atWork.delete(guest);
       guest.stop();
       resolve(outcome === wanted ? undefined : refusal ?? `Making the snapshot failed${error ? `: ${error.message}` : ''}`);
-    });
+    }
+    const guest = new Standby({ ...settings, template: handle, role }, end);
+    const cancelLimit = limitTime(settings, (seconds) => end({ refusal: `The source did not finish in ${seconds} s when it ran again` }));
     atWork.add(guest);
   });
   try {

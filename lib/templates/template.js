@@ -39,7 +39,7 @@ class Template {
   #replayReason;
   /** The guests that are making a snapshot. @type {Set<import('./standby').Standby>} */
   #atWork = new Set();
-  #warm = new WarmGuests(() => this.#settingsFor({}, Role.WARM), (outcome) => this.#onPreludeOver(outcome, {}));
+  #warm = new WarmGuests(() => this.#settingsFor({}, Role.WARM), (outcome, settings) => this.#onPreludeOver(outcome, settings));
   #isClosed = false;
 
   /**
@@ -125,11 +125,11 @@ class Template {
   /**
    * A process that has no snapshot yet, such as a helper that guests spill to, asks for one.
    * @param {number} outcome
-   * @param {Record<string, any>} own The options of the guest that asks.
+   * @param {Settings} settings Those of the guest that asks.
    */
-  #onPreludeOver(outcome, own) {
+  #onPreludeOver(outcome, settings) {
     if (outcome !== Outcome.WANTS_IMAGE || this.#isClosed || this.#atWork.size) return;
-    makeSnapshot(this.#handle, this.#settingsFor(own, Role.SAVE), this.#atWork);
+    makeSnapshot(this.#handle, settings, this.#atWork);
   }
 
   /**
@@ -139,7 +139,8 @@ class Template {
   #start(own, listsExports) {
     this.#checkOpen();
     const { isolation, resourceLimits } = own;
-    const origin = new Origin(this.#settingsFor(own, Role.RUN), (outcome) => this.#onPreludeOver(outcome, { isolation, resourceLimits }));
+    const settings = this.#settingsFor(own, Role.RUN);
+    const origin = new Origin(settings, (outcome) => this.#onPreludeOver(outcome, settings));
     const warm = isolation === undefined && resourceLimits === undefined ? this.#warm.take() : undefined;
     origin.placed = warm?.placed;
     origin.listsExports = listsExports;

@@ -4,9 +4,15 @@ const { setImmediate } = require('node:timers');
 const { Standby } = require('./standby');
 const { threadError } = require('../rpc/errors');
 
+/** @typedef {import('../host/api/options').Settings} Settings */
+
 class WarmGuests {
-  /** Oldest first, each with whether it is ready. @type {Map<Standby, boolean>} */
-  #guests = new Map();
+  /** Oldest first. @type {Set<Standby>} */
+  #guests = new Set();
+  /** Those of them that the requests wait for. Under steady use, the pool may never be full. @type {Set<Standby>} */
+  #awaited = new Set();
+  /** @type {WeakSet<Standby>} */
+  #ready = new WeakSet();
   /** @type {{ resolve: () => void, reject: (error: unknown) => void }[]} */
   #requests = [];
   #size = 0;
@@ -15,8 +21,8 @@ class WarmGuests {
   #onPreludeOver;
 
   /**
-   * @param {() => import('../host/api/options').Settings} settings
-   * @param {(outcome: number) => void} onPreludeOver
+   * @param {() => Settings} settings
+   * @param {(outcome: number, settings: Settings) => void} onPreludeOver
    */
   constructor(settings, onPreludeOver) {
     this.#settings = settings;
@@ -25,25 +31,29 @@ class WarmGuests {
 
   /**
    * @param {number} size
-   * @returns {Promise<void>} Settles once the pool is full, or cannot be filled.
+   * @returns {Promise<void>} Settles once that many have got ready or been taken, or one has failed.
    */
   resize(size) {
     this.#size = size;
-    for (const guest of [...this.#guests.keys()].slice(size)) {
+    for (const guest of [...this.#guests].slice(size)) {
       this.#guests.delete(guest);
       guest.stop();
     }
     return new Promise((resolve, reject) => {
       this.#requests.push({ resolve, reject });
       this.#fill();
+      this.#awaited = new Set([...this.#guests].filter((guest) => !this.#ready.has(guest)));
+      this.#answerIfMet();
     });
   }
 
   /** A guest leaves the pool for good. One that is still starting is ahead of a new one. */
   take() {
     if (!this.#size) return undefined;
-    const [guest] = this.#guests.keys();
+    const [guest] = this.#guests;
     this.#guests.delete(guest);
+    this.#awaited.delete(guest);
+    this.#answerIfMet();
     // Later, so that the guest's first call is queued ahead of its replacement.
     if (!this.#isRefillDue) setImmediate(() => this.#fill());
     this.#isRefillDue = true;
@@ -57,27 +67,28 @@ class WarmGuests {
     } catch (error) {
       this.#fail(error);
     }
-    this.#answerIfFull();
   }
 
   // One that stops is replaced only after the next take, so that failures cannot loop.
   #add() {
-    const guest = new Standby(this.#settings(), ({ outcome, error }) => {
+    const settings = this.#settings();
+    const guest = new Standby(settings, ({ outcome, error }) => {
       if (!this.#guests.has(guest)) return;
+      this.#awaited.delete(guest);
       if (guest.hasStopped) {
         this.#guests.delete(guest);
         this.#fail(error ?? threadError('EXITED', 'A warm guest of the template has exited'));
         return;
       }
-      this.#guests.set(guest, true);
-      if (outcome !== undefined) this.#onPreludeOver(outcome);
-      this.#answerIfFull();
+      this.#ready.add(guest);
+      if (outcome !== undefined) this.#onPreludeOver(outcome, settings);
+      this.#answerIfMet();
     });
-    this.#guests.set(guest, false);
+    this.#guests.add(guest);
   }
 
-  #answerIfFull() {
-    if (!this.#requests.length || this.#guests.size < this.#size || [...this.#guests.values()].includes(false)) return;
+  #answerIfMet() {
+    if (this.#awaited.size) return;
     for (const { resolve } of this.#requests.splice(0)) resolve();
   }
 

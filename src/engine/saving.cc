@@ -53,6 +53,11 @@ void Refuse(const Arguments& args) {
     RefuseWith(args.GetIsolate(), args[0]);
 }
 
+void IsInPrelude(const Arguments& args) {
+  const gt_engine_context* self = EngineOf(args.GetIsolate())->running;
+  args.GetReturnValue().Set(self && self->guest && self->guest->own.prelude);
+}
+
 void OnTrapRead(Local<v8::Name>, const v8::PropertyCallbackInfo<Value>& info) {
   gt_engine* engine = EngineOf(info.GetIsolate());
   if (!std::exchange(engine->is_testing_trap, false))
@@ -199,6 +204,7 @@ void NoteFinishedBuiltIns(gt_engine_context* context) {
 
 NativeList SavingNatives() {
   return {{"refuseToSave", Refuse},
+          {"isInPrelude", IsInPrelude},
           {"setTrap", SetTrap},
           {"isTrap", IsTrap},
           {"finishedBuiltIns", FinishedBuiltIns},

@@ -126,6 +126,25 @@ describe("a template's snapshot", function () {
     assert.equal(await unfinished.call('use'), '0cc175b9c0f1b6a831c399e269772661');
   });
 
+  it("holds Node's inspect(), which then shows what it would have", async () => {
+    const show = `util.inspect([new Map([[1, new Set([2])]]), Object.setPrototypeOf(new RangeError('a'), null), /a/v, new Uint8Array(1), Promise.resolve(1), new Date(0), [1].values()],
+      { showHidden: true }).split('\\n').filter((line) => !/ at /.test(line)).sort()`;
+    const source = `import util from 'node:util'; import assert from 'node:assert';
+      export const early = util.format('%o', { a: [1] }, new Error('b').message); assert.deepStrictEqual([early], [early]);
+      export const use = () => [early, ${show}];`;
+    const options = { type: 'module', nodeCompat: true };
+    const template = await createTemplate(source, options);
+    assert.deepEqual([template.replayReason, await template.call('use')], [undefined, await spawn(source, options).call('use')]);
+    assert.match((await createTemplate(`${source} Atomics.waitAsync;`, options)).replayReason, /waitAsync/);
+  });
+
+  it('is not made of a WebAssembly module that is imported, though the source would catch an error', async () => {
+    const modules = { '/a.wasm': { source: new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0]), format: 'wasm' } };
+    const template = await createTemplate('globalThis.kind = await import("/a.wasm").then((module) => typeof module, String);', { type: 'module', modules });
+    assert.equal(await template.evaluate('kind'), 'object');
+    assert.match(template.replayReason, /WebAssembly/);
+  });
+
   it('is made by a helper for itself', async () => {
     const { SharedProcess } = require('../..');
     const template = await createTemplate('const madeAt = Date.now();', { isolation: new SharedProcess() });

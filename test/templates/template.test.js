@@ -49,6 +49,12 @@ describe('making a template', () => {
     assert.match((await template.start().exports).early, /top level of a template/);
   });
 
+  it('cannot fetch in a replay, whatever it asks for', async () => {
+    const fetch = () => new Response('');
+    const template = await createTemplate('globalThis.early = await fetch(`https://a.example/${Math.random()}`).catch(({ code }) => code);', { ...MODULE, fetch });
+    assert.equal(await template.evaluate('early'), 'ERR_ACCESS_DENIED');
+  });
+
   it('runs under the limits', async () => {
     await assert.rejects(createTemplate('for (;;);', { resourceLimits: { maxCpuTimeMs: 30 } }), { code: 'ERR_GREEN_THREAD_CPU_LIMIT' });
     const hoard = 'for (const all = []; ; ) all.push(new Array(1e4).fill(0.5))';
@@ -232,6 +238,18 @@ for (const mode of ['snapshot', 'replay']) {
       await template.setWarmPoolSize(1);
       // Only a guest that has run before it is started can have used CPU time by then.
       assert.ok(template.start().usage().cpuTimeMs > 0);
+    });
+
+    it('says that its pool has filled, though guests are taken all the while', async () => {
+      const template = await create('');
+      let isFilled = false;
+      const filling = template.setWarmPoolSize(2).then(() => (isFilled = true));
+      for (let i = 0; i < 3; i++) {
+        template.start().terminate();
+        await new Promise(setImmediate);
+      }
+      assert.ok(isFilled);
+      await filling;
     });
 
     it('starts guests on any tier', async function () {

@@ -18,6 +18,8 @@ const main = {
   builtins: undefined,
   /** Loads web/error-events.js for uncaught.js, which is a layer below it. @type {(() => import('./uncaught').ErrorEvents) | undefined} */
   errorEvents: undefined,
+  /** Set by saving.js while it has traps set. @type {(<T>(load: () => T) => T) | undefined} */
+  withoutTraps: undefined,
   /** @type {unknown} */
   env: undefined,
   /** A script's globals; a module's once it has run to its end. @type {Record<string, unknown> | undefined} */

@@ -94,6 +94,8 @@ export function classOf(value: unknown): string;
 // For saving.js.
 /** Stops a guest that is to be saved, so that its template replays. In any other it does nothing. */
 export function refuseToSave(reason: string): void;
+/** Whether a template's top level is running, for the first time or again. */
+export function isInPrelude(): boolean;
 /** Defines a property that refuses for this reason when it is read. */
 export function setTrap(owner: object, key: PropertyKey, reason: string): void;
 export function isTrap(owner: object, key: PropertyKey): boolean;

@@ -1,6 +1,10 @@
 'use strict';
 // A WebAssembly module as an ES module: its imports are specifiers, and its instance's exports are its own.
 const { SafeMap, getPrototypeOf, push } = require('../../rpc/intrinsics');
+const native = require('../base/native');
+
+// A context that is to be saved has no WebAssembly, and its source could catch the error that follows.
+native.refuseToSave('The source imports a WebAssembly module, which a snapshot cannot hold');
 const { WebAssembly } = require('../guards/wasm');
 
 /** @param {Uint8Array} bytes */

@@ -1,8 +1,10 @@
 'use strict';
 // The global fetch(), which a guest has only if its host gives it the option.
+const { coded } = require('../../rpc/errors');
 const { Promise, promiseThen } = require('../../rpc/intrinsics');
 const { HostService } = require('../../rpc/protocol');
 const { host } = require('../base/host');
+const native = require('../base/native');
 const { signalTools } = require('./abort');
 const { requireArguments } = require('./idl');
 const { Request } = require('./request');
@@ -15,6 +17,8 @@ function fetch(input, init = undefined) {
   const count = arguments.length;
   return new Promise((resolve, reject) => {
     requireArguments(count, 1, 'fetch()');
+    // An answer would be every guest's, and soon stale. A replay's host would give one.
+    if (native.isInPrelude()) throw coded('ERR_ACCESS_DENIED', 'The top level of a template cannot fetch. Do that in a function that its guests call');
     const request = new Request(input, init);
     const { signal } = request;
     // The host's function may ignore the signal.

@@ -1,5 +1,6 @@
 'use strict';
 // All that Node's modules have of the runtime. Each of these is safe in a guest's hands.
+const { main } = require('../../base/exports');
 const native = require('../../base/native');
 
 /** From this size on, Node keeps a string outside V8's heap. */
@@ -33,6 +34,8 @@ module.exports = {
   utf8Size: native.utf8Size,
   /** @type {(callback: Function, args: unknown[]) => void} */
   addTick: (callback, args) => require('../../base/ticks').addTick(callback, args),
+  /** For a package that copies every built-in as it loads. @type {<T>(load: () => T) => T} */
+  withoutTraps: (load) => (main.withoutTraps ? main.withoutTraps(load) : load()),
   /** @param {string} filename */
   createRequire: (filename) => require('../../modules/require').createRequire(filename),
   /** @type {typeof import('../../modules/files').findFile} */

@@ -2,7 +2,7 @@
 // node-inspect-extracted is Node's own code, less what only V8 can tell it. It is large, so it loads on first use.
 const { loadPackage } = require('../support/packages');
 const { unsupported } = require('../support/refusals');
-const { classOf, promiseState } = require('../support/runtime');
+const { classOf, promiseState, withoutTraps } = require('../support/runtime');
 
 const custom = Symbol.for('nodejs.util.inspect.custom');
 /** @type {unknown} */
@@ -25,7 +25,7 @@ function load() {
   Reflect.defineProperty(Promise.prototype, custom, { value: inspectPromise, writable: true, configurable: true });
   // The package extends this class as it loads, and never uses it. A guest in a shared isolate has none.
   if (!globalThis.FinalizationRegistry) Reflect.set(globalThis, 'FinalizationRegistry', standIn);
-  extracted = loadPackage('inspect.js');
+  extracted = withoutTraps(() => loadPackage('inspect.js'));
   if (Reflect.get(globalThis, 'FinalizationRegistry') === standIn) Reflect.deleteProperty(globalThis, 'FinalizationRegistry');
   return extracted;
 }
