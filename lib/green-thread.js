@@ -107,13 +107,14 @@ class GreenThread extends EventEmitter {
     this.#connection.exposeError = settings.exposeError;
     this.#connection.callLimits = settings.callLimits;
     this.#connection.thread = this;
+    this.#connection.isDeep = settings.isDeep;
     try {
       for (const name of settings.scopes) this.#topics.push(Topic.acquire(name));
       const hasEnv = env !== undefined;
       const main = source === undefined ? { source } : settings.modules.start(filename, source);
       const startup = {
         ...main, ...settings.offsets, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
-        hasFetch: settings.guestFetch !== undefined, reportsUncaught: settings.reportsUncaught,
+        hasFetch: settings.guestFetch !== undefined, reportsUncaught: settings.reportsUncaught, isDeep: settings.isDeep,
       };
       // With nothing but primitives in it, the value needs no walk.
       const status = hasEnv || this.#topics.length
@@ -249,7 +250,7 @@ class GreenThread extends EventEmitter {
   postMessage(value, transfer) {
     const list = readPostOptions(transfer);
     if (this.#closing || this.#exitCode !== undefined) return;
-    const status = sendData(this.#link, Kind.MESSAGE, 0, 0, 0, value, list, this.#connection.exposeError);
+    const status = sendData(this.#link, Kind.MESSAGE, 0, 0, 0, value, list, () => this.#connection, this.#connection.exposeError);
     if (status !== Status.OK) throw statusError(status);
   }
 

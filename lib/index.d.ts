@@ -25,28 +25,61 @@ export type SyncFunction<F extends AnyFunction> = F & { readonly [syncBrand]: tr
 /** Marks an `env` function as synchronous for the guest. It may be async on the host. */
 export function sync<F extends AnyFunction>(fn: F): SyncFunction<F>;
 
-/** The other side's function or `RpcTarget`. Disposing of it releases the original. */
+type AnyClass = abstract new (...args: any[]) => any;
+type Primitive = string | number | bigint | boolean | symbol | null | undefined;
+
+/** What a call of a stub gives. `sync()` makes it a value, and otherwise it is a promise. */
+type Answer<F, Result> = F extends { readonly [syncBrand]: true } ? Remote<Awaited<Result>> : Promise<Remote<Awaited<Result>>>;
+
+/** These cross only with `stubs: 'deep'`. */
+type PropertiesOf<F> = [Exclude<keyof F, symbol | 'prototype'>] extends [never] ? unknown
+  : { [Name in keyof F as Exclude<Name, symbol | 'prototype' | 'constructor' | 'then'>]: Remote<F[Name]> };
+
+/** The other side's function, class or `RpcTarget`. Disposing of it releases the original. */
 export type Stub<T> = Disposable & (
-  T extends (...args: infer Args) => infer Result
-    ? (...args: Args) => T extends { readonly [syncBrand]: true } ? Remote<Awaited<Result>> : Promise<Remote<Awaited<Result>>>
-    : { [Name in keyof T as T[Name] extends AnyFunction ? Name & string : never]: Stub<T[Name]> }
+  T extends (...args: infer Args) => infer Result ? ((...args: Args) => Answer<T, Result>) & PropertiesOf<T>
+    : T extends abstract new (...args: infer Args) => infer Instance ? (new (...args: Args) => Promise<Remote<Instance>>) & PropertiesOf<T>
+      : { [Name in keyof T as T[Name] extends AnyFunction ? Name & string : never]: Stub<T[Name]> }
 );
 
 /** Objects that keep their class on the other side. */
 type KeepsClass =
   | Date | RegExp | Error | Map<unknown, unknown> | Set<unknown> | ArrayBufferLike | ArrayBufferView
-  | AbortSignal | Request | Response | ReadableStream | MessagePort | Channel<any>;
+  | URL | URLSearchParams | Headers | Blob | FormData
+  | AbortSignal | Request | Response | ReadableStream | WritableStream | MessagePort | Channel<any>;
 
-/** A value as the other side sees it. A guest's `env` is a `Remote` of the host's. */
+/** The other side's generator, with `stubs: 'deep'`. */
+export interface RemoteIterator<T, Return = any, Next = any> extends AsyncDisposable {
+  next(value?: Next): Promise<IteratorResult<Remote<T>, Remote<Return>>>;
+  return(value?: Return): Promise<IteratorResult<Remote<T>, Remote<Return>>>;
+  throw(error: unknown): Promise<IteratorResult<Remote<T>, Remote<Return>>>;
+  [Symbol.asyncIterator](): this;
+}
+
+/** TypeScript works out a mapped array at once, which never ends for a recursive type. It puts off `X[]`. */
+type RemoteData<T> =
+  T extends readonly (infer Item)[]
+    ? Item[] extends T ? (T extends unknown[] ? Remote<Item>[] : readonly Remote<Item>[]) : { [Key in keyof T]: Remote<T[Key]> }
+    : { [Key in keyof T]: Remote<T[Key]> };
+
+/**
+ * A value as the other side sees it. A guest's `env` is a `Remote` of the host's. In a call, nested functions,
+ * promises and iterables cross only with `stubs: 'deep'`.
+ */
 export type Remote<T> =
   0 extends 1 & T ? any
-    : T extends AnyFunction | RpcTarget ? Stub<T>
-      : T extends KeepsClass ? T
-        : T extends { toJSON(): infer Json } ? (Json extends object ? { [Key in keyof Json]: Remote<Json[Key]> } : Json)
-          : T extends object ? { [Key in keyof T]: Remote<T[Key]> }
-            : T;
+    : T extends Primitive ? T
+      : T extends AnyFunction | AnyClass | RpcTarget ? Stub<T>
+        : T extends KeepsClass ? T
+          : T extends Promise<infer Value> ? Promise<Remote<Value>>
+            : T extends { toJSON(): infer Json } ? (Json extends Primitive ? Json : RemoteData<Json>)
+              : T extends Generator<infer Item, infer Return, infer Next> | AsyncGenerator<infer Item, infer Return, infer Next>
+                ? RemoteIterator<Awaited<Item>, Return, Next>
+                : T extends AsyncIterable<infer Item> ? AsyncIterable<Remote<Item>>
+                  : T extends object ? RemoteData<T>
+                    : T;
 
-export type Transferable = ArrayBuffer | MessagePort;
+export type Transferable = ArrayBuffer | MessagePort | ReadableStream | WritableStream;
 
 // ---- Options
 
@@ -140,6 +173,11 @@ export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> 
   columnOffset?: number;
   /** The guest's `env` global. Functions and `RpcTarget`s become stubs; the rest is cloned. */
   env?: Env;
+  /**
+   * With `'deep'`, functions at any depth of plain objects and arrays cross calls as stubs, with their properties,
+   * and so do promises, generators and async iterables. Each is authority, so the default is `'direct'`.
+   */
+  stubs?: 'direct' | 'deep';
   /**
    * Gives what the guest gets, whole, in place of an error of the host's. By default, and for
    * `undefined`, that is its class, name, message, and fields that are strings, numbers or booleans.
@@ -307,7 +345,7 @@ export class GreenThread<Exports extends object = Record<string, any>, Env = unk
 
 /** What one guest of a template may have of its own. Each limit that is left out is the template's. */
 export type TemplateStartOptions<Env = unknown> =
-  Pick<GreenThreadOptions<Env>, keyof GreenThreadOptions & ('env' | 'console' | 'fetch' | 'resourceLimits' | 'callLimits' | 'uncaught' | 'broadcastScopes' | 'isolation')>;
+  Pick<GreenThreadOptions<Env>, keyof GreenThreadOptions & ('env' | 'stubs' | 'console' | 'fetch' | 'resourceLimits' | 'callLimits' | 'uncaught' | 'broadcastScopes' | 'isolation')>;
 
 /** A source that has run already. Each of its guests starts in the state that it left, and shares nothing with the others. */
 export class Template<Exports extends object = Record<string, any>, Env = unknown> {

@@ -1,5 +1,6 @@
 'use strict';
 // The hooks of src/engine/codec.h that a guest may never need.
+const { main } = require('./base/exports');
 const { dispatch } = require('./dispatch');
 
 /** @typedef {import('../rpc/outgoing').Outgoing} Outgoing */
@@ -20,11 +21,9 @@ module.exports = {
   cloneError: (/** @type {string} */ message) => require('../rpc/errors').cloneError(message),
   /** @type {typeof import('../rpc/refusals').refuseValue} */
   refuseValue: (message, root, place, unclaimed) => require('../rpc/refusals').refuseValue(message, root, place, unclaimed),
-  get applyNotes() {
-    return require('../rpc/notes').applyNotes;
-  },
-  get substitute() {
-    return require('../rpc/substitute').substitute;
+  applyNotes: (/** @type {unknown} */ notes) => require('../rpc/notes').applyNotes(notes, main.host),
+  get walk() {
+    return require('./base/outgoing-walk').walk;
   },
   isSound: () => require('./self-check').isSound(),
   statusError: (/** @type {number} */ status) => require('../rpc/errors').statusError(status),
@@ -40,7 +39,7 @@ module.exports = {
   runTicks: () => require('./base/ticks').runTicks(),
 
   // For the calls that src/engine/direct_calls.cc cannot finish alone.
-  newOutgoing: (/** @type {boolean} */ isData) => new (require('../rpc/outgoing').Outgoing)(isData ? undefined : host()),
+  newOutgoing: (/** @type {boolean} */ isData) => new (require('../rpc/outgoing').Outgoing)(host(), undefined, isData),
   conclude: (/** @type {Outgoing} */ outgoing, /** @type {boolean} */ wasSent) => outgoing.conclude(wasSent),
   /** @type {import('../rpc/peer').Peer['settle']} */
   settle: (id, flags, invocation, result, isData) => host().settle(id, flags, invocation, result, isData),

@@ -176,6 +176,7 @@ function runModule(source, url, format, computedExports) {
  * @property {boolean} hasEnv
  * @property {boolean} hasFetch
  * @property {boolean} reportsUncaught
+ * @property {boolean} isDeep
  * @property {unknown} env
  * @property {boolean} strings
  * @property {boolean} wasm
@@ -183,10 +184,12 @@ function runModule(source, url, format, computedExports) {
  */
 
 /** @param {Startup} startup */
-function start({ source, filename, lineOffset, columnOffset, isModule, format, nodeCompat, computedExports, hasEnv, hasFetch, reportsUncaught, env, strings, wasm }) {
+function start({ source, filename, lineOffset, columnOffset, isModule, format, nodeCompat, computedExports, hasEnv, hasFetch, reportsUncaught, isDeep, env, strings, wasm }) {
   main.isModule = isModule;
   main.env = env;
   main.reportsUncaught = reportsUncaught;
+  // A template's guest may differ in this from the one that was saved.
+  if (isDeep || main.host?.isDeep) native.mindIterables((require('./base/host').host.isDeep = isDeep));
   if (hasEnv) define(global, 'env', env, false);
   // A template's source may have wrapped it.
   if (hasFetch && !lazyGlobals.fetch) {

@@ -14,9 +14,11 @@ function loadKind(type) {
   else if (type === RefType.TOPIC) require('./messaging/topics');
   else if (type === RefType.CHANNEL) require('../rpc/channel');
   else if (type === RefType.DOM_EXCEPTION) require('./web/dom-exception');
-  else if (type === RefType.STREAM) require('./web/streams');
+  else if (type === RefType.STREAM || type === RefType.WRITABLE) require('./web/streams');
   else if (type === RefType.REQUEST) require('./web/request');
   else if (type === RefType.RESPONSE) require('./web/response');
+  else if (type === RefType.PROMISE) require('../rpc/promises');
+  else if (type === RefType.COPY) require('./web/copies');
 }
 
 /** @type {import('../rpc/realm').Realm['adoptBuffer']} */
@@ -33,12 +35,12 @@ function fillRealm(realm) {
   realm.send = (link, kind, flags, id, target, detail, invocation, value, outgoing, buffers) =>
     (link ?? native.send)(kind, flags, id, target, detail, invocation, value, outgoing, buffers);
   realm.typeOf = native.typeOf;
-  realm.clone = (value) => require('./base/structured-clone').clone(value);
+  realm.newErrorData = () => new (require('./base/error-data').ErrorData)();
+  realm.walk = (value, place, outgoing) => require('./base/outgoing-walk').prepare(value, place, outgoing);
   realm.newDOMException = (message, name) => new (require('./web/dom-exception').DOMException)(message, name);
   // A guest's own prepareStackTrace may have left the runtime's frames in.
   realm.trimStack = withoutRuntimeFrames;
   realm.standInFor = (value) => value;
-  realm.fieldsOfStandIn = () => [];
   realm.adoptBuffer = adoptBuffer;
   realm.signals = () => require('./web/abort').signalTools;
   realm.loadKind = loadKind;

@@ -2,7 +2,7 @@
 // One value on its way out. Nothing is exported or given away until the value
 // has been serialized, and all of that is undone if the send then fails.
 const { SafeMap, getOwnPropertyDescriptor, isArray, iteratorSymbol, keys, push, later } = require('./intrinsics');
-const { Flag, Kind, Place, Status } = require('./protocol');
+const { Flag, Kind, Place, RefType, Status } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder, kinds } = require('./references');
 
@@ -18,6 +18,7 @@ class Outgoing {
   /** @type {Map<object, number> | undefined} */
   #indices;
   #described = 0;
+  #lendsStubs;
   /** The descriptions, then the handles. @type {unknown[]} */
   #references = [];
   /** @type {unknown[] | undefined} */
@@ -26,6 +27,8 @@ class Outgoing {
   isRelayed = false;
   /** The value is sent as `[value, notes]`: see notes.js. */
   hasNotes = false;
+  /** Of its frame. The engine sends only results itself. */
+  kind = Kind.RESULT;
   /** Of a call, once it is sent. */
   callId = 0;
   peer;
@@ -34,9 +37,11 @@ class Outgoing {
   /**
    * @param {import('./peer').Peer | undefined} peer Without a peer, the value can carry no stubs or signals.
    * @param {import('./realm').ExposeError} [exposeError]
+   * @param {boolean} [isData] It may carry streams and signals, but stubs only if they are deep.
    */
-  constructor(peer, exposeError = peer?.exposeError) {
+  constructor(peer, exposeError = peer?.exposeError, isData = false) {
     this.peer = peer;
+    this.#lendsStubs = !isData || !!peer?.isDeep;
     this.exposeError = exposeError;
   }
 
@@ -60,16 +65,31 @@ class Outgoing {
     push(this.#references, handle);
   }
 
-  /** @param {unknown[]} list */
-  transfer(list) {
+  /**
+   * @param {unknown[]} list
+   * @param {() => import('./peer').Peer} [streamPeer] For a value with no peer that may yet have streams in its list.
+   */
+  transfer(list, streamPeer = undefined) {
     const seen = new SafeMap();
     for (let i = 0; i < list.length; i++) {
       const item = list[i];
       if (typeof item !== 'object' || item === null) throw errors().cloneError('An item in the transfer list is not transferable');
       if (seen.has(item)) throw errors().cloneError('The transfer list has the same item twice');
       seen.set(item, true);
-      if (!realm.claimTransfer(item, this)) push((this.buffers ??= []), item);
+      if (!realm.claimTransfer(item, this) && !this.#transferStream(item, streamPeer)) push((this.buffers ??= []), item);
     }
+  }
+
+  /**
+   * @param {object} item
+   * @param {(() => import('./peer').Peer) | undefined} streamPeer
+   */
+  #transferStream(item, streamPeer) {
+    if (!realm.isUnbranded?.(item)) return false;
+    const lender = this.peer || !streamPeer ? this : new Outgoing(streamPeer());
+    const claim = kinds[RefType.STREAM].claim?.(item, lender) ?? kinds[RefType.WRITABLE].claim?.(item, lender);
+    if (claim) this.add(item, claim);
+    return claim !== undefined;
   }
 
   /**
@@ -81,7 +101,10 @@ class Outgoing {
     const container = Placeholder.containerOf(object);
     const known = container ? undefined : this.#indices?.get(value);
     if (known !== undefined) return known;
-    let claim = this.peer?.claim(value, container);
+    let claim = this.#lendsStubs ? this.peer?.claim(value, container) : undefined;
+    // A result has no transfer list, so in calls a port moves without one, as a stream does.
+    if (!claim && this.peer && realm.claimTransfer(value, this)) return this.#indices?.get(value);
+    if (!claim && !kinds[RefType.COPY]) realm.loadKind(RefType.COPY);
     const types = claim ? [] : keys(kinds);
     for (let i = 0; !claim && i < types.length; i++) claim = kinds[+types[i]].claim?.(value, this);
     return claim && this.add(value, claim);
@@ -112,8 +135,9 @@ class Outgoing {
    */
   send(link, kind, flags, id, target, detail, invocation, value, cpuMs) {
     let status = Status.BAD_FRAME;
+    this.kind = kind;
     try {
-      if (realm.prepare && typeof value === 'object' && value !== null) {
+      if (realm.prepare && (typeof value === 'function' || (typeof value === 'object' && value !== null))) {
         value = realm.prepare(value, kind === Kind.CALL && !target && !detail ? Place.NAMED_CALL : kind, this);
       }
       if (this.hasNotes) flags |= Flag.HAS_NOTES;
@@ -159,12 +183,13 @@ function toTransferList(transfer) {
  * @param {number} target
  * @param {unknown} value
  * @param {unknown[]} [transfer]
+ * @param {() => import('./peer').Peer} [streamPeer] Lets the transfer list have streams.
  * @param {import('./realm').ExposeError} [exposeError]
  * @returns {number} A Status.
  */
-function sendData(link, kind, flags, id, target, value, transfer, exposeError = undefined) {
+function sendData(link, kind, flags, id, target, value, transfer, streamPeer = undefined, exposeError = undefined) {
   const outgoing = new Outgoing(undefined, exposeError);
-  if (transfer) outgoing.transfer(transfer);
+  if (transfer) outgoing.transfer(transfer, streamPeer);
   return outgoing.send(link, kind, flags, id, target, 0, 0, value);
 }
 

@@ -3,6 +3,7 @@
 // through serve(); a host's subclass only keeps its accounts in the `on…` methods below it.
 const { Promise, SafeMap, apply, isArray, promiseThen, resolved, later } = require('./intrinsics');
 const { cloneError, statusError } = require('./errors');
+const { propertiesOf } = require('./members');
 const { Outgoing } = require('./outgoing');
 const { Flag, Kind, Status } = require('./protocol');
 const realm = require('./realm');
@@ -23,7 +24,7 @@ const signalTables = later(() => require('./signals'));
  * A function of the runtime's that the other side may call.
  * @typedef {object} Service
  * @property {(...args: any[]) => unknown} run
- * @property {boolean} givesData Its result carries no stubs.
+ * @property {boolean} givesData Its result carries no stubs, unless they are deep.
  */
 
 /**
@@ -32,9 +33,12 @@ const signalTables = later(() => require('./signals'));
  */
 const isPrimitive = (value) => value === null || (typeof value !== 'object' && typeof value !== 'function');
 
-/** @param {unknown} value */
-function byReference(value) {
-  return typeof value === 'function' ? new Placeholder(value) : value;
+/**
+ * @param {unknown} value
+ * @param {boolean} isDeep A function with properties is then left to lib/rpc/substitute.js.
+ */
+function byReference(value, isDeep) {
+  return typeof value === 'function' && !(isDeep && propertiesOf(value)) ? new Placeholder(value) : value;
 }
 
 /** @param {any} value */
@@ -53,6 +57,8 @@ class Peer {
   /** @type {Map<number, PendingCall>} */
   calls = new SafeMap();
   canBlock = false;
+  /** The option `stubs` is 'deep'. */
+  isDeep = false;
   /** The `exposeError` option, on a host. @type {import('./realm').ExposeError | undefined} */
   exposeError = undefined;
   /** @type {import('./signals').SignalTable | undefined} */
@@ -101,7 +107,7 @@ class Peer {
     let outgoing = transfer && new Outgoing(this);
     for (let i = 0; i < args.length; i++) {
       if (isPrimitive(args[i])) continue;
-      args[i] = byReference(args[i]);
+      args[i] = byReference(args[i], this.isDeep);
       outgoing ??= new Outgoing(this);
     }
     if (transfer) outgoing?.transfer(transfer);
@@ -158,8 +164,8 @@ class Peer {
    * @param {unknown[]} args
    * @returns {unknown}
    */
-  callBlocking(target, args) {
-    return this.call(target, 0, args);
+  callBlocking(target, args, method = 0) {
+    return this.call(target, method, args);
   }
 
   /**
@@ -173,7 +179,14 @@ class Peer {
     this.calls.delete(id);
     if (flags & Flag.UNREADABLE) pending.reject(value);
     else if (flags & Flag.REJECTED) pending.reject(this.receiveThrown(value));
+    // Resolving with it would leave the caller waiting, past the call's limits.
+    else if (!this.canBlock && isThenable(value)) pending.reject(cloneError('A result cannot be a promise, or have a then() method, once it has been awaited'));
     else pending.resolve(value);
+  }
+
+  /** @param {string} stack One of the other side's. */
+  mapStack(stack) {
+    return stack;
   }
 
   /** @param {unknown} record */
@@ -266,7 +279,7 @@ class Peer {
       const sent = (flags & Flag.SYNC) | Flag.FORCED;
       const status = isPrimitive(value)
         ? realm.send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, value)
-        : new Outgoing(isData ? undefined : this, this.exposeError).send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, isData ? value : byReference(value));
+        : new Outgoing(this, this.exposeError, isData).send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, isData ? value : byReference(value, this.isDeep));
       if (status !== Status.OK && status !== Status.CLOSED) throw statusError(status);
     } catch (error) {
       this.refuse(id, flags, invocation, error);

@@ -104,10 +104,13 @@ const PortMode = /* GT_PORT_MODES */ { PAUSED: 0, STARTED: 1, DRAINING: 2 };
 const Loss = /* GT_LOSSES */ { DORMANT: 1, FINAL: 2, MICROTASKS: 3 };
 
 /** What a reference's description starts with. */
-const RefType = { FUNCTION: 0, TARGET: 1, HOME: 2, SIGNAL: 3, PORT: 4, CHANNEL: 5, TOPIC: 6, DOM_EXCEPTION: 7, NOTHING: 8, STREAM: 9, REQUEST: 10, RESPONSE: 11 };
+const RefType = {
+  FUNCTION: 0, TARGET: 1, HOME: 2, SIGNAL: 3, PORT: 4, CHANNEL: 5, TOPIC: 6, DOM_EXCEPTION: 7, NOTHING: 8, STREAM: 9, REQUEST: 10, RESPONSE: 11,
+  PROMISE: 12, COPY: 13, WRITABLE: 14,
+};
 
 /** What lib/rpc/notes.js may say of an object, besides its fields. */
-const Note = { BUFFER: 0, MAYBE_BUFFER: 1, AGGREGATE: 2 };
+const Note = { BUFFER: 0, MAYBE_BUFFER: 1, AGGREGATE: 2, STACK: 3, PROPERTIES: 4, ITERATOR: 5, ITERABLE: 6 };
 
 const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2, FILE: 3, FETCH: 4, PULL_BODY: 5 };
 
@@ -118,6 +121,11 @@ const Limit = {
   /** A stub weighs 1, and 1 more for each method. */
   REFERENCE_WEIGHT: 1 << 19,
   METHODS: 1024,
+  /** How many functions that stay home a stub knows by name. Each weighs 1. */
+  WITHHELD_NAMES: 32,
+  /** With deep stubs: the functions, promises and iterables in a call's arguments or result, and the properties of a value's functions. */
+  STUBS_IN_VALUE: 10000,
+  PROPERTIES_IN_VALUE: 100000,
   /** Of a method, or of a property of an error or in a console call. V8 is slow to tell much longer ones apart. */
   NAME_LENGTH: 10000,
   SIGNALS: 131072,

@@ -11,11 +11,11 @@ const { setPrototypeOf } = require('./intrinsics');
  * @property {any} ownLink Where requests for ports and channels go.
  * @property {(value: object) => string} typeOf 'proxy', 'error', 'map', 'set', 'uncloneable', 'other', or one of these:
  *   'leaf' is cloned whole, as a Date is; 'bytes' is such a buffer or view of a host's; 'opaque' is boxed, of Wasm's, or branded.
- * @property {(value: unknown) => unknown} clone For a part of a thrown value.
- * @property {((value: object, place: number, outgoing: import('./outgoing').Outgoing) => unknown) | undefined} prepare
+ * @property {() => { of(value: unknown): unknown, losses: number }} newErrorData Copies the parts of one thrown value that can cross.
+ * @property {(value: object, place: number, outgoing: import('./outgoing').Outgoing) => unknown} walk
  *   Gives what to serialize in a value's place.
+ * @property {Realm['walk'] | undefined} prepare The same, if every value needs that. Otherwise the engine sees to those that do.
  * @property {(value: unknown, exposeError: ExposeError | undefined) => unknown} standInFor Gives what to pack in a thrown value's place.
- * @property {(standIn: object) => string[]} fieldsOfStandIn Only on a host.
  * @property {(view: object, isSure: boolean) => void} adoptBuffer Told of each Uint8Array that was the other side's Buffer, or may have been.
  * @property {(message: string, name: string) => Error} newDOMException
  * @property {(value: object) => boolean} isDOMException

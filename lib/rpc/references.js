@@ -77,15 +77,19 @@ function compound(type, data, parts) {
 class Placeholder extends Branded {
   #value;
   #container;
+  /** The copy of a function's properties, for refusals.js to search. @type {object | undefined} */
+  #properties;
 
   /**
    * @param {unknown} value
    * @param {object} [container] A function's `this`.
+   * @param {object} [properties]
    */
-  constructor(value, container) {
+  constructor(value, container, properties) {
     super();
     this.#value = value;
     this.#container = container;
+    this.#properties = properties;
   }
 
   /** @param {any} object */
@@ -96,6 +100,11 @@ class Placeholder extends Branded {
   /** @param {any} object */
   static containerOf(object) {
     return #value in object ? object.#container : undefined;
+  }
+
+  /** @param {any} object */
+  static propertiesOf(object) {
+    return #properties in object ? object.#properties : undefined;
   }
 }
 

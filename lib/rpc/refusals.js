@@ -11,6 +11,7 @@ const { Kind, Place } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder } = require('./references');
 
+const iterators = later(() => require('./iterators'));
 const stubs = later(() => require('./stubs'));
 
 /** A longer path loses its middle, and a longer key its end. */
@@ -19,7 +20,7 @@ const MAX_KEY_LENGTH = 64;
 
 const V8_REFUSAL = ' could not be cloned.';
 const WORD_CHARACTERS = '0123456789$_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
-const CALL_ONLY = ['AbortSignal', 'ReadableStream', 'Request', 'Response'];
+const CALL_ONLY = ['AbortSignal', 'ReadableStream', 'WritableStream', 'Request', 'Response'];
 
 /** @typedef {{ value: any, parent: Found | undefined, key: string, isEntry: boolean }} Found */
 
@@ -41,12 +42,12 @@ function search(root, isAtFault, replacements) {
     if (fault || value === null || (type !== 'object' && type !== 'function' && type !== 'symbol') || met.has(value)) return;
     const found = { value, parent, key, isEntry };
     if (isAtFault(value)) fault = found;
-    else if (type === 'object') met.set(value, found);
+    else if (type === 'object' || replacements?.has(value)) met.set(value, found);
   };
   meet(root, undefined, '', false);
   // This also visits what is added meanwhile.
   met.forEach((found) => {
-    const value = replacements?.has(found.value) ? replacements.get(found.value) : found.value;
+    const value = replacements?.has(found.value) ? replacements.get(found.value) : (Placeholder.propertiesOf(found.value) ?? found.value);
     if (fault || typeof value !== 'object' || value === null) return;
     const type = realm.typeOf(value);
     let index = 0;
@@ -137,16 +138,20 @@ function refusePart(path, value, place) {
   const isCall = isArguments(place) || place === Kind.RESULT || place === Kind.START || place === Place.EXPORTS;
   if (typeof value === 'symbol') return refusal(path, 'A symbol', 'Send a string instead');
   if (typeof value === 'function') {
-    const cure = isCall ? 'Pass it as an argument or result of its own' : 'Pass it in a call';
-    return refusal(path, 'A function', `${cure}, make it a method of an RpcTarget, or leave it out`);
+    const inCall = "Set the option stubs: 'deep' and keep it in plain objects and arrays, pass it as an argument or result of its own";
+    return refusal(path, 'A function', `${isCall ? inCall : 'Pass it in a call'}, make it a method of an RpcTarget, or leave it out`);
   }
-  if (realm.typeOf(value) === 'proxy') return refusal(path, 'A Proxy', 'Copy its data into a plain object or array');
+  if (realm.typeOf(value) === 'proxy') return refusal(path, 'A Proxy', 'Only one of plain data or of an RpcTarget crosses. Copy its data into a plain object or array');
   const name = classNameOf(value);
-  if (name === 'Promise') return refusal(path, 'A Promise', 'Await it, and send its value');
+  const orDeep = `or ${isCall ? 'set' : 'pass it in a call, with'} the option stubs: 'deep'`;
+  if (name === 'Promise') return refusal(path, 'A Promise', `Await it and send its value, ${orDeep}`);
+  if (iterators().isGenerator(value)) return refusal(path, 'A generator', `Send its values in an array, ${orDeep}`);
+  if (name === 'TransformStream') return refusal(path, `#<${name}>`, 'Send its readable and its writable');
+  if (name === 'AbortController') return refusal(path, `#<${name}>`, 'Send its signal');
   let crossesInCalls = stubs().isByReference(value);
   for (let i = 0; i < CALL_ONLY.length; i++) crossesInCalls ||= name === CALL_ONLY[i];
   const cure = crossesInCalls
-    ? 'Stubs, signals, requests, responses and readable streams cross only in calls, and not as the result of evaluate()'
+    ? 'Stubs, signals, requests, responses and streams cross in calls. The result of evaluate() carries stubs only if they are deep, and a message a stream only if it is transferred'
     : 'Send its bytes, text or entries as plain data';
   return refusal(path, `#<${name}>`, cure);
 }

@@ -76,7 +76,7 @@ class SignalTable {
   #describeAborted(reason) {
     const record = packThrown(reason, this.#peer.exposeError);
     const outgoing = new Outgoing(undefined);
-    const prepared = /** @type {any} */ (realm.prepare?.(record, Kind.ABORT, outgoing));
+    const prepared = /** @type {any} */ (realm.walk(record, Kind.ABORT, outgoing));
     return outgoing.hasNotes ? [RefType.SIGNAL, 0, prepared[0], prepared[1]] : [RefType.SIGNAL, 0, record];
   }
 

@@ -3,23 +3,35 @@
 // and give away too much of a host's. A survey finds those parts. Only if there are any is the
 // value copied, with something else in their places. The caller's value is never changed.
 const {
-  Map, ObjectPrototype, SafeMap, Set, apply, define, defineProperty, getPrototypeOf, isArray, keys, lookupGetter,
+  Map, ObjectPrototype, SafeMap, Set, apply, asyncIteratorSymbol, define, defineProperty, getPrototypeOf, isArray, keys, lookupGetter,
   mapForEach, mapSet, push, setAdd, setForEach, values, later,
 } = require('./intrinsics');
-const { Kind, Place } = require('./protocol');
+const { Kind, Limit, Note, Place } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder } = require('./references');
 
 const classes = later(() => require('./classes'));
+const errors = later(() => require('./errors'));
+const iterators = later(() => require('./iterators'));
+const members = later(() => require('./members'));
+const promises = later(() => require('./promises'));
+const proxies = later(() => require('./proxies'));
 const refusals = later(() => require('./refusals'));
+const standIns = later(() => require('./stand-ins'));
 
 // Most values are small trees, which need no record of what has been seen. All parts count, or
 // a cycle through a long array would have that array walked many times over.
 const UNTRACKED_PARTS = 512;
 
 /**
- * What a host does about the parts that only it must guard: lib/host/values/host-values.js.
+ * What differs between the sides: lib/host/values/host-values.js and lib/guest/base/outgoing-walk.js.
  * @typedef {object} Guard
+ * @property {boolean} isDeep The option `stubs` is 'deep'.
+ * @property {boolean} readsProxies
+ * @property {boolean} [isWebClone] Errors are left to V8.
+ * @property {object} [rootContainer] The `this` of the functions in a list of exports.
+ * @property {(part: object, shape: string) => void} [meet] Told of each object in the value.
+ * @property {(target: object, key: string | number, value?: unknown, enumerable?: boolean) => void} note See notes.js.
  * @property {(buffer: any) => void} meetBytes Takes a view, or an ArrayBuffer.
  * @property {() => Map<object, object> | undefined} cutViews Gives a copy of each view met so far that needs one, if any does.
  * @property {(error: object) => unknown} standInFor
@@ -31,7 +43,7 @@ const UNTRACKED_PARTS = 512;
 class Substitution {
   /** @type {Map<unknown, unknown> | undefined} */
   #copies;
-  /** What crosses for an error, or for an instance with toJSON. @type {Map<unknown, unknown> | undefined} */
+  /** What crosses for an error, a proxy or an instance with toJSON; and a function's properties. @type {Map<unknown, unknown> | undefined} */
   #replacements;
   /** @type {Map<object, object> | undefined} */
   #cuts;
@@ -44,7 +56,8 @@ class Substitution {
   #root;
   #place;
   #guard;
-  #onPart;
+  #isDeep;
+  #stubCount = 0;
   #takesFunctions;
   /** Messages are structured clones, which know nothing of classes. */
   #mindsClasses;
@@ -52,16 +65,19 @@ class Substitution {
   /**
    * @param {unknown} root
    * @param {number} place
-   * @param {Guard | undefined} guard
-   * @param {((part: object, shape: string) => void) | undefined} onPart
+   * @param {Guard} guard
    */
-  constructor(root, place, guard, onPart) {
+  constructor(root, place, guard) {
     this.#root = root;
     this.#place = place;
     this.#guard = guard;
-    this.#onPart = onPart;
-    this.#takesFunctions = place === Kind.START || place === Place.EXPORTS;
-    this.#mindsClasses = this.#takesFunctions || place === Kind.CALL || place === Kind.RESULT || place === Place.NAMED_CALL;
+    this.#mindsClasses = this.#isCall() || place === Kind.START || place === Place.EXPORTS;
+    this.#isDeep = guard.isDeep && this.#mindsClasses;
+    this.#takesFunctions = this.#isDeep || place === Kind.START || place === Place.EXPORTS;
+  }
+
+  #isCall() {
+    return this.#place === Kind.CALL || this.#place === Kind.RESULT || this.#place === Place.NAMED_CALL;
   }
 
   run() {
@@ -75,12 +91,12 @@ class Substitution {
     if (!isList) return this.#copyOf(root, undefined, this.#takesFunctions);
     /** @type {unknown[]} */
     const list = (this.#root = []);
-    for (let i = 0; i < root.length; i++) push(list, this.#copyOf(root[i], undefined, false));
+    for (let i = 0; i < root.length; i++) push(list, this.#copyOf(root[i], undefined, this.#takesFunctions));
     return list;
   }
 
   #cutViews() {
-    this.#cuts = this.#guard?.cutViews();
+    this.#cuts = this.#guard.cutViews();
     if (this.#cuts) this.#needsCopy = true;
   }
 
@@ -90,6 +106,9 @@ class Substitution {
    */
   #shapeOf(value) {
     const type = realm.typeOf(value);
+    if (type === 'proxy' && this.#guard.readsProxies && proxies().wrapsRpcTarget(value)) return 'reference';
+    if (type === 'uncloneable' && this.#isDeep) return promises().isPromise(value) ? 'promise' : iterators().isGenerator(value) ? 'generator' : type;
+    if (type === 'error' && this.#guard.isWebClone) return 'opaque';
     if (type !== 'other' && type !== 'opaque') return type;
     if (isArray(value)) return 'array';
     const prototype = getPrototypeOf(value);
@@ -97,7 +116,7 @@ class Substitution {
     if (realm.isUnbranded?.(value)) return 'reference';
     if (type === 'opaque') return type;
     const { isPlain, isError } = this.#traitsOf(value);
-    return isPlain ? 'plain' : isError && this.#guard ? 'error' : 'instance';
+    return isPlain ? 'plain' : isError && !this.#guard.isWebClone ? 'error' : 'instance';
   }
 
   /** @param {object} value */
@@ -111,7 +130,7 @@ class Substitution {
   /** @param {any} value */
   #survey(value) {
     if (typeof value !== 'object' || value === null) {
-      if (typeof value === 'function' && this.#takesFunctions) this.#needsCopy = true;
+      if (typeof value === 'function' && this.#takesFunctions) this.#surveyFunction(value);
       return;
     }
     if (++this.#count > UNTRACKED_PARTS) {
@@ -119,15 +138,39 @@ class Substitution {
       this.#seen.set(value, true);
     }
     const shape = this.#shapeOf(value);
-    this.#onPart?.(value, shape);
+    this.#guard.meet?.(value, shape);
+    if (shape === 'plain' && this.#isIterable(value)) this.#needsCopy = true;
     if (shape === 'plain') this.#surveyFields(value);
     // values() includes an array's named properties, which V8 copies too.
     else if (shape === 'array') this.#surveyAll(values(value));
     else if (shape === 'instance') this.#surveyInstance(value);
     else if (shape === 'map' || shape === 'set') this.#surveyCollection(value, shape === 'map');
-    else if (shape === 'bytes') this.#guard?.meetBytes(value);
-    else if (shape === 'error' && this.#guard) this.#surveyError(value, this.#guard);
-    else if (shape === 'reference') this.#needsCopy = true;
+    else if (shape === 'bytes') this.#guard.meetBytes(value);
+    else if (shape === 'error') this.#surveyError(value);
+    else if (shape === 'proxy') this.#surveyProxy(value);
+    else if (shape === 'reference' || shape === 'promise' || shape === 'generator') this.#needsCopy = true;
+  }
+
+  /** @param {any} value */
+  #isIterable(value) {
+    return this.#isDeep && typeof value[asyncIteratorSymbol] === 'function';
+  }
+
+  /** @param {Function} fn */
+  #surveyFunction(fn) {
+    this.#needsCopy = true;
+    const properties = this.#isDeep && !this.#replacements?.has(fn) && members().propertiesOf(fn);
+    if (!properties) return;
+    this.#replace(fn, properties);
+    this.#survey(properties);
+  }
+
+  /** @param {object} proxy */
+  #surveyProxy(proxy) {
+    const data = this.#guard.readsProxies && !this.#replacements?.has(proxy) && proxies().readThrough(proxy);
+    if (!data) return;
+    this.#replace(proxy, data);
+    this.#survey(data);
   }
 
   /** @param {unknown[]} items */
@@ -169,15 +212,12 @@ class Substitution {
     this.#needsCopy = true;
   }
 
-  /**
-   * @param {object} error
-   * @param {Guard} guard
-   */
-  #surveyError(error, guard) {
+  /** @param {object} error */
+  #surveyError(error) {
     if (this.#replacements?.has(error)) return;
-    const standIn = guard.standInFor(error);
+    const standIn = this.#guard.standInFor(error);
     this.#replace(error, standIn);
-    if (standIn === error) this.#surveyFields(error, realm.fieldsOfStandIn(error));
+    if (standIn === error) this.#surveyFields(error, standIns().fieldsOfStandIn(error));
     else this.#survey(standIn);
   }
 
@@ -186,6 +226,8 @@ class Substitution {
     if (this.#replacements?.has(value)) return;
     const toJSON = this.#mindsClasses ? value.toJSON : undefined;
     if (typeof toJSON !== 'function') {
+      // Its fields are its workings, as with a stream of Node's, and stay home.
+      if (this.#isIterable(value)) return this.#replace(value, { [asyncIteratorSymbol]: () => value[asyncIteratorSymbol]() });
       if (this.#mindsClasses) this.#checkClass(value);
       return this.#surveyFields(value);
     }
@@ -216,7 +258,7 @@ class Substitution {
    * @returns {unknown}
    */
   #copyOf(value, container, takesFunctions) {
-    if (typeof value === 'function') return takesFunctions ? new Placeholder(value, container) : value;
+    if (typeof value === 'function') return takesFunctions ? this.#copyFunction(value, container) : value;
     if (typeof value !== 'object' || value === null) return value;
     const cut = this.#cuts?.get(value);
     if (cut) return cut;
@@ -230,26 +272,63 @@ class Substitution {
     if (copies.has(replacement) && !this.#isInstance(replacement)) return copies.get(replacement);
     // A replacement may hold the original, so both have their copy before it is filled.
     const rememberBoth = (/** @type {unknown} */ copy) => (this.#isInstance(replacement) || copies.set(replacement, copy), remember(copy));
-    return this.#copyParts(replacement, rememberBoth, false);
+    return this.#copyParts(replacement, rememberBoth, takesFunctions && realm.typeOf(value) === 'proxy', value);
+  }
+
+  /**
+   * @param {Function} fn
+   * @param {object | undefined} container
+   */
+  #copyFunction(fn, container) {
+    const properties = /** @type {object | undefined} */ (this.#replacements?.get(fn));
+    if (!properties) return this.#lend(fn, container);
+    const copies = (this.#copies ??= new SafeMap());
+    const copy = copies.get(properties) ?? this.#copyParts(properties, (made) => (copies.set(properties, made), made), true, fn);
+    const placeholder = this.#lend(fn, container, copy);
+    this.#guard.note(placeholder, Note.PROPERTIES, copy);
+    return placeholder;
+  }
+
+  /** @type {(value: unknown, container?: object, properties?: object) => Placeholder} */
+  #lend(value, container = undefined, properties = undefined) {
+    if (++this.#stubCount > Limit.STUBS_IN_VALUE && this.#isCall()) {
+      throw errors().tooMany(`stubs (a value may hold ${Limit.STUBS_IN_VALUE} functions, promises and iterables)`);
+    }
+    return new Placeholder(value, container, properties);
+  }
+
+  /**
+   * @param {object} copy
+   * @param {number} note
+   * @param {Function} fn
+   */
+  #makeIterable(copy, note, fn) {
+    this.#guard.note(copy, note, this.#lend(fn));
+    return copy;
   }
 
   /**
    * @param {any} value
    * @param {(copy: any) => any} remember
    * @param {boolean} takesFunctions
+   * @param {object} [original] What `value` stands for.
    */
-  #copyParts(value, remember, takesFunctions) {
+  #copyParts(value, remember, takesFunctions, original = value) {
     const shape = this.#shapeOf(value);
-    // The root of a start-up message is the runtime's, and no function's `this`.
-    const container = value === this.#root && this.#place === Kind.START ? undefined : value;
+    // The root of a start-up message or of a list of exports is the runtime's, and no function's `this`.
+    const container = value === this.#root && !this.#isCall() ? this.#guard.rootContainer : original;
     /** @type {(item: unknown) => unknown} */
     const inner = (item) => this.#copyOf(item, container, takesFunctions && (shape === 'plain' || shape === 'array'));
 
-    if (shape === 'reference') return remember(this.#guard ? this.#guard.replaceReference(value) : new Placeholder(value));
+    if (shape === 'reference') return remember(this.#guard.replaceReference(value));
+    if (shape === 'promise') return remember(this.#lend(value));
+    if (shape === 'generator') return this.#makeIterable(remember({}), Note.ITERATOR, iterators().lendIterator(value));
+    // A toJSON() has given it.
+    if (shape === 'proxy' && this.#replacements?.has(value)) return remember(inner(value));
     if (shape === 'bytes') return remember(this.#cuts?.get(value) ?? value);
-    if (shape === 'error' && this.#guard) {
+    if (shape === 'error') {
       // A toJSON() may have added this error to the value since the survey.
-      this.#surveyError(value, this.#guard);
+      this.#surveyError(value);
       return this.#replacements?.get(value) === value ? this.#guard.copyError(value, remember, inner) : remember(inner(value));
     }
     if (shape === 'map' || shape === 'set') {
@@ -272,6 +351,9 @@ class Substitution {
       else define(copy, key, inner(value[key]));
     }
     if (shape === 'array') copy.length = value.length;
+    if (shape === 'plain' && this.#isIterable(value)) this.#makeIterable(copy, Note.ITERABLE, iterators().lendIterable(value));
+    // This mark is not cloned, and lets refusals.js name the export at fault.
+    if (value === this.#root && this.#place === Place.EXPORTS) define(copy, 'listsExports', true, false);
     return copy;
   }
 
@@ -283,7 +365,7 @@ class Substitution {
    * @param {(item: unknown) => unknown} inner
    */
   #deferGetter(value, copy, key, inner) {
-    this.#guard?.expectMore();
+    this.#guard.expectMore();
     const get = () => {
       const item = value[key];
       // So that a refusal can find its path.
@@ -302,18 +384,9 @@ class Substitution {
 /**
  * @param {unknown} root
  * @param {number} place The Kind of its frame, or a Place.
- * @param {Guard} [guard]
- * @param {(part: object, shape: string) => void} [onPart] Told of each object in the value.
+ * @param {Guard} guard
  * @returns {unknown}
  */
-const substitute = (root, place, guard = undefined, onPart = undefined) => new Substitution(root, place, guard, onPart).run();
+const substitute = (root, place, guard) => new Substitution(root, place, guard).run();
 
-/** @param {unknown[]} list As lib/guest/base/exports.js makes it. */
-function substituteExports(list) {
-  const copy = /** @type {unknown[]} */ (substitute(list, Place.EXPORTS));
-  // The list is sent as a plain result. This mark is not cloned, and lets refusals.js name the export at fault.
-  define(copy, 'listsExports', true, false);
-  return copy;
-}
-
-module.exports = { substitute, substituteExports };
+module.exports = { substitute };

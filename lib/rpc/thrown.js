@@ -5,6 +5,7 @@ const {
   ObjectPrototype, SafeMap, String, captureStackTrace, construct, define, errorClasses, getOwnPropertyDescriptor,
   getPrototypeOf, isArray, iteratorSymbol, keys, ownKeys, push, sliceText,
 } = require('./intrinsics');
+const { classNameOf } = require('./classes');
 const { Limit } = require('./protocol');
 const realm = require('./realm');
 
@@ -12,6 +13,9 @@ const MAX_DEPTH = 64;
 const MAX_PROPERTIES = 1024;
 const MAX_NESTED_ERRORS = 10000;
 const MAX_PROTOTYPES = 64;
+
+/** Stands for a part of an error that cannot cross. */
+const LEFT_OUT = {};
 
 const classNames = keys(errorClasses);
 const noErrors = { __proto__: null, [iteratorSymbol]: () => ({ next: () => ({ done: true }) }) };
@@ -28,7 +32,12 @@ const noErrors = { __proto__: null, [iteratorSymbol]: () => ({ next: () => ({ do
  * @property {Thrown[]} [errors]
  */
 
-/** @param {() => unknown} read */
+/** @typedef {ReturnType<typeof realm.newErrorData>} ErrorData */
+
+/**
+ * @template T
+ * @param {() => T} read
+ */
 function attempt(read) {
   try {
     return read();
@@ -84,9 +93,10 @@ function forEachField(error, visit) {
 /**
  * @param {object} error
  * @param {Thrown} record
+ * @param {ErrorData} data
  * @param {(value: unknown) => Thrown} packInner
  */
-function packProperties(error, record, packInner) {
+function packProperties(error, record, data, packInner) {
   /** @type {unknown[]} */
   const properties = (record.properties = []);
   forEachField(error, (key, value, enumerable) => {
@@ -96,42 +106,51 @@ function packProperties(error, record, packInner) {
       record.errors = [];
       for (let k = 0; k < value.length && k < MAX_NESTED_ERRORS; k++) push(record.errors, packInner(value[k]));
     } else {
-      attempt(() => {
-        const copy = realm.clone(value);
-        push(properties, key);
-        push(properties, copy);
-        push(properties, enumerable);
-      });
+      const copy = data.of(value);
+      if (copy === LEFT_OUT) return;
+      push(properties, key);
+      push(properties, copy);
+      push(properties, enumerable);
     }
   });
 }
 
 /**
+ * @param {any} error
+ * @param {string} type
+ */
+function headOf(error, type) {
+  const name = toText(attempt(() => error.name) ?? type);
+  const message = toText(attempt(() => error.message) ?? '');
+  const given = attempt(() => error.stack);
+  const stack = realm.trimStack(typeof given === 'string' ? given : `${name}: ${message}`);
+  // It arrives as its built-in class, so only the stack can show a subclass that has no name of its own.
+  const className = name === type && sliceText(stack, 0, name.length) === name ? attempt(() => classNameOf(error)) : undefined;
+  return { name, message, stack: className && className !== 'Object' ? className + sliceText(stack, name.length) : stack };
+}
+
+/**
  * @param {any} value
+ * @param {ErrorData} data
  * @param {Map<unknown, Thrown>} packed
  * @param {number} depth
  * @returns {Thrown}
  */
-function pack(value, packed, depth) {
+function pack(value, data, packed, depth) {
   const known = packed.get(value);
   if (known) return known;
   const type = depth < MAX_DEPTH ? errorTypeOf(value) : undefined;
   /** @type {Thrown} */
   const record = /** @type {any} */ ({ __proto__: null, type: type ?? 'value' });
   if (!type) {
-    try {
-      record.value = depth < MAX_DEPTH ? realm.clone(value) : toText(value);
-    } catch {
-      record.value = toText(value);
-    }
+    const { losses } = data;
+    const copy = depth < MAX_DEPTH ? data.of(value) : LEFT_OUT;
+    record.value = copy === LEFT_OUT || data.losses > losses ? toText(value) : copy;
     return record;
   }
   packed.set(value, record);
-  const name = (record.name = toText(attempt(() => value.name) ?? type));
-  const message = (record.message = toText(attempt(() => value.message) ?? ''));
-  const stack = attempt(() => value.stack);
-  record.stack = realm.trimStack(typeof stack === 'string' ? stack : `${name}: ${message}`);
-  attempt(() => packProperties(value, record, (inner) => pack(inner, packed, depth + 1)));
+  ({ name: record.name, message: record.message, stack: record.stack } = headOf(value, type));
+  attempt(() => packProperties(value, record, data, (inner) => pack(inner, data, packed, depth + 1)));
   return record;
 }
 
@@ -140,7 +159,7 @@ function pack(value, packed, depth) {
  * @param {unknown} value
  * @param {import('./realm').ExposeError} [exposeError]
  */
-const packThrown = (value, exposeError = undefined) => pack(realm.standInFor(value, exposeError), new SafeMap(), 0);
+const packThrown = (value, exposeError = undefined) => pack(realm.standInFor(value, exposeError), realm.newErrorData(), new SafeMap(), 0);
 
 /**
  * What is left of a record that could not be sent: a few kilobytes at most.
@@ -234,4 +253,4 @@ function unpackThrown(record, mapStack = undefined, unpacked = new SafeMap(), de
   return error;
 }
 
-module.exports = { MAX_DEPTH, MAX_NESTED_ERRORS, abridge, attempt, errorTypeOf, forEachField, newError, packThrown, toText, unpackThrown };
+module.exports = { LEFT_OUT, MAX_DEPTH, MAX_NESTED_ERRORS, abridge, attempt, errorTypeOf, forEachField, headOf, newError, packThrown, toText, unpackThrown };

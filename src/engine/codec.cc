@@ -7,7 +7,7 @@ namespace {
 
 constexpr const char* kHookNames[] = {
     "dispatch",     "claim",        "describe",    "revive",      "cloneError",
-    "refuseValue",  "applyNotes",   "substitute",  "finishSetUp", "isSound",
+    "refuseValue",  "applyNotes",   "walk",        "finishSetUp", "isSound",
     "listBuiltIns", "preludeStep",  "start",       "uncaught",    "unhandled",
     "handledLate",  "importModule", "fillMeta",    "lazyGlobal",  "nothing",
     "listExports",  "evaluate",     "newOutgoing", "conclude",    "settle",
@@ -221,10 +221,10 @@ MaybeLocal<Value> Codec::Read(const gt_frame* frame,
   Local<Value> value;
   if (!reader.Read(context).ToLocal(&value))
     return {};
-  return HasNotes(frame, value_size) ? ApplyNotes(value) : value;
+  return HasNotes(frame, value_size) ? ApplyNotes(value, link_id) : value;
 }
 
-MaybeLocal<Value> Codec::ApplyNotes(Local<Value> pair) {
+MaybeLocal<Value> Codec::ApplyNotes(Local<Value> pair, uint64_t link_id) {
   Local<v8::Context> context = isolate_->GetCurrentContext();
   Local<Value> notes;
   if (!pair->IsArray() ||
@@ -232,7 +232,7 @@ MaybeLocal<Value> Codec::ApplyNotes(Local<Value> pair) {
       !notes->IsArray())
     return {};
   if (notes.As<v8::Array>()->Length() &&
-      Call(Hook::kApplyNotes, {notes}).IsEmpty())
+      Call(Hook::kApplyNotes, {notes, FromId(isolate_, link_id)}).IsEmpty())
     return {};
   return pair.As<v8::Array>()->Get(context, 0);
 }

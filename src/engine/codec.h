@@ -26,7 +26,7 @@ enum class Hook {
   kRefuseValue,
   kApplyNotes,
   // Guests only.
-  kSubstitute,
+  kWalk,
   kFinishSetUp,
   kIsSound,
   kListBuiltIns,
@@ -101,11 +101,15 @@ class Codec {
   v8::Isolate* isolate() const { return isolate_; }
   gt_memory* memory() const { return memory_; }
 
+  // With deep stubs, a plain object that is an async iterable needs a walk.
+  void MindIterables(bool minds) { minds_iterables_ = minds; }
+  bool minds_iterables() const { return minds_iterables_; }
+
  private:
   MaybeLocal<Value> Read(const gt_frame* frame,
                          uint64_t link_id,
                          Local<Value>* references);
-  MaybeLocal<Value> ApplyNotes(Local<Value> pair);
+  MaybeLocal<Value> ApplyNotes(Local<Value> pair, uint64_t link_id);
   template <typename T>
   void Keep(v8::Global<T>* slot, Local<T> value) {
     slot->Reset(isolate_, value);
@@ -115,6 +119,7 @@ class Codec {
 
   v8::Isolate* isolate_;
   gt_memory* memory_;
+  bool minds_iterables_ = false;
   v8::Global<v8::Function> finder_;
   v8::Global<Value> object_prototype_;
   v8::Global<v8::Function> hooks_[static_cast<int>(Hook::kCount)];
@@ -134,8 +139,8 @@ class Packer {
 
   // For a caller with no Outgoing: has one made if a reference is met.
   void MakeOutgoingOnDemand(bool is_data) { is_data_ = is_data; }
-  // For a value that has been through lib/rpc/substitute.js, if it had to.
-  void SkipInstanceCheck() { is_checked_ = true; }
+  // For a value that is known to need nothing of lib/rpc/substitute.js.
+  void SkipWalk() { is_checked_ = true; }
   // Tells that one, if any, how the send went. False if that threw.
   bool Conclude(bool was_sent);
 
@@ -146,7 +151,10 @@ class Packer {
   MaybeLocal<Value> Claim(Local<v8::Object> object);
   Local<Value> Place() const;
   bool Write(Local<Value> value, bool has_notes);
-  bool MayHoldInstances(Local<Value> value) const;
+  bool MayNeedWalk(Local<Value> value) const;
+  bool TryUnwalked(Local<Value> value, bool minds_classes);
+  bool WalkAndWrite(Local<Value> value);
+  void StopForWalk();
   bool WriteValue(Local<Value> value);
   bool ListBuffers(Local<Value> list);
   bool AttachBuffers();
@@ -163,7 +171,8 @@ class Packer {
   bool has_notes_ = false;
   bool is_checked_ = false;
   bool stops_at_instances_ = false;
-  bool met_instance_ = false;
+  bool is_trying_ = false;
+  bool needs_walk_ = false;
   Local<Value> root_;  // The value, without its notes.
   std::optional<bool> is_data_;
   Local<Value> outgoing_;

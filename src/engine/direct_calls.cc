@@ -123,8 +123,13 @@ bool DirectCalls::Send(const Call& call, Local<Value> result) {
   FramePtr frame(gt_frame_new(GT_FRAME_RESULT, call.header.id));
   Packer packer(codec_, frame.get(), call.guest->outlet->max_frame_size);
   packer.MakeOutgoingOnDemand(call.gives_data());
-  if (!call.header.target && call.header.detail == GT_GUEST_SERVICE_EXPORTS)
-    packer.SkipInstanceCheck();
+  // lib/guest/base/exports.js marks a list that holds more than primitives.
+  if (!call.header.target && call.header.detail == GT_GUEST_SERVICE_EXPORTS &&
+      result->IsObject() &&
+      !result.As<v8::Object>()
+           ->HasRealNamedProperty(call.context, Name(isolate, "listsExports"))
+           .FromMaybe(true))
+    packer.SkipWalk();
   gt_status status = GT_NO_MEMORY;
   Local<Value> error;
   if (frame) {

@@ -185,6 +185,10 @@ void LeaveObjectsToRuntime(const Arguments&, gt_engine_context* self) {
   self->direct_calls.LeaveObjectsToRuntime();
 }
 
+void MindIterables(const Arguments& args, gt_engine_context* self) {
+  self->codec.MindIterables(args[0]->IsTrue());
+}
+
 void RunScript(const Arguments& args) {
   v8::Isolate* isolate = args.GetIsolate();
   Local<v8::Script> script;
@@ -304,6 +308,7 @@ NativeList CoreNatives() {
           {"serveExports", WithGuest<ServeExports>},
           {"serveFunctions", WithGuest<ServeFunctions>},
           {"leaveObjectsToRuntime", WithGuest<LeaveObjectsToRuntime>},
+          {"mindIterables", WithGuest<MindIterables>},
           {"runScript", RunScript},
           {"runFile", RunFile},
           {"defineLazyGlobals", DefineLazyGlobals},

@@ -97,7 +97,10 @@ class Packer::Writer final : public v8::ValueSerializer::Delegate {
   void FreeBufferMemory(void*) override {}
 
   void ThrowDataCloneError(Local<v8::String> message) override {
-    packer_->Refuse(message, v8::Undefined(packer_->codec_->isolate()));
+    if (packer_->is_trying_ && packer_->status_ == GT_OK)
+      packer_->StopForWalk();
+    else
+      packer_->Refuse(message, v8::Undefined(packer_->codec_->isolate()));
   }
 
 #if GT_SERIALIZER_ASKS_ABOUT_OBJECTS
@@ -110,11 +113,17 @@ class Packer::Writer final : public v8::ValueSerializer::Delegate {
     if (object->InternalFieldCount())
       return v8::Just(true);
     Local<Value> prototype = compat::PrototypeOf(object);
-    if (prototype == packer_->codec_->ObjectPrototype() || prototype->IsNull())
+    bool needs_walk =
+        prototype != packer_->codec_->ObjectPrototype() && !prototype->IsNull();
+    if (!needs_walk && packer_->codec_->minds_iterables() &&
+        !object
+             ->HasRealNamedProperty(isolate->GetCurrentContext(),
+                                    v8::Symbol::GetAsyncIterator(isolate))
+             .To(&needs_walk))
+      return v8::Nothing<bool>();
+    if (!needs_walk)
       return v8::Just(false);
-    // Only an exception stops the serializer. WriteValue() catches this one.
-    packer_->met_instance_ = true;
-    isolate->ThrowException(v8::Null(isolate));
+    packer_->StopForWalk();
     return v8::Nothing<bool>();
   }
 #endif
@@ -253,34 +262,65 @@ bool Packer::Write(Local<Value> value, bool has_notes) {
 }
 
 // A host walks every value before it comes here. A guest is spared that, unless
-// it has walked it for its notes.
-bool Packer::MayHoldInstances(Local<Value> value) const {
-  const gt_frame_header& header = frame_->header;
+// it has walked it for its notes. Its own structuredClone() is the web's.
+bool Packer::MayNeedWalk(Local<Value> value) const {
+  gt_frame_kind kind = frame_->header.kind;
   return codec_->memory() && !is_checked_ && !has_notes_ && value->IsObject() &&
-         BufferOf(value).IsEmpty() && !(header.flags & GT_FLAG_REJECTED) &&
-         (header.kind == GT_FRAME_CALL || header.kind == GT_FRAME_RESULT);
+         BufferOf(value).IsEmpty() && kind != GT_FRAME_ECHO &&
+         kind != GT_FRAME_CONSOLE;
 }
 
-// V8 would clone an instance of a class as its own data. Few values hold one,
-// so where V8 can tell, JavaScript is asked only once one has been met.
-bool Packer::WriteValue(Local<Value> value) {
-  if (!MayHoldInstances(value))
-    return Write(value, has_notes_);
-#if GT_SERIALIZER_ASKS_ABOUT_OBJECTS
-  {
-    v8::TryCatch caught(codec_->isolate());
-    stops_at_instances_ = true;
-    bool written = Write(value, false);
-    stops_at_instances_ = false;
-    if (!met_instance_ || caught.HasTerminated()) {
-      if (caught.HasCaught())
-        caught.ReThrow();
-      return written;
-    }
+// Only an exception stops the serializer. TryUnwalked() catches this one.
+void Packer::StopForWalk() {
+  needs_walk_ = true;
+  codec_->isolate()->ThrowException(v8::Null(codec_->isolate()));
+}
+
+// Sets `needs_walk_`, and leaves the frame empty, if V8 refuses a part or would
+// drop some of one: an error's fields, or an instance's class.
+bool Packer::TryUnwalked(Local<Value> value, bool minds_classes) {
+  v8::TryCatch caught(codec_->isolate());
+  is_trying_ = true;
+  stops_at_instances_ = minds_classes;
+  bool written = Write(value, false);
+  is_trying_ = stops_at_instances_ = false;
+  if (written && gt_clone_holds_error(frame_)) {
+    needs_walk_ = true;
+    frame_->size = 0;
   }
+  if (caught.HasTerminated())
+    needs_walk_ = false;
+  if (!needs_walk_ && caught.HasCaught())
+    caught.ReThrow();
+  return written;
+}
+
+bool Packer::WalkAndWrite(Local<Value> value) {
+  Local<v8::Context> context = codec_->isolate()->GetCurrentContext();
+  Local<Value> pair;
+  Local<Value> notes;
+  if (!codec_->Call(Hook::kWalk, {value, Place()}).ToLocal(&pair) ||
+      !pair->IsArray() ||
+      !pair.As<v8::Array>()->Get(context, 0).ToLocal(&root_) ||
+      !pair.As<v8::Array>()->Get(context, 1).ToLocal(&notes))
+    return false;
+  return notes->IsArray() ? Write(pair, true) : Write(root_, false);
+}
+
+// Few values need a walk, so JavaScript is asked only once one is known to.
+bool Packer::WriteValue(Local<Value> value) {
+  if (!MayNeedWalk(value))
+    return Write(value, has_notes_);
+  const gt_frame_header& header = frame_->header;
+  bool minds_classes =
+      !(header.flags & GT_FLAG_REJECTED) &&
+      (header.kind == GT_FRAME_CALL || header.kind == GT_FRAME_RESULT);
+#if !GT_SERIALIZER_ASKS_ABOUT_OBJECTS
+  if (minds_classes)
+    return WalkAndWrite(value);
 #endif
-  return codec_->Call(Hook::kSubstitute, {value, Place()}).ToLocal(&root_) &&
-         Write(root_, false);
+  bool written = TryUnwalked(value, minds_classes);
+  return needs_walk_ ? WalkAndWrite(value) : written;
 }
 
 bool Packer::ListBuffers(Local<Value> list) {

@@ -20,7 +20,11 @@ const config = { headers: { authorization: 'Bearer secret' } };
 
 const SOURCE = `${dump}
   const thrown = () => env.fail().catch(dump);
-  function thrownAtOnce() { try { env.failSync(); } catch (error) { return dump(error); } }
+  function thrownAtOnce() {
+    // With no frames of the guest's own, any that show are the host's.
+    Error.stackTraceLimit = 0;
+    try { env.failSync(); } catch (error) { return dump(error); }
+  }
   const nested = async () => dump((await env.give()).list[0]);
   const aborted = (signal) => new Promise((resolve) => (signal.aborted ? resolve() : (signal.onabort = resolve))).then(() => dump(signal.reason));
   const read = (stream) => stream.getReader().read().catch(dump);

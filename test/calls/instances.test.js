@@ -67,8 +67,8 @@ for (const [road, [root, arrive]] of Object.entries(ROADS)) {
       await refused(() => [Symbol('secret')], `A symbol at ${root}[0] `);
       await refused(() => ({ later: Promise.resolve() }), `A Promise at ${root}.later `, 'Await');
       await refused(() => ({ ref: new WeakRef({}) }), `#<WeakRef> at ${root}.ref `);
-      await refused(() => ({ wrapped: new Proxy({}, {}) }), `A Proxy at ${root}.wrapped `);
-      await refused(() => ({ home: new URL('http://secret.test/') }), `#<URL> at ${root}.home `);
+      await refused(() => ({ wrapped: new Proxy(new Date(), {}) }), `A Proxy at ${root}.wrapped `);
+      await refused(() => ({ stop: new AbortController() }), `#<AbortController> at ${root}.stop `);
     });
   });
 }

@@ -199,26 +199,6 @@ describe('evaluate()', () => {
   });
 });
 
-describe('web objects that cannot cross', () => {
-  const MAKERS = {
-    Blob: () => new Blob(['a']),
-    File: () => new File(['a'], 'a.txt'),
-    FormData: () => new FormData(),
-    Headers: () => new Headers({ a: '1' }),
-    URL: () => new URL('https://example.com/'),
-    URLSearchParams: () => new URLSearchParams('a=1'),
-  };
-  for (const [name, make] of Object.entries(MAKERS)) {
-    it(`refuses a ${name} by name, from either side`, async () => {
-      const refusal = { name: 'DataCloneError', message: new RegExp(`^#<${name}>`) };
-      const thread = spawn(`var make = ${make};`);
-      assert.throws(() => thread.postMessage({ nested: make() }), refusal);
-      await assert.rejects(thread.call('make', [make()]), refusal);
-      await assert.rejects(thread.call('make'), refusal);
-    });
-  }
-});
-
 describe('a message that is being read', () => {
   it('leaves its room in the queue to the next', async () => {
     const thread = spawn('onmessage = () => { postMessage(0); for (;;); }', { resourceLimits: { maxQueuedMb: 1 } });

@@ -98,3 +98,52 @@ export function outgoingRequests() {
   // @ts-expect-error It takes a list.
   allowOrigins('https://example.com');
 }
+
+type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+type Tree = Date | readonly Tree[] | { visit(): Tree };
+type UserId = string & { readonly __brand: 'UserId' };
+type Cents = number & { readonly __brand: 'Cents' };
+
+interface Deep {
+  create(): { name: string; hooks: { onSave(text: string): number }[]; ready: Promise<{ stop(): void }>; pair: [1, () => 2] };
+  rule: { (text: string): boolean; meta: { id: string }; fix(text: string): string };
+  Counter: typeof Counter;
+  squares(): Generator<number, string>;
+  events(): AsyncGenerator<{ ack(): void }>;
+  lines(): AsyncIterable<string>;
+  settings(): Json;
+  tree(): Tree;
+  invoice(): { owner: UserId; total: Cents; link: URL };
+}
+
+export async function deepStubs() {
+  const thread = new GreenThread<Deep>('', { type: 'module', stubs: 'deep' });
+  const made = await thread.call('create');
+  typeOf(made.hooks[0].onSave('a')).is<Promise<number>>();
+  typeOf((await made.ready).stop()).is<Promise<void>>();
+  typeOf(made.pair[1]()).is<Promise<2>>();
+  const { rule, Counter: RemoteCounter } = await thread.exports;
+  typeOf(rule('a')).is<Promise<boolean>>();
+  typeOf(rule.meta.id).is<string>();
+  typeOf(rule.fix('a')).is<Promise<string>>();
+  typeOf((await new RemoteCounter()).add(1)).is<Promise<number>>();
+  for await (const square of await thread.call('squares')) typeOf(square).is<number>();
+  for await (const event of await thread.call('events')) typeOf(event.ack()).is<Promise<void>>();
+  for await (const line of await thread.call('lines')) typeOf(line).is<string>();
+  // @ts-expect-error Each step is a call.
+  for (const square of await thread.call('squares')) void square;
+  // @ts-expect-error
+  new GreenThread('', { stubs: 'all' });
+}
+
+export async function dataKeepsItsType(thread: GreenThread<Deep>) {
+  const settings: Json = await thread.call('settings');
+  const tree = await thread.call('tree');
+  const { owner, total, link } = await thread.call('invoice');
+  typeOf(owner).is<UserId>();
+  typeOf(total).is<Cents>();
+  typeOf(link).is<URL>();
+  // @ts-expect-error The result is not any.
+  const date: Date = await thread.call('settings');
+  return [settings, tree, date];
+}

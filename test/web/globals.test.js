@@ -99,7 +99,7 @@ describe('web globals', () => {
 
   it('refuse to be cloned, rather than arrive empty', async () => {
     const names = await inGuest(() =>
-      [new URL('a:b'), new Headers(), new Blob(['a']), new FormData(), new Response(''), new ReadableStream()].map((value) => {
+      [new URL('a:b'), new Headers(), new URLSearchParams(), new FormData(), new Response(''), new ReadableStream()].map((value) => {
         try {
           return structuredClone({ value });
         } catch (error) {

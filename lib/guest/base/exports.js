@@ -6,6 +6,10 @@ const native = require('./native');
 /** How many exported functions the engine may call directly. The rest cross as ordinary stubs. */
 const MAX_LISTED = /* GT_MAX_DIRECT_FUNCTIONS */ 1024;
 
+/** What an export has for an offset if it is a symbol, which stays home, or anything else that is not listed. */
+const OTHER = -1;
+const SYMBOL = -2;
+
 const main = {
   isModule: false,
   /** The main source's URL, and its options `lineOffset` and `columnOffset`. */
@@ -28,6 +32,8 @@ const main = {
   host: undefined,
   /** Functions that were listed before the table of stubs was made. It gives them its first ids. @type {unknown[] | undefined} */
   listed: undefined,
+  /** The list of exports, if it needs the walk of lib/rpc/substitute.js. @type {unknown[] | undefined} */
+  exportList: undefined,
   /** Set by early-mail.js while it holds messages, which must be delivered before any call is served. @type {((finish: () => void) => void) | undefined} */
   beforeLoaded: undefined,
 };
@@ -59,7 +65,7 @@ function withExports(use) {
 /**
  * @param {Record<string, unknown>} exports
  * @param {unknown[]} functions Gets those that are listed by their offset in it.
- * @returns {unknown[]} Whether a value may hold functions; then each export's name, its offset or -1, and any other value.
+ * @returns {unknown[]} Whether a value may hold functions; then each export's name, its offset, and any other value.
  */
 function tabulate(exports, functions) {
   const names = keys(exports);
@@ -70,16 +76,16 @@ function tabulate(exports, functions) {
     if (names[i] === 'then') continue;
     const value = exports[names[i]];
     const isFunction = typeof value === 'function';
-    let offset = isFunction ? indexOf(functions, value) : -1;
-    if (isFunction && offset < 0 && functions.length < MAX_LISTED && !main.host?.stubs.isImported(value)) {
+    const hasProperties = isFunction && main.host?.isDeep && require('../../rpc/members').propertiesOf(value) !== undefined;
+    let offset = isFunction ? indexOf(functions, value) : typeof value === 'symbol' ? SYMBOL : OTHER;
+    if (isFunction && !hasProperties && offset < 0 && functions.length < MAX_LISTED && !main.host?.stubs.isImported(value)) {
       offset = functions.length;
       push(functions, value);
     }
-    list[0] ||= typeof value === 'object' || typeof value === 'symbol';
+    list[0] ||= typeof value === 'object' || (isFunction && offset < 0);
     push(list, names[i]);
     push(list, offset);
-    if (offset >= 0) push(list, undefined);
-    else push(list, isFunction ? new (require('../../rpc/references').Placeholder)(value, exports) : value);
+    push(list, offset === OTHER ? value : undefined);
   }
   return list;
 }
@@ -88,7 +94,7 @@ function tabulate(exports, functions) {
  * Gives functions their ids here, so that a module of nothing else needs no
  * table of stubs until its calls do.
  * @param {Record<string, unknown>} exports
- * @returns {unknown[]} The first id; then each export's name, its id's offset or -1, and any other value.
+ * @returns {unknown[]} The first id; then each export's name, its id's offset, and any other value.
  */
 function describeExports(exports) {
   /** @type {unknown[]} */
@@ -99,7 +105,9 @@ function describeExports(exports) {
   const firstId = (list[0] = stubs ? stubs.exportAll(functions, exports) : 1);
   if (!stubs) main.listed = functions;
   native.serveFunctions(firstId, functions);
-  return mayHoldFunctions ? require('../../rpc/substitute').substituteExports(list) : list;
+  // The list is sent as a plain result. This mark is not cloned.
+  if (mayHoldFunctions) define((main.exportList = list), 'listsExports', true, false);
+  return list;
 }
 
 const listExports = () => withExports(describeExports);

@@ -45,6 +45,8 @@ export function serveExports(exports: object): void;
 export function serveFunctions(firstId: number, functions: unknown[]): void;
 /** Has JavaScript send all results that are objects, since they may now hold streams, which are not branded. */
 export function leaveObjectsToRuntime(): void;
+/** Whether a plain object with `Symbol.asyncIterator` makes the engine have a value walked. */
+export function mindIterables(minds: boolean): void;
 export function runScript(source: string, filename: string, lineOffset?: number, columnOffset?: number): unknown;
 /** Runs a file of the runtime's. Undefined if there is none of that name. */
 export function runFile(name: string, exports: object, require: Function, module: object): true | undefined;

@@ -8,6 +8,7 @@ const { kinds } = require('../../rpc/references');
 const { newStreamKind } = require('../../rpc/streams');
 const { copyBytes, sizeOf } = require('../../rpc/safe/bytes');
 const { isInstance } = require('../../rpc/safe/objects');
+const { newWritableKind } = require('../../rpc/writable-streams');
 
 const streams = /** @type {typeof import('node:stream/web')} */ (
   /** @type {unknown} */ (require('web-streams-polyfill'))
@@ -43,8 +44,12 @@ function streamOfBytes(bytes) {
   });
 }
 
-realm.isUnbranded = (value) => isInstance(value, streams.ReadableStream);
+const isReadable = (/** @type {object} */ value) => isInstance(value, streams.ReadableStream);
+const isWritable = (/** @type {object} */ value) => isInstance(value, streams.WritableStream);
+
+realm.isUnbranded = (value) => isReadable(value) || isWritable(value);
 require('../base/outgoing-walk').walkOutgoing();
-kinds[RefType.STREAM] = newStreamKind(realm.isUnbranded, () => streams.ReadableStream);
+kinds[RefType.STREAM] = newStreamKind(isReadable, () => streams.ReadableStream);
+kinds[RefType.WRITABLE] = newWritableKind(isWritable, () => streams.WritableStream);
 
 module.exports = { ...streams, isDisturbed, streamOfBytes };

@@ -66,6 +66,7 @@ function readThreadOptions(value) {
     offsets: readOffsets(options),
     env: options.env,
     exposeError: optional('options.exposeError', options.exposeError, 'function'),
+    isDeep: oneOf('options.stubs', options.stubs ?? 'direct', ['direct', 'deep']) === 'deep',
     limits,
     callLimits: readCallLimits(options.callLimits),
     reportsUncaught: oneOf('options.uncaught', uncaught, ['exit', 'report']) === 'report',

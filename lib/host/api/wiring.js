@@ -9,7 +9,8 @@ const { setOwnHandlers } = require('../native/runtime');
 const { Topic } = require('../values/broadcast-bridge');
 const { onPortClosed, onPortMessage, portKind } = require('../values/port-bridge');
 const { fillRealm } = require('../values/realm');
-const { domExceptionKind, requestKind, responseKind, streamKind } = require('../values/web-values');
+const { copyKind } = require('../values/web-copies');
+const { domExceptionKind, requestKind, responseKind, streamKind, writableKind } = require('../values/web-values');
 const { onChannelDone } = require('../../rpc/channel');
 const { loadPutOff } = require('../../rpc/intrinsics');
 const { Kind, RefType } = require('../../rpc/protocol');
@@ -25,7 +26,7 @@ function wireHost() {
   loadPutOff();
   fillRealm(realm);
   realm.onNewChannel = () => watchOwnQueue(realm.ownLink);
-  // lib/rpc/ has the kinds of its own classes: stubs and channels.
+  // lib/rpc/ has the kinds of its own classes: stubs, promises and channels.
   Object.assign(kinds, {
     [RefType.SIGNAL]: signalKind,
     [RefType.PORT]: portKind,
@@ -34,6 +35,8 @@ function wireHost() {
     [RefType.STREAM]: streamKind,
     [RefType.REQUEST]: requestKind,
     [RefType.RESPONSE]: responseKind,
+    [RefType.COPY]: copyKind,
+    [RefType.WRITABLE]: writableKind,
   });
   setOwnHandlers({
     [Kind.POOL_READY]: onReady,

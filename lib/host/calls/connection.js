@@ -72,6 +72,11 @@ class Connection extends Caller {
     return unpackThrown(record, this.#listener.mapStack);
   }
 
+  /** @param {string} stack */
+  mapStack(stack) {
+    return this.#listener.mapStack(stack);
+  }
+
   onBorrowed() {
     if (!this.exited) (this.#pressure ??= new Pressure(this, this.#limits)).noteBorrowed(this.#serving);
   }

@@ -4,6 +4,14 @@ const { cloneError } = require('../../rpc/errors');
 const { define } = require('../../rpc/intrinsics');
 const { Flag, GuestService } = require('../../rpc/protocol');
 
+/** In place of an offset. */
+const SYMBOL = -2;
+
+/** @param {string} name */
+function refuseSymbol(name) {
+  throw cloneError(`A symbol at exports.${name} could not be cloned. Send a string instead`);
+}
+
 const malformed = () => cloneError('The list of exports is malformed');
 
 /**
@@ -28,7 +36,8 @@ function readExports(list, table) {
     const name = list[i];
     const offset = list[i + 1];
     if (typeof name !== 'string' || name === 'then' || !Number.isInteger(offset) || offset > stubs.length) throw malformed();
-    define(exports, name, offset < 0 ? list[i + 2] : (stubs[offset] ??= table.import(list[0] + offset, undefined, false, true)));
+    if (offset === SYMBOL) Object.defineProperty(exports, name, { get: () => refuseSymbol(name), configurable: true });
+    else define(exports, name, offset < 0 ? list[i + 2] : (stubs[offset] ??= table.import(list[0] + offset, undefined, undefined, true)));
   }
   return exports;
 }

@@ -65,7 +65,8 @@ const hooks = {
   claim,
   describe,
   cloneError,
-  applyNotes,
+  /** @type {(notes: unknown, linkId: number) => void} */
+  applyNotes: (notes, linkId) => applyNotes(notes, connections.get(linkId)),
   refuseValue,
   /** @type {(descriptions: unknown, handles: number[], linkId: number) => object[]} */
   revive: (descriptions, handles, linkId) => revive(descriptions, handles, connections.get(linkId)),

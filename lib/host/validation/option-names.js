@@ -26,6 +26,7 @@ const OPTIONS = {
       'columnOffset',
       'env',
       'exposeError',
+      'stubs',
       'fetch',
       'modules',
       'resolve',
@@ -63,7 +64,7 @@ const OPTIONS = {
 };
 
 /** The options of a guest that its source's top level cannot have seen. */
-const OF_EACH_GUEST = ['env', 'console', 'fetch', 'resourceLimits', 'callLimits', 'uncaught', 'broadcastScopes', 'isolation'];
+const OF_EACH_GUEST = ['env', 'stubs', 'console', 'fetch', 'resourceLimits', 'callLimits', 'uncaught', 'broadcastScopes', 'isolation'];
 OPTIONS.templateStart.names = OPTIONS.thread.names.filter((name) => OF_EACH_GUEST.includes(name));
 OPTIONS.templateCall.names = [...OPTIONS.templateStart.names, ...OPTIONS.call.names];
 OPTIONS.templateEvaluate.names = [...OPTIONS.templateStart.names, ...OPTIONS.evaluate.names];

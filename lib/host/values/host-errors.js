@@ -9,15 +9,13 @@ const { traitsOf } = require('../../rpc/classes');
 const { define } = require('../../rpc/intrinsics');
 const { Kind } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
+const { bareCopy, isStandIn, newStandIn } = require('../../rpc/stand-ins');
 const { substitute } = require('../../rpc/substitute');
-const { MAX_DEPTH, MAX_NESTED_ERRORS, attempt, errorTypeOf, forEachField, newError } = require('../../rpc/thrown');
+const { MAX_DEPTH, MAX_NESTED_ERRORS, attempt, errorTypeOf, forEachField } = require('../../rpc/thrown');
 
 /** @typedef {(error: any) => unknown} ExposeError */
 
 const PATH_PROPERTIES = new Set(['path', 'dest']);
-
-/** @type {WeakSet<object>} */
-const standIns = new WeakSet();
 
 /** @type {(error: object, key: string) => any} */
 const own = (error, key) => Object.getOwnPropertyDescriptor(error, key)?.value;
@@ -55,29 +53,14 @@ function withoutPaths(text, error) {
 }
 
 /**
- * @param {string} type
- * @param {string} name
- * @param {string} message
- */
-function framelessError(type, name, message) {
-  const error = newError(type, name, message);
-  // Redefining `stack` would first format the old one.
-  delete error.stack;
-  define(error, 'stack', message ? `${name}: ${message}` : name, false);
-  return error;
-}
-
-/**
  * A stand-in with the error's class, name and message, and no fields yet.
  * @param {any} error
  * @param {(message: string) => string} [censor]
  */
-function newStandIn(error, censor = (message) => message) {
+function emptyStandIn(error, censor = (message) => message) {
   const type = errorTypeOf(error) ?? 'Error';
   const [name, message] = [attempt(() => error.name), attempt(() => error.message)];
-  const standIn = framelessError(type, isScalar(name) ? `${name}` : type, isScalar(message) ? censor(`${message}`) : '');
-  standIns.add(standIn);
-  return standIn;
+  return newStandIn(type, isScalar(name) ? `${name}` : type, isScalar(message) ? censor(`${message}`) : '');
 }
 
 /**
@@ -88,7 +71,7 @@ function newStandIn(error, censor = (message) => message) {
  */
 function summarize(value, made, depth = 0) {
   if (!isObject(value)) return typeof value === 'function' || typeof value === 'symbol' ? describe(value) : value;
-  if (standIns.has(value)) return value;
+  if (isStandIn(value)) return value;
   if (made.has(value)) return made.get(value);
   if (depth >= MAX_DEPTH || types.isProxy(value)) return describe(value);
   if (Array.isArray(value)) {
@@ -99,7 +82,7 @@ function summarize(value, made, depth = 0) {
     return list;
   }
   const wasError = isError(value);
-  const summary = wasError ? newStandIn(value, (message) => withoutPaths(message, value)) : {};
+  const summary = wasError ? emptyStandIn(value, (message) => withoutPaths(message, value)) : {};
   made.set(value, summary);
   const hidesPaths = namesFiles(value);
   /** @type {(key: string, field: unknown, enumerable: boolean) => void} */
@@ -134,9 +117,9 @@ const describe = (value) => (typeof value === 'symbol' ? value.toString() : (att
 function copyWhole(value, made, depth = 0) {
   if (!isError(value)) return prepareThrown(value, (error) => copyWhole(error, made, depth + 1));
   const error = /** @type {object} */ (value);
-  if (standIns.has(error)) return error;
+  if (isStandIn(error)) return error;
   if (made.has(error)) return made.get(error);
-  const standIn = newStandIn(error);
+  const standIn = emptyStandIn(error);
   made.set(error, standIn);
   if (depth >= MAX_DEPTH) return standIn;
   forEachField(error, (key, field, enumerable) => attempt(() => define(standIn, key, copyWhole(field, made, depth + 1), enumerable)));
@@ -160,40 +143,20 @@ function servesAsError(value) {
  * @returns {unknown}
  */
 function standInFor(value, exposeError) {
-  if (standIns.has(/** @type {object} */ (value))) return value;
+  if (isStandIn(value)) return value;
   const made = new Map();
   try {
     const exposed = exposeError?.(value);
     if (exposed !== undefined) return copyWhole(exposed, made);
   } catch {
     // The option may be meant to hide the message too, so nothing of the error crosses.
-    return newStandIn(new Error("The host's exposeError() threw, or gave what cannot be cloned"));
+    return emptyStandIn(new Error("The host's exposeError() threw, or gave what cannot be cloned"));
   }
   try {
     return servesAsError(value) ? summarize(value, made) : prepareThrown(value, (error) => summarize(error, made));
   } catch {
     return describe(value);
   }
-}
-
-/**
- * The keys that V8's clone of an error would drop or, as with `cause`, fail on if they made a cycle.
- * @param {object} standIn
- */
-const fieldsOfStandIn = (standIn) => Object.getOwnPropertyNames(standIn).filter((key) => key !== 'stack' && key !== 'message');
-
-/**
- * A stand-in without those fields, which V8 can clone as it is.
- * @param {Error} standIn
- * @returns {Error}
- */
-function bareCopy(standIn) {
-  const type = standIn instanceof DOMException ? 'Error' : /** @type {string} */ (errorTypeOf(standIn));
-  // V8 chooses the clone's class by its name.
-  const copy = framelessError(type, standIn instanceof DOMException ? standIn.name : type, standIn.message);
-  define(copy, 'stack', standIn.stack, false);
-  standIns.add(copy);
-  return copy;
 }
 
 /** For a part of a thrown value, which may be serialized later or beside another, and so can hold no references. */
@@ -227,4 +190,4 @@ function prepareThrown(value, standInFor) {
   return prepared;
 }
 
-module.exports = { bareCopy, fieldsOfStandIn, standInFor };
+module.exports = { standInFor };

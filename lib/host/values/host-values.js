@@ -4,8 +4,9 @@
 const { types } = require('node:util');
 const { Note } = require('../../rpc/protocol');
 const { Placeholder } = require('../../rpc/references');
+const { copyWithNotes } = require('../../rpc/stand-ins');
 const { substitute } = require('../../rpc/substitute');
-const { bareCopy, fieldsOfStandIn, standInFor } = require('./host-errors');
+const { standInFor } = require('./host-errors');
 const { checkFitForGuest } = require('./unreadable');
 const { ViewGuard } = require('./views');
 
@@ -21,12 +22,15 @@ class SendGuard extends ViewGuard {
   constructor(outgoing) {
     super(outgoing.buffers);
     this.#outgoing = outgoing;
+    this.isDeep = outgoing.peer?.isDeep ?? false;
+    this.readsProxies = true;
+    this.meet = outgoing.isRelayed ? checkFitForGuest : undefined;
   }
 
   /** @param {object} view */
   noteView(view) {
-    if (Buffer.isBuffer(view)) this.#note(view, Note.BUFFER);
-    else if (this.#outgoing.isRelayed && types.isUint8Array(view)) this.#note(view, Note.MAYBE_BUFFER);
+    if (Buffer.isBuffer(view)) this.note(view, Note.BUFFER);
+    else if (this.#outgoing.isRelayed && types.isUint8Array(view)) this.note(view, Note.MAYBE_BUFFER);
   }
 
   /** The notes are serialized after the value, so a getter may still add to them. */
@@ -34,8 +38,8 @@ class SendGuard extends ViewGuard {
     this.notes ??= [];
   }
 
-  /** @type {(target: object, key: string | number, value?: unknown, enumerable?: boolean) => void} */
-  #note(target, key, value, enumerable) {
+  /** @type {Guard['note']} */
+  note(target, key, value, enumerable) {
     (this.notes ??= []).push(target, key, value, enumerable);
   }
 
@@ -46,12 +50,7 @@ class SendGuard extends ViewGuard {
 
   /** @type {Guard['copyError']} */
   copyError(standIn, remember, inner) {
-    const copy = remember(bareCopy(standIn));
-    if (standIn instanceof AggregateError) this.#note(copy, Note.AGGREGATE);
-    for (const key of fieldsOfStandIn(standIn)) {
-      this.#note(copy, key, inner(standIn[key]), Object.prototype.propertyIsEnumerable.call(standIn, key));
-    }
-    return copy;
+    return copyWithNotes(standIn, remember, inner, this);
   }
 
   /** @param {object} value */
@@ -68,7 +67,7 @@ class SendGuard extends ViewGuard {
  */
 function prepare(value, place, outgoing) {
   const guard = new SendGuard(outgoing);
-  const prepared = substitute(value, place, guard, outgoing.isRelayed ? checkFitForGuest : undefined);
+  const prepared = substitute(value, place, guard);
   if (!guard.notes) return prepared;
   outgoing.hasNotes = true;
   return [prepared, guard.notes];

@@ -5,7 +5,7 @@ const { types } = require('node:util');
 const threads = require('node:worker_threads');
 const binding = require('../native/binding');
 const { ensureStarted } = require('../native/runtime');
-const { fieldsOfStandIn, standInFor } = require('./host-errors');
+const { standInFor } = require('./host-errors');
 const { prepare } = require('./host-values');
 const { claimTransfer } = require('./transfer');
 const { isWebValue } = require('./web-values');
@@ -92,12 +92,11 @@ function fillRealm(realm) {
   realm.adoptBuffer = (view, isSure) => void (isSure && types.isUint8Array(view) && Object.setPrototypeOf(view, Buffer.prototype));
   realm.signals = () => signalTools;
   realm.loadKind = () => {};
-  realm.prepare = prepare;
+  realm.prepare = realm.walk = prepare;
   realm.standInFor = standInFor;
-  realm.fieldsOfStandIn = fieldsOfStandIn;
   realm.claimTransfer = claimTransfer;
   // A host packs only stand-ins, and standInFor() has checked and copied what they hold.
-  realm.clone = (value) => value;
+  realm.newErrorData = () => ({ of: (value) => value, losses: 0 });
   // A getter that starts the core, since a Channel may be made before any guest.
   Object.defineProperty(realm, 'ownLink', { get: ensureStarted });
 }

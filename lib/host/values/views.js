@@ -129,6 +129,8 @@ function cutViews(views, sentWhole) {
 
 /** The part of a Guard (lib/rpc/substitute.js) that collects one value's views, and has them cut. */
 class ViewGuard {
+  isDeep = false;
+  readsProxies = false;
   /** @type {ArrayBufferView[] | undefined} */
   #views;
   /** @type {Set<unknown> | undefined} */
@@ -161,6 +163,9 @@ class ViewGuard {
   noteView(_view) {}
 
   expectMore() {}
+
+  /** @type {import('../../rpc/substitute').Guard['note']} */
+  note(_target, _key, _value, _enumerable) {}
 }
 
 module.exports = { ViewGuard };

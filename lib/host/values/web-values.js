@@ -1,11 +1,12 @@
 'use strict';
-// Node's Request, Response, ReadableStream and DOMException as values of calls.
+// Node's Request, Response, streams and DOMException as values of calls.
 const { isUint8Array } = require('node:util').types;
 const { cloneError, coded } = require('../../rpc/errors');
 const { Limit, RefType } = require('../../rpc/protocol');
 const { compound } = require('../../rpc/references');
 const { signalKind } = require('../../rpc/signals');
 const { claimStream, invalidState, newStreamKind, reviveStream } = require('../../rpc/streams');
+const { newWritableKind } = require('../../rpc/writable-streams');
 const { decodedHeaders } = require('./decoded-headers');
 
 /** @typedef {import('../../rpc/references').Incoming} Incoming */
@@ -13,8 +14,8 @@ const { decodedHeaders } = require('./decoded-headers');
 const REQUEST_SETTINGS = ['cache', 'credentials', 'integrity', 'keepalive', 'mode', 'redirect', 'referrer', 'referrerPolicy'];
 
 /**
- * Their state is out of V8's sight, so it would clone each as an empty object. The first three are
- * claimed below; the rest are claimed by nobody, and so refused.
+ * Their state is out of V8's sight, so it would clone each as an empty object. Those that are
+ * claimed neither below nor in web-copies.js are refused.
  */
 const WEB_CLASSES = new Set([
   'Request', 'Response', 'ReadableStream',
@@ -86,7 +87,7 @@ function checkHead(fields, headers) {
   for (const field of fields) size += lengthOf(field);
   if (size <= Limit.HEAD_LENGTH) return;
   const limits = `${Limit.HEADERS} headers, and ${Limit.HEAD_LENGTH} characters with its URL`;
-  throw coded('ERR_OUT_OF_RANGE', `A request or response from a guest may have ${limits}`, RangeError);
+  throw coded('ERR_OUT_OF_RANGE', `A request, a response or a Headers from a guest may have ${limits}`, RangeError);
 }
 
 /** @param {unknown} field */
@@ -124,6 +125,7 @@ function newResponse({ type, url, redirected, status, statusText, headers }, bod
 }
 
 const streamKind = newStreamKind((value) => isA(value, 'ReadableStream'), () => ReadableStream);
+const writableKind = newWritableKind((value) => isA(value, 'WritableStream'), () => WritableStream);
 
 /** @type {import('../../rpc/references').RefKind} */
 const requestKind = {
@@ -167,4 +169,4 @@ const domExceptionKind = {
   revive: ([, message, name]) => new DOMException(typeof message === 'string' ? message : '', typeof name === 'string' ? name : 'Error'),
 };
 
-module.exports = { domExceptionKind, isWebValue, newResponse, requestKind, responseKind, streamKind, usableBody, wholeBody, withOrigin };
+module.exports = { checkHead, domExceptionKind, isWebValue, newResponse, requestKind, responseKind, streamKind, usableBody, wholeBody, withOrigin, writableKind };

@@ -59,8 +59,10 @@ typedef struct {
   uint64_t implied;     // Bytes in holes and views, which the clone leaves out.
   uint64_t in_parts;    // Bytes of the objects inside the current one, so far.
   uint64_t held;        // Bytes that the value really has.
+  bool met_error;
 
   // Only in the first scan.
+  bool is_timed;
   uint64_t time;  // See reading_time.h.
   gt_keys names;  // Of all properties, since V8 keeps those in one table.
 
@@ -199,7 +201,7 @@ static uint64_t scan_key(scan* self, uint32_t node) {
   }
   gt_cursor key = self->in;
   scan_value(self, (place){node, true});
-  if (self->in.at - key.at > GT_LONG_TEXT && !self->in.failed && !self->graph)
+  if (self->in.at - key.at > GT_LONG_TEXT && !self->in.failed && self->is_timed)
     gt_keys_add_text(&self->names, text_at(key));
   uint8_t tag = self->in.failed ? 0 : gt_cursor_byte(&key);
   if (tag == 'U')
@@ -257,7 +259,7 @@ static void scan_collection(scan* self, place inside, uint8_t end_tag) {
   for (size_t i = 0; !self->in.failed && !take(self, end_tag); i++) {
     gt_cursor item = self->in;
     scan_value(self, inside);
-    if (!(is_map && i % 2) && !self->in.failed && !self->graph)
+    if (!(is_map && i % 2) && !self->in.failed && self->is_timed)
       add_key(&keys, item);
   }
   add_time(self, gt_keys_finish(&keys));
@@ -269,11 +271,12 @@ static void scan_regexp(scan* self, place inside) {
   gt_cursor source = self->in;
   scan_value(self, inside);
   uint64_t flags = read_uint32(self);
-  if (!self->in.failed && !self->graph)
+  if (!self->in.failed && self->is_timed)
     add_time(self, gt_regexp_reading_time(text_at(source), flags));
 }
 
 static void scan_error(scan* self, place inside) {
+  self->met_error = true;
   for (uint8_t part; (part = gt_cursor_byte(&self->in)) != '.';) {
     if (part == 'm' || part == 's' || part == 'c') {
       scan_value(self, inside);
@@ -546,7 +549,7 @@ static gt_status weigh(gt_frame* frame,
   // V8 reads nothing that lacks the tag, such as our own short form.
   if (!clone.size || *clone.bytes != VERSION_TAG)
     return GT_OK;
-  scan self = {.frame = frame};
+  scan self = {.frame = frame, .is_timed = true};
   scan_clone(&self, clone, measure_transferred(frame, NULL, NULL));
   add_time(&self, gt_keys_finish(&self.names));
   // Room is left for the sums that others make.
@@ -579,4 +582,10 @@ gt_status gt_clone_weigh(gt_frame* frame, size_t max_queued) {
     return status;
   return weigh(frame, (gt_bytes){frame->refs_size, frame->data + value_size},
                allowance, max_time);
+}
+
+bool gt_clone_holds_error(const gt_frame* frame) {
+  scan self = {.frame = frame};
+  scan_clone(&self, (gt_bytes){frame->size, frame->data}, 0);
+  return self.met_error;
 }

@@ -19,4 +19,8 @@
 // a helper and in its host.
 gt_status gt_clone_weigh(gt_frame* frame, size_t max_queued);
 
+// Whether the frame, which so far holds one clone that V8 has written, has an
+// error in it. V8's serializer asks nobody about errors.
+bool gt_clone_holds_error(const gt_frame* frame);
+
 #endif  // GT_CORE_MESSAGE_CLONE_WEIGHT_H_
