@@ -157,10 +157,14 @@ function runModule(source, url, format, computedExports) {
   };
   const onError = (/** @type {unknown} */ error) => require('./base/uncaught').reportFatal(error);
   const { addMain, runAlone } = require('./modules/table');
-  const root = format === 'module' ? addMain(source, url) : format === 'detect' && require('./modules/commonjs').addMainIfModule(source, url);
-  if (!root) require('./modules/graph').fetchMain(url, onDone, onError);
-  else if (root.requests.length) require('./modules/graph').fetchAndRun(root, onDone, onError);
-  else runAlone(root, onDone, onError);
+  try {
+    const root = format === 'module' ? addMain(source, url) : format === 'detect' && require('./modules/commonjs').addMainIfModule(source, url);
+    if (!root) require('./modules/graph').fetchMain(url, onDone, onError);
+    else if (root.requests.length) require('./modules/graph').fetchAndRun(root, onDone, onError);
+    else runAlone(root, onDone, onError);
+  } catch (error) {
+    onError(error);
+  }
 }
 
 /**

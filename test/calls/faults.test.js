@@ -119,6 +119,7 @@ describe("uncaught: 'report'", () => {
     it(`still ends a ${type} that fails to start`, async () => {
       const thread = spawn('throw new Error("no start");', { type, uncaught: 'report' });
       await assert.rejects(thread.call('any'), (error) => error.cause.message === 'no start');
+      await assert.rejects(spawn('(', { type, uncaught: 'report' }).call('any'), (error) => error.cause.name === 'SyntaxError');
     });
   }
 
