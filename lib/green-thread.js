@@ -365,4 +365,4 @@ async function terminateAll() {
   await Promise.all([...connections.values()].map((connection) => connection.thread?.terminate()));
 }
 
-module.exports = { GreenThread, connectionOf, exchangesOf, terminateAll };
+module.exports = { GreenThread, connectionOf, exchangesOf, exportCall, terminateAll };

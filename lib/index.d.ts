@@ -2,6 +2,8 @@
 /// <reference lib="esnext.disposable" />
 
 import { EventEmitter } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Http2ServerResponse } from 'node:http2';
 import type { MessagePort } from 'node:worker_threads';
 
 // ---- What crosses the boundary
@@ -369,6 +371,81 @@ export class Template<Exports extends object = Record<string, any>, Env = unknow
   setWarmPoolSize(size: number): Promise<void>;
   /** Frees it. Running guests go on. */
   close(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
+}
+
+// ---- Tenants
+
+/** 0 and `Infinity` set no limit. */
+export interface TenantLimits {
+  /** Requests and calls at once. Default 1,024. */
+  maxInFlight?: number;
+  /** Of a request that comes through `listener`. Default 128 MB. */
+  maxBodyBytes?: number;
+}
+
+/** A tenant's code, and options that replace the defaults. `type` is `'module'` unless given. */
+export type TenantDescription = TenantLimits & (
+  | ({ source: Source } & GreenThreadOptions)
+  | ({ file: string | URL } & Omit<GreenThreadOptions, 'type'>)
+  | ({ template: Template<any, any> } & TemplateStartOptions)
+);
+
+/** The options of a `GreenThread` are the defaults of every tenant. */
+export interface TenantsOptions extends Omit<GreenThreadOptions, 'load'>, TenantLimits {
+  /** Asked for each start, and only about ids that are safe in a path. Gives undefined for no such tenant. */
+  load(id: string): HookResult<TenantDescription | null>;
+  /** Past it, the least recently used idle tenant stops. Default 1,000. */
+  maxRunning?: number;
+  /** A tenant stops after this long with nothing in flight. Default 60,000. */
+  idleMs?: number;
+  /** For `load` and the tenant's top level together. Default 10,000. */
+  startTimeoutMs?: number;
+}
+
+/** Over all the guests that a tenant has had. */
+export interface TenantUsage {
+  running: boolean;
+  starts: number;
+  requests: number;
+  calls: number;
+  failures: number;
+  inFlight: number;
+  cpuTimeMs: number;
+  tasks: number;
+  memoryBytes: number;
+  peakMemoryBytes: number;
+}
+
+export interface TenantsEvents {
+  /** A guest is ready. */
+  start: [event: { id: string; thread: GreenThread }];
+  /** A guest that was ready has exited. `usage` is that guest's alone. */
+  stop: [event: { id: string; reason: 'idle' | 'capacity' | 'reload' | 'evict' | 'close' | 'exit'; error: any; usage: Usage }];
+  /** `status` is undefined for an error outside any request or call. */
+  failure: [event: { id: string | undefined; error: any; status: number | undefined }];
+  /** A request has ended, however it did. */
+  request: [event: { id: string | undefined; status: number; cpuTimeMs: number; wallTimeMs: number }];
+}
+
+/** Starts guests on demand, and keeps them. */
+export class Tenants extends EventEmitter<TenantsEvents> {
+  constructor(options: TenantsOptions);
+
+  /** A handler for a server's `'request'`. As middleware, it passes on what is for no tenant. */
+  listener<Req = IncomingMessage>(
+    pick: (req: Req) => HookResult<string | null>): (req: Req, res: ServerResponse | Http2ServerResponse, next?: () => void) => void;
+  fetch(id: string, request: Request | URL | string, options?: Omit<CallOptions, 'transfer'>): Promise<Response>;
+  /** Calls an export, or else a method of the default export, which gets `env` and `ctx` after its arguments. */
+  call<Result = any>(id: string, name: string, args?: readonly unknown[], options?: CallOptions): Promise<Result>;
+
+  /** Switches to new code once it is ready. If that fails, it rejects and the old stays. */
+  reload(id: string): Promise<void>;
+  /** Stops a tenant once its requests have ended, or after `timeoutMs`. Its next request starts it again. */
+  evict(id: string, options?: { timeoutMs?: number }): Promise<void>;
+  usage(id: string): TenantUsage | undefined;
+  /** Refuses new requests, and stops every tenant once its own have ended, or after `timeoutMs` (default 5000). */
+  close(options?: { timeoutMs?: number }): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;
 }
 

@@ -8,6 +8,7 @@ const { IsolateGroup } = require('./host/tiers/isolate-group');
 const { SharedIsolate, SharedProcess } = require('./host/tiers/isolation');
 const { setStallPolicy, setTotalMemoryLimit, setUnresponsiveTimeouts } = require('./host/api/policies');
 const { setWarmPoolSize, stats } = require('./host/tiers/pool');
+const { Tenants } = require('./server/tenants');
 const { Template } = require('./templates/template');
 const { Channel, select } = require('./rpc/channel');
 const { RpcTarget } = require('./rpc/references');
@@ -30,6 +31,7 @@ module.exports = {
   SharedIsolate,
   SharedProcess,
   Template,
+  Tenants,
   allowOrigins,
   currentCall,
   packages,

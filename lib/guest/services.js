@@ -2,7 +2,7 @@
 // What the host may ask of a guest, besides a call of a stub. src/engine/direct_calls.h is a
 // shortcut to some of these, and test/calls/direct-calls.test.js holds it to the same results.
 const { threadError } = require('../rpc/errors');
-const { apply, errorClasses, hasOwn } = require('../rpc/intrinsics');
+const { ObjectPrototype, apply, errorClasses, hasOwn } = require('../rpc/intrinsics');
 const { listExports, main, withExports } = require('./base/exports');
 const native = require('./base/native');
 
@@ -18,6 +18,27 @@ function callExport(name, ...args) {
     if (typeof found === 'function') return apply(found, undefined, args);
     const kind = main.isModule ? 'exported' : 'global';
     throw threadError('RPC_UNKNOWN_EXPORT', `There is no ${kind} function '${name}'`, errorClasses.TypeError);
+  });
+}
+
+/** @param {Record<string, any>} exports */
+const hasHandlers = (exports) => main.isModule && exports.default !== undefined && exports.default !== null;
+
+/**
+ * @param {string} name
+ * @param {any[]} args And last, the id under which the host takes an early outcome.
+ */
+function callExportOrHandler(name, ...args) {
+  const id = args[args.length - 1];
+  args.length--;
+  return withExports((/** @type {Record<string, any>} */ exports) => {
+    const isExport = hasOwn(exports, name) && typeof exports[name] === 'function';
+    // A CommonJS module's functions are both. They are handlers only if it serves requests.
+    const isHandler = isExport ? exports[name] === exports.default?.[name] && typeof exports.default.fetch === 'function' : !(name in ObjectPrototype);
+    const handler = isHandler ? exports.default?.[name] : undefined;
+    if (typeof handler === 'function') return require('./web/other-handlers').callHandler(id, exports.default, handler, args, main.env);
+    if (isExport) return apply(exports[name], undefined, args);
+    throw threadError('RPC_UNKNOWN_EXPORT', `There is no exported function '${name}', and the default export has no such method`, errorClasses.TypeError);
   });
 }
 
@@ -47,6 +68,8 @@ const services = [
   { run: listExports, givesData: false },
   { run: (source, filename, lineOffset, columnOffset) => native.runScript(source, filename, lineOffset, columnOffset), givesData: true },
   { run: runBody, givesData: true },
+  { run: () => withExports(hasHandlers), givesData: true },
+  { run: callExportOrHandler, givesData: false },
 ];
 
 module.exports = { services };

@@ -2,7 +2,7 @@
 // One value on its way out. Nothing is exported or given away until the value
 // has been serialized, and all of that is undone if the send then fails.
 const { SafeMap, getOwnPropertyDescriptor, isArray, iteratorSymbol, keys, push, later } = require('./intrinsics');
-const { Flag, Kind, Place, RefType, Status } = require('./protocol');
+const { Flag, GuestService, Kind, Place, RefType, Status } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder, kinds } = require('./references');
 
@@ -138,7 +138,7 @@ class Outgoing {
     this.kind = kind;
     try {
       if (realm.prepare && (typeof value === 'function' || (typeof value === 'object' && value !== null))) {
-        value = realm.prepare(value, kind === Kind.CALL && !target && !detail ? Place.NAMED_CALL : kind, this);
+        value = realm.prepare(value, kind === Kind.CALL && !target && (!detail || detail === GuestService.CALL_HANDLER) ? Place.NAMED_CALL : kind, this);
       }
       if (this.hasNotes) flags |= Flag.HAS_NOTES;
       if (this.#claims.length) flags |= Flag.HAS_REFS;

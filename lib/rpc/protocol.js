@@ -97,7 +97,17 @@ const Reason = /* GT_STOP_REASONS */ {
   NOT_STARTED: 15,
 };
 const Place = /* GT_PLACES */ { NAMED_CALL: 64, EXPORTS: 65 };
-const GuestService = /* GT_GUEST_SERVICES */ { CALL_EXPORT: 0, FETCH: 1, ABORT_FETCH: 2, TABLE_SIZES: 3, EXPORTS: 4, EVALUATE: 5, RUN_BODY: 6 };
+const GuestService = /* GT_GUEST_SERVICES */ {
+  CALL_EXPORT: 0,
+  FETCH: 1,
+  ABORT_FETCH: 2,
+  TABLE_SIZES: 3,
+  EXPORTS: 4,
+  EVALUATE: 5,
+  RUN_BODY: 6,
+  HAS_HANDLERS: 7,
+  CALL_HANDLER: 8,
+};
 const MailHold = /* GT_MAIL_HOLDS */ { NOTHING: 0, MESSAGES: 1, ALL_BUT_ANSWERS: 2 };
 const TimerKind = /* GT_TIMER_KINDS */ { ONCE: 0, REPEATING: 1, BACKGROUND: 2 };
 const PortMode = /* GT_PORT_MODES */ { PAUSED: 0, STARTED: 1, DRAINING: 2 };

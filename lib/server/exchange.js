@@ -8,6 +8,7 @@ const { abortError, cloneError } = require('../rpc/errors');
 const { Limit } = require('../rpc/protocol');
 const { ChunkReader } = require('../rpc/streams');
 const { isGone, watchClose } = require('./disconnects');
+const { CLIENT_LEFT } = require('./refusals');
 const { clientError, headerLinesOf, statusOfClientError, urlOf } = require('./request-head');
 const { writeHead } = require('./response-head');
 const { Upload, awaitsContinue, declaredLength } = require('./upload');
@@ -34,8 +35,6 @@ const { Upload, awaitsContinue, declaredLength } = require('./upload');
 
 /** @typedef {(error: unknown, outcome: Outcome) => void} Done */
 
-/** What logs use for a request whose client left before the head. It is never sent. */
-const CLIENT_LEFT = 499;
 /** Smaller chunks are joined before they are written. */
 const SMALL_CHUNK_BYTES = 4096;
 const BEYOND_ASCII = /[^\0-\x7f]/;

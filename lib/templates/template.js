@@ -17,6 +17,9 @@ const { coded, statusError, threadError } = require('../rpc/errors');
 const INTERNAL = {};
 const NO_MEMORY_LIMITS = { maxMemoryMb: undefined, maxOldGenerationSizeMb: undefined, maxYoungGenerationSizeMb: undefined };
 
+/** @type {(template: Template) => Record<string, any>} */
+let optionsOf;
+
 /**
  * Splits the options of one call into those of its guest, and the rest.
  * @param {unknown} value
@@ -208,6 +211,10 @@ class Template {
   async [Symbol.asyncDispose]() {
     await this.close();
   }
+
+  static {
+    optionsOf = (template) => template.#options;
+  }
 }
 
-module.exports = { Template };
+module.exports = { Template, optionsOf };

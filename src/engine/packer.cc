@@ -200,7 +200,8 @@ void Packer::ThrowCloneError(Local<v8::String> message) {
 Local<Value> Packer::Place() const {
   const gt_frame_header& header = frame_->header;
   bool is_named =
-      header.kind == GT_FRAME_CALL && !header.target && !header.detail;
+      header.kind == GT_FRAME_CALL && !header.target &&
+      (!header.detail || header.detail == GT_GUEST_SERVICE_CALL_HANDLER);
   return FromId(codec_->isolate(), is_named
                                        ? static_cast<int>(GT_PLACE_NAMED_CALL)
                                        : static_cast<int>(header.kind));

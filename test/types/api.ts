@@ -1,8 +1,10 @@
 // Compiled by tsc, never run. A line under @ts-expect-error must be refused.
 import {
-  Channel, GreenThread, RpcTarget, allowOrigins, select, setStallPolicy, setTotalMemoryLimit, setWarmPoolSize, sync,
-  type Remote,
+  Channel, GreenThread, RpcTarget, Tenants, allowOrigins, select, setStallPolicy, setTotalMemoryLimit, setWarmPoolSize, sync,
+  type Remote, type Template,
 } from 'green-threads';
+import { createServer } from 'node:http';
+import { createServer as createHttp2Server } from 'node:http2';
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
 declare function typeOf<Actual>(value: Actual): { is<Expected>(...same: Same<Actual, Expected> extends true ? [] : [never]): void };
@@ -146,4 +148,19 @@ export async function dataKeepsItsType(thread: GreenThread<Deep>) {
   // @ts-expect-error The result is not any.
   const date: Date = await thread.call('settings');
   return [settings, tree, date];
+}
+
+export async function tenants(template: Template) {
+  const all = new Tenants({
+    load: async (id) => (id === 'a' ? { source: '', maxInFlight: 1 } : id === 'b' ? { template, env: { id } } : id ? { file: id } : undefined),
+    callLimits: { timeoutMs: 100 },
+    maxRunning: 10,
+  });
+  createServer(all.listener((req) => req.headers.host?.split('.')[0]));
+  createHttp2Server(all.listener((req) => req.headers.host));
+  all.on('request', ({ status }) => typeOf(status).is<number>());
+  typeOf(await all.call<string>('a', 'scheduled', [{}])).is<string>();
+  typeOf(all.usage('a')?.cpuTimeMs).is<number | undefined>();
+  // @ts-expect-error It names no code.
+  new Tenants({ load: () => ({ env: {} }) });
 }

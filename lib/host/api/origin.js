@@ -1,8 +1,8 @@
 'use strict';
 
-/** What lib/templates/ gives the constructor of GreenThread in place of a source. */
+/** What lib/templates/ and lib/server/ give the constructor of GreenThread in place of a source. */
 class Origin {
-  /** Only for the guest in which a template's source first runs. @type {string | undefined} */
+  /** Undefined if a template has run it. @type {string | undefined} */
   source;
   /** A guest that was started ahead of need. @type {import('../tiers/isolation').Placed | undefined} */
   placed;

@@ -33,6 +33,8 @@ const { callStopError, guestStopError, isLimit, leftoverStopError } = require('.
  */
 
 class Connection extends Caller {
+  /** The guest could not be stopped, and cost its isolate. */
+  wasAbandoned = false;
   #id;
   #services;
   #listener;
@@ -184,7 +186,8 @@ class Connection extends Caller {
         if (flags & Flag.SYNC) return undefined;
         if (id) listener.droppedOutput(id);
         if (isLimit(detail)) listener.limit('thread', this.failure?.error);
-        listener.stopped(detail, (flags & Flag.ABANDONED) !== 0);
+        this.wasAbandoned = (flags & Flag.ABANDONED) !== 0;
+        listener.stopped(detail, this.wasAbandoned);
         // Microtasks run before the next frame, so code that awaits the exports can still wait for 'exit'.
         return this.calls.has(this.exportsCall) ? this.onCancelled(this.exportsCall, this.exitedError()) : undefined;
       case Kind.EXIT:

@@ -3,7 +3,7 @@
 
 /** @template T */
 class Recent {
-  /** In order of use. @type {Map<string, { value: T, size: number }>} */
+  /** In order of use. @type {Map<string, { key: string, value: T, size: number }>} */
   #entries = new Map();
   #room;
   #capacity;
@@ -18,7 +18,8 @@ class Recent {
     const entry = this.#entries.get(key);
     if (!entry) return undefined;
     this.#entries.delete(key);
-    this.#entries.set(key, entry);
+    // The caller's key may be a slice of a much longer string, which it would keep alive.
+    this.#entries.set(entry.key, entry);
     return entry.value;
   }
 
@@ -31,7 +32,7 @@ class Recent {
     this.delete(key);
     size += key.length;
     if (size > this.#capacity) return;
-    this.#entries.set(key, { value, size });
+    this.#entries.set(key, { key, value, size });
     this.#room -= size;
     for (const oldest of this.#entries.keys()) {
       if (this.#room >= 0) return;

@@ -18,6 +18,7 @@ const { knownOptions } = require('../validation/validate');
  * @property {boolean} [spills] A guest that it has no room for starts in a helper.
  * @property {(id: number, limits: Limits, group: object | undefined) => Spawned} spawn
  * @property {object} [sharedIsolate] The SharedIsolate, if it is one. Its guests run one at a time.
+ * @property {Record<string, number>} [resourceLimits] Those of a SharedIsolate or SharedProcess, as given.
  * @property {Limits['memory']} [memory] The limits that its guests share, in place of their own.
  */
 
@@ -51,7 +52,8 @@ const withCpuDefaults = (own, shared) => ({ ...own, taskCpuMs: own.taskCpuMs || 
 class SharedIsolate {
   /** @param {unknown} [options] */
   constructor(options) {
-    const shared = readLimits(knownOptions('options', options, 'sharedTier').resourceLimits);
+    const { resourceLimits } = knownOptions('options', options, 'sharedTier');
+    const shared = readLimits(resourceLimits);
     /** Made on first use, and again once it takes no more guests. @type {object | undefined} */
     let isolate;
     /** @type {Tier['spawn']} */
@@ -62,17 +64,20 @@ class SharedIsolate {
       const made = binding.newSharedIsolate(...shared.memory, undefined);
       return typeof made === 'number' ? made : spawnInIsolate((isolate = made), id, limits);
     };
-    tierOf.set(this, { name: 'shared-isolate', spawn, sharedIsolate: this, memory: shared.memory });
+    tierOf.set(this, { name: 'shared-isolate', spawn, sharedIsolate: this, memory: shared.memory, resourceLimits: { ...resourceLimits } });
   }
 }
 
 class SharedProcess {
   /** @param {unknown} [options] */
   constructor(options) {
-    const shared = readLimits(knownOptions('options', options, 'sharedTier').resourceLimits);
+    const { resourceLimits } = knownOptions('options', options, 'sharedTier');
+    const shared = readLimits(resourceLimits);
     const helper = binding.newSharedHelper(shared.helperMemory);
     if (typeof helper === 'number') throw statusError(helper);
-    tierOf.set(this, { name: 'shared-process', spawn: (id, own) => spawnInHelper(helper, id, withCpuDefaults(own, shared)) });
+    /** @type {Tier['spawn']} */
+    const spawn = (id, own) => spawnInHelper(helper, id, withCpuDefaults(own, shared));
+    tierOf.set(this, { name: 'shared-process', spawn, resourceLimits: { ...resourceLimits } });
   }
 }
 
@@ -106,6 +111,9 @@ function readIsolation({ isolation, isolateGroup = 'default' }, limits) {
   return tier;
 }
 
+/** @param {any} isolation */
+const sharedLimitsOf = (isolation) => tierOf.get(isolation)?.resourceLimits;
+
 /** @typedef {{ id: number, link: import('../native/binding').Link, isolation: Tier['name'], spillCause?: import('./spill').Cause }} Placed */
 
 /**
@@ -123,4 +131,4 @@ function place(id, { tier, limits, group, template, role }) {
   return { id, link, isolation: spilled ? 'shared-process' : tier.name, spillCause: spilled?.cause };
 }
 
-module.exports = { SharedIsolate, SharedProcess, place, readIsolation };
+module.exports = { SharedIsolate, SharedProcess, place, readIsolation, sharedLimitsOf };

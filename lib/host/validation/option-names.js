@@ -55,10 +55,13 @@ const OPTIONS = {
   warmPool: { place: 'the options of setWarmPoolSize()', names: ['resourceLimits', 'isolateGroup', 'isolation'] },
   stallPolicy: { place: 'the options of setStallPolicy()', names: ['timeoutMs', 'extraThreads', 'fallbackAction', 'onstall'] },
   unresponsive: { place: 'the options of setUnresponsiveTimeouts()', names: ['gracePeriodMs', 'abortTimeoutMs'] },
-  // These three are filled in below.
+  // These are filled in below.
   templateStart: { place: 'the options of template.start()', names: /** @type {string[]} */ ([]) },
   templateCall: { place: 'the options of template.call()', names: /** @type {string[]} */ ([]) },
   templateEvaluate: { place: 'the options of template.evaluate()', names: /** @type {string[]} */ ([]) },
+  tenants: { place: 'the options of new Tenants()', names: /** @type {string[]} */ ([]) },
+  tenant: { place: "what a Tenants' load gives", names: /** @type {string[]} */ ([]) },
+  templateTenant: { place: "what a Tenants' load gives with a template", names: /** @type {string[]} */ ([]) },
   // The web's fetch() takes these beside the URL.
   request: { place: 'new Request(url, init)', names: ['method', 'headers', 'body'] },
 };
@@ -68,6 +71,11 @@ const OF_EACH_GUEST = ['env', 'stubs', 'console', 'fetch', 'resourceLimits', 'ca
 OPTIONS.templateStart.names = OPTIONS.thread.names.filter((name) => OF_EACH_GUEST.includes(name));
 OPTIONS.templateCall.names = [...OPTIONS.templateStart.names, ...OPTIONS.call.names];
 OPTIONS.templateEvaluate.names = [...OPTIONS.templateStart.names, ...OPTIONS.evaluate.names];
+
+const OF_EACH_TENANT = ['maxInFlight', 'maxBodyBytes'];
+OPTIONS.tenants.names = [...OPTIONS.thread.names, ...OF_EACH_TENANT, 'maxRunning', 'idleMs', 'startTimeoutMs'];
+OPTIONS.tenant.names = [...OPTIONS.thread.names, ...OF_EACH_TENANT, 'source', 'file', 'template'];
+OPTIONS.templateTenant.names = [...OPTIONS.templateStart.names, ...OF_EACH_TENANT, 'source', 'file', 'template'];
 
 /**
  * Leaves out the words that say only that it is a limit, so that `memoryLimit` is near `maxMemoryMb`.

@@ -204,7 +204,9 @@
   X(TABLE_SIZES, 3)                                                            \
   X(EXPORTS, 4)                                                                \
   X(EVALUATE, 5)                                                               \
-  X(RUN_BODY, 6) /* evaluate() with bindings. */
+  X(RUN_BODY, 6)     /* evaluate() with bindings. */                           \
+  X(HAS_HANDLERS, 7) /* Whether there is a default export, once loaded. */     \
+  X(CALL_HANDLER, 8) /* As CALL_EXPORT, or a method of that export. */
 
 // What a probe asks for. All but INSPECT are quiet.
 #define GT_PROBE_SERVICES(X)                                                   \
