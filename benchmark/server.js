@@ -1,15 +1,15 @@
 'use strict';
-// Drives the example tenant server over loopback with autocannon, from a second process: first
+// Drives a server of 500 tenants over loopback with autocannon, from a second process: first
 // with every tenant well behaved, then with one of them spinning. Fails if any other request does.
 // Usage: node benchmark/server.js [seconds = 10]
 const { fork } = require('node:child_process');
 const { once } = require('node:events');
-const fs = require('node:fs');
-const { tmpdir } = require('node:os');
-const { join } = require('node:path');
+const { createServer } = require('node:http');
+const { Tenants } = require('..');
 
 const QUIET_TENANTS = 499;
-const example = join(__dirname, '..', 'examples', 'tenant-server');
+const QUIET = 'export default { fetch: (request) => new Response(`Hello, ${new URL(request.url).searchParams.get("name") ?? "world"}`) };';
+const SPINNING = 'export default { fetch() { for (;;); } };';
 
 async function drive(port, duration) {
   const autocannon = require('autocannon');
@@ -32,15 +32,12 @@ async function drive(port, duration) {
 }
 
 async function serve(seconds) {
-  const root = fs.mkdtempSync(join(tmpdir(), 'tenants-'));
-  for (let i = 0; i < QUIET_TENANTS; i++) fs.cpSync(join(example, 'tenants', 'hello'), join(root, `t${i}`), { recursive: true });
-  fs.mkdirSync(join(root, 'spin'));
-  fs.writeFileSync(join(root, 'spin', 'index.mjs'), 'export default { fetch() { for (;;); } };');
-  const app = await require(join(example, 'server')).createTenantServer({ root, log() {} });
-  await once(app.server.listen(0, '127.0.0.1'), 'listening');
-  const [code] = await once(fork(__filename, [seconds, app.server.address().port]), 'exit');
-  await app.close();
-  fs.rmSync(root, { recursive: true });
+  const tenants = new Tenants({ load: (id) => ({ source: id === 'spin' ? SPINNING : QUIET }) }).on('failure', () => {});
+  const server = createServer(tenants.listener((req) => req.headers.host.split('.')[0]));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const [code] = await once(fork(__filename, [seconds, server.address().port]), 'exit');
+  server.close();
+  await tenants.close();
   process.exitCode = code ?? 1;
 }
 

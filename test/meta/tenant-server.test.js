@@ -4,232 +4,76 @@ const assert = require('node:assert/strict');
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
-const http = require('node:http');
-const net = require('node:net');
-const os = require('node:os');
 const path = require('node:path');
 const readline = require('node:readline');
 const { text } = require('node:stream/consumers');
-const { setTimeout: sleep } = require('node:timers/promises');
-const { createTenantServer } = require('../../examples/tenant-server/server');
+const { until } = require('../support/events');
+const { makeFolder } = require('../support/folder');
+const { clientOf } = require('../support/tenants');
 
 const EXAMPLE = path.join(__dirname, '../../examples/tenant-server');
 
-const UNRULY = `
-  let visits = 0;
-  let cancelled = false;
-  const chunk = new TextEncoder().encode('chunk');
-  const routes = {
-    visits: () => new Response(String(++visits)),
-    echo: (request) => new Response(request.body),
-    spin() { for (;;); },
-    wait: () => new Promise(() => {}),
-    throw() { throw new Error('a secret'); },
-    nothing: () => 'not a response',
-    crash: () => new Promise(() => setTimeout(() => { throw new Error('crash'); })),
-    hoard() { for (const all = []; ; ) all.push(new Array(1e5).fill(1)); },
-    stall: () => new Response(new ReadableStream({
-      start: (body) => body.enqueue(chunk),
-      cancel() { cancelled = true; },
-    })),
-    cancelled: () => Response.json(cancelled),
-    newline: () => new Response('', { headers: { a: 'b\\r\\nx-forged: 1' } }),
-    control: () => new Response('', { headers: { a: 'b\\x01' } }),
-    unchecked() {
-      // Defeats the checks of the guest's own Headers.
-      const { test } = RegExp.prototype;
-      RegExp.prototype.test = function (text) { return !text.includes('forged') && test.call(this, text); };
-      return new Response('', { headers: { a: 'b\\r\\nx-forged: 1' } });
-    },
-    length: () => new Response('HTTP/1.1 200 Forged\\r\\n\\r\\n', {
-      headers: [['content-length', '0'], ['transfer-encoding', 'identity'], ['set-cookie', 'a=1'], ['set-cookie', 'b=2']],
-    }),
-  };
-  export default { fetch: (request) => routes[new URL(request.url).pathname.slice(1)](request) };
-`;
+describe('the example tenant server', function () {
+  this.timeout(30_000);
+  let child;
 
-async function until(condition) {
-  while (!(await condition())) await sleep(5);
-}
-
-describe('the example tenant server', () => {
-  let root;
-  let app;
-  let port;
-
-  async function start(options) {
-    app = await createTenantServer({ root, warmPoolSize: 1, maxCpuTimeMs: 2000, log() {}, ...options });
-    await once(app.server.listen(0, '127.0.0.1'), 'listening');
-    ({ port } = app.server.address());
-  }
-
-  async function open(tenant, target, { body, headers, method = body ? 'POST' : 'GET', agent = false } = {}) {
-    const request = http.request({
-      host: '127.0.0.1',
-      port,
-      method,
-      agent,
-      path: target,
-      headers: { host: `${tenant}.localhost`, ...headers },
-    });
-    return (await once(request.end(body), 'response'))[0];
-  }
-
-  async function ask(...request) {
-    const response = await open(...request);
-    return { status: response.statusCode, headers: response.headers, body: await text(response) };
-  }
-
-  before(() => {
-    root = fs.mkdtempSync(path.join(os.tmpdir(), 'tenants-'));
+  /** Resolves once each process listens. */
+  async function start(processes) {
+    const root = makeFolder({});
     fs.cpSync(path.join(EXAMPLE, 'tenants'), root, { recursive: true });
-    fs.cpSync(path.join(__dirname, '../../node_modules/hono'), path.join(root, 'shop/node_modules/hono'), { recursive: true });
-    for (const [name, source] of [['unruly', UNRULY], ['broken', 'export default {']]) {
-      fs.mkdirSync(path.join(root, name));
-      fs.writeFileSync(path.join(root, name, 'index.mjs'), source);
-    }
-  });
-  afterEach(() => app?.close());
-  after(() => fs.rmSync(root, { recursive: true }));
+    child = spawn(process.execPath, [path.join(EXAMPLE, 'main.js'), '--port=0', `--processes=${processes}`, `--root=${root}`]);
+    const lines = readline.createInterface(child.stdout)[Symbol.asyncIterator]();
+    const nextLine = async () => (await lines.next()).value;
+    const listening = async () => (await nextLine()).match(/\d+/g).map(Number);
+    const started = [];
+    while (started.length < processes) started.push(await listening());
+    const deploy = (source) => (fs.writeFileSync(path.join(root, 'hello/index.mjs'), source), child.kill('SIGHUP'));
+    return { root, nextLine, listening, deploy, pids: started.map(([pid]) => pid), ...clientOf(started[0][1]) };
+  }
 
-  it('starts each tenant on its first request, and keeps its state', async () => {
-    await start();
-    assert.deepEqual(app.tenants.names, []);
-    const answers = await Promise.all([1, 2].map(() => ask('hello', '/?name=caf%C3%A9')));
-    assert.deepEqual(answers.map(({ body }) => body).sort(), [
-      'Hello, café, from hello: visit 1\n',
-      'Hello, café, from hello: visit 2\n',
-    ]);
-    assert.equal((await ask('clock', '/')).body.match(/^data: /gm).length, 3);
-    assert.deepEqual(app.tenants.names, ['hello', 'clock']);
-  });
+  /** An event stream that has begun must reach its end. */
+  async function stopGracefully(open) {
+    const events = await open('clock');
+    child.kill('SIGTERM');
+    const [body, ending] = await Promise.all([text(events), once(child, 'close')]);
+    assert.deepEqual([body.match(/^data: /gm).length, ending], [3, [0, null]]);
+  }
 
-  it('serves a Hono app', async () => {
-    await start();
+  afterEach(() => child.kill('SIGKILL'));
+
+  it('serves its tenants, reloads them and stops gracefully', async () => {
+    const { root, ask, open, deploy, nextLine } = await start(1);
+    assert.equal((await ask('HELLO', '/?name=caf%C3%A9')).body, 'Hello, café, from hello: visit 1\n');
+    assert.equal((await ask('nobody')).status, 404);
+
+    deploy('export default {');
+    assert.equal(await nextLine(), 'Kept the old hello');
+    assert.match((await ask('hello')).body, /visit 2/);
+    deploy('export default { fetch: () => new Response("new") }');
+    assert.equal(await nextLine(), 'Reloaded hello');
+    assert.equal((await ask('hello')).body, 'new');
+
+    const hono = path.join(__dirname, '../../node_modules/hono');
+    fs.cpSync(hono, path.join(root, 'shop/node_modules/hono'), { recursive: true, filter: (file) => !/dist.(types|cjs)$/.test(file) });
     const made = await ask('shop', '/orders', { body: '{"item":"tea"}' });
-    assert.equal(made.status, 201);
     const target = `/orders/${JSON.parse(made.body).id}`;
     const { body, headers } = await ask('shop', target);
-    assert.equal(JSON.parse(body).item, 'tea');
-    assert.equal((await ask('shop', target, { headers: { 'if-none-match': headers.etag } })).status, 304);
+    const unchanged = await ask('shop', target, { headers: { 'if-none-match': headers.etag } });
+    assert.deepEqual([made.status, JSON.parse(body).item, unchanged.status], [201, 'tea', 304]);
+
+    await stopGracefully(open);
   });
 
-  it('refuses what names no tenant, or no path', async () => {
-    await start();
-    assert.equal((await ask('nobody', '/')).status, 404);
-    assert.equal((await ask('hello/../shop', '/')).status, 400);
-    assert.equal((await ask('hello', '*', { method: 'OPTIONS' })).status, 400);
-    assert.equal((await ask('hello', '/', { method: 'TRACE' })).status, 400);
-  });
-
-  it('streams bodies both ways, and reuses a connection whose body went unread', async () => {
-    await start();
-    const body = 'x'.repeat(3_000_000);
-    const agent = new http.Agent({ keepAlive: true, maxSockets: 1 });
-    assert.equal((await ask('unruly', '/echo', { body, agent })).body, body);
-    assert.equal((await ask('unruly', '/visits', { body, agent })).body, '1');
-    assert.equal((await ask('unruly', '/visits', { agent })).body, '2');
-    agent.destroy();
-  });
-
-  it('answers 503 past the CPU limit, and the tenant and its neighbour go on', async () => {
-    await start({ maxCpuTimeMs: 200 });
-    await ask('unruly', '/visits');
-    const [spun, neighbour] = await Promise.all([ask('unruly', '/spin'), ask('hello', '/')]);
-    assert.deepEqual([spun.status, neighbour.status], [503, 200]);
-    assert.equal((await ask('unruly', '/visits')).body, '2');
-  });
-
-  it('answers 504 past the deadline, and cuts a body that outlasts it', async () => {
-    await start({ timeoutMs: 700 });
-    assert.equal((await ask('unruly', '/wait')).status, 504);
-    await assert.rejects(text(await open('unruly', '/stall')), { code: 'ECONNRESET' });
-  });
-
-  it("answers 500 to a handler's fault, without its details", async () => {
-    await start();
-    for (const target of ['/throw', '/nothing']) {
-      const { status, body } = await ask('unruly', target);
-      assert.deepEqual([status, body], [500, 'Internal Server Error\n']);
-    }
-  });
-
-  for (const target of ['/crash', '/hoard']) {
-    it(`restarts a tenant after ${target}`, async () => {
-      await start();
-      await ask('unruly', '/visits');
-      assert.equal((await ask('unruly', target)).status, 503);
-      assert.equal((await ask('unruly', '/visits')).body, '1');
-    });
-  }
-
-  it('backs off from a tenant that cannot start', async () => {
-    await start();
-    await until(async () => {
-      const { status, body } = await ask('broken', '/');
-      assert.ok(status === 500 || status === 503);
-      return body.includes('keeps crashing');
-    });
-  });
-
-  it('evicts an idle tenant', async () => {
-    await start({ idleMs: 20 });
-    await ask('unruly', '/visits');
-    await until(() => app.tenants.names.length === 0);
-    assert.equal((await ask('unruly', '/visits')).body, '1');
-  });
-
-  it('makes room by evicting, and sheds load when all are busy', async () => {
-    await start({ maxTenants: 1, maxRequestsPerTenant: 1 });
-    await ask('hello', '/');
-    const held = await open('unruly', '/stall');
-    assert.deepEqual(app.tenants.names, ['unruly']);
-    assert.equal((await ask('hello', '/')).status, 503);
-    assert.equal((await ask('unruly', '/visits')).status, 503);
-    held.destroy();
-  });
-
-  it("cancels the tenant's stream when the client leaves", async () => {
-    await start();
-    (await open('unruly', '/stall')).destroy();
-    await until(async () => (await ask('unruly', '/cancelled')).body === 'true');
-  });
-
-  it('lets no header split a response', async () => {
-    await start();
-    const raw = (target) => {
-      const socket = net.connect(port, '127.0.0.1');
-      socket.write(`GET ${target} HTTP/1.1\r\nHost: unruly\r\nConnection: close\r\n\r\n`);
-      return text(socket);
-    };
-    const { body, headers } = await ask('unruly', '/length');
-    assert.equal(body, 'HTTP/1.1 200 Forged\r\n\r\n');
-    assert.deepEqual(headers['set-cookie'], ['a=1', 'b=2']);
-    for (const target of ['/newline', '/control', '/unchecked']) {
-      const answer = await raw(target);
-      assert.match(answer, /^HTTP\/1.1 500 /);
-      assert.doesNotMatch(answer, /forged/);
-    }
-  });
-
-  it('scales out under node:cluster, and replaces a process that dies', async () => {
-    const primary = spawn(process.execPath, [path.join(EXAMPLE, 'main.js'), '--port=0', '--processes=2'], {
-      stdio: ['ignore', 'pipe', 'inherit'],
-    });
-    try {
-      const lines = readline.createInterface(primary.stdout)[Symbol.asyncIterator]();
-      const listening = async () => (await lines.next()).value.match(/\d+/g).map(Number);
-      const [[first], second] = [await listening(), await listening()];
-      port = second[1];
-      // Each process has its own instance of the tenant, so each has a first visit.
-      let firstVisits = 0;
-      await until(async () => (await ask('hello', '/')).body.endsWith('visit 1\n') && ++firstVisits === 2);
-      process.kill(first, 'SIGKILL');
-      assert.ok(![first, second[0]].includes((await listening())[0]));
-      assert.equal((await ask('hello', '/')).status, 200);
-    } finally {
-      primary.kill();
-      await once(primary, 'close');
-    }
+  it('scales out under node:cluster, reloads in each process, and replaces one that dies', async () => {
+    const { ask, open, deploy, nextLine, listening, pids } = await start(2);
+    // Each process has its own guest for the tenant, so each has a first visit.
+    let firstVisits = 0;
+    await until(async () => (await ask('hello')).body.endsWith('visit 1\n') && ++firstVisits === 2);
+    deploy('export default { fetch: () => new Response("new") }');
+    assert.deepEqual([await nextLine(), await nextLine()], ['Reloaded hello', 'Reloaded hello']);
+    process.kill(pids[0], 'SIGKILL');
+    assert.ok(!pids.includes((await listening())[0]));
+    for (let i = 0; i < 4; i++) assert.equal((await ask('hello')).body, 'new');
+    await stopGracefully(open);
   });
 });
