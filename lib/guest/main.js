@@ -167,6 +167,12 @@ function runModule(source, url, format, computedExports) {
   }
 }
 
+function adoptEarlyBuffers() {
+  const buffers = main.earlyBuffers ?? [];
+  main.earlyBuffers = undefined;
+  for (let i = 0; i < buffers.length; i++) require('../rpc/realm').adoptBuffer(buffers[i], true);
+}
+
 /**
  * @typedef {object} Startup
  * @property {string | undefined} source Undefined if a template has run it.
@@ -201,11 +207,12 @@ function start({ source, filename, lineOffset, columnOffset, isModule, format, n
     native.defineLazyGlobals('fetch');
   }
   if (!strings || !wasm) native.allowCodeGeneration(strings, wasm);
-  if (source === undefined) return;
+  if (source === undefined) return adoptEarlyBuffers();
   main.url = filename;
   main.lineOffset = lineOffset;
   main.columnOffset = columnOffset;
   if (nodeCompat) (main.builtins = require('./node/index')).installGlobals();
+  adoptEarlyBuffers();
   if (isModule) {
     runModule(source, filename, format, computedExports);
   } else {

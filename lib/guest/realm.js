@@ -1,7 +1,7 @@
 'use strict';
 // A guest's implementation of lib/rpc/realm.js. boot.js calls it while that file loads, so the
 // requires at the top must not lead back there.
-const { setPrototypeOf } = require('../rpc/intrinsics');
+const { push, setPrototypeOf } = require('../rpc/intrinsics');
 const { RefType } = require('../rpc/protocol');
 const { main } = require('./base/exports');
 const native = require('./base/native');
@@ -23,7 +23,8 @@ function loadKind(type) {
 
 /** @type {import('../rpc/realm').Realm['adoptBuffer']} */
 function adoptBuffer(view, isSure) {
-  if (isSure && main.builtins) setPrototypeOf(view, require('./node/buffer/buffer').Buffer.prototype);
+  if (isSure && main.earlyBuffers) push(main.earlyBuffers, view);
+  else if (isSure && main.builtins) setPrototypeOf(view, require('./node/buffer/buffer').Buffer.prototype);
   else require('./web/buffers').adoptBuffer(view, isSure);
 }
 
@@ -35,7 +36,7 @@ function fillRealm(realm) {
   realm.send = (link, kind, flags, id, target, detail, invocation, value, outgoing, buffers) =>
     (link ?? native.send)(kind, flags, id, target, detail, invocation, value, outgoing, buffers);
   realm.typeOf = native.typeOf;
-  realm.newErrorData = () => new (require('./base/error-data').ErrorData)();
+  realm.newErrorData = (takesReferences) => new (require('./base/error-data').ErrorData)(takesReferences);
   realm.walk = (value, place, outgoing) => require('./base/outgoing-walk').prepare(value, place, outgoing);
   realm.newDOMException = (message, name) => new (require('./web/dom-exception').DOMException)(message, name);
   // A guest's own prepareStackTrace may have left the runtime's frames in.

@@ -27,8 +27,8 @@ class Outgoing {
   isRelayed = false;
   /** The value is sent as `[value, notes]`: see notes.js. */
   hasNotes = false;
-  /** Of its frame. The engine sends only results itself. */
-  kind = Kind.RESULT;
+  /** It is for a guest's own structuredClone(). */
+  isWebClone = false;
   /** Of a call, once it is sent. */
   callId = 0;
   peer;
@@ -135,7 +135,6 @@ class Outgoing {
    */
   send(link, kind, flags, id, target, detail, invocation, value, cpuMs) {
     let status = Status.BAD_FRAME;
-    this.kind = kind;
     try {
       if (realm.prepare && (typeof value === 'function' || (typeof value === 'object' && value !== null))) {
         value = realm.prepare(value, kind === Kind.CALL && !target && (!detail || detail === GuestService.CALL_HANDLER) ? Place.NAMED_CALL : kind, this);

@@ -7,8 +7,8 @@ const { propertiesOf } = require('./members');
 const { Outgoing } = require('./outgoing');
 const { Flag, Kind, Status } = require('./protocol');
 const realm = require('./realm');
-const { Placeholder, noteTargetLent, noteTargetReleased } = require('./references');
-const { StubTable } = require('./stubs');
+const { Placeholder } = require('./references');
+const { StubTable, noteTargetLent, noteTargetReleased } = require('./stubs');
 
 // A guest loads this only when it needs it.
 const thrown = later(() => require('./thrown'));
@@ -44,7 +44,7 @@ function byReference(value, isDeep) {
 /** @param {any} value */
 const isThenable = (value) => !isPrimitive(value) && typeof value.then === 'function';
 
-/** @param {unknown} value A result for a side that has ended. An RpcTarget fares as if it had arrived just before. */
+/** @param {any} value A result for a side that has ended. An RpcTarget fares as if it had arrived just before. */
 function dropResult(value) {
   if (isPrimitive(value)) return;
   noteTargetLent(value);

@@ -11,7 +11,7 @@ const { setPrototypeOf } = require('./intrinsics');
  * @property {any} ownLink Where requests for ports and channels go.
  * @property {(value: object) => string} typeOf 'proxy', 'error', 'map', 'set', 'uncloneable', 'other', or one of these:
  *   'leaf' is cloned whole, as a Date is; 'bytes' is such a buffer or view of a host's; 'opaque' is boxed, of Wasm's, or branded.
- * @property {() => { of(value: unknown): unknown, losses: number }} newErrorData Copies the parts of one thrown value that can cross.
+ * @property {(takesReferences: boolean) => { of(value: unknown): unknown, losses: number }} newErrorData Copies the parts of one thrown value that can cross.
  * @property {(value: object, place: number, outgoing: import('./outgoing').Outgoing) => unknown} walk
  *   Gives what to serialize in a value's place.
  * @property {Realm['walk'] | undefined} prepare The same, if every value needs that. Otherwise the engine sees to those that do.

@@ -1,6 +1,6 @@
 'use strict';
 // The objects that are passed by reference, and the table of their kinds.
-const { construct, disposeSymbol, getOwnPropertyDescriptor, push, rejected, setPrototypeOf, ObjectPrototype } = require('./intrinsics');
+const { construct, getOwnPropertyDescriptor, push, setPrototypeOf, ObjectPrototype } = require('./intrinsics');
 const { RefType } = require('./protocol');
 const realm = require('./realm');
 
@@ -110,34 +110,18 @@ class Placeholder extends Branded {
 
 /** @type {(value: object) => boolean} */
 let isRpcTarget;
-/** Counts a table that exports it, if it is an RpcTarget and not a stub that is passed on. @type {(value: any) => void} */
-let noteTargetLent;
-/** Disposes of it after the last such table, unless it never left. @type {(value: any, wasSent: boolean) => void} */
-let noteTargetReleased;
 
 class RpcTarget extends Branded {
-  #loans = 0;
-  #isDisposed = false;
+  #isTarget = true;
 
   constructor() {
     super();
   }
 
   static {
-    isRpcTarget = (value) => #loans in value;
-    noteTargetLent = (value) => void (#loans in value && value.#loans++);
-    noteTargetReleased = (value, wasSent) => {
-      if (!(#loans in value) || --value.#loans > 0 || !wasSent || value.#isDisposed) return;
-      value.#isDisposed = true;
-      try {
-        /** @type {any} */ (value)[disposeSymbol]?.();
-      } catch (error) {
-        // Nobody called it, and the table is in the midst of a change.
-        rejected(error);
-      }
-    };
+    isRpcTarget = (value) => #isTarget in value;
     hideBrand(this);
   }
 }
 
-module.exports = { Branded, Placeholder, RpcTarget, compound, hideBrand, isRpcTarget, kinds, noteTargetLent, noteTargetReleased };
+module.exports = { Branded, Placeholder, RpcTarget, compound, hideBrand, isRpcTarget, kinds };

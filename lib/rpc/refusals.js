@@ -146,6 +146,7 @@ function refusePart(path, value, place) {
   const orDeep = `or ${isCall ? 'set' : 'pass it in a call, with'} the option stubs: 'deep'`;
   if (name === 'Promise') return refusal(path, 'A Promise', `Await it and send its value, ${orDeep}`);
   if (iterators().isGenerator(value)) return refusal(path, 'A generator', `Send its values in an array, ${orDeep}`);
+  if (name === 'MessagePort') return refusal(path, `#<${name}>`, 'It is not in the transfer list. Add it there');
   if (name === 'TransformStream') return refusal(path, `#<${name}>`, 'Send its readable and its writable');
   if (name === 'AbortController') return refusal(path, `#<${name}>`, 'Send its signal');
   let crossesInCalls = stubs().isByReference(value);

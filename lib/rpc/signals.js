@@ -74,7 +74,7 @@ class SignalTable {
    * @param {unknown} reason
    */
   #describeAborted(reason) {
-    const record = packThrown(reason, this.#peer.exposeError);
+    const record = packThrown(reason, this.#peer.exposeError, false);
     const outgoing = new Outgoing(undefined);
     const prepared = /** @type {any} */ (realm.walk(record, Kind.ABORT, outgoing));
     return outgoing.hasNotes ? [RefType.SIGNAL, 0, prepared[0], prepared[1]] : [RefType.SIGNAL, 0, record];

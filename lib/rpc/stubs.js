@@ -10,7 +10,7 @@ const { cloneError, threadError, tooMany } = require('./errors');
 const { isClass, isMethodName, isPropertyName, listMethods, listWithheld, mayUseThis } = require('./members');
 const { Flag, Kind, Limit, RefType } = require('./protocol');
 const realm = require('./realm');
-const { Branded, RpcTarget, isRpcTarget, kinds, noteTargetLent, noteTargetReleased } = require('./references');
+const { Branded, RpcTarget, isRpcTarget, kinds } = require('./references');
 
 const classes = later(() => require('./classes'));
 const objects = later(() => require('./safe/objects'));
@@ -70,6 +70,32 @@ define(TargetStub.prototype, originals.toPrimitiveSymbol, () => '[object Stub]',
 
 /** @param {object} value */
 const isTarget = (value) => isRpcTarget(value) || (realm.typeOf(value) === 'proxy' && proxies().wrapsRpcTarget(value));
+
+/** How many tables export an RpcTarget. NaN once it has been disposed of. @type {WeakMap<object, number>} */
+const loans = new SafeWeakMap();
+
+/** @param {object} value A stub that is passed on does not count. */
+function noteTargetLent(value) {
+  if (isTarget(value)) loans.set(value, (loans.get(value) ?? 0) + 1);
+}
+
+/**
+ * Disposes of it after the last table, unless it never left.
+ * @param {any} value
+ * @param {boolean} wasSent
+ */
+function noteTargetReleased(value, wasSent) {
+  const count = loans.get(value);
+  if (!count) return;
+  const isLast = count === 1 && wasSent;
+  loans.set(value, isLast ? NaN : count - 1);
+  try {
+    if (isLast) value[disposeSymbol]?.();
+  } catch (error) {
+    // Nobody called it, and the table is in the midst of a change.
+    rejected(error);
+  }
+}
 
 /**
  * @param {any} value
@@ -382,4 +408,4 @@ kinds[RefType.HOME] = /** @type {any} */ ({
 /** @param {object} value */
 const isByReference = (value) => importOf.has(value) || isTarget(value);
 
-module.exports = { StubTable, isByReference, releaseHooks, syncFunctions };
+module.exports = { StubTable, isByReference, noteTargetLent, noteTargetReleased, releaseHooks, syncFunctions };

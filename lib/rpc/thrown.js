@@ -158,8 +158,10 @@ function pack(value, data, packed, depth) {
  * Never throws. The result holds only data.
  * @param {unknown} value
  * @param {import('./realm').ExposeError} [exposeError]
+ * @param {boolean} [takesReferences] The description of a reference can hold no other.
  */
-const packThrown = (value, exposeError = undefined) => pack(realm.standInFor(value, exposeError), realm.newErrorData(), new SafeMap(), 0);
+const packThrown = (value, exposeError = undefined, takesReferences = true) =>
+  pack(realm.standInFor(value, exposeError), realm.newErrorData(takesReferences), new SafeMap(), 0);
 
 /**
  * What is left of a record that could not be sent: a few kilobytes at most.

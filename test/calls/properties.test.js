@@ -1,11 +1,13 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const { isDeepStrictEqual } = require('node:util');
 const fc = require('fast-check');
 const { Channel } = require('../..');
-const { nextMessage } = require('../support/events');
+const { nextMessage, until } = require('../support/events');
 const { ECHO } = require('../support/guest-source');
 const { skipOn, spawn, spawnModule } = require('../support/spawn');
+const { tableSizes } = require('../support/tables');
 
 const leaf = fc.oneof(
   fc.constantFrom(undefined, null, true, -0, NaN, '', '\ud800', /a.b/giu),
@@ -68,6 +70,87 @@ describe('values arrive as structuredClone gives them', function () {
         assert.deepEqual(await roundTrip(value), structuredClone(value));
       });
       await fc.assert(property, { numRuns: 300 });
+    });
+  }
+});
+
+describe('with deep stubs', function () {
+  this.timeout(60_000);
+
+  const key = fc.oneof(fc.string(), fc.constantFrom('__proto__', 'constructor', 'prototype', 'call', 'length', '0')).filter((name) => name !== 'then');
+  const { plan } = fc.letrec((tie) => {
+    const fields = fc.uniqueArray(fc.tuple(key, tie('plan')), { maxLength: 3, selector: ([name]) => name });
+    const holders = fc.oneof(
+      fc.tuple(fc.constantFrom('object', 'function'), fields),
+      fc.tuple(fc.constantFrom('array', 'generator'), fc.array(tie('plan'), { maxLength: 3 })),
+      fc.tuple(fc.constantFrom('promise', 'result'), tie('plan')),
+    );
+    return { plan: fc.oneof({ maxDepth: 4 }, fc.tuple(fc.constant('data'), fc.oneof(fc.integer(), fc.string(), fc.date({ noInvalidDate: true }))), holders, holders) };
+  });
+
+  // These two run on either side.
+  function build([kind, inside]) {
+    const fill = (object) => {
+      for (const [name, part] of inside) Object.defineProperty(object, name, { value: build(part), enumerable: true });
+      return object;
+    };
+    if (kind === 'object') return fill({});
+    // A function also gets what no stub may show.
+    if (kind === 'function') return Object.defineProperty(Object.setPrototypeOf(fill(() => 'called'), { inherited: 1 }), 'a getter', { enumerable: true, get: () => 1 });
+    if (kind === 'array') return inside.map(build);
+    if (kind === 'generator') return (function* () { for (const part of inside) yield [build(part)]; })();
+    if (kind === 'promise') return Promise.resolve([build(inside)]);
+    return kind === 'result' ? () => [build(inside)] : inside;
+  }
+
+  /** Gives the plan of a value, and disposes of its stubs. */
+  async function explore(value) {
+    const fields = async () => {
+      const found = [];
+      for (const name of Object.keys(value)) found.push([name, await explore(value[name])]);
+      return found;
+    };
+    if (typeof value === 'function') {
+      if ('inherited' in value || 'a getter' in value || 'prototype' in value || value.constructor !== Function) throw new Error('A stub shows too much');
+      const result = await value();
+      const found = result === 'called' ? ['function', await fields()] : ['result', await explore(result[0])];
+      value[Symbol.dispose]();
+      return found;
+    }
+    if (typeof value !== 'object' || value instanceof Date) return ['data', value];
+    if (value instanceof Promise) return ['promise', await explore((await value)[0])];
+    const items = [];
+    if (Array.isArray(value)) for (const item of value) items.push(await explore(item));
+    else if (value[Symbol.asyncIterator]) for await (const [item] of value) items.push(await explore(item));
+    else return ['object', await fields()];
+    return [Array.isArray(value) ? 'array' : 'generator', items];
+  }
+
+  function expected([kind, inside]) {
+    if (kind === 'data') return [kind, inside];
+    if (kind === 'promise' || kind === 'result') return [kind, expected(inside)];
+    if (kind === 'array' || kind === 'generator') return [kind, inside.map(expected)];
+    const kept = inside.filter(([name]) => kind === 'object' || !['__proto__', 'constructor', 'prototype'].includes(name));
+    // A function has its `length` and `name` from the start, so those come before its other names.
+    const holder = kind === 'object' ? {} : () => {};
+    for (const [name, part] of kept) Object.defineProperty(holder, name, { value: expected(part), enumerable: true });
+    return [kind, Object.entries(holder)];
+  }
+
+  const directions = {
+    'to a guest': (thread, chosen) => thread.call('explore', [build(chosen)]),
+    'to the host': async (thread, chosen) => explore((await thread.call('give', [chosen]))[0]),
+  };
+
+  for (const [direction, cross] of Object.entries(directions)) {
+    it(`all that a value holds works when it goes ${direction}, nothing else is reached, and nothing is left`, async () => {
+      const thread = spawn(`${build} ${explore} const give = globalThis.give = (plan) => [build(plan)];`, { stubs: 'deep' });
+      const baseline = await tableSizes(thread);
+      const property = fc.asyncProperty(plan, async (chosen) => {
+        assert.deepEqual(await cross(thread, chosen), expected(chosen));
+      });
+      await fc.assert(property, { numRuns: 150 });
+      await until(async () => isDeepStrictEqual(await tableSizes(thread), baseline));
     });
   }
 });

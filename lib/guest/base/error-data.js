@@ -2,14 +2,12 @@
 // Copies what can be cloned of a guest's errors. An error must arrive whatever it holds, so a part that
 // has no clone is left out, and the data around it stays.
 const { Map, SafeMap, Set, define, isArray, keys, mapForEach, mapSet, setAdd, setForEach } = require('../../rpc/intrinsics');
+const { Outgoing } = require('../../rpc/outgoing');
 const realm = require('../../rpc/realm');
 const { sizeOf, viewBytes } = require('../../rpc/safe/bytes');
 const { isStandIn, newStandIn } = require('../../rpc/stand-ins');
 const { LEFT_OUT, MAX_DEPTH, attempt, errorTypeOf, forEachField, headOf, toText } = require('../../rpc/thrown');
-const { clone } = require('./structured-clone');
-
-/** @param {unknown} value */
-const isCloneable = (value) => attempt(() => (clone(value), true)) ?? false;
+const { echo } = require('./structured-clone');
 
 /** A detached buffer looks like an empty one. @param {any} value */
 const hasBytes = (value) => attempt(() => sizeOf(/** @type {Uint8Array} */ (viewBytes(value))));
@@ -21,6 +19,17 @@ class ErrorData {
   #depth = 0;
   /** How many times something has been left out. */
   losses = 0;
+  #takesReferences;
+
+  constructor(takesReferences = true) {
+    this.#takesReferences = takesReferences;
+  }
+
+  /** @param {object} value */
+  #canCross(value) {
+    const outgoing = new Outgoing(undefined);
+    return attempt(() => (echo(value, outgoing), this.#takesReferences || !outgoing.has(value)));
+  }
 
   /**
    * @param {unknown} value
@@ -48,7 +57,7 @@ class ErrorData {
     const type = realm.typeOf(value);
     if (type === 'map' || type === 'set') return this.#copyCollection(value, type === 'map');
     if (type === 'other' && !realm.isUnbranded?.(value)) return this.#copyFields(value);
-    return this.#remember(value, (type === 'leaf' && hasBytes(value)) || isCloneable(value) ? value : LEFT_OUT);
+    return this.#remember(value, (type === 'leaf' && hasBytes(value)) || this.#canCross(value) ? value : LEFT_OUT);
   }
 
   /**
@@ -90,7 +99,7 @@ class ErrorData {
   #copyFields(object) {
     const names = keys(object);
     // Such an object may be a built-in that only V8 knows to refuse.
-    if (names.length === 0 && !isCloneable(object)) return LEFT_OUT;
+    if (names.length === 0 && !this.#canCross(object)) return LEFT_OUT;
     const copy = this.#remember(object, isArray(object) ? [] : {});
     let isEmptied = names.length > 0;
     for (let i = 0; i < names.length; i++) {

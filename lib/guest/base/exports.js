@@ -26,6 +26,8 @@ const main = {
   withoutTraps: undefined,
   /** @type {unknown} */
   env: undefined,
+  /** The Buffers in `env`, which is read before it is known whether the guest has that class. @type {object[] | undefined} */
+  earlyBuffers: [],
   /** A script's globals; a module's once it has run to its end. @type {Record<string, unknown> | undefined} */
   exports: undefined,
   /** Set by host.js on first use, which an export's getter may be. @type {import('../../rpc/peer').Peer | undefined} */

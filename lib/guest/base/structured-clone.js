@@ -1,7 +1,7 @@
 'use strict';
 const { coded, statusError } = require('../../rpc/errors');
 const { errorClasses } = require('../../rpc/intrinsics');
-const { sendData, toTransferList } = require('../../rpc/outgoing');
+const { Outgoing, toTransferList } = require('../../rpc/outgoing');
 const { Flag, Kind, Status } = require('../../rpc/protocol');
 const native = require('./native');
 
@@ -23,7 +23,18 @@ function onEcho(flags, value) {
  */
 function clone(value, transfer) {
   if (!transfer && typeof value !== 'object' && typeof value !== 'function' && typeof value !== 'symbol') return value;
-  const status = sendData(native.echo, Kind.ECHO, 0, 0, 0, value, transfer);
+  const outgoing = new Outgoing(undefined);
+  outgoing.isWebClone = true;
+  if (transfer) outgoing.transfer(transfer);
+  return echo(value, outgoing);
+}
+
+/**
+ * @param {unknown} value
+ * @param {Outgoing} outgoing
+ */
+function echo(value, outgoing) {
+  const status = outgoing.send(native.echo, Kind.ECHO, 0, 0, 0, 0, 0, value);
   if (status !== Status.OK) throw statusError(status);
   const copy = echoed;
   echoed = undefined;
@@ -39,4 +50,4 @@ function structuredClone(value, options = undefined) {
   return clone(value, toTransferList(options));
 }
 
-module.exports = { clone, onEcho, structuredClone };
+module.exports = { clone, echo, onEcho, structuredClone };

@@ -172,10 +172,7 @@ realm.claimTransfer = (item, outgoing) => {
 };
 
 kinds[RefType.PORT] = {
-  claim(value) {
-    if (isPort(value)) throw cloneError('A MessagePort in the value is not in the transfer list');
-    return undefined;
-  },
+  claim: undefined,
   revive: (_, incoming) => new MessagePort(INTERNAL, incoming.nextHandle()),
 };
 

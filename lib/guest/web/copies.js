@@ -4,7 +4,7 @@
 
 const { newCopyKind } = require('../../rpc/copies');
 const { SafeMap } = require('../../rpc/intrinsics');
-const { Kind, RefType } = require('../../rpc/protocol');
+const { RefType } = require('../../rpc/protocol');
 const { kinds } = require('../../rpc/references');
 const { bufferOf, bufferSize, copyBytes, sizeOf } = require('../../rpc/safe/bytes');
 const { find } = require('../../rpc/safe/lists');
@@ -28,7 +28,7 @@ const classNamed = (name) => require(`./${find(CLASSES, (each) => each.name === 
 /** @type {import('../../rpc/copies').WebClasses['nameOf']} */
 function nameOf(value, outgoing) {
   const found = find(CLASSES, ({ name, file }) => isLoaded(`guest/web/${file}.js`) && isInstance(value, classNamed(name)));
-  return found && (found.serializable || outgoing.kind !== Kind.ECHO) ? found.name : undefined;
+  return found && (found.serializable || !outgoing.isWebClone) ? found.name : undefined;
 }
 
 /** @param {unknown} blob */
@@ -54,7 +54,7 @@ function claimKey(key) {
 }
 
 kinds[RefType.COPY] = {
-  claim: (value, outgoing) => (outgoing.kind === Kind.ECHO && nameOf(value, outgoing) === 'CryptoKey' ? claimKey(value) : shared.claim(value, outgoing)),
+  claim: (value, outgoing) => (outgoing.isWebClone && nameOf(value, outgoing) === 'CryptoKey' ? claimKey(value) : shared.claim(value, outgoing)),
   revive(description, incoming) {
     if (!keys.has(description[1])) return shared.revive(description, incoming);
     const { createKey, keyOf } = require('./subtle/crypto-key');

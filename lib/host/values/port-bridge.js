@@ -233,10 +233,7 @@ function claimPort(port, outgoing) {
 
 /** @type {import('../../rpc/references').RefKind} */
 const portKind = {
-  claim(value) {
-    if (value instanceof MessagePort) throw cloneError('A MessagePort in the value is not in the transfer list');
-    return undefined;
-  },
+  claim: undefined,
   revive(_, incoming) {
     const { port1, port2 } = new MessageChannel();
     const handle = incoming.nextHandle();
