@@ -8,7 +8,7 @@ const { GuestService } = require('../rpc/protocol');
 
 /** For the timers of a retired guest. An interval would otherwise hold it for good. */
 const GRACE_MS = 1000;
-/** For `ctx.waitUntil`, where the tenant has no `timeoutMs`. */
+/** For calls that no request counts, such as those of stubs, where the tenant has no `timeoutMs`. */
 const LONGEST_CLOSE_MS = 30_000;
 
 /** @typedef {'idle' | 'capacity' | 'reload' | 'evict' | 'close' | 'exit'} StopReason */

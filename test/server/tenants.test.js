@@ -182,16 +182,20 @@ describe('Tenants', () => {
       for (const name of ['queue', 'name', 'toString', 'constructor']) await assert.rejects(tenants.call('a', name), coded('RPC_UNKNOWN_EXPORT'));
     });
 
-    it("finish a handler's waitUntil before the tenant stops", async () => {
-      const saved = [];
+    it("answer ahead of a handler's waitUntil, which stays in flight under the call's limits", async () => {
+      const gate = makeGate();
       const source = `export default { scheduled(event, env, ctx) {
-        ctx.waitUntil(new Promise((resolve) => setTimeout(resolve, 1200)).then(() => env.save(event)));
-        return 'accepted';
+        ctx.waitUntil(env.wait().then(() => { while (event === 'spin'); }));
+        if (event === 'throw') throw new RangeError();
+        return event;
       } }`;
-      const { tenants } = makeTenants({ a: source }, { env: { save: (event) => void saved.push(event) } });
-      assert.equal(await tenants.call('a', 'scheduled', [7]), 'accepted');
-      await tenants.evict('a');
-      assert.deepEqual(saved, [7]);
+      const { tenants, seen } = makeTenants(() => source, { env: gate.env });
+      assert.equal(await tenants.call('a', 'scheduled', ['spin'], { maxCpuTimeMs: 100 }), 'spin');
+      await assert.rejects(tenants.call('b', 'scheduled', ['throw']), RangeError);
+      assert.deepEqual([tenants.usage('a').inFlight, tenants.usage('b').inFlight], [1, 1]);
+      gate.open();
+      await tenants.close();
+      assert.deepEqual(seen.failure.map(({ id, error, status }) => [id, error.code, status]), [['b', undefined, 500], ['a', 'ERR_GREEN_THREAD_CPU_LIMIT', undefined]]);
     });
 
     it('count a fetch as in flight until its body ends, however that is', async () => {
@@ -268,15 +272,16 @@ describe('Tenants', () => {
       assert.deepEqual(stops(seen), ['c capacity']);
     });
 
-    it('stop a tenant after idleMs, though it has an interval, and not one that is busy', async () => {
+    it('stop an idle tenant after idleMs, though it has an interval, and cut no call off', async () => {
       const gate = makeGate();
-      const { tenants, seen } = makeTenants({ busy: COUNTER, idle: `${COUNTER}; setInterval(() => {}, 50)` }, { env: gate.env, idleMs: 20 });
-      const held = tenants.call('busy', 'wait');
+      const sources = { busy: COUNTER, stub: `${COUNTER}; export const lend = () => wait`, idle: `${COUNTER}; setInterval(() => {}, 50)` };
+      const { tenants, seen } = makeTenants(sources, { env: gate.env, idleMs: 20 });
+      const held = [tenants.call('busy', 'wait'), (await tenants.call('stub', 'lend'))()];
       await tenants.call('idle', 'next');
       await until(() => seen.stop.length > 0);
       assert.deepEqual([stops(seen), await tenants.call('idle', 'next')], [['idle idle'], 1]);
-      gate.open();
-      await held;
+      gate.open('done');
+      assert.deepEqual(await Promise.all(held), ['done', 'done']);
       await until(() => stops(seen).includes('busy idle'));
     });
 
