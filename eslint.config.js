@@ -36,5 +36,5 @@ module.exports = [
   },
   { files: ['test/**'], languageOptions: { globals: globals.mocha } },
   // Modules in these folders are written to be guests.
-  { files: ['{examples,test}/**/*.mjs'], languageOptions: { globals: { ...globals.worker, env: 'readonly', RpcTarget: 'readonly' } } },
+  { files: ['{examples,test}/**/*.mjs'], languageOptions: { globals: { ...globals.worker, env: 'readonly', RpcTarget: 'readonly', WebSocketPair: 'readonly' } } },
 ];

@@ -4,6 +4,7 @@
 import { EventEmitter } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Http2ServerResponse } from 'node:http2';
+import type { Duplex } from 'node:stream';
 import type { MessagePort } from 'node:worker_threads';
 
 // ---- What crosses the boundary
@@ -382,6 +383,17 @@ export interface TenantLimits {
   maxInFlight?: number;
   /** Of a request that comes through `listener`. Default 128 MB. */
   maxBodyBytes?: number;
+  /** A tenant's own merge with the defaults, key by key. */
+  webSockets?: WebSocketLimits;
+}
+
+export interface WebSocketLimits {
+  /** Open sockets and handshakes. Default 1,024. */
+  maxSockets?: number;
+  /** Of one message from a client. Default 1 MB. */
+  maxMessageBytes?: number;
+  /** What a tenant has sent, and its clients have yet to take. Past it, the slowest is closed. Default 32 MB. */
+  maxQueuedBytes?: number;
 }
 
 /** A tenant's code, and options that replace the defaults. `type` is `'module'` unless given. */
@@ -435,6 +447,8 @@ export class Tenants extends EventEmitter<TenantsEvents> {
   /** A handler for a server's `'request'`. As middleware, it passes on what is for no tenant. */
   listener<Req = IncomingMessage>(
     pick: (req: Req) => HookResult<string | null>): (req: Req, res: ServerResponse | Http2ServerResponse, next?: () => void) => void;
+  /** A handler for a server's `'upgrade'`, through which tenants accept WebSockets. No middleware runs before it. */
+  upgrade(pick: (req: IncomingMessage) => HookResult<string | null>): (req: IncomingMessage, socket: Duplex, head: Buffer) => void;
   fetch(id: string, request: Request | URL | string, options?: Omit<CallOptions, 'transfer'>): Promise<Response>;
   /** Calls an export, or else a method of the default export, which gets `env` and `ctx` after its arguments. */
   call<Result = any>(id: string, name: string, args?: readonly unknown[], options?: CallOptions): Promise<Result>;

@@ -22,7 +22,7 @@ function serve() {
   const tenants = new Tenants({ load: (id) => ({ file: path.resolve(root, id, 'index.mjs'), env: { TENANT: id } }) });
   tenants.on('failure', ({ id, error, status }) => status === 404 || console.error(`[${id}]`, error));
   const pick = (req) => req.headers.host.split(/[.:]/, 1)[0].toLowerCase();
-  const server = http.createServer(tenants.listener(pick));
+  const server = http.createServer(tenants.listener(pick)).on('upgrade', tenants.upgrade(pick));
   server.listen(Number(port), '127.0.0.1', () => console.log(`Process ${process.pid} is listening on port ${server.address().port}`));
 
   process.on('SIGHUP', () => {

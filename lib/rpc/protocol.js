@@ -122,10 +122,10 @@ const RefType = {
 /** What lib/rpc/notes.js may say of an object, besides its fields. */
 const Note = { BUFFER: 0, MAYBE_BUFFER: 1, AGGREGATE: 2, STACK: 3, PROPERTIES: 4, ITERATOR: 5, ITERABLE: 6 };
 
-const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2, FILE: 3, FETCH: 4, PULL_BODY: 5 };
+const HostService = { RESOLVE: 0, LOAD: 1, RESPOND: 2, FILE: 3, FETCH: 4, PULL_BODY: 5, SOCKET_SEND: 6, SOCKET_CLOSE: 7 };
 
 /** What a guest sends with HostService.RESPOND. lib/host/calls/exchanges.js describes each. */
-const Part = { HEAD: 0, CHUNKS: 1, END: 2, WHOLE: 3, FAILURE: 4 };
+const Part = { HEAD: 0, CHUNKS: 1, END: 2, WHOLE: 3, FAILURE: 4, UPGRADE: 5 };
 
 const Limit = {
   /** A stub weighs 1, and 1 more for each method. */

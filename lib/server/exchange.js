@@ -9,6 +9,7 @@ const { Limit } = require('../rpc/protocol');
 const { ChunkReader } = require('../rpc/streams');
 const { isGone, watchClose } = require('./disconnects');
 const { CLIENT_LEFT } = require('./refusals');
+const { HANDSHAKE_LINES, Handshake } = require('./handshake');
 const { clientError, headerLinesOf, statusOfClientError, urlOf } = require('./request-head');
 const { writeHead } = require('./response-head');
 const { Upload, awaitsContinue, declaredLength } = require('./upload');
@@ -90,7 +91,7 @@ class HttpExchange extends Exchange {
         return;
       }
       const url = urlOf(req);
-      const lines = headerLinesOf(req, dropsBody);
+      const lines = headerLinesOf(req, dropsBody) + (this.#res instanceof Handshake ? HANDSHAKE_LINES : '');
       const exchanges = (this.#exchanges = exchangesOf(thread));
       const body = isSmall && req.readableLength === length ? req.read() : length > 0 ? this.#openUpload(maxBodyBytes) : undefined;
       const onusage = (/** @type {any} */ usage) => void (this.#usage = usage);
@@ -173,6 +174,14 @@ class HttpExchange extends Exchange {
   onEnd() {
     if (this.#bytesLeft > 0 && this.#bytesLeft < Infinity) throw cloneError('A body is shorter than its head said');
     this.#res.end();
+  }
+
+  /** @type {Exchange['onUpgrade']} */
+  onUpgrade(lines, deliver) {
+    if (!(this.#res instanceof Handshake)) return super.onUpgrade(lines, deliver);
+    const isOpen = this.#res.switchProtocols(lines, deliver);
+    this.#status = isOpen ? 101 : CLIENT_LEFT;
+    return isOpen;
   }
 
   /** @param {unknown} error */

@@ -47,7 +47,7 @@ class Instance extends IdleEntry {
    * @param {import('./launch').Launched} launched
    * @param {Owner} owner
    */
-  constructor(tenant, { thread, limits, maxInFlight }, owner) {
+  constructor(tenant, { thread, limits, maxInFlight, socketLimits }, owner) {
     super();
     this.tenant = tenant;
     this.thread = thread;
@@ -55,6 +55,7 @@ class Instance extends IdleEntry {
     /** For each request. */
     this.limits = limits;
     this.maxInFlight = maxInFlight;
+    this.socketLimits = socketLimits;
     this.#owner = owner;
     thread.on('uncaught', (error) => owner.onError(this, error));
     thread.on('error', (error) => {

@@ -18,7 +18,7 @@ const MEMORY_LIMITS = ['maxMemoryMb', 'maxOldGenerationSizeMb', 'maxYoungGenerat
 const NO_FILE = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'];
 
 /** @typedef {import('./options').Description} Description */
-/** @typedef {{ thread: GreenThread, limits: { timeoutMs: number, maxCpuTimeMs: number, maxBodyBytes: number }, maxInFlight: number }} Launched */
+/** @typedef {{ thread: GreenThread, limits: { timeoutMs: number, maxCpuTimeMs: number, maxBodyBytes: number }, maxInFlight: number, socketLimits: Description['socketLimits'] }} Launched */
 
 /** @param {Record<string, any>} options */
 function mayMoveToHelper({ isolation, isolateGroup = 'default' }) {
@@ -95,17 +95,17 @@ function readFile(id, file, options) {
  * @returns {() => Launched} Starts the guest.
  */
 function prepare(id, description, needsHelper) {
-  const { source, file, template, maxInFlight, maxBodyBytes } = description;
+  const { source, file, template, maxInFlight, maxBodyBytes, socketLimits } = description;
   const options = optionsFor(description, needsHelper);
   const limits = { timeoutMs: zeroIfNone(options.callLimits.timeoutMs), maxCpuTimeMs: zeroIfNone(options.callLimits.maxCpuTimeMs), maxBodyBytes };
-  if (template) return () => ({ thread: template.start(options), limits, maxInFlight });
+  if (template) return () => ({ thread: template.start(options), limits, maxInFlight, socketLimits });
   // Stacks and warnings then say whose guest it is.
   const filename = `/tenant-${id.replace('/', '-')}.js`;
   const main = file === undefined ? { source, options: { type: 'module', filename, ...options } } : readFile(id, file, options);
   // An Origin lists no exports, which would copy a whole application to the host.
   const origin = new Origin(readThreadOptions(main.options), () => {});
   origin.source = readSource(main.source);
-  return () => ({ thread: new GreenThread(origin), limits, maxInFlight });
+  return () => ({ thread: new GreenThread(origin), limits, maxInFlight, socketLimits });
 }
 
 module.exports = { prepare };

@@ -39,12 +39,16 @@ function answer(res, status, error) {
   res.writeHead(status, headers).end(body);
 }
 
+/** @type {(instance: import('./instance').Instance, req: Incoming, res: Outgoing, done: import('./exchange').Done) => void} */
+const askTenant = (instance, req, res, done) => forward(instance.thread, req, res, instance.limits, done);
+
 /**
  * @param {import('./roster').Roster} roster
  * @param {import('./reporter').Reporter} reporter
  * @param {Pick} pick
+ * @param {typeof askTenant} [ask]
  */
-function makeListener(roster, reporter, pick) {
+function makeListener(roster, reporter, pick, ask = askTenant) {
   /**
    * @param {import('./instance').Instance} instance Taken.
    * @param {Incoming} req
@@ -53,7 +57,7 @@ function makeListener(roster, reporter, pick) {
   function send(instance, req, res) {
     const { tenant } = instance;
     tenant.requests++;
-    forward(instance.thread, req, res, instance.limits, (error, outcome) => {
+    ask(instance, req, res, (error, outcome) => {
       const { status = statusOfClientError(error) ?? statusOf(error), cpuTimeMs, wallTimeMs } = outcome;
       instance.release();
       if (outcome.status === undefined) answer(res, status, error);
@@ -104,4 +108,4 @@ function makeListener(roster, reporter, pick) {
   };
 }
 
-module.exports = { makeListener, readId, statusOfPick };
+module.exports = { makeListener };

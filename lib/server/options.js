@@ -9,6 +9,7 @@ const { coded, invalidType, invalidValue } = require('../rpc/errors');
 
 const DEFAULTS = { maxRunning: 1000, idleMs: 60_000, startTimeoutMs: 10_000, maxInFlight: 1024, maxBodyBytes: 128 * 2 ** 20 };
 const CALL_LIMITS = { timeoutMs: 30_000, maxCpuTimeMs: 1000 };
+const SOCKET_LIMITS = { maxSockets: 1024, maxMessageBytes: 2 ** 20, maxQueuedBytes: 32 * 2 ** 20 };
 const CODE = ['source', 'file', 'template'];
 
 /**
@@ -25,7 +26,7 @@ function merge(layers, names) {
 /**
  * @param {string} owner
  * @param {Record<string, any>} options
- * @param {keyof typeof DEFAULTS} name
+ * @param {string} name
  * @param {number} fallback
  * @returns {number} Infinity for no limit.
  */
@@ -33,6 +34,18 @@ function readLimit(owner, options, name, fallback) {
   const value = options[name];
   if (value === undefined) return fallback;
   return number(`${owner}.${name}`, value, { integer: value !== Infinity && !name.endsWith('Ms') }) || Infinity;
+}
+
+/**
+ * @param {string} owner
+ * @param {Record<string, any>} options
+ * @param {typeof SOCKET_LIMITS} fallback
+ */
+function readSocketLimits(owner, options, fallback) {
+  const given = knownOptions(`${owner}.webSockets`, options.webSockets, 'webSockets');
+  /** @param {keyof typeof SOCKET_LIMITS} name */
+  const limit = (name) => readLimit(`${owner}.webSockets`, given, name, fallback[name]);
+  return { maxSockets: limit('maxSockets'), maxMessageBytes: limit('maxMessageBytes'), maxQueuedBytes: limit('maxQueuedBytes') };
 }
 
 /** @param {unknown} value */
@@ -56,6 +69,7 @@ function readTenantsOptions(value) {
     startTimeoutMs: limit('startTimeoutMs'),
     maxInFlight: limit('maxInFlight'),
     maxBodyBytes: limit('maxBodyBytes'),
+    socketLimits: readSocketLimits('options', options, SOCKET_LIMITS),
   };
 }
 
@@ -89,6 +103,7 @@ function readDescription(value, settings) {
     callLimits: limits('callLimits'),
     maxInFlight: readLimit(name, own, 'maxInFlight', settings.maxInFlight),
     maxBodyBytes: readLimit(name, own, 'maxBodyBytes', settings.maxBodyBytes),
+    socketLimits: readSocketLimits(name, own, settings.socketLimits),
   };
 }
 

@@ -28,6 +28,8 @@ const refusals = {
   unknown: (id, cause) => refusal(threadError('NO_SUCH_TENANT', `There is no tenant '${id}'`), 404, { cause }),
   /** @type {(id: string, limit: number) => Error} */
   busy: (id, limit) => refusal(threadError('QUEUE_FULL', `The tenant '${id}' has ${limit} requests in flight. The option maxInFlight sets that limit`), 503),
+  /** @type {(id: string, limit: number) => Error} */
+  tooManySockets: (id, limit) => refusal(threadError('QUEUE_FULL', `The tenant '${id}' has ${limit} WebSockets. The option webSockets.maxSockets sets that limit`), 503),
   /** @param {number} limit */
   full: (limit) => refusal(threadError('CAPACITY', `${limit} tenants are running, and none is idle. The option maxRunning sets that limit`), 503),
   /** @param {number} limit */

@@ -70,4 +70,4 @@ function writeHead(res, method, { status, statusText, lines }, size) {
   return method !== 'HEAD' && status !== 204 && status !== 205 && status !== 304;
 }
 
-module.exports = { writeHead };
+module.exports = { toHeaders, writeHead };

@@ -42,6 +42,11 @@ class Tenants extends EventEmitter {
     return require('./listener').makeListener(this.#roster, this.#reporter, ofType('pick', pick, 'function'));
   }
 
+  /** @param {import('./listener').Pick} pick */
+  upgrade(pick) {
+    return require('./upgrade').makeUpgrade(this.#roster, this.#reporter, ofType('pick', pick, 'function'));
+  }
+
   /**
    * @param {string} id
    * @param {CallOptions} settings

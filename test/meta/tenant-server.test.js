@@ -7,6 +7,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const readline = require('node:readline');
 const { text } = require('node:stream/consumers');
+const { WebSocket } = require('ws');
 const { until } = require('../support/events');
 const { makeFolder } = require('../support/folder');
 const { clientOf } = require('../support/tenants');
@@ -42,7 +43,7 @@ describe('the example tenant server', function () {
   afterEach(() => child.kill('SIGKILL'));
 
   it('serves its tenants, reloads them and stops gracefully', async () => {
-    const { root, ask, open, deploy, nextLine } = await start(1);
+    const { root, ask, open, deploy, nextLine, port } = await start(1);
     assert.equal((await ask('HELLO', '/?name=caf%C3%A9')).body, 'Hello, café, from hello: visit 1\n');
     assert.equal((await ask('nobody')).status, 404);
 
@@ -61,7 +62,13 @@ describe('the example tenant server', function () {
     const unchanged = await ask('shop', target, { headers: { 'if-none-match': headers.etag } });
     assert.deepEqual([made.status, JSON.parse(body).item, unchanged.status], [201, 'tea', 304]);
 
-    await stopGracefully(open);
+    const chatters = [0, 1].map(() => new WebSocket(`ws://127.0.0.1:${port}`, { headers: { host: 'chat.localhost' } }));
+    await Promise.all(chatters.map((ws) => once(ws, 'open')));
+    chatters[0].send('hi');
+    assert.equal(`${(await once(chatters[1], 'message'))[0]}`, 'hi');
+
+    const [[code]] = await Promise.all([once(chatters[0], 'close'), stopGracefully(open)]);
+    assert.equal(code, 1001);
   });
 
   it('scales out under node:cluster, reloads in each process, and replaces one that dies', async () => {

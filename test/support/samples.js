@@ -17,7 +17,7 @@ const EXTENSIONS = { js: 'mjs', javascript: 'mjs', mjs: 'mjs', cjs: 'cjs' };
 const UNRUNNABLE = /^(?:[cm]?ts|typescript|[jt]sx|[cm]?js\W.*)$/;
 
 /** For the samples that import from npm. Copied, since packages() follows no link out of its root. */
-const INSTALLED = ['nanoid'];
+const INSTALLED = ['nanoid', 'ws'];
 
 const fileNameOf = ({ source }) => /^\/\/ ([\w/-]+\.[cm]?js)\n/.exec(source)?.[1];
 

@@ -157,6 +157,8 @@ export async function tenants(template: Template) {
     maxRunning: 10,
   });
   createServer(all.listener((req) => req.headers.host?.split('.')[0]));
+  createServer().on('upgrade', all.upgrade(async (req) => req.url));
+  new Tenants({ load: () => ({ source: '', webSockets: { maxSockets: 1 } }), webSockets: { maxMessageBytes: 1 } });
   createHttp2Server(all.listener((req) => req.headers.host));
   all.on('request', ({ status }) => typeOf(status).is<number>());
   typeOf(await all.call<string>('a', 'scheduled', [{}])).is<string>();

@@ -1,7 +1,7 @@
 'use strict';
 // The DOM's events, for targets that are in no tree.
 const { invalidType } = require('../../rpc/errors');
-const { SafeMap, apply, define, getPrototypeOf, global, setPrototypeOf, toStringTagSymbol } = require('../../rpc/intrinsics');
+const { SafeMap, apply, define, getPrototypeOf, global, push, setPrototypeOf, toStringTagSymbol } = require('../../rpc/intrinsics');
 const realm = require('../../rpc/realm');
 const { Branded, hideBrand } = require('../../rpc/references');
 const { copyMembers } = require('../../rpc/safe/objects');
@@ -226,8 +226,9 @@ function callGlobalHandler(event, state) {
  * @param {any} target
  * @param {Event} event
  * @param {boolean} trusted
+ * @param {unknown[]} [results] Gets what each listener returns.
  */
-function dispatch(target, event, trusted = true) {
+function dispatch(target, event, trusted = true, results = undefined) {
   const state = /** @type {EventState} */ (stateOf(event));
   const lastAdded = listenersAdded;
   // An error in hearing of an error is not announced again.
@@ -237,8 +238,8 @@ function dispatch(target, event, trusted = true) {
   /** @param {any} callback */
   const call = (callback) => {
     try {
-      if (typeof callback === 'function') apply(callback, target, [event]);
-      else callback.handleEvent(event);
+      const result = typeof callback === 'function' ? apply(callback, target, [event]) : callback.handleEvent(event);
+      if (results) push(results, result);
     } catch (error) {
       if (isReport || !isForgiven(error)) failure ??= { error };
     }
@@ -357,7 +358,9 @@ function setHandler(target, type, value) {
   } else {
     /** @param {Event} event */
     const forward = (event) => {
-      if (apply(/** @type {any} */ (handlers.get(type)).value, target, [event]) === false) cancel(/** @type {EventState} */ (stateOf(event)));
+      const result = apply(/** @type {any} */ (handlers.get(type)).value, target, [event]);
+      if (result === false) cancel(/** @type {EventState} */ (stateOf(event)));
+      return result;
     };
     handlers.set(type, { value, listener: addListener(target, type, forward) });
   }

@@ -87,7 +87,8 @@ class Exchange {
    * @returns {unknown[] | undefined} All of the response, if it fits in one frame.
    */
   takeWhole(state) {
-    const { body } = state;
+    const { body, status } = state;
+    if (status === 101) return undefined;
     const content = body ? wholeContent(body) : undefined;
     if (body && content === undefined) return undefined;
     body?.markUsed();
@@ -107,7 +108,7 @@ class Exchange {
       if (!state) throw typeError('ERR_INVALID_RETURN_VALUE', 'The fetch handler must give a Response');
       const whole = this.takeWhole(state);
       if (whole && !extensions.isPending) return (extensions.close(), whole);
-      await awaitable(whole ? this.#send(Part.WHOLE, whole) : this.#stream(state));
+      await awaitable(whole ? this.#send(Part.WHOLE, whole) : state.status === 101 ? this.#upgrade(state) : this.#stream(state));
     } catch (error) {
       if (!extensions.isPending) throw (extensions.close(), error);
       await awaitable(this.#send(Part.FAILURE, require('../../rpc/thrown').packThrown(error)));
@@ -124,6 +125,11 @@ class Exchange {
    */
   #send(part, value) {
     return host.call(0, HostService.RESPOND, [this.#id, part, value]);
+  }
+
+  /** @param {ResponseState} state */
+  #upgrade({ headers, webSocket }) {
+    return require('./sockets/web-socket').offer(/** @type {any} */ (webSocket), (deliver) => this.#send(Part.UPGRADE, [linesOf(headers), deliver]));
   }
 
   /** @param {ResponseState} state */

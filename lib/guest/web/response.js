@@ -29,14 +29,24 @@ const { RangeError } = errorClasses;
  * @property {string} statusText
  * @property {Headers | string} headers
  * @property {Body | null} body
+ * @property {import('./sockets/web-socket').WebSocket} [webSocket]
  */
 
-const BODILESS_STATUSES = [204, 205, 304];
+const BODILESS_STATUSES = [101, 204, 205, 304];
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 
 /** @param {string} message */
 function outOfRange(message) {
   return coded('ERR_OUT_OF_RANGE', message, RangeError);
+}
+
+/**
+ * @param {unknown} webSocket
+ * @param {number} status
+ */
+function checkWebSocket(webSocket, status) {
+  if (!require('./sockets/web-socket').isWebSocket(webSocket)) throw typeError('ERR_INVALID_ARG_TYPE', 'webSocket must be an end of a WebSocketPair');
+  if (status !== 101) throw outOfRange(`A response with a webSocket must have the status 101, but has ${status}`);
 }
 
 /**
@@ -51,14 +61,16 @@ function toState(options, hasBody) {
   const headers = given === undefined ? '' : new Headers(given);
   const status = init.status === undefined ? 200 : init.status & 0xffff;
   const statusText = init.statusText === undefined ? '' : `${init.statusText}`;
-  if (status < 200 || status > 599) throw outOfRange(`status must be from 200 to 599, but is ${status}`);
+  const webSocket = init.webSocket ?? undefined;
+  if (webSocket !== undefined) checkWebSocket(webSocket, status);
+  else if (status < 200 || status > 599) throw outOfRange(`status must be from 200 to 599, but is ${status}`);
   if (matches(/[^\t -~\x80-\xff]/, statusText)) {
     throw typeError('ERR_INVALID_CHAR', 'statusText holds a character that HTTP does not allow');
   }
   if (hasBody && includes(BODILESS_STATUSES, status)) {
     throw typeError('ERR_INVALID_ARG_VALUE', `A response with status ${status} cannot have a body`);
   }
-  return { type: 'default', url: '', redirected: false, status, statusText, headers, body: null };
+  return { type: 'default', url: '', redirected: false, status, statusText, headers, body: null, webSocket };
 }
 
 /** @type {(value: unknown) => ResponseState | undefined} */
@@ -148,7 +160,12 @@ class Response extends Uncloneable {
     return headersOf(this.#state);
   }
 
+  get webSocket() {
+    return (this.#state.status === 101 && this.#state.webSocket) || null;
+  }
+
   clone() {
+    if (this.#state.status === 101) throw typeError('ERR_INVALID_STATE', 'A response with a webSocket cannot be cloned');
     const { body, headers } = this.#state;
     return new Response(INTERNAL, {
       ...this.#state,

@@ -69,6 +69,14 @@ class Connection extends Caller {
     connections.set(id, this);
   }
 
+  /**
+   * @param {number} method A HostService that a layer above provides.
+   * @param {import('../../rpc/peer').Service['run']} run
+   */
+  addService(method, run) {
+    this.#services[method] = { run, givesData: true };
+  }
+
   /** @param {unknown} record */
   receiveThrown(record) {
     return unpackThrown(record, this.#listener.mapStack);

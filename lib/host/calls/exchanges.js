@@ -4,7 +4,8 @@
 // A request is one call, with its headers as lines (lib/guest/web/headers.js). A small response is that
 // call's result. Otherwise the guest sends parts, each once the one before it has been answered:
 // a HEAD and batches of CHUNKS, or, where waitUntil() keeps the call open, their END, a WHOLE
-// response or a FAILURE. The guest makes the calls for both bodies, so their work counts as the request's.
+// response or a FAILURE. An UPGRADE gives away a WebSocket.
+// The guest makes the calls for both bodies, so their work counts as the request's.
 const { isUint8Array } = require('node:util').types;
 const { NO_OPTIONS } = require('./caller');
 const { cloneError, coded } = require('../../rpc/errors');
@@ -129,6 +130,7 @@ class Exchange {
       if (this.#answer) throw invalidState('The guest sent a chunk that was not asked for');
       if (part === Part.FAILURE) throw this.#table?.connection.receiveThrown(value);
       this.#isWanted = false;
+      if (part === Part.UPGRADE && !this.#hasHead) return this.#receiveUpgrade(value);
       const isReady = this.#hasHead ? this.#receiveBody(part, value) : this.#receiveHead(part, value);
       if (this.isOver) return false;
       return isReady || this.#isWanted || new Promise((answer) => void (this.#answer = answer));
@@ -144,6 +146,15 @@ class Exchange {
     if (this.#hasHead) return this.onHead(readHead(value, false));
     this.onWhole(readHead(value, true));
     return this.end();
+  }
+
+  /** @param {unknown} value */
+  #receiveUpgrade(value) {
+    const { 0: lines, 1: deliver } = Array.isArray(value) ? value : [];
+    if (typeof deliver?.[Symbol.dispose] !== 'function' || typeof deliver !== 'function') throw cloneError('A request or response is malformed');
+    const isTaken = this.onUpgrade(readHead([101, '', lines], true).lines, deliver);
+    this.end();
+    return isTaken;
   }
 
   /** @type {(part: unknown, value: unknown) => boolean | void} */
@@ -211,6 +222,15 @@ class Exchange {
   }
 
   onEnd() {}
+
+  /**
+   * @param {string} _lines
+   * @param {any} _deliver For lib/server/socket.js.
+   * @returns {boolean} Whether the guest's WebSocket has reached a client.
+   */
+  onUpgrade(_lines, _deliver) {
+    throw coded('ERR_INVALID_RETURN_VALUE', 'A response with a webSocket can answer only a handshake that comes through tenants.upgrade()', TypeError);
+  }
 
   /** @param {unknown} _error */
   onFailure(_error) {}

@@ -51,6 +51,7 @@ const OPTIONS = {
   postMessage: { place: 'the options of postMessage()', names: ['transfer'] },
   packages: { place: 'the options of packages()', names: ['root', 'allow', 'conditions', 'alias', 'typescript'] },
   allowOrigins: { place: 'the options of allowOrigins()', names: ['maxRedirects', 'maxBodyBytes'] },
+  webSockets: { place: "a tenant's webSockets", names: ['maxSockets', 'maxMessageBytes', 'maxQueuedBytes'] },
   sharedTier: { place: 'the options of a SharedIsolate or SharedProcess', names: ['resourceLimits'] },
   warmPool: { place: 'the options of setWarmPoolSize()', names: ['resourceLimits', 'isolateGroup', 'isolation'] },
   stallPolicy: { place: 'the options of setStallPolicy()', names: ['timeoutMs', 'extraThreads', 'fallbackAction', 'onstall'] },
@@ -72,7 +73,7 @@ OPTIONS.templateStart.names = OPTIONS.thread.names.filter((name) => OF_EACH_GUES
 OPTIONS.templateCall.names = [...OPTIONS.templateStart.names, ...OPTIONS.call.names];
 OPTIONS.templateEvaluate.names = [...OPTIONS.templateStart.names, ...OPTIONS.evaluate.names];
 
-const OF_EACH_TENANT = ['maxInFlight', 'maxBodyBytes'];
+const OF_EACH_TENANT = ['maxInFlight', 'maxBodyBytes', 'webSockets'];
 OPTIONS.tenants.names = [...OPTIONS.thread.names, ...OF_EACH_TENANT, 'maxRunning', 'idleMs', 'startTimeoutMs'];
 OPTIONS.tenant.names = [...OPTIONS.thread.names, ...OF_EACH_TENANT, 'source', 'file', 'template'];
 OPTIONS.templateTenant.names = [...OPTIONS.templateStart.names, ...OF_EACH_TENANT, 'source', 'file', 'template'];
