@@ -14,12 +14,22 @@ async function linesOf(example) {
 describe('examples', function () {
   this.timeout(120_000);
 
-  it('plugin-host prints the five outcomes', async () => {
-    assert.deepEqual(await linesOf('plugin-host'), [
+  it('plugin-host prints the six outcomes, and a bill for each call', async () => {
+    const lines = await linesOf('plugin-host');
+    const bills = lines.filter((line) => line.includes('billed'));
+    assert.equal(bills.length, 13);
+    assert.ok(bills.some((line) => /\[spin] billed ([2-9]\d\d)\./.test(line)), bills.join('\n'));
+    // A timer's error may come at any point before the plugin is unloaded.
+    assert.deepEqual(lines.filter((line) => line.includes('[careless]') && !bills.includes(line)), [
+      '  [careless] lives on after: The cache could not be flushed',
+      '  [careless] unloaded',
+    ]);
+    assert.deepEqual(lines.filter((line) => !line.includes('[careless]') && !bills.includes(line)), [
       '  [upper] got 3 words',
-      'upper: HELLO GREEN THREADS!',
+      'Upper: HELLO GREEN THREADS!',
       '  [reverse] got 3 words',
-      'reverse: threads green hello',
+      'Reverse: threads green hello',
+      'Careless: hello green threads',
       'spin failed: ERR_GREEN_THREAD_CPU_LIMIT',
       'hog failed: RangeError: Array buffer allocation failed',
       'fail failed: ERR_PLUGIN_UNSUPPORTED',

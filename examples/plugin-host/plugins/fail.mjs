@@ -1,3 +1,8 @@
-export function transform(text) {
-  throw Object.assign(new Error(`Cannot transform "${text}"`), { code: 'ERR_PLUGIN_UNSUPPORTED' });
-}
+export default () => ({
+  title: 'Fail',
+  hooks: {
+    transform(text) {
+      throw Object.assign(new Error(`Cannot transform "${text}"`), { code: 'ERR_PLUGIN_UNSUPPORTED' });
+    },
+  },
+});

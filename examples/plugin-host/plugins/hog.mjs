@@ -1,4 +1,9 @@
-export function transform() {
-  const hoard = [];
-  for (;;) hoard.push(new Uint8Array(1024 * 1024));
-}
+export default () => ({
+  title: 'Hog',
+  hooks: {
+    transform() {
+      const hoard = [];
+      for (;;) hoard.push(new Uint8Array(1024 * 1024));
+    },
+  },
+});

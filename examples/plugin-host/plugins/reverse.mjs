@@ -1,6 +1,11 @@
 import { readWords } from './shared.mjs';
 
-export async function transform(text) {
-  const words = await readWords(text);
-  return words.reverse().join(await env.getConfig('separator'));
-}
+export default (host) => ({
+  title: 'Reverse',
+  hooks: {
+    async transform(text) {
+      const words = await readWords(host, text);
+      return words.reverse().join(await host.getConfig('separator'));
+    },
+  },
+});

@@ -1,5 +1,5 @@
-export async function readWords(text) {
+export async function readWords(host, text) {
   const words = text.split(/\s+/);
-  await env.log(`got ${words.length} words`);
+  await host.log(`got ${words.length} words`);
   return words;
 }

@@ -1,3 +1,8 @@
-export function transform() {
-  for (;;);
-}
+export default () => ({
+  title: 'Spin',
+  hooks: {
+    transform() {
+      for (;;);
+    },
+  },
+});

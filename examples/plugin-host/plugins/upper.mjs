@@ -1,6 +1,11 @@
 import { readWords } from './shared.mjs';
 
-export async function transform(text) {
-  const words = await readWords(text);
-  return words.join(' ').toUpperCase() + (await env.getConfig('suffix'));
-}
+export default (host) => ({
+  title: 'Upper',
+  hooks: {
+    async transform(text) {
+      const words = await readWords(host, text);
+      return words.join(' ').toUpperCase() + (await host.getConfig('suffix'));
+    },
+  },
+});
