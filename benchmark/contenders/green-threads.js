@@ -21,18 +21,19 @@ exports.load = () => {
   return {
     library,
 
-    async start({ timeLimitMs, resourceLimits, callOptions, isolation, withEnv } = {}) {
+    async start({ timeLimitMs, resourceLimits, callLimits, callOptions, byName, isolation, withEnv } = {}) {
       const thread = new GreenThread(moduleSource, {
         type: 'module',
         isolation,
+        callLimits,
         // A stub makes the guest load the runtime that it could otherwise do without.
         env: withEnv ? { log() {} } : undefined,
         resourceLimits: timeLimitMs ? { maxTaskCpuTimeMs: timeLimitMs } : resourceLimits,
       });
       const stubs = await thread.exports;
       return {
-        call: (name, argument, transfer) => (transfer || callOptions
-          ? thread.call(name, [argument], { ...callOptions, transfer })
+        call: (name, argument, transfer) => (transfer || byName
+          ? thread.call(name, [argument], transfer ? { transfer } : callOptions)
           : stubs[name](argument)),
         callSync: (name, argument, timeoutMs) => thread.callSync(name, [argument], { timeoutMs }),
       };

@@ -34,6 +34,7 @@ async function callSynchronously(contender, { size }) {
 }
 
 const resourceLimits = { maxMemoryMb: 64, maxTaskCpuTimeMs: 1000, maxCpuTimeMs: 600000 };
+const callLimits = { timeoutMs: 10000, maxCpuTimeMs: 1000 };
 
 module.exports = [
   { name: 'round-trip-message', title: 'Sequential message round trips', entrants: entrantsOf(ALL), run: postInSequence },
@@ -56,10 +57,25 @@ module.exports = [
     entrants: variantsOf({
       'memory and CPU limits': { params: { options: { resourceLimits } } },
       'no limits': {},
-      'limits on each call too': {
-        aside: true,
-        params: { options: { resourceLimits, callOptions: { timeoutMs: 10000, maxCpuTimeMs: 1000 } } },
-      },
+    }),
+    run: callInSequence,
+  },
+  {
+    name: 'cost-of-call-limits',
+    title: "Sequential calls of an export, with and without the guest's callLimits",
+    entrants: variantsOf({
+      'a deadline and a budget': { params: { options: { callLimits } } },
+      'neither': {},
+    }),
+    run: callInSequence,
+  },
+  {
+    name: 'cost-of-call-options',
+    title: 'Sequential calls by name, with and without options',
+    entrants: variantsOf({
+      'a deadline and a budget': { params: { options: { byName: true, callOptions: callLimits } } },
+      'no options': { params: { options: { byName: true } } },
+      'onusage too': { aside: true, params: { options: { byName: true, callOptions: { ...callLimits, onusage() {} } } } },
     }),
     run: callInSequence,
   },

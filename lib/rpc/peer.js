@@ -21,6 +21,16 @@ const signalTables = later(() => require('./signals'));
  */
 
 /**
+ * By id.
+ * @typedef {object} CallTable
+ * @property {number} size
+ * @property {(id: number) => PendingCall | undefined} get
+ * @property {(id: number) => boolean} has
+ * @property {(id: number, call: PendingCall) => unknown} set
+ * @property {(id: number) => unknown} delete
+ */
+
+/**
  * A function of the runtime's that the other side may call.
  * @typedef {object} Service
  * @property {(...args: any[]) => unknown} run
@@ -54,7 +64,7 @@ function dropResult(value) {
 class Peer {
   link;
   stubs = new StubTable(this);
-  /** @type {Map<number, PendingCall>} */
+  /** @type {CallTable} */
   calls = new SafeMap();
   canBlock = false;
   /** The option `stubs` is 'deep'. */

@@ -30,7 +30,7 @@ class CallContexts {
   #working;
   #pending;
 
-  /** @param {Map<number, unknown>} pending The connection's open calls, by id. */
+  /** @param {import('./open-calls').OpenCalls} pending The connection's open calls, by id. */
   constructor(pending) {
     this.#pending = pending;
   }

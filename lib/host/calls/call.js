@@ -15,12 +15,13 @@ class Call extends AsyncResource {
   outcome;
   timeoutMs = 0;
   /** Its promise, if that may reject with no handler. @type {Promise<unknown> | undefined} */
-  droppable;
+  #droppable;
   /** @type {import('./meter').Meter | undefined} */
   meter;
   /** Made once the guest calls the host for it, or it is cancelled. @type {import('./current-call').CallScope | undefined} */
   scope;
   #caller;
+  /** That of its promise. @type {((value: unknown) => void) | undefined} */
   #resolve;
   /** @type {(() => void) | undefined} */
   #stopListening;
@@ -28,13 +29,21 @@ class Call extends AsyncResource {
   /**
    * @param {import('./caller').Caller} caller
    * @param {number} id
-   * @param {(value: unknown) => void} [resolve] That of its promise.
    */
-  constructor(caller, id, resolve) {
+  constructor(caller, id) {
     super('GreenThreadCall');
     this.id = id;
     this.#caller = caller;
-    this.#resolve = resolve;
+  }
+
+  /**
+   * @param {boolean} isDroppable
+   * @returns {Promise<any>}
+   */
+  makePromise(isDroppable) {
+    const promise = new Promise((resolve) => void (this.#resolve = resolve));
+    if (isDroppable) this.#droppable = promise;
+    return promise;
   }
 
   /** @param {unknown} value */
@@ -46,7 +55,7 @@ class Call extends AsyncResource {
 
   /** @param {unknown} error */
   reject(error) {
-    const { droppable } = this;
+    const droppable = this.#droppable;
     const resolve = this.#end('rejected');
     if (resolve) resolve(rejectAtCallSite(error, droppable));
     else this.outcome = error;
@@ -57,7 +66,7 @@ class Call extends AsyncResource {
     const resolve = this.#resolve;
     const { meter } = this;
     // This object outlives the call, and must not keep its result alive.
-    this.#resolve = this.droppable = this.meter = undefined;
+    this.#resolve = this.#droppable = this.meter = undefined;
     this.state = state;
     this.#stopListening?.();
     this.#stopListening = undefined;

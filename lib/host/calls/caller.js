@@ -8,6 +8,7 @@ const { CallContexts } = require('./call-contexts');
 const { addCallSite } = require('./call-site');
 const { CallScope } = require('./current-call');
 const { Meter, reportNoUsage } = require('./meter');
+const { OpenCalls } = require('./open-calls');
 const { watchAnswer } = require('./owed-answers');
 const { abortError, statusError, threadError } = require('../../rpc/errors');
 const { Peer } = require('../../rpc/peer');
@@ -45,6 +46,7 @@ class Caller extends Peer {
   exited = false;
   /** Stands for the guest's isolate: the same object for all guests of a SharedIsolate. @type {object} */
   isolate = this;
+  calls = new OpenCalls();
   contexts = new CallContexts(this.calls);
   /** The `callLimits` option. @type {CallLimits} */
   callLimits = NO_OPTIONS;
@@ -83,9 +85,8 @@ class Caller extends Peer {
    * @param {unknown[]} args
    * @param {number} flags
    * @param {CallOptions} options
-   * @param {(value: unknown) => void} [resolve] That of the call's promise.
    */
-  #send(target, method, args, flags, options, resolve) {
+  #send(target, method, args, flags, options) {
     const { cpuMs = this.callLimits.cpuMs, onusage, signal, transfer } = options;
     const meter = onusage && new Meter(onusage);
     try {
@@ -93,7 +94,7 @@ class Caller extends Peer {
       if (signal?.aborted) throw abortError(signal.reason);
       const deadlock = deadlockOfCall(this);
       if (deadlock) throw deadlock;
-      const call = new Call(this, this.sendCall(target, method, args, meter ? flags | Flag.METERED : flags, transfer, cpuMs), resolve);
+      const call = new Call(this, this.sendCall(target, method, args, meter ? flags | Flag.METERED : flags, transfer, cpuMs));
       call.meter = meter;
       return call;
     } catch (error) {
@@ -130,9 +131,7 @@ class Caller extends Peer {
    * @returns {Promise<any>}
    */
   call(target, method, args, options = NO_OPTIONS) {
-    return new Promise((resolve) => {
-      this.#track(this.#send(target, method, args, 0, options, resolve), 0, options.timeoutMs ?? this.callLimits.timeoutMs, options.signal);
-    });
+    return this.#start(target, method, args, options, false);
   }
 
   /**
@@ -141,20 +140,27 @@ class Caller extends Peer {
    * @type {Peer['call']}
    */
   callStub(target, method, args) {
-    /** @type {Call} */
+    return this.#start(target, method, args, NO_OPTIONS, true);
+  }
+
+  /**
+   * @param {number} target
+   * @param {number} method
+   * @param {unknown[]} args
+   * @param {CallOptions} options
+   * @param {boolean} isDroppable
+   */
+  #start(target, method, args, options, isDroppable) {
     let call;
-    /** @type {(value: unknown) => void} */
-    let settle = ignore;
-    const promise = new Promise((resolve) => void (settle = resolve));
     try {
-      call = this.#send(target, method, args, 0, NO_OPTIONS, settle);
+      call = this.#send(target, method, args, 0, options);
     } catch (error) {
       const refusal = Promise.reject(error);
-      refusal.catch(ignore);
+      if (isDroppable) refusal.catch(ignore);
       return refusal;
     }
-    call.droppable = promise;
-    this.#track(call, 0, this.callLimits.timeoutMs, undefined);
+    const promise = call.makePromise(isDroppable);
+    this.#track(call, 0, options.timeoutMs ?? this.callLimits.timeoutMs, options.signal);
     return promise;
   }
 
@@ -251,10 +257,8 @@ class Caller extends Peer {
   rejectCallsAtExit() {
     this.exited = true;
     this.contexts.clear();
-    for (const id of this.calls.keys()) this.noteCpuTime(id);
-    const calls = [...this.calls.values()];
-    this.calls.clear();
-    for (const call of calls) call.reject(this.exitedError());
+    for (const id of this.calls.ids()) this.noteCpuTime(id);
+    for (const call of this.calls.takeAll()) call.reject(this.exitedError());
   }
 }
 

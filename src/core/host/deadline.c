@@ -30,6 +30,10 @@ static void release(deadline* self, unsigned count) {
 gt_frame* gt_deadline_note_result(gt_link* link, uint64_t call) {
   GT_ASSERT(gt_holds(&link->host->lock));
   link->newest_answered = gt_max(link->newest_answered, call);
+  if (call == link->newest_deadline) {
+    link->newest_is_met = true;
+    return NULL;
+  }
   deadline* self = gt_table_get(&link->deadlines, call);
   if (!self)
     return NULL;
@@ -39,10 +43,23 @@ gt_frame* gt_deadline_note_result(gt_link* link, uint64_t call) {
   return notice;
 }
 
+// Moves what the link knows of its newest deadline to that one's record.
+static void replace_newest(gt_link* link, uint64_t call) {
+  GT_ASSERT(gt_holds(&link->host->lock));
+  deadline* met = link->newest_is_met
+                      ? gt_table_get(&link->deadlines, link->newest_deadline)
+                      : NULL;
+  if (met)
+    met->is_met = true;
+  link->newest_deadline = call;
+  link->newest_is_met = false;
+}
+
 // Gives `notice` to the deadline unless that was met, or the call is over.
 static bool has_passed(deadline* self, gt_frame* notice) {
   gt_link* link = self->link;
   gt_lock_take(&link->host->lock);
+  replace_newest(link, 0);
   bool passed =
       !self->is_met && gt_table_get(&link->deadlines, self->call) == self;
   if (passed)
@@ -133,6 +150,7 @@ gt_status gt_deadline_set(gt_link* link,
   gt_lock_take(&link->host->lock);
   // Calls are numbered in order, and this is the last that was sent.
   self->is_met = link->newest_answered == call;
+  replace_newest(link, call);
   bool is_listed = gt_table_put(&link->deadlines, call, self);
   gt_lock_release(&link->host->lock);
   uint64_t due = gt_saturating_add(uv_hrtime(), timeout);

@@ -163,14 +163,17 @@ void gt_host_remove_link(gt_link* link) {
     gt_link_release(link);
 }
 
+// The id of the call that the frame ends, or 0, which has no deadline.
+static uint64_t call_ended_by(const gt_frame* frame) {
+  return gt_frame_ends_call(frame) ? frame->header.id : 0;
+}
+
 static gt_frame* accept_frame(gt_link* link, gt_frame* frame) {
   gt_frame_kind kind = frame->header.kind;
   if (kind == GT_FRAME_CONSOLE || kind == GT_FRAME_STOPPED)
     frame->header.id = atomic_exchange(&link->dropped_output, 0);
-  if (gt_frame_ends_call(frame)) {
+  if (gt_frame_ends_call(frame))
     frame->header.target = frame->cpu_used;
-    gt_deadline_clear(link, frame->header.id);
-  }
   frame =
       gt_endpoint_accept(&link->host->own_link->endpoint, frame, link->handles);
   gt_backlog_note_read(link);
@@ -192,11 +195,14 @@ static bool deliver_next(gt_host* host) {
   gt_lock_release(&host->lock);
 
   gt_backlog_take_back_room(link);
+  uint64_t ended = call_ended_by(frame);
   frame = accept_frame(link, frame);
-  if (!frame)
-    return true;
-  bool goes_on = host->deliver(host->context, link, frame);
-  if (frame->header.kind == GT_FRAME_EXIT)
+  bool goes_on = !frame || host->deliver(host->context, link, frame);
+  // Only now, so that a call which follows from this one has not waited for it.
+  // The deadline is met or has passed, so it does nothing meanwhile.
+  if (ended)
+    gt_deadline_clear(link, ended);
+  if (frame && frame->header.kind == GT_FRAME_EXIT)
     gt_host_remove_link(link);
   gt_frame_free(frame);
   return goes_on;
@@ -429,6 +435,7 @@ gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
       return GT_WAIT_EXITED;
     }
     if (urgent) {
+      gt_deadline_clear(link, call_ended_by(urgent));
       *frame = accept_frame(link, urgent);
       return GT_WAIT_SERVED;
     }

@@ -64,6 +64,10 @@ struct gt_link {
   gt_list in_ready;
   gt_table deadlines;        // By call.
   uint64_t newest_answered;  // The highest id of any result so far.
+  // The call that was last given a deadline, or 0, and whether that is met. It
+  // is noted here so that the guest's thread need not fetch the record.
+  uint64_t newest_deadline;
+  bool newest_is_met;
   gt_frame_queue inbox;
   gt_frame_queue held;  // Passed over while the host was blocked.
   gt_frame* stopped;    // These two are made in advance, so that they always
