@@ -5,7 +5,7 @@
 const RPC = '^lib/rpc/';
 const HOST = [
   RPC,
-  ...['validation', 'native', 'values', 'calls', 'services', 'tiers', 'api'].map((folder) => `^lib/host/${folder}/`),
+  ...['validation', 'native', 'values', 'calls', 'services', 'inspector', 'tiers', 'api'].map((folder) => `^lib/host/${folder}/`),
   '^lib/green-thread\\.js$',
   '^lib/templates/',
   '^lib/server/',

@@ -19,7 +19,7 @@ const { reportStall } = require('./host/api/policies');
 const { place } = require('./host/tiers/isolation');
 const { reportSpill } = require('./host/tiers/spill');
 const { receivers } = require('./host/values/port-bridge');
-const { invalidType, statusError, threadError } = require('./rpc/errors');
+const { coded, invalidType, statusError, threadError } = require('./rpc/errors');
 const { Outgoing, sendData } = require('./rpc/outgoing');
 const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status, TOP_LEVEL } = require('./rpc/protocol');
 const { knownOptions, number, ofType, optionsObject } = require('./host/validation/validate');
@@ -66,6 +66,8 @@ class GreenThread extends EventEmitter {
   #closeTimer;
   /** A SharedIsolate goes on growing after this guest has left it. @type {number | undefined} */
   #finalPeak;
+  /** Only with `inspect`. @type {(() => void) | undefined} */
+  #unlist;
   #started = false;
   #closing = false;
   #holdsLoop = false;
@@ -82,7 +84,7 @@ class GreenThread extends EventEmitter {
     const settings = origin ? origin.settings : readThreadOptions(options);
     const { limits, filename, isModule, env, strings, wasm } = settings;
     ensureStarted();
-    const { id, link, isolation, spillCause } = origin?.placed ?? place(newLinkId(), settings);
+    const { id, link, isolation, isInspected, spillCause } = origin?.placed ?? place(newLinkId(), settings);
 
     this.#link = link;
     this.#isolation = isolation;
@@ -103,7 +105,7 @@ class GreenThread extends EventEmitter {
       preludeOver: origin?.onPreludeOver,
       mapStack: (stack) => this.#sourceMaps.apply(stack),
     });
-    this.#connection.isolate = settings.tier.sharedIsolate ?? this.#connection;
+    this.#connection.isolate = (!isInspected && settings.tier.sharedIsolate) || this.#connection;
     this.#connection.exposeError = settings.exposeError;
     this.#connection.callLimits = settings.callLimits;
     this.#connection.thread = this;
@@ -126,6 +128,7 @@ class GreenThread extends EventEmitter {
       throw error;
     }
     if (isModule && (origin?.listsExports ?? true)) this.#requestExports();
+    if (isInspected) this.#unlist = require('./host/inspector/targets').addTarget({ filename, connection: this.#connection });
     this.ref();
     this.#started = true;
     publish('start', { thread: this, filename });
@@ -186,6 +189,7 @@ class GreenThread extends EventEmitter {
     this.#exitCode = code;
     if (this.#isolation === 'shared-isolate') this.#finalPeak = this.usage().peakMemoryBytes;
     clearTimeout(this.#closeTimer);
+    this.#unlist?.();
     for (const topic of this.#topics) topic.release();
     this.#resolveExited?.(code);
     if (this.#started) publish('exit', { thread: this, filename: this.#filename, code, error: this.#connection.failure?.error });
@@ -305,6 +309,11 @@ class GreenThread extends EventEmitter {
     return { cpuTimeMs: cpuTime / 1e6, memoryBytes, peakMemoryBytes: this.#finalPeak ?? peak, tasks, queuedBytes };
   }
 
+  inspectorSession() {
+    if (!this.#unlist) throw coded('ERR_INSPECTOR_NOT_ACTIVE', "A green thread can be debugged only if it was made with inspect: true or 'wait'");
+    return new (require('./host/inspector/session').InspectorSession)(this.#connection);
+  }
+
   terminate() {
     binding.stop(this.#link, Reason.TERMINATED);
     return this.#whenExited();
@@ -329,11 +338,11 @@ class GreenThread extends EventEmitter {
     return this.#whenExited();
   }
 
-  /** @param {number} ms Of running time: a pause of the whole process does not count. */
+  /** @param {number} ms Of running time: a pause of the whole process, or of the guest, does not count. */
   #terminateAfter(ms) {
-    const due = binding.runningTimeMs() + ms;
+    const due = binding.runningTimeMs(this.#link) + ms;
     this.#closeTimer = setTimeout(() => {
-      const left = due - binding.runningTimeMs();
+      const left = due - binding.runningTimeMs(this.#link);
       if (left >= 1) this.#terminateAfter(left);
       else this.terminate();
     }, ms).unref();

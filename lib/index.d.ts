@@ -5,6 +5,7 @@ import { EventEmitter } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Http2ServerResponse } from 'node:http2';
 import type { Duplex } from 'node:stream';
+import type { Session } from 'node:inspector/promises';
 import type { MessagePort } from 'node:worker_threads';
 
 // ---- What crosses the boundary
@@ -197,6 +198,8 @@ export interface GreenThreadOptions<Env = unknown> extends Partial<ModuleHooks> 
   /** The names that the guest may use for a `BroadcastChannel`. */
   broadcastScopes?: readonly string[];
   isolateGroup?: 'new' | 'default' | IsolateGroup;
+  /** Lets a debugger attach. With `'wait'` the guest runs nothing until one tells it to. */
+  inspect?: boolean | 'wait';
   resourceLimits?: ResourceLimits;
   /** The defaults for every call into the guest, through stubs too. */
   callLimits?: CallLimits;
@@ -333,6 +336,9 @@ export class GreenThread<Exports extends object = Record<string, any>, Env = unk
   /** Answers at once, also while the guest runs. */
   usage(): Usage;
 
+  /** A debugger with no socket. The guest must have the option `inspect`. */
+  inspectorSession(): InspectorSession;
+
   /** Lets the guest finish what is pending, for up to `timeoutMs` (default 5000). Gives the exit code. */
   close(options?: { timeoutMs?: number }): Promise<number>;
   /** Interrupts running code. Gives the exit code. */
@@ -348,7 +354,7 @@ export class GreenThread<Exports extends object = Record<string, any>, Env = unk
 
 /** What one guest of a template may have of its own. Each limit that is left out is the template's. */
 export type TemplateStartOptions<Env = unknown> =
-  Pick<GreenThreadOptions<Env>, keyof GreenThreadOptions & ('env' | 'stubs' | 'console' | 'fetch' | 'resourceLimits' | 'callLimits' | 'uncaught' | 'broadcastScopes' | 'isolation')>;
+  Pick<GreenThreadOptions<Env>, keyof GreenThreadOptions & ('env' | 'stubs' | 'console' | 'fetch' | 'resourceLimits' | 'callLimits' | 'uncaught' | 'broadcastScopes' | 'isolation' | 'inspect')>;
 
 /** A source that has run already. Each of its guests starts in the state that it left, and shares nothing with the others. */
 export class Template<Exports extends object = Record<string, any>, Env = unknown> {
@@ -575,3 +581,18 @@ export function setTotalMemoryLimit(mb: number): void;
 
 // Without this, the helper types above would be exported too.
 export {};
+
+// ---- Debugging
+
+/** As a connected `Session` of `node:inspector/promises`. */
+export type InspectorSession = Omit<Session, 'connectToMainThread'> & Disposable;
+
+export interface InspectorServer extends AsyncDisposable {
+  /** `http://127.0.0.1:port`. Its `/json/list` names the guests. */
+  readonly url: string;
+  /** Disconnects its debuggers, which resumes their guests. */
+  close(): Promise<void>;
+}
+
+/** Serves this host's guests that have the option `inspect` to Chrome DevTools and VS Code. By default on any free port. */
+export function openInspector(options?: { port?: number }): Promise<InspectorServer>;

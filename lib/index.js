@@ -23,6 +23,11 @@ function packages(options) {
   return require('./host/services/packages').packages(options);
 }
 
+/** @param {unknown} [options] */
+function openInspector(options) {
+  return require('./host/inspector/server').openInspector(options);
+}
+
 module.exports = {
   Channel,
   GreenThread,
@@ -34,6 +39,7 @@ module.exports = {
   Tenants,
   allowOrigins,
   currentCall,
+  openInspector,
   packages,
   select,
   setStallPolicy,

@@ -45,6 +45,7 @@ const Kind = /* GT_FRAME_KINDS */ {
   PROBE: 39,
   PROBE_CHUNK: 40,
   PROBE_READ: 41,
+  PAUSED: 42,
 };
 const Flag = /* GT_FRAME_FLAGS */ {
   REJECTED: 1 << 0,

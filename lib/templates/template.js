@@ -144,7 +144,7 @@ class Template {
     const { isolation, resourceLimits } = own;
     const settings = this.#settingsFor(own, Role.RUN);
     const origin = new Origin(settings, (outcome) => this.#onPreludeOver(outcome, settings));
-    const warm = isolation === undefined && resourceLimits === undefined ? this.#warm.take() : undefined;
+    const warm = isolation === undefined && resourceLimits === undefined && !settings.inspect ? this.#warm.take() : undefined;
     origin.placed = warm?.placed;
     origin.listsExports = listsExports;
     const thread = new GreenThread(origin);

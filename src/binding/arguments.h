@@ -65,7 +65,10 @@ inline gt_memory_limits MemoryLimitsAt(const Info& info, size_t first) {
 // Four arguments: three sizes and a group.
 inline gt_isolate_config ConfigAt(const Info& info, size_t first, bool shared) {
   return {MemoryLimitsAt(info, first),
-          Unwrap<gt_resource>(info.Env(), info[first + 3]), shared, nullptr,
+          Unwrap<gt_resource>(info.Env(), info[first + 3]),
+          shared,
+          nullptr,
+          false,
           false};
 }
 

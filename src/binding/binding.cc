@@ -39,8 +39,9 @@ void ReclaimTraps(const Info&) {
 }
 
 Napi::Value RunningTimeMs(const Info& info) {
-  return Napi::Number::New(info.Env(),
-                           static_cast<double>(gt_running_time()) / GT_MS);
+  gt_link* link = LinkOf(info);
+  uint64_t now = link ? gt_deadline_clock(link) : gt_running_time();
+  return Napi::Number::New(info.Env(), static_cast<double>(now) / GT_MS);
 }
 
 void AssumeNoSnapshot(const Info&) {
@@ -232,6 +233,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["Brand"] = HostEngine::NewBrand();
   exports["typeOf"] = HostEngine::NewTypeOf();
   exports["supportsGroups"] = HostEngine::SupportsGroups();
+  exports["hasInspector"] = HostEngine::HasInspector();
   exports["place"] = Napi::Function::New<Place>(env);
   exports["unpinHeirs"] = Napi::Function::New<UnpinHeirs>(env);
   exports["reclaimTraps"] = Napi::Function::New<ReclaimTraps>(env);

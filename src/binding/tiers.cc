@@ -31,7 +31,8 @@ gt_origin OriginOf(const Info& info) {
   if (info[9].IsExternal())
     Environment::Of(info.Env())->CheckRegion();
   return {Unwrap<gt_template>(info.Env(), info[9]),
-          static_cast<gt_template_role>(ToId(NumberAt(info, 10)))};
+          static_cast<gt_template_role>(ToId(NumberAt(info, 10))),
+          static_cast<gt_inspect_mode>(ToId(NumberAt(info, 11)))};
 }
 
 // Gives the link, or a status.

@@ -49,8 +49,11 @@ class CacheEntry {
   }
 
   // Making code would have V8 index a draft's references, and miss later ones.
+  // And a debugger can change what V8 compiles, which other guests must not
+  // get.
   bool WantsCode() const {
-    return source_ && !source_->code[kind_] && !engine_->draft;
+    return source_ && !source_->code[kind_] && !engine_->draft &&
+           !engine_->is_inspected;
   }
 
   void Keep(ScriptCompiler::CachedData* made) {

@@ -193,6 +193,11 @@ bool SetUp(gt_engine_context* self, bool warm) {
   v8::Isolate* isolate = engine->isolate;
   Entered entered(self);
   v8::TryCatch ignored(isolate);
+  if (engine->is_inspected) {
+    self->inspector = Inspector::New(self);
+    if (!self->inspector)
+      return false;
+  }
   GuardCompilation(isolate, entered.context());
   // A template's guest does that and the rest in its first task, under limits.
   if (!engine->image->is_template &&
@@ -297,6 +302,7 @@ void gt_engine_context_bind(gt_engine_context* self, gt_guest* guest) {
 
 void gt_engine_context_free(gt_engine_context* self) {
   gt_engine* engine = self->engine;
+  self->inspector.reset();
   if (!self->context.IsEmpty()) {
     v8::HandleScope scope(engine->isolate);
     Local<v8::Context> context = self->context.Get(engine->isolate);
@@ -337,6 +343,8 @@ void gt_engine_run_job(gt_engine_context* self, gt_engine_job* job) {
 
 void gt_engine_run_microtasks(gt_engine_context* self) {
   Entered entered(self);
+  if (self->inspector)
+    self->inspector->FreeClosedSessions();
   do {
     RunTicksAndMicrotasks(self);
     if (gt_task_is_ending(self->guest))

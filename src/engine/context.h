@@ -6,6 +6,7 @@
 
 #include "engine/codec.h"
 #include "engine/direct_calls.h"
+#include "engine/inspector.h"
 #include "engine/isolate.h"
 #include "engine/web_handles.h"
 
@@ -40,6 +41,7 @@ struct gt_engine_context {
   gt::Codec codec;
   gt::DirectCalls direct_calls;
   std::unique_ptr<gt::WebHandles> web_handles;  // From its first service on.
+  std::unique_ptr<gt::Inspector> inspector;     // With the option `inspect`.
   bool allows_strings = true;
   bool allows_wasm = true;
   bool has_ticks = false;  // lib/guest/base/ticks.js has callbacks to run.

@@ -9,6 +9,7 @@
 extern "C" {
 #include "core/guest/base_image.h"
 #include "core/guest/capacity.h"
+#include "core/guest/debugger.h"
 #include "core/guest/engine.h"
 #include "core/guest/invocation.h"
 #include "core/guest/job.h"

@@ -4,6 +4,7 @@
 
 #include "engine/codec.h"
 #include "engine/exit_hook.h"
+#include "engine/inspector.h"
 #include "engine/isolate.h"
 #include "engine/snapshot.h"
 #include "engine/value_types.h"
@@ -110,6 +111,10 @@ void HostEngine::Collect(bool at_once) {
 
 void HostEngine::AssumeNoSnapshot() {
   AssumeNoHostSnapshot();
+}
+
+bool HostEngine::HasInspector() {
+  return Inspector::IsSupported();
 }
 
 bool HostEngine::SupportsGroups() {

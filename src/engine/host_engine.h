@@ -25,6 +25,7 @@ class HostEngine {
   static void Collect(bool at_once);
   static void AssumeNoSnapshot();
   static bool SupportsGroups();
+  static bool HasInspector();
   static gt_resource* NewGroup();
 
   // Packs the value into the frame and sends it. False if that threw.

@@ -136,6 +136,7 @@ gt_engine* gt_engine_new(gt_isolate* core,
   engine->core = core;
   engine->memory = memory;
   engine->shared = config->shared;
+  engine->is_inspected = config->is_inspected;
   engine->allocator = std::make_shared<Allocator>(memory);
   engine->runner = std::make_shared<JobPoster>(core);
   engine->image = ImageBox::Of(config->image ? config->image : host_image);

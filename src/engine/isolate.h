@@ -16,6 +16,7 @@ struct gt_engine final : node::IsolatePlatformDelegate {
   gt_isolate* core = nullptr;  // NULL if it is for no guest.
   gt_memory* memory = nullptr;
   bool shared = false;
+  bool is_inspected = false;
   unsigned unwind_grants = 0;
   size_t planned_heap_limit = 0;  // 0 once the heap has been at a limit.
   v8::Isolate* isolate = nullptr;

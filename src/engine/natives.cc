@@ -316,6 +316,7 @@ NativeList CoreNatives() {
           {"newSharedBuffer", NewSharedBuffer},
           {nullptr, MakeNative},
           {"peek", Peek},
+          {"showToDebuggers", ShowToDebuggers},
           {"typeOf", TypeOf}};
 }
 

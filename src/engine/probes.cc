@@ -6,6 +6,12 @@ void gt_engine_probe(gt_engine* engine,
                      const gt_frame* probe) {
   v8::HandleScope scope(engine->isolate);
   switch (probe->header.detail) {
+    case GT_PROBE_INSPECT:
+      if (guest->own.context->inspector)
+        guest->own.context->inspector->Serve(probe);
+      else
+        gt_probe_fail(guest, probe->header.id, GT_BAD_FRAME);
+      break;
     default:
       gt_probe_fail(guest, probe->header.id, GT_BAD_FRAME);
   }

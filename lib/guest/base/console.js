@@ -5,6 +5,7 @@ const methods = require('../../rpc/console-methods');
 const { SafeMap, captureStackTrace, defineProperty, indexOfText, now, push, setPrototypeOf, sliceText, toStringTagSymbol } = require('../../rpc/intrinsics');
 const { Outgoing } = require('../../rpc/outgoing');
 const { Kind, Status } = require('../../rpc/protocol');
+const native = require('./native');
 
 /** @type {Record<string, number>} */
 const indexOf = /** @type {any} */ ({ __proto__: null });
@@ -38,7 +39,21 @@ function describe(method, args) {
  * @param {string} method
  * @param {unknown[]} args
  */
+function showToDebuggers(method, args) {
+  try {
+    // V8 takes the stack of a trace itself.
+    native.showToDebuggers(method, method === 'assert' ? concat([false], args) : method === 'trace' ? concat([], args, 1) : args);
+  } catch {
+    // V8 could not format a value.
+  }
+}
+
+/**
+ * @param {string} method
+ * @param {unknown[]} args
+ */
 function forward(method, args) {
+  showToDebuggers(method, args);
   const values = needsDescribing(args) ? describe(method, args) : args;
   const send = (/** @type {unknown[]} */ list) => new Outgoing(undefined).send(undefined, Kind.CONSOLE, 0, 0, 0, indexOf[method], 0, list);
   try {
@@ -52,9 +67,10 @@ function forward(method, args) {
 /**
  * @param {unknown[]} first
  * @param {unknown[]} rest
+ * @param {number} [from]
  */
-function concat(first, rest) {
-  for (let i = 0; i < rest.length; i++) push(first, rest[i]);
+function concat(first, rest, from = 0) {
+  for (let i = from; i < rest.length; i++) push(first, rest[i]);
   return first;
 }
 

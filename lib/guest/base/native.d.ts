@@ -58,6 +58,8 @@ export function newSharedBuffer(): SharedArrayBuffer;
 export function web(): object;
 /** Tells proxies, promises by state, weak collections and boxed values from other objects. */
 export function peek(value: object): [kind: string, contents: unknown];
+/** Does nothing unless the guest has the option `inspect`. `method` is one of the console's. */
+export function showToDebuggers(method: string, args: unknown[]): void;
 export function typeOf(value: object): string;
 // For the guards. The first two throw a RangeError if there is no room.
 /** Before a buffer grows by this much. */

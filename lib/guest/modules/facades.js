@@ -8,6 +8,9 @@ const { compileAndList } = require('./table');
 
 const { TypeError } = errorClasses;
 
+/** Keeps a debugger from taking a facade for the file whose URL it has. */
+const FACADE_NAME = '\n//# sourceURL=green-threads:facade\n';
+
 /** @typedef {import('./table').Module} Module */
 /** @typedef {import('./questions').Manner} Manner */
 /** What require() would give for a module. @typedef {(module: Module) => unknown} ExportsOf */
@@ -160,7 +163,7 @@ function prepare(module, manner, exportsOf) {
   if (module.format === 'detect') require('./commonjs').detectFormat(module);
   if (module.index >= 0) return true;
   const source = module.format === 'module' ? module.source : facadeOf(module, manner, exportsOf);
-  if (source !== undefined) compileAndList(module, source);
+  if (source !== undefined) compileAndList(module, module.format === 'module' ? source : source + FACADE_NAME);
   return source !== undefined;
 }
 

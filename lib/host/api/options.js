@@ -80,6 +80,7 @@ function readThreadOptions(value) {
     strings: optional('options.codeGeneration.strings', codeGeneration.strings, 'boolean') ?? true,
     wasm: optional('options.codeGeneration.wasm', codeGeneration.wasm, 'boolean') ?? true,
     group: readIsolateGroup(options.isolateGroup),
+    inspect: options.inspect === undefined ? 0 : require('../inspector/targets').readInspect(options.inspect),
     tier: readIsolation(options, limits),
   };
 }

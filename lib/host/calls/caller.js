@@ -30,7 +30,7 @@ const { Flag, Kind, Status } = require('../../rpc/protocol');
 
 /** @type {CallOptions} */
 const NO_OPTIONS = { timeoutMs: undefined, cpuMs: undefined, onusage: undefined, signal: undefined, transfer: undefined };
-const Wait = /* GT_WAIT_RESULTS */ { SERVED: 0, TIMED_OUT: 1, EXITED: 2, STUCK: 3 };
+const Wait = /* GT_WAIT_RESULTS */ { SERVED: 0, TIMED_OUT: 1, EXITED: 2, STUCK: 3, PAUSED: 4 };
 /** A synchronous call blocks its host, so it has a deadline even if it is given none. */
 const SYNC_TIMEOUT_MS = 10_000;
 /** A Worker can be terminated only while it runs JavaScript. */
@@ -207,8 +207,8 @@ class Caller extends Peer {
         // The guest's 'error' and 'exit' events come later, from the event loop.
         this.failureWasSeen = true;
         this.cancel(call.id, this.exitedError());
-      } else if (result === Wait.STUCK) {
-        this.cancel(call.id, deadlockOfWait());
+      } else if (result === Wait.STUCK || result === Wait.PAUSED) {
+        this.cancel(call.id, deadlockOfWait(result === Wait.PAUSED));
       }
     }
   }

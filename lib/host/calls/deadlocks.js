@@ -144,7 +144,9 @@ function deadlockOfDeferredAnswer(connection, flags, invocation) {
 }
 
 /** The error for a blocked host whose guest, as gt_host_wait() found, can do nothing more by itself. */
-const deadlockOfWait = () => deadlockError('the green thread waits for something that only the blocked host could do');
+/** @param {boolean} isPaused */
+const deadlockOfWait = (isPaused) =>
+  deadlockError(`the green thread waits for ${isPaused ? 'a debugger, which the blocked host cannot serve' : 'something that only the blocked host could do'}`);
 
 const isHostBlocked = () => blockedOn.length > 0;
 

@@ -10,6 +10,7 @@ const { loadBinary } = require('./binary');
  * @property {new () => object} Brand
  * @property {(value: object) => string} typeOf
  * @property {boolean} supportsGroups
+ * @property {boolean} hasInspector
  * @property {() => { problem?: string, processCpus: number, ownCpus: number }} place
  * @property {() => void} unpinHeirs
  * @property {() => void} assumeNoSnapshot
@@ -22,7 +23,7 @@ const { loadBinary } = require('./binary');
  * @property {(pathPrefix: string) => boolean} hasLibraryFrom
  * @property {(variables: string) => boolean} prepareLaunch
  * @property {(pool: object) => string} launchFailure
- * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...rest: [...Config, template?: object, role?: number]) => Link | number} spawn
+ * @property {(id: number, maxQueued: number, taskCpuMs: number, cpuMs: number, shared: object | undefined, ...rest: [...Config, template?: object, role?: number, inspect?: number]) => Link | number} spawn
  * @property {(...config: Config) => object | number} newSharedIsolate
  * @property {Binding['spawn']} spawnInHelper Takes the pool of helpers in place of an isolate group.
  * @property {() => object | number} newTemplate
@@ -53,7 +54,7 @@ const { loadBinary } = require('./binary');
  * @property {() => boolean} claimProcess True for the first caller only.
  * @property {(code: number) => void} setExitCode
  * @property {() => void} reclaimTraps Puts the addon's signal handlers in front again.
- * @property {() => number} runningTimeMs A clock that leaves out pauses of the whole process.
+ * @property {(link?: Link) => number} runningTimeMs A clock that leaves out pauses of the whole process, and of that guest.
  * @property {(gracePeriodMs: number, abortTimeoutMs: number) => void} setTimeouts
  * @property {(timeoutMs: number, extraThreads: number, terminates: boolean) => void} setStallPolicy
  * @property {(bytes: number) => void} setTotalMemoryLimit

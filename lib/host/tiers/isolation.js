@@ -8,7 +8,7 @@ const { invalidType, invalidValue, statusError } = require('../../rpc/errors');
 const { Status } = require('../../rpc/protocol');
 const { knownOptions } = require('../validation/validate');
 
-/** The core's template, and what the guest is to it. @typedef {{ template?: object, role?: number }} FromTemplate */
+/** The core's template, what the guest is to it, and its inspect mode. @typedef {{ template?: object, role?: number, inspect?: number }} FromTemplate */
 /** @typedef {import('../validation/resource-limits').Limits & FromTemplate} Limits */
 /** @typedef {import('../native/binding').Link | number} Spawned A link, or else a Status. */
 
@@ -19,6 +19,7 @@ const { knownOptions } = require('../validation/validate');
  * @property {(id: number, limits: Limits, group: object | undefined) => Spawned} spawn
  * @property {object} [sharedIsolate] The SharedIsolate, if it is one. Its guests run one at a time.
  * @property {Record<string, number>} [resourceLimits] Those of a SharedIsolate or SharedProcess, as given.
+ * @property {Tier} [inspected] Where a guest that can be debugged goes instead.
  * @property {Limits['memory']} [memory] The limits that its guests share, in place of their own.
  */
 
@@ -32,7 +33,7 @@ const tierOf = new WeakMap();
  * @param {object} [group]
  */
 const spawnInIsolate = (shared, id, limits, group) =>
-  binding.spawn(id, limits.queued, limits.taskCpuMs, limits.cpuMs, shared, ...limits.memory, group, limits.template, limits.role);
+  binding.spawn(id, limits.queued, limits.taskCpuMs, limits.cpuMs, shared, ...limits.memory, group, limits.template, limits.role, limits.inspect);
 
 /**
  * @param {object | undefined} shared A shared helper.
@@ -40,7 +41,7 @@ const spawnInIsolate = (shared, id, limits, group) =>
  * @param {Limits} limits
  */
 const spawnInHelper = (shared, id, limits) =>
-  binding.spawnInHelper(id, limits.queued, limits.taskCpuMs, limits.cpuMs, shared, ...limits.memory, helperPool(), limits.template, limits.role);
+  binding.spawnInHelper(id, limits.queued, limits.taskCpuMs, limits.cpuMs, shared, ...limits.memory, helperPool(), limits.template, limits.role, limits.inspect);
 
 /**
  * A guest that sets no CPU limits takes those of its SharedIsolate or SharedProcess.
@@ -64,7 +65,10 @@ class SharedIsolate {
       const made = binding.newSharedIsolate(...shared.memory, undefined);
       return typeof made === 'number' ? made : spawnInIsolate((isolate = made), id, limits);
     };
-    tierOf.set(this, { name: 'shared-isolate', spawn, sharedIsolate: this, memory: shared.memory, resourceLimits: { ...resourceLimits } });
+    // A pause would stop all who share the isolate, and a debugger would see their heap.
+    /** @type {Tier} */
+    const inspected = { name: 'isolate', spawn: (id, own) => spawnInIsolate(undefined, id, { ...withCpuDefaults(own, shared), memory: shared.memory }) };
+    tierOf.set(this, { name: 'shared-isolate', spawn, inspected, sharedIsolate: this, memory: shared.memory, resourceLimits: { ...resourceLimits } });
   }
 }
 
@@ -114,7 +118,7 @@ function readIsolation({ isolation, isolateGroup = 'default' }, limits) {
 /** @param {any} isolation */
 const sharedLimitsOf = (isolation) => tierOf.get(isolation)?.resourceLimits;
 
-/** @typedef {{ id: number, link: import('../native/binding').Link, isolation: Tier['name'], spillCause?: import('./spill').Cause }} Placed */
+/** @typedef {{ id: number, link: import('../native/binding').Link, isolation: Tier['name'], isInspected: boolean, spillCause?: import('./spill').Cause }} Placed */
 
 /**
  * Starts a guest, and says where it runs.
@@ -122,13 +126,16 @@ const sharedLimitsOf = (isolation) => tierOf.get(isolation)?.resourceLimits;
  * @param {{ tier: Tier, limits: Limits, group: object | undefined } & FromTemplate} settings
  * @returns {Placed}
  */
-function place(id, { tier, limits, group, template, role }) {
+function place(id, { tier, limits, group, template, role, inspect }) {
+  // The guests that make a template, or wait in its pool, are nobody's to debug.
+  const isInspected = Boolean(inspect && !role);
   if (template) limits = { ...limits, template, role };
+  if (isInspected) [tier, limits] = [tier.inspected ?? tier, { ...limits, inspect }];
   const asked = tier.spawn(id, limits, group);
   const spilled = asked === Status.CAPACITY && tier.spills ? spill(id, limits) : undefined;
   const link = spilled?.link ?? asked;
   if (typeof link === 'number') throw statusError(link === Status.CLOSED ? Status.CAPACITY : link);
-  return { id, link, isolation: spilled ? 'shared-process' : tier.name, spillCause: spilled?.cause };
+  return { id, link, isolation: spilled ? 'shared-process' : tier.name, isInspected, spillCause: spilled?.cause };
 }
 
 module.exports = { SharedIsolate, SharedProcess, place, readIsolation, sharedLimitsOf };

@@ -36,7 +36,7 @@ function helpersFor(cause) {
  */
 function spill(id, limits) {
   const cause = binding.lastShortage();
-  const link = binding.spill(id, limits.queued, limits.taskCpuMs, limits.cpuMs, undefined, ...limits.memory, helpersFor(cause), limits.template, limits.role);
+  const link = binding.spill(id, limits.queued, limits.taskCpuMs, limits.cpuMs, undefined, ...limits.memory, helpersFor(cause), limits.template, limits.role, limits.inspect);
   if (link === Status.CAPACITY) throw threadError('CAPACITY', `${noRoom(cause)}. Nor is there room in a helper process, or for another`);
   return { link, cause };
 }

@@ -40,6 +40,7 @@ const OPTIONS = {
       'codeGeneration',
       'isolation',
       'isolateGroup',
+      'inspect',
     ],
   },
   codeGeneration: { place: "a guest's codeGeneration", names: ['strings', 'wasm'] },
@@ -56,6 +57,7 @@ const OPTIONS = {
   warmPool: { place: 'the options of setWarmPoolSize()', names: ['resourceLimits', 'isolateGroup', 'isolation'] },
   stallPolicy: { place: 'the options of setStallPolicy()', names: ['timeoutMs', 'extraThreads', 'fallbackAction', 'onstall'] },
   unresponsive: { place: 'the options of setUnresponsiveTimeouts()', names: ['gracePeriodMs', 'abortTimeoutMs'] },
+  inspector: { place: 'the options of openInspector()', names: ['port'] },
   // These are filled in below.
   templateStart: { place: 'the options of template.start()', names: /** @type {string[]} */ ([]) },
   templateCall: { place: 'the options of template.call()', names: /** @type {string[]} */ ([]) },
@@ -68,7 +70,7 @@ const OPTIONS = {
 };
 
 /** The options of a guest that its source's top level cannot have seen. */
-const OF_EACH_GUEST = ['env', 'stubs', 'console', 'fetch', 'resourceLimits', 'callLimits', 'uncaught', 'broadcastScopes', 'isolation'];
+const OF_EACH_GUEST = ['env', 'stubs', 'console', 'fetch', 'resourceLimits', 'callLimits', 'uncaught', 'broadcastScopes', 'isolation', 'inspect'];
 OPTIONS.templateStart.names = OPTIONS.thread.names.filter((name) => OF_EACH_GUEST.includes(name));
 OPTIONS.templateCall.names = [...OPTIONS.templateStart.names, ...OPTIONS.call.names];
 OPTIONS.templateEvaluate.names = [...OPTIONS.templateStart.names, ...OPTIONS.evaluate.names];

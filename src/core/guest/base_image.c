@@ -152,7 +152,7 @@ static void note_isolate(bool needs_image) {
 gt_resource* gt_base_image_for(const gt_isolate_config* config) {
   GT_ASSERT(gt_holds_no_lock());
   // An image is made for the read-only heap of the default group.
-  if (config->group)
+  if (config->group || config->is_inspected)
     return NULL;
   if (base.state == GT_IMAGE_PENDING)
     note_isolate(config->is_for_saving);

@@ -22,6 +22,9 @@ typedef struct {
   // keeps what it needs of it. If it holds a context, each new one is a copy.
   gt_resource* image;
   bool is_for_saving;  // Only if gt_engine_can_save().
+  // Its one guest can be debugged. The engine must see all of that guest's code
+  // being compiled, so it gets no image and no warm context.
+  bool is_inspected;
 } gt_isolate_config;
 
 // `isolate` is NULL for an engine that will have no guest. Its jobs are

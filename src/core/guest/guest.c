@@ -110,7 +110,8 @@ static bool is_held(const gt_guest* guest, const gt_frame_header* header) {
       kind == GT_FRAME_CLOSE || kind == GT_FRAME_RELEASE ||
       kind == GT_FRAME_ABORT ||
       (kind == GT_FRAME_START && header->detail != GT_REPLAYED_START);
-  if (guest->locked.is_in_prelude && is_from_host)
+  if (guest->locked.waits_for_debugger ||
+      (guest->locked.is_in_prelude && is_from_host))
     return true;
   gt_mail_hold hold = guest->locked.hold;
   if (hold == GT_HOLD_ALL_BUT_ANSWERS)

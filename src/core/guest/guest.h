@@ -56,6 +56,7 @@ typedef struct {
   uint64_t sampled_cpu;
   uint64_t tidying_since;  // When it first ran code of a cancelled invocation.
   uint64_t ending_since;   // When an interrupt first found that it must end.
+  uint64_t paused_cpu;     // Its meter when a debugger last paused it.
   // It runs microtasks or settles a promise, so that cutting it off may lose
   // the work of other invocations.
   bool is_shared;
@@ -104,7 +105,8 @@ typedef struct {
   // writes it, and so may read it without the lock.
   uint64_t awaited_call;
   gt_mail_hold hold;
-  bool is_in_prelude;  // Which holds back what the host sends: prelude.h.
+  bool is_in_prelude;       // Which holds back what the host sends: prelude.h.
+  bool waits_for_debugger;  // All mail is held. Written as `awaited_call` is.
   bool announced;
 } gt_guest_locked;
 
@@ -151,7 +153,8 @@ typedef struct {
   uint64_t excused;  // CPU time spent loading its runtime. See loading.h.
   gt_loss loss;      // The worst since its runtime was last told.
   bool close_after_task;
-  char* where;  // Its stack when it ran out of CPU, or why it was not saved.
+  bool is_paused;  // See debugger.h.
+  char* where;     // Its stack when it ran out of CPU, or why it was not saved.
 } gt_guest_owned;
 
 struct gt_guest {

@@ -12,10 +12,11 @@
 #include "core/guest/guest.h"
 #include "core/guest/template.h"
 
-// Where a guest comes from.
+// Where a guest comes from, and how it starts.
 typedef struct {
   gt_template* from;  // NULL for none. GT_ROLE_RECORD needs none in a helper.
   gt_template_role role;
+  gt_inspect_mode inspect;
 } gt_origin;
 
 // ---- By whoever makes the guest, holding no lock.

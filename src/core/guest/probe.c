@@ -129,7 +129,10 @@ static void serve(gt_runner* self, probe* next) {
   bool quiet = is_quiet(next);
   gt_frame* frame = outlet->methods->accept(outlet, next->frame);
   free(next);
-  gt_meter_pause pause = gt_runner_pause_meter(self);
+  bool is_metered = !quiet && frame && frame->header.target;
+  gt_meter_pause pause = {0};
+  if (!is_metered)
+    pause = gt_runner_pause_meter(self);
   if (quiet)
     set_quiet(self, true);
   self->probe_depth++;
@@ -139,7 +142,8 @@ static void serve(gt_runner* self, probe* next) {
   gt_frame_free(frame);
   if (quiet)
     set_quiet(self, false);
-  gt_runner_resume_meter(self, pause);
+  if (!is_metered)
+    gt_runner_resume_meter(self, pause);
 }
 
 static void serve_all(gt_runner* self, gt_guest* guest) {

@@ -12,7 +12,8 @@
 // No CPU limit counts the time spent serving a probe. A *quiet* service runs no
 // guest code. It is served in any task of the isolate, even one that waits for
 // the host, and the watchdog leaves it alone. A *loud* one is served only in a
-// task of its own guest's, which can be stopped as usual.
+// task of its own guest's, which can be stopped as usual, and may ask to be
+// metered.
 #ifndef GT_CORE_GUEST_PROBE_H_
 #define GT_CORE_GUEST_PROBE_H_
 

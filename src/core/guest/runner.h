@@ -34,6 +34,7 @@ typedef struct {
   uint64_t terminated_at;  // Running time when the watchdog saw `terminated`.
   bool sampled;  // Wants an interrupt on each of the watchdog's rounds.
   bool is_in_quiet_probe;  // See probe.h.
+  bool is_paused;          // See debugger.h.
   bool terminated;
   bool is_past_waiting;  // Terminate it even if an async module may start.
 } gt_task_view;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/guest/closing.h"
+#include "core/guest/debugger.h"
 #include "core/guest/invocation.h"
 #include "core/guest/prelude.h"
 #include "core/guest/probe.h"
@@ -446,7 +447,8 @@ static bool enforce_limits(gt_runner* self, gt_guest* guest) {
   if (out_of_cpu && !guest->own.where &&
       (guest->own.where = malloc(WHERE_SIZE)))
     gt_engine_where(self->isolate->engine, guest->own.where, WHERE_SIZE);
-  if (!gt_task_is_ending(guest))
+  // A cancellation waits for a pause to end, or would cut off the debugger.
+  if (!gt_task_is_ending(guest) && !self->task.is_paused)
     sample(self, guest, cpu);
   if (!gt_task_is_ending(guest))
     return false;
@@ -470,7 +472,7 @@ void gt_task_interrupted(void) {
   gt_scheduler_yield(&self->carrier);
   catch_up_with_region(self->isolate);
   // It may have been woken for a probe, a stop or a cancellation.
-  gt_probes_serve(self, guest);
+  gt_probes_serve(self, gt_debugger_may_interrupt(self) ? guest : NULL);
   if (guest && (guest->atomic.stop || guest->atomic.has_cancels))
     enforce_limits(self, guest);
 }

@@ -133,6 +133,8 @@ gt_recording* gt_template_recording(gt_template* self) {
 
 // Why no guest of such an isolate can start from an image, or NULL.
 static const char* find_obstacle(const gt_isolate_config* config) {
+  if (config->is_inspected)
+    return "A debugger cannot see the scripts of a snapshot";
   if (config->shared)
     return "The guests of a SharedIsolate cannot start from a snapshot";
   if (config->group)

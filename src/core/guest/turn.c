@@ -1,6 +1,7 @@
 #include "core/guest/turn.h"
 
 #include "core/guest/base_image.h"
+#include "core/guest/debugger.h"
 #include "core/guest/job.h"
 #include "core/guest/prelude.h"
 #include "core/guest/probe.h"
@@ -75,7 +76,8 @@ static void serve_probes(turn* self) {
   gt_isolate* isolate = self->isolate;
   bool is_quiet;
   gt_guest* guest = gt_probes_next_guest(isolate, &is_quiet);
-  if (!guest || guest->atomic.stop)
+  if (!guest || guest->atomic.stop ||
+      (!is_quiet && gt_debugger_is_early(guest)))
     return;
   gt_guest* running = isolate->running = is_quiet ? NULL : guest;
   gt_lock_release(&isolate->lock);

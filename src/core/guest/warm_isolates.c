@@ -163,7 +163,8 @@ void gt_warm_isolates_resize(const gt_isolate_config* config,
 gt_status gt_warm_isolates_take(const gt_isolate_config* config,
                                 gt_isolate** out) {
   *out = NULL;
-  if (warm.pool_count && !config->image && !config->is_for_saving) {
+  if (warm.pool_count && !config->image && !config->is_for_saving &&
+      !config->is_inspected) {
     gt_lock_take(&warm.lock);
     pool* self = find_pool(config);
     if (self) {

@@ -6,12 +6,15 @@
 #include "core/sched/alarm.h"
 #include "core/sched/watchdog_sleep.h"
 
+// How often a deadline looks whether a debugger still holds its guest, at most.
+static const uint64_t kPausedInterval = 10 * GT_MS;
+
 typedef struct {
   gt_alarm alarm;
   atomic_uint refs;  // The link's table's, and the alarm's until it has rung.
   gt_link* link;     // With a reference.
   uint64_t call;
-  _Atomic uint64_t due;  // A running time. The host may put it off.
+  _Atomic uint64_t due;  // On gt_deadline_clock(). The host may put it off.
   uint32_t flags;
   // Under the host's lock.
   bool is_met;
@@ -25,6 +28,38 @@ static void release(deadline* self, unsigned count) {
   gt_watch_for_pauses(false);
   gt_link_release(self->link);
   free(self);
+}
+
+void gt_deadline_note_pause(gt_link* link, bool is_paused) {
+  // A helper must not stop the clock of a guest that has no debugger.
+  if (!link->origin.inspect)
+    return;
+  uint64_t now = gt_running_time();
+  gt_lock_take(&link->host->lock);
+  if (link->paused_since)
+    link->paused_for += gt_saturating_sub(now, link->paused_since);
+  link->paused_since = is_paused ? now : 0;
+  gt_lock_release(&link->host->lock);
+}
+
+bool gt_deadline_is_paused(gt_link* link) {
+  if (!link->origin.inspect)
+    return false;
+  gt_lock_take(&link->host->lock);
+  bool is_paused = link->paused_since != 0;
+  gt_lock_release(&link->host->lock);
+  return is_paused;
+}
+
+uint64_t gt_deadline_clock(gt_link* link) {
+  uint64_t now = gt_running_time();
+  if (!link->origin.inspect)
+    return now;
+  gt_lock_take(&link->host->lock);
+  now = gt_saturating_sub(link->paused_since ? link->paused_since : now,
+                          link->paused_for);
+  gt_lock_release(&link->host->lock);
+  return now;
 }
 
 gt_frame* gt_deadline_note_result(gt_link* link, uint64_t call) {
@@ -77,11 +112,13 @@ static void tell_host(deadline* self) {
   gt_host_post_first_and_unlock(self->link, notice);
 }
 
-// Sets the alarm again if the process was paused, or the deadline put off.
+// Sets the alarm again after a pause, or if the deadline was put off.
 static bool wait_longer(deadline* self) {
-  uint64_t left = gt_saturating_sub(self->due, gt_running_time());
+  uint64_t left = gt_saturating_sub(self->due, gt_deadline_clock(self->link));
   if (!left)
     return false;
+  if (gt_deadline_is_paused(self->link))
+    left = gt_max(left, kPausedInterval);
   gt_alarms_lock();
   bool is_set = gt_alarm_set(&self->alarm, uv_hrtime() + left);
   gt_alarms_unlock();
@@ -134,7 +171,7 @@ gt_status gt_deadline_set(gt_link* link,
   GT_ASSERT(gt_host_is_current(link->host));
   deadline* self = gt_table_get(&link->deadlines, call);
   if (self) {
-    self->due = gt_saturating_add(gt_running_time(), timeout);
+    self->due = gt_saturating_add(gt_deadline_clock(link), timeout);
     return GT_OK;
   }
   self = malloc(sizeof *self);
@@ -145,7 +182,7 @@ gt_status gt_deadline_set(gt_link* link,
                      .refs = 2,
                      .link = gt_link_retain(link),
                      .call = call,
-                     .due = gt_saturating_add(gt_running_time(), timeout),
+                     .due = gt_saturating_add(gt_deadline_clock(link), timeout),
                      .flags = flags};
   gt_lock_take(&link->host->lock);
   // Calls are numbered in order, and this is the last that was sent.

@@ -1,7 +1,8 @@
 // The deadlines of a host's calls. They ring on the watchdog's thread, so a
 // call is stopped on time however busy its host is. A call is in time if its
 // result reaches the link's inbox first, which is decided under the host's
-// lock. A pause of the whole process does not count.
+// lock. A pause of the whole process does not count, nor does the time for
+// which a debugger holds the guest (guest/debugger.h).
 //
 // A metered call has one too, if only at GT_NEVER. It keeps the call's CPU time
 // as last heard, since the host does not wait for a guest that it gives up on.
@@ -29,6 +30,13 @@ void gt_deadlines_clear(gt_link* link);
 // ---- From any thread.
 
 void gt_deadline_note_cpu(gt_link* link, uint64_t call, uint64_t used);
+
+// ---- From any thread that holds no lock.
+
+void gt_deadline_note_pause(gt_link* link, bool is_paused);
+bool gt_deadline_is_paused(gt_link* link);
+// The running time, less the guest's pauses.
+uint64_t gt_deadline_clock(gt_link* link);
 
 // ---- Under the host's lock.
 

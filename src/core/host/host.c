@@ -440,13 +440,14 @@ gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
       return GT_WAIT_SERVED;
     }
     if (is_stuck)
-      return GT_WAIT_STUCK;
+      return gt_deadline_is_paused(link) ? GT_WAIT_PAUSED : GT_WAIT_STUCK;
     if (now >= deadline)
       return GT_WAIT_TIMED_OUT;
     // If the guest is stuck, the loop reads the inbox once more, for what the
     // guest sent just before.
-    is_stuck = !lend_room_to_all(host) &&
-               link->transport->is_stuck(
-                   link->guest, gt_endpoint_is_listening(&link->endpoint));
+    is_stuck = gt_deadline_is_paused(link) ||
+               (!lend_room_to_all(host) &&
+                link->transport->is_stuck(
+                    link->guest, gt_endpoint_is_listening(&link->endpoint)));
   }
 }

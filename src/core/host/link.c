@@ -25,7 +25,11 @@ gt_link* gt_link_retain(gt_link* link) {
 
 void gt_link_set_origin(gt_link* link, gt_origin origin) {
   if (origin.from)
-    link->origin = (gt_origin){gt_template_retain(origin.from), origin.role};
+    gt_template_retain(origin.from);
+  else
+    origin.role = GT_ROLE_RUN;
+  link->origin = origin;
+  gt_deadline_note_pause(link, origin.inspect == GT_INSPECT_WAIT);
 }
 
 // For each frame that passes, either way, while a template's source first runs.
@@ -186,6 +190,11 @@ static gt_status send_from_guest(gt_outlet* outlet,
     return gt_endpoint_request(&link->endpoint, frame, reply);
   if (header->kind == GT_FRAME_PROBE_CHUNK)
     return pass_chunk(link, frame);
+  if (header->kind == GT_FRAME_PAUSED) {
+    gt_deadline_note_pause(link, header->detail != 0);
+    gt_frame_free(frame);
+    return GT_OK;
+  }
 
   gt_quota* quota = quota_for(link, frame);
   gt_overdraft_judge(&link->overdraft, frame, quota);

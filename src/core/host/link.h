@@ -68,6 +68,8 @@ struct gt_link {
   // is noted here so that the guest's thread need not fetch the record.
   uint64_t newest_deadline;
   bool newest_is_met;
+  uint64_t paused_since;  // A running time, or 0. These two are deadline.h's.
+  uint64_t paused_for;
   gt_frame_queue inbox;
   gt_frame_queue held;  // Passed over while the host was blocked.
   gt_frame* stopped;    // These two are made in advance, so that they always

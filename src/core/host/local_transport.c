@@ -1,5 +1,6 @@
 #include "core/host/local_transport.h"
 
+#include "core/guest/debugger.h"
 #include "core/guest/warm_isolates.h"
 #include "core/host/host.h"
 #include "core/host/rest.h"
@@ -50,6 +51,8 @@ gt_status gt_local_transport_connect(gt_link* link,
                                      gt_cpu_limits cpu_limits) {
   gt_isolate_config own = *config;
   own.shared = shared != NULL;
+  own.is_inspected = link->origin.inspect != GT_INSPECT_OFF;
+  GT_ASSERT(!shared || !own.is_inspected);
   gt_prelude* prelude;
   gt_status status = gt_prelude_new(link->origin, &own, &prelude);
   gt_isolate* isolate = shared;
@@ -66,6 +69,8 @@ gt_status gt_local_transport_connect(gt_link* link,
       gt_guest_new(isolate, &gt_link_retain(link)->outlet, cpu_limits);
   if (link->guest) {
     link->transport = &kLocalTransport;
+    if (link->origin.inspect == GT_INSPECT_WAIT)
+      gt_debugger_begin_wait(link->guest);
     gt_prelude_begin(link->guest, prelude);
     return GT_OK;
   }

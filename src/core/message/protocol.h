@@ -55,6 +55,10 @@ enum { GT_GUEST_SERVICES(GT_ROW) };
 enum { GT_PROBE_SERVICES(GT_ROW) };
 #undef GT_ROW
 
+#define GT_ROW(name, number) GT_INSPECT_##name = (number),
+typedef enum { GT_INSPECT_MODES(GT_ROW) } gt_inspect_mode;
+#undef GT_ROW
+
 #define GT_ROW(name, number) GT_ROLE_##name = (number),
 typedef enum { GT_TEMPLATE_ROLES(GT_ROW) } gt_template_role;
 #undef GT_ROW

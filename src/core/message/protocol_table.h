@@ -113,7 +113,9 @@
   /* detail: with REJECTED, a status. The link puts its cost in target. */     \
   X(PROBE_CHUNK, 40, ID | DETAIL | VALUE, NO, NO, MAY(TEXT | MORE | REJECTED)) \
   /* target: the cost of the chunk. CANCELLED drops the rest. */               \
-  X(PROBE_READ, 41, ID | TARGET, MAY(FORCED | CANCELLED), NO, NO)
+  X(PROBE_READ, 41, ID | TARGET, MAY(FORCED | CANCELLED), NO, NO)              \
+  /* For the link alone. detail: whether a debugger holds the guest. */        \
+  X(PAUSED, 42, DETAIL, NO, NO, MAY(0))
 
 #define GT_FRAME_FLAGS(X)                                                      \
   X(REJECTED, 1 << 0)    /* The value is a thrown one. */                      \
@@ -194,7 +196,8 @@
   X(SERVED, 0)                                                                 \
   X(TIMED_OUT, 1)                                                              \
   X(EXITED, 2)                                                                 \
-  X(STUCK, 3)
+  X(STUCK, 3)                                                                  \
+  X(PAUSED, 4)
 
 // What a call to a guest asks for, if it has no target.
 #define GT_GUEST_SERVICES(X)                                                   \
@@ -210,11 +213,17 @@
 
 // What a probe asks for. All but INSPECT are quiet.
 #define GT_PROBE_SERVICES(X)                                                   \
-  X(INSPECT, 0)                                                                \
+  X(INSPECT, 0) /* Its argument is 1 if it runs code that is to be metered. */ \
   X(HEAP_STATISTICS, 1)                                                        \
   X(HEAP_SNAPSHOT, 2) /* Its argument holds snapshot options. */               \
   X(START_PROFILE, 3)                                                          \
   X(STOP_PROFILE, 4)  /* Its argument is the id that started it. */
+
+// The option `inspect`.
+#define GT_INSPECT_MODES(X)                                                    \
+  X(OFF, 0)                                                                    \
+  X(ON, 1)                                                                     \
+  X(WAIT, 2)
 
 // What a template's guest is for: guest/template.h.
 #define GT_TEMPLATE_ROLES(X)                                                   \

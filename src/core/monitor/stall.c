@@ -46,7 +46,7 @@ static gt_guest* find_longest_running(uint64_t now, uint64_t* started_at) {
     gt_lock_take(&runner->lock);
     gt_guest* guest = runner->task.guest;
     if (guest && !guest->atomic.stop && guest->atomic.stall_due <= now &&
-        !runner->task.is_in_quiet_probe &&
+        !runner->task.is_in_quiet_probe && !runner->task.is_paused &&
         runner->task.started_at < *started_at) {
       beaten = longest;
       longest = gt_guest_retain(guest);

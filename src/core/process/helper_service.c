@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/guest/capacity.h"
+#include "core/guest/debugger.h"
 #include "core/guest/invocation.h"
 #include "core/guest/prelude.h"
 #include "core/message/clone_weight.h"
@@ -251,7 +252,8 @@ static gt_status new_prelude(const gt_envelope* envelope,
                              gt_prelude** out) {
   uint64_t id = envelope->spawn.template_id;
   gt_origin origin = {gt_table_get(&service.templates, id),
-                      (gt_template_role)envelope->spawn.role};
+                      (gt_template_role)envelope->spawn.role,
+                      (gt_inspect_mode)envelope->spawn.inspect};
   *out = NULL;
   // The host does the recording, so that guest needs no template here.
   return id && !origin.from && origin.role != GT_ROLE_RECORD
@@ -261,9 +263,10 @@ static gt_status new_prelude(const gt_envelope* envelope,
 
 // False ends the process, and its guests hear that it crashed.
 static bool spawn(const gt_envelope* envelope) {
-  gt_isolate_config config = {.limits = {envelope->spawn.memory,
-                                         envelope->spawn.old_generation,
-                                         envelope->spawn.young_generation}};
+  gt_isolate_config config = {
+      .limits = {envelope->spawn.memory, envelope->spawn.old_generation,
+                 envelope->spawn.young_generation},
+      .is_inspected = envelope->spawn.inspect != GT_INSPECT_OFF};
   gt_isolate* isolate;
   gt_prelude* prelude;
   gt_status status = new_prelude(envelope, &config, &prelude);
@@ -294,9 +297,12 @@ static bool spawn(const gt_envelope* envelope) {
   gt_lock_take(&service.lock);
   bool added = self->guest && gt_table_put(&service.members, self->id, self);
   gt_lock_release(&service.lock);
-  if (added)
-    gt_prelude_begin(self->guest, prelude);
-  return added;
+  if (!added)
+    return false;
+  if (envelope->spawn.inspect == GT_INSPECT_WAIT)
+    gt_debugger_begin_wait(self->guest);
+  gt_prelude_begin(self->guest, prelude);
+  return true;
 }
 
 static void report(member* self) {

@@ -302,7 +302,7 @@ gt_status gt_remote_transport_connect(gt_link* link,
                         .spawn = {memory.total, memory.old_generation,
                                   memory.young_generation, cpu.task, cpu.total,
                                   max_queued, origin.from ? origin.from->id : 0,
-                                  origin.role}},
+                                  origin.role, origin.inspect}},
           NULL);
   return GT_OK;
 }

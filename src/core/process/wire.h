@@ -34,7 +34,7 @@ typedef struct {
       uint64_t memory, old_generation, young_generation;
       uint64_t task_cpu, cpu, max_queued;
       uint64_t template_id;  // 0 for none.
-      uint64_t role;
+      uint32_t role, inspect;
     } spawn;
     struct {
       uint64_t id, cpu_time;

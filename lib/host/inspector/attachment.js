@@ -1,0 +1,129 @@
+'use strict';
+// One debugger's session with one guest's inspector, whether that debugger is on a socket or in the host.
+const { ProbeService, joining, probesOf } = require('../calls/probes');
+const { RUNTIME_PATTERN, View } = require('./view');
+
+/** src/engine/inspector.cc sends none longer. */
+const LONGEST_MESSAGE = 32 * 2 ** 20;
+const SERVER_ERROR = -32000;
+/** These run the guest's code, so its CPU limits hold for them unless it is paused. */
+const RUNS_CODE = new Set(['Runtime.evaluate', 'Runtime.callFunctionOn', 'Runtime.runScript']);
+
+/** `cause` is set if the session ended first. @typedef {{ result?: any, error?: { code: number, message: string }, cause?: Error }} Reply */
+/** @typedef {(reply: Reply) => void} OnReply */
+
+/**
+ * @typedef {object} Client
+ * @property {(message: { method: string, params: any }) => void} event
+ * @property {(cause: Error) => void} end
+ * @property {(readMore: () => void) => void} whenReady Must call it in the end, even once the session is over.
+ */
+
+/** @type {(message: string) => Reply} */
+const refusal = (message) => ({ error: { code: SERVER_ERROR, message } });
+
+const ignore = () => {};
+
+class Attachment {
+  #probes;
+  #client;
+  #stream;
+  #view = new View();
+  /** @type {Map<number, { method: string, params: any, onReply: OnReply }>} */
+  #pending = new Map();
+  #lastId = 0;
+  /** @type {Error | undefined} */
+  #endedBy;
+
+  /**
+   * @param {import('../calls/connection').Connection} connection
+   * @param {Client} client
+   */
+  constructor(connection, client) {
+    this.#probes = probesOf(connection);
+    this.#client = client;
+    const { chunk, fail } = joining((text) => this.#receive(text), (error) => this.end(error), LONGEST_MESSAGE);
+    this.#stream = this.#probes.open({ fail, chunk: (text, isLast, done) => chunk(text, isLast, () => client.whenReady(done)) });
+  }
+
+  /**
+   * @param {string} method
+   * @param {any} params
+   * @param {OnReply} onReply Is called once, in order with the events.
+   * @returns {void}
+   */
+  request(method, params, onReply) {
+    switch (method) {
+      case 'Debugger.enable':
+        this.#send(method, params, onReply);
+        return this.#send('Debugger.setBlackboxPatterns', { patterns: [RUNTIME_PATTERN] }, ignore);
+      case 'Debugger.setBlackboxPatterns':
+        return this.#send(method, Array.isArray(params.patterns) ? { ...params, patterns: [...params.patterns, RUNTIME_PATTERN] } : params, onReply);
+      // The core would not know that the task was cut off, and its calls would never settle.
+      case 'Runtime.terminateExecution':
+        return onReply(refusal("Only its host can stop a green thread's code"));
+      case 'Debugger.resume':
+        return this.#send(method, {}, onReply);
+      default:
+        return this.#send(method, params, onReply);
+    }
+  }
+
+  /**
+   * Resumes the guest, unless another debugger holds it.
+   * @param {Error} cause
+   */
+  end(cause) {
+    if (this.#endedBy) return;
+    this.#endedBy = cause;
+    this.#probes.close(this.#stream);
+    try {
+      this.#probes.send(this.#stream, ProbeService.INSPECT);
+    } catch {
+      // The guest has exited.
+    }
+    const unanswered = [...this.#pending.values()];
+    this.#pending.clear();
+    for (const { onReply } of unanswered) onReply({ ...refusal(cause.message), cause });
+    this.#client.end(cause);
+  }
+
+  /** @type {Attachment['request']} */
+  #send(method, params, onReply) {
+    if (this.#endedBy) return onReply({ ...refusal(this.#endedBy.message), cause: this.#endedBy });
+    const id = ++this.#lastId;
+    try {
+      this.#probes.send(this.#stream, ProbeService.INSPECT, JSON.stringify({ id, method, params }), RUNS_CODE.has(method) ? 1 : 0);
+    } catch (/** @type {any} */ error) {
+      return onReply(refusal(error.message));
+    }
+    return void this.#pending.set(id, { method, params, onReply });
+  }
+
+  /** @param {string} text From a helper process, it may be anything. */
+  #receive(text) {
+    /** @type {() => void} */
+    let deliver;
+    try {
+      deliver = this.#read(JSON.parse(text));
+    } catch {
+      deliver = () => this.end(new Error('The green thread sent what no inspector would'));
+    }
+    deliver();
+  }
+
+  /**
+   * @param {any} message
+   * @returns {() => void} Tells the client, whose own errors are no fault of the guest's.
+   */
+  #read({ id, method, params, result, error }) {
+    if (typeof method === 'string') return this.#view.editEvent(method, params) ? () => this.#client.event({ method, params }) : ignore;
+    const command = this.#pending.get(id);
+    if (!command) return ignore;
+    if (!error) this.#view.editResult(command.method, command.params, result);
+    this.#pending.delete(id);
+    return () => command.onReply(error ? { error } : { result });
+  }
+}
+
+module.exports = { Attachment };
