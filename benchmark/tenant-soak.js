@@ -122,11 +122,12 @@ async function serve(total) {
     globalThis.gc();
     const { rss, heapUsed, external } = process.memoryUsage();
     samples.push({ ...counts, ...stops, rssMb: Math.round(rss / 2 ** 20), heapMb: Number(((heapUsed + external) / 2 ** 20).toFixed(1)), isolates: stats().isolates });
+    const { user, system } = process.cpuUsage();
+    console.log(JSON.stringify({ ...samples.at(-1), cpuSeconds: Math.round((user + system) / 1e5) / 10 }).replace(/["{}]/g, '').replaceAll(',', '  '));
   });
   const [code] = await once(child, 'exit');
   server.close();
   await tenants.close();
-  console.table(samples);
 
   for (const name of ['rssMb', 'heapMb']) {
     const median = (quarter) => samples.slice((quarter - 1) * SAMPLES / 4, quarter * SAMPLES / 4).map((sample) => sample[name]).sort((a, b) => a - b)[2];
