@@ -35,6 +35,7 @@ const signalTables = later(() => require('./signals'));
  * @typedef {object} Service
  * @property {(...args: any[]) => unknown} run
  * @property {boolean} givesData Its result carries no stubs, unless they are deep.
+ * @property {Function} [hook] The user's function that it runs, which may ask for currentCall().
  */
 
 /**

@@ -4,6 +4,7 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const zlib = require('node:zlib');
 const { allowOrigins } = require('../..');
+const { runChild } = require('../support/child');
 const { listen } = require('../support/loopback');
 const { evaluate, spawn, spawnModule } = require('../support/spawn');
 
@@ -190,6 +191,16 @@ describe("a guest's fetch()", () => {
   it('keeps the encoding of a response that the host has made', async () => {
     const fetch = () => new Response(zlib.gzipSync('a'), { headers: { 'content-encoding': 'gzip' } });
     assert.equal(await evaluate('fetch("https://a.test").then((r) => r.headers.get("content-encoding"))', { fetch }), 'gzip');
+  });
+
+  // In a child, since any earlier use of currentCall() would hide a failure.
+  it('tells an async function of its call, also after an await', async () => {
+    const { stdout } = await runChild(async ({ GreenThread, currentCall }) => {
+      const thread = new GreenThread('', { fetch: async () => (await null, new Response(`${currentCall()?.thread === thread}`)) });
+      console.log(await thread.evaluate('fetch("https://a.test").then((response) => response.text())'));
+      await thread.close();
+    });
+    assert.equal(stdout, 'true\n');
   });
 
   it('rejects for a network error', async () => {

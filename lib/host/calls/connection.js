@@ -145,7 +145,7 @@ class Connection extends Caller {
     const scope = (this.#scopes ??= new GuestScopes(this.thread)).of(this.contexts.find(invocation));
     const serve = () => this.serve(this.#services, id, flags, target, method, invocation, args);
     if (flags & Flag.SYNC) return whileGuestSleeps(this, id, invocation, () => scope.run(serve, true));
-    return scope.run(serve, isAsyncFunction(this.stubs.exportedValue(target)));
+    return scope.run(serve, isAsyncFunction(target ? this.stubs.exportedValue(target) : this.#services[method]?.hook));
   }
 
   /**

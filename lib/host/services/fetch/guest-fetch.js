@@ -19,11 +19,10 @@ class GuestFetch {
    * @type {Set<{ controller: AbortController, given: Request, request: Request }>}
    */
   #open = new Set();
-  #fetch;
 
   /** @param {(request: Request) => unknown} fetch The option. */
   constructor(fetch) {
-    this.#fetch = fetch;
+    this.hook = fetch;
   }
 
   run = (/** @type {unknown} */ given) => {
@@ -51,7 +50,7 @@ class GuestFetch {
       return response;
     };
     try {
-      const result = /** @type {any} */ ((0, this.#fetch)(request));
+      const result = /** @type {any} */ ((0, this.hook)(request));
       // An answer that is ready goes at once, so that callSync() can be served.
       return typeof result?.then === 'function' ? Promise.resolve(result).then(pass, fail) : pass(result);
     } catch (error) {
