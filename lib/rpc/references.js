@@ -32,14 +32,16 @@ const kinds = /** @type {any} */ ({ __proto__: null });
 kinds[RefType.NOTHING] = { claim: undefined, revive: () => ({}) };
 
 /**
- * The base of every class whose instances the serializer must ask about.
+ * The base of every class whose instances the serializer must ask about. A host's realm is filled after this file
+ * loads. Its stand-in is derived, so that V8 makes no object before it runs: that would cost each instance two new shapes.
  * @type {new () => {}}
  */
-const Branded = /** @type {any} */ (
-  function Branded() {
-    return construct(realm.Brand, [], /** @type {Function} */ (new.target));
+const Branded = realm.Brand ?? class extends null {
+  constructor() {
+    return /** @type {any} */ (construct(realm.Brand, [], new.target));
   }
-);
+};
+setPrototypeOf(Branded.prototype, ObjectPrototype);
 
 /**
  * Hides Branded from a class's prototype chain.

@@ -64,10 +64,11 @@ const markAsUncloneable = /** @type {any} */ (threads).markAsUncloneable;
  * Since version 22, Node's own ports would clone a branded object as its own data, such as a
  * Channel as an empty object.
  */
-function Brand() {
-  const object = Reflect.construct(binding.Brand, [], /** @type {Function} */ (new.target));
-  markAsUncloneable?.(object);
-  return object;
+class Brand extends binding.Brand {
+  constructor() {
+    super();
+    markAsUncloneable?.(this);
+  }
 }
 
 /** @type {import('../../rpc/realm').Realm['typeOf']} */
@@ -82,7 +83,7 @@ function typeOf(value) {
 
 /** @param {import('../../rpc/realm').Realm} realm */
 function fillRealm(realm) {
-  realm.Brand = /** @type {any} */ (Brand);
+  realm.Brand = Brand;
   realm.send = binding.send;
   realm.typeOf = typeOf;
   realm.newDOMException = (message, name) => new DOMException(message, name);
