@@ -330,7 +330,7 @@ export class GreenThread<Exports extends object = Record<string, any>, Env = unk
   callSync<Name extends FunctionName<Exports>>(
     name: Name, ...rest: CallParameters<Exports[Name]>): ResultOf<Exports[Name]>;
 
-  /** Calls `export default { fetch(request, env) }`. The limits last until the body of the response ends. */
+  /** Calls `export default { fetch(request, env, ctx) }`. The limits last until the body of the response ends. */
   fetch(request: Request | URL | string, options?: Omit<CallOptions, 'transfer'>): Promise<Response>;
 
   /** Answers at once, also while the guest runs. */

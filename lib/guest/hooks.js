@@ -38,6 +38,10 @@ module.exports = {
   fillMeta: (meta, module) => require('./modules/meta').fillMeta(meta, module),
   runTicks: () => require('./base/ticks').runTicks(),
 
+  get fetch() {
+    return require('./web/fetch-handler').serve;
+  },
+
   // For the calls that src/engine/direct_calls.cc cannot finish alone.
   newOutgoing: (/** @type {boolean} */ isData) => new (require('../rpc/outgoing').Outgoing)(host(), undefined, isData),
   conclude: (/** @type {Outgoing} */ outgoing, /** @type {boolean} */ wasSent) => outgoing.conclude(wasSent),

@@ -44,7 +44,7 @@ function callExportOrHandler(name, ...args) {
 
 /** @type {import('../rpc/peer').Service['run']} */
 const fetch = (id, method, url, headers, content) =>
-  withExports((exports) => require('./web/fetch-handler').serve(exports, main.env, id, method, url, headers, content));
+  withExports(() => require('./web/fetch-handler').serve(id, method, url, headers, content));
 
 // Waits for the exports as fetch() does, so that an abort cannot overtake its request.
 /** @type {import('../rpc/peer').Service['run']} */

@@ -10,8 +10,8 @@ constexpr const char* kHookNames[] = {
     "refuseValue",  "applyNotes",   "walk",        "finishSetUp", "isSound",
     "listBuiltIns", "preludeStep",  "start",       "uncaught",    "unhandled",
     "handledLate",  "importModule", "fillMeta",    "lazyGlobal",  "nothing",
-    "listExports",  "evaluate",     "newOutgoing", "conclude",    "settle",
-    "refuse",       "statusError",  "runTicks"};
+    "listExports",  "evaluate",     "fetch",       "newOutgoing", "conclude",
+    "settle",       "refuse",       "statusError", "runTicks"};
 static_assert(std::size(kHookNames) == static_cast<size_t>(Hook::kCount));
 
 class Reader final : public v8::ValueDeserializer::Delegate {

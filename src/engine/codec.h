@@ -42,6 +42,7 @@ enum class Hook {
   // For direct_calls.h.
   kListExports,
   kEvaluate,
+  kFetch,
   kNewOutgoing,
   kConclude,
   kSettle,

@@ -36,7 +36,8 @@ struct DirectCalls::Call {
 
   // Its result may carry no stubs.
   bool gives_data() const {
-    return !header.target && header.detail == GT_GUEST_SERVICE_EVALUATE;
+    return !header.target && (header.detail == GT_GUEST_SERVICE_EVALUATE ||
+                              header.detail == GT_GUEST_SERVICE_FETCH);
   }
 };
 
@@ -71,7 +72,8 @@ bool DirectCalls::IsDirect(const gt_frame_header& header) const {
     return false;
   if (header.target)
     return !header.detail && header.target - first_id_ < function_count_;
-  return header.detail == GT_GUEST_SERVICE_CALL_EXPORT
+  return header.detail == GT_GUEST_SERVICE_CALL_EXPORT ||
+                 header.detail == GT_GUEST_SERVICE_FETCH
              ? !exports_.IsEmpty()
              : header.detail == GT_GUEST_SERVICE_EXPORTS ||
                    header.detail == GT_GUEST_SERVICE_EVALUATE;
@@ -97,6 +99,8 @@ bool DirectCalls::FindCallee(Call* call) {
     call->receiver = exports_.Get(isolate);
     return true;
   }
+  if (call->header.detail == GT_GUEST_SERVICE_FETCH)
+    return codec_->Find(Hook::kFetch).ToLocal(&call->callee);
   if (call->header.detail != GT_GUEST_SERVICE_CALL_EXPORT)
     return codec_
         ->Find(call->gives_data() ? Hook::kEvaluate : Hook::kListExports)

@@ -14,6 +14,8 @@ const { decodeUtf8, encodeUtf8, withoutByteOrderMark } = require('./utf8');
 /** @typedef {import('../../rpc/streams').ChunkReceiver} ChunkReceiver */
 /** @typedef {{ body: Body | null, headers: import('./headers').Headers | string }} MessageState */
 
+const TEXT_TYPE = 'text/plain;charset=UTF-8';
+
 const streams = () => require('./streams');
 
 function unusable() {
@@ -38,6 +40,7 @@ class Body {
   /** @param {ChunkReceiver} chunks */
   static arriving(chunks) {
     const body = new Body('');
+    body.#content = undefined;
     body.#arriving = chunks;
     return body;
   }
@@ -66,6 +69,29 @@ class Body {
   peek() {
     this.requireUsable();
     return this.#stream || this.#arriving ? this.stream : /** @type {string | Uint8Array} */ (this.#content);
+  }
+
+  /**
+   * Uses the body up, if it is a text of at most that length.
+   * @param {number} maxLength
+   */
+  takeText(maxLength) {
+    const content = this.#content;
+    if (typeof content !== 'string' || content.length > maxLength) return undefined;
+    this.#taken = true;
+    this.#content = undefined;
+    return content;
+  }
+
+  /** Middleware copies a response with `new Response(old.body, old)`. This gets back the bytes, and so their length. */
+  unwrap() {
+    const stream = this.#stream;
+    const content = stream && streams().contents.get(stream);
+    if (!content) return;
+    this.requireUsable();
+    stream.getReader().cancel();
+    this.#stream = undefined;
+    this.#content = content;
   }
 
   /** Uses the body up. If it is a stream, the caller must lock it. */
@@ -125,6 +151,7 @@ function isStream(source) {
  * @returns {{source: string | Uint8Array | Stream, type?: string}}
  */
 function extract(value) {
+  if (typeof value === 'string') return { source: toUSVString(value), type: TEXT_TYPE };
   const bytes = viewBytes(value);
   if (bytes) return { source: copyBytes(bytes) };
   const tag = isObject(value) ? value[toStringTagSymbol] : undefined;
@@ -140,7 +167,7 @@ function extract(value) {
   }
   const blobBytes = tag === undefined ? undefined : require('./blob').bytesOfBlob(value);
   if (blobBytes) return { source: blobBytes, type: toValue(/** @type {any} */ (value).type) };
-  return { source: toUSVString(value), type: 'text/plain;charset=UTF-8' };
+  return { source: toUSVString(value), type: TEXT_TYPE };
 }
 
 /**

@@ -1,76 +1,66 @@
 'use strict';
 
-// A handler's `ctx`.
+// A handler's `ctx`. Every request makes one and few use it, so it is plain data until it is used.
 
 const { Promise, promiseThen, resolved } = require('../../rpc/intrinsics');
-const { isObject, requireArguments, typeError } = require('./idl');
+const { requireArguments, typeError } = require('./idl');
 
-/** The promises that a call stays open for, after its handler has given its result. */
-class Extensions {
-  #count = 0;
-  #isOver = false;
-  /** The first. @type {{ error: unknown } | undefined} */
-  #failure;
-  /** @type {(() => void) | undefined} */
-  #onSettled;
+/**
+ * The promises that a call stays open for, after its handler has given its result.
+ * @typedef {object} Extensions
+ * @property {{ waitUntil(promise: unknown): void }} ctx
+ * @property {boolean} isPending There is something to wait for, or a failure to report.
+ * @property {boolean} isOver Set this as the call is answered.
+ * @property {number} count
+ * @property {{ error: unknown } | undefined} failure The first.
+ * @property {(() => void) | undefined} onSettled
+ */
 
-  /** Whether there is anything to wait for, or a failure to report. */
-  get isPending() {
-    return this.#count > 0 || this.#failure !== undefined;
+/**
+ * @param {Extensions} extensions
+ * @param {unknown} promise
+ */
+function extend(extensions, promise) {
+  if (extensions.isOver) throw typeError('ERR_INVALID_STATE', 'waitUntil() came too late: its request or call is over');
+  function settle() {
+    if (--extensions.count > 0) return;
+    extensions.isPending = extensions.failure !== undefined;
+    extensions.onSettled?.();
   }
-
-  /** @param {unknown} promise */
-  add(promise) {
-    if (this.#isOver) throw typeError('ERR_INVALID_STATE', 'waitUntil() came too late: its request or call is over');
-    const settle = () => void (--this.#count === 0 && this.#onSettled?.());
-    promiseThen(resolved(promise), settle, (/** @type {unknown} */ error) => {
-      this.#failure ??= { error };
-      settle();
-    });
-    this.#count++;
-  }
-
-  close() {
-    this.#isOver = true;
-  }
-
-  /** @returns {Promise<void>} Settles once all have, with the first failure. */
-  finish() {
-    return new Promise((resolve, reject) => {
-      this.#onSettled = () => {
-        this.close();
-        if (this.#failure) reject(this.#failure.error);
-        else resolve();
-      };
-      if (this.#count === 0) this.#onSettled();
-    });
-  }
+  promiseThen(resolved(promise), settle, (/** @type {unknown} */ error) => {
+    extensions.failure ??= { error };
+    settle();
+  });
+  extensions.count++;
+  extensions.isPending = true;
 }
 
-class ExecutionContext {
-  #extensions;
-  /** @type {((promise: unknown) => void) | undefined} */
-  #waitUntil;
-
-  /** @param {Extensions} extensions */
-  constructor(extensions) {
-    this.#extensions = extensions;
-  }
-
-  /** Bound, since handlers take it out of `ctx`. */
-  get waitUntil() {
-    if (!isObject(this) || !(#extensions in this)) return undefined;
-    const extensions = this.#extensions;
-    return (this.#waitUntil ??= function waitUntil(promise) {
+function newExtensions() {
+  const ctx = {
+    /** @param {unknown} promise */
+    waitUntil(promise) {
       requireArguments(arguments.length, 1, 'waitUntil()');
-      extensions.add(promise);
-    });
-  }
-
-  /** Frameworks may wrap it. */
-  set waitUntil(replacement) {
-    this.#waitUntil = replacement;
-  }
+      extend(extensions, promise);
+    },
+  };
+  /** @type {Extensions} */
+  const extensions = { ctx, isPending: false, isOver: false, count: 0, failure: undefined, onSettled: undefined };
+  return extensions;
 }
 
-module.exports = { ExecutionContext, Extensions };
+/**
+ * @param {Extensions} extensions
+ * @returns {Promise<undefined>} Settles once all have, with the first failure.
+ */
+function awaitExtensions(extensions) {
+  return new Promise((resolve, reject) => {
+    extensions.onSettled = () => {
+      extensions.isOver = true;
+      if (extensions.failure) reject(extensions.failure.error);
+      else resolve(undefined);
+    };
+    if (extensions.count === 0) extensions.onSettled();
+  });
+}
+
+module.exports = { awaitExtensions, newExtensions };

@@ -5,13 +5,14 @@
 
 const { abortError, threadError } = require('../../rpc/errors');
 const { SafeMap, errorClasses, rejected } = require('../../rpc/intrinsics');
-const { HostService, Part } = require('../../rpc/protocol');
+const { HostService, Limit, Part } = require('../../rpc/protocol');
 const { sizeOf } = require('../../rpc/safe/bytes');
 const { awaitable } = require('../../rpc/safe/objects');
+const { main } = require('../base/exports');
 const { host } = require('../base/host');
 const native = require('../base/native');
 const { Body, isStream } = require('./body');
-const { ExecutionContext, Extensions } = require('./execution-context');
+const { awaitExtensions, newExtensions } = require('./execution-context');
 const { linesOf } = require('./headers');
 const { INTERNAL, typeError } = require('./idl');
 const { wholeContent } = require('./message-values');
@@ -32,8 +33,34 @@ const streams = () => require('../../rpc/streams');
  * @param {ResponseState} state
  * @param {string | Uint8Array | number | undefined} content Or its length, if it follows.
  */
-function describe({ status, statusText, headers, url, redirected }, content) {
-  return url ? [status, statusText, linesOf(headers), content, url, redirected] : [status, statusText, linesOf(headers), content];
+const describe = ({ status, statusText, headers, url, redirected }, content) => [status, statusText, linesOf(headers), content, url, redirected];
+
+/**
+ * @param {ResponseState} state
+ * @returns {string | unknown[] | undefined} All of the response, if it fits in one frame.
+ */
+function takeWhole(state) {
+  const { body, headers, status } = state;
+  const text = state.url ? undefined : body?.takeText(Limit.CHUNK_BYTES);
+  // One text crosses faster than a list.
+  if (text !== undefined) return `${status}${state.statusText}${typeof headers === 'string' ? headers : linesOf(headers)}\n\n${text}`;
+  if (!body) return status === 101 ? undefined : describe(state, undefined);
+  body.unwrap();
+  const content = wholeContent(body);
+  if (content === undefined) return undefined;
+  body.markUsed();
+  return describe(state, content);
+}
+
+/**
+ * @param {number} id
+ * @param {Uint8Array | true} content Whole, unless it must be asked for.
+ */
+function requestBody(id, content) {
+  if (content !== true) return new Body(content);
+  /** @type {import('../../rpc/streams').Pull} */
+  const pull = (cancelReason) => host.call(0, HostService.PULL_BODY, [id, cancelReason]);
+  return Body.arriving(new (streams().ChunkReceiver)(pull, true));
 }
 
 /**
@@ -51,7 +78,6 @@ function sourceOfBytes(bytes) {
 }
 
 class Exchange {
-  extensions = new Extensions();
   /** @type {InstanceType<typeof import('./abort').AbortController> | undefined} */
   #controller;
   /** @type {{reason: unknown} | undefined} */
@@ -60,10 +86,15 @@ class Exchange {
   #chunks;
   #invocation = 0;
   #id;
+  #extensions;
 
-  /** @param {number} id */
-  constructor(id) {
+  /**
+   * @param {number} id
+   * @param {import('./execution-context').Extensions} extensions
+   */
+  constructor(id, extensions) {
     this.#id = id;
+    this.#extensions = extensions;
   }
 
   /** The request's signal, made on first use, since most handlers never read it. */
@@ -73,49 +104,27 @@ class Exchange {
     return this.#controller.signal;
   }
 
-  /** @param {Uint8Array | boolean} content Whole, or whether it must be asked for. */
-  requestBody(content) {
-    if (typeof content !== 'boolean') return new Body(content);
-    if (!content) return null;
-    /** @type {import('../../rpc/streams').Pull} */
-    const pull = (cancelReason) => host.call(0, HostService.PULL_BODY, [this.#id, cancelReason]);
-    return Body.arriving(new (streams().ChunkReceiver)(pull, true));
-  }
-
-  /**
-   * @param {ResponseState} state
-   * @returns {unknown[] | undefined} All of the response, if it fits in one frame.
-   */
-  takeWhole(state) {
-    const { body, status } = state;
-    if (status === 101) return undefined;
-    const content = body ? wholeContent(body) : undefined;
-    if (body && content === undefined) return undefined;
-    body?.markUsed();
-    return describe(state, content);
-  }
-
   /**
    * @param {unknown} outcome What the handler returned.
-   * @returns {Promise<unknown[] | undefined>} The whole response, unless it was sent in parts.
+   * @returns {Promise<string | unknown[] | undefined>} The whole response, unless it was sent in parts.
    */
   async finish(outcome) {
-    const { extensions } = this;
+    const extensions = this.#extensions;
     native.swapInvocation((this.#invocation = native.swapInvocation(0)));
     exchanges.set(this.#id, this);
     try {
       const state = stateOfResponse(await awaitable(outcome));
       if (!state) throw typeError('ERR_INVALID_RETURN_VALUE', 'The fetch handler must give a Response');
-      const whole = this.takeWhole(state);
-      if (whole && !extensions.isPending) return (extensions.close(), whole);
+      const whole = takeWhole(state);
+      if (whole && !extensions.isPending) return ((extensions.isOver = true), whole);
       await awaitable(whole ? this.#send(Part.WHOLE, whole) : state.status === 101 ? this.#upgrade(state) : this.#stream(state));
     } catch (error) {
-      if (!extensions.isPending) throw (extensions.close(), error);
+      if (!extensions.isPending) throw ((extensions.isOver = true), error);
       await awaitable(this.#send(Part.FAILURE, require('../../rpc/thrown').packThrown(error)));
     } finally {
       exchanges.delete(this.#id);
     }
-    return await awaitable(/** @type {Promise<undefined>} */ (extensions.finish()));
+    return await awaitable(awaitExtensions(extensions));
   }
 
   /**
@@ -143,7 +152,7 @@ class Exchange {
       let isWanted = await awaitable(this.#send(Part.HEAD, describe(state, isStream(source) ? undefined : sizeOf(source))));
       while (isWanted) {
         const batch = await awaitable(chunks.next());
-        if (batch.length === 0) return void (this.extensions.isPending && (await awaitable(this.#send(Part.END))));
+        if (batch.length === 0) return void (this.#extensions.isPending && (await awaitable(this.#send(Part.END))));
         isWanted = await awaitable(this.#send(Part.CHUNKS, batch));
       }
       // If the host has a reason, abort() has come before its answer.
@@ -171,33 +180,33 @@ class Exchange {
 }
 
 /**
- * @param {Record<string, any>} exports
- * @param {unknown} env
+ * Only once the main module has run.
  * @param {number} id
  * @param {string} method
  * @param {string} url
  * @param {string} headers As lines.
  * @param {Uint8Array | boolean} content
  */
-function serve(exports, env, id, method, url, headers, content) {
-  const handler = exports.default;
+function serve(id, method, url, headers, content) {
+  const handler = /** @type {any} */ (main.exports).default;
   if (typeof handler?.fetch !== 'function') {
     throw threadError('RPC_UNKNOWN_EXPORT', 'The main module has no default export with a fetch method', TypeError);
   }
-  const exchange = new Exchange(id);
-  const { extensions } = exchange;
-  const body = exchange.requestBody(content);
-  const request = new Request(INTERNAL, { url, method, headers, body, settings: DEFAULT_SETTINGS, follows: () => exchange.signal() });
+  const extensions = newExtensions();
+  /** A handler that answers at once needs none. @type {Exchange | undefined} */
+  let exchange;
+  const follows = () => (exchange ??= new Exchange(id, extensions)).signal();
+  const request = new Request(INTERNAL, { url, method, headers, body: content ? requestBody(id, content) : null, settings: DEFAULT_SETTINGS, follows });
   let outcome;
   try {
-    outcome = handler.fetch(request, env, new ExecutionContext(extensions));
+    outcome = handler.fetch(request, main.env, extensions.ctx);
     const state = extensions.isPending ? undefined : stateOfResponse(outcome);
-    const whole = state && exchange.takeWhole(state);
-    if (whole) return (extensions.close(), whole);
+    const whole = state && takeWhole(state);
+    if (whole) return ((extensions.isOver = true), whole);
   } catch (error) {
     outcome = rejected(error);
   }
-  return exchange.finish(outcome);
+  return (exchange ??= new Exchange(id, extensions)).finish(outcome);
 }
 
 /**

@@ -5,7 +5,7 @@
 
 const { SafeMap, indexOfText, push, sliceText, toJson } = require('../../rpc/intrinsics');
 const { each, join, sliceList, sort } = require('../../rpc/safe/lists');
-const { codeAt, hasText, lowerCase, matches } = require('../../rpc/safe/text');
+const { codeAt, exec, hasText, lowerCase, matches } = require('../../rpc/safe/text');
 const {
   INTERNAL,
   TOKEN,
@@ -23,7 +23,7 @@ const {
 /** @param {unknown} name */
 function toName(name) {
   const text = `${name}`;
-  if (matches(TOKEN, text)) return lowerCase(text);
+  if (exec(TOKEN, text)) return lowerCase(text);
   throw typeError('ERR_INVALID_HTTP_TOKEN', `${toJson(text)} is not a valid header name`);
 }
 
@@ -159,7 +159,7 @@ class Headers extends Uncloneable {
 
   /** @param {string} name */
   #find(name) {
-    if (name !== 'set-cookie' && this.#isSearchable()) {
+    if (name !== 'set-cookie' && !this.#parsed && this.#lines.length <= MAX_SEARCHED) {
       const at = indexOfText(this.#lines, `\n${name}:`);
       return at < 0 ? null : restOfLine(this.#lines, at + name.length + 2);
     }

@@ -6,7 +6,7 @@ const { apply, push } = require('../../rpc/intrinsics');
 const { HostService, Part } = require('../../rpc/protocol');
 const { awaitable } = require('../../rpc/safe/objects');
 const { host } = require('../base/host');
-const { ExecutionContext, Extensions } = require('./execution-context');
+const { awaitExtensions, newExtensions } = require('./execution-context');
 
 /**
  * The call stays open for what waitUntil() is given, so that its limits cover that. The outcome then goes ahead of it.
@@ -17,20 +17,20 @@ const { ExecutionContext, Extensions } = require('./execution-context');
  * @param {unknown} env
  */
 async function callHandler(id, handlers, handler, args, env) {
-  const extensions = new Extensions();
+  const extensions = newExtensions();
   // A handler's first parameter is its event.
   if (args.length === 0) push(args, undefined);
   push(args, env);
-  push(args, new ExecutionContext(extensions));
+  push(args, extensions.ctx);
   try {
     const result = await awaitable(apply(handler, handlers, args));
-    if (!extensions.isPending) return (extensions.close(), result);
+    if (!extensions.isPending) return ((extensions.isOver = true), result);
     await awaitable(host.call(0, HostService.RESPOND, [id, Part.WHOLE, result]));
   } catch (error) {
-    if (!extensions.isPending) throw (extensions.close(), error);
+    if (!extensions.isPending) throw ((extensions.isOver = true), error);
     await awaitable(host.call(0, HostService.RESPOND, [id, Part.FAILURE, require('../../rpc/thrown').packThrown(error)]));
   }
-  return await awaitable(extensions.finish());
+  return await awaitable(awaitExtensions(extensions));
 }
 
 module.exports = { callHandler };

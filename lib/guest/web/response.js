@@ -11,7 +11,6 @@ const {
   Uncloneable,
   defineInterface,
   hideBases,
-  isObject,
   requireArguments,
   toDictionary,
   typeError,
@@ -81,7 +80,7 @@ class Response extends Uncloneable {
   #state;
 
   static {
-    stateOfResponse = (value) => (isObject(value) && #state in value ? value.#state : undefined);
+    stateOfResponse = (value) => (typeof value === 'object' && value !== null && #state in value ? value.#state : undefined);
     defineBodyMembers(this, (response) => response.#state);
   }
 

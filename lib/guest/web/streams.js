@@ -2,6 +2,7 @@
 
 // The Streams standard is web-streams-polyfill's. Only this file and stream-fixes.js rely on its internals.
 
+const { SafeWeakMap } = require('../../rpc/intrinsics');
 const { RefType } = require('../../rpc/protocol');
 const realm = require('../../rpc/realm');
 const { kinds } = require('../../rpc/references');
@@ -18,6 +19,9 @@ require('./stream-fixes').fixStreams(streams);
 
 const CHUNK_BYTES = 64 * 1024;
 
+/** What each stream of streamOfBytes() was made of. @type {WeakMap<object, Uint8Array>} */
+const contents = new SafeWeakMap();
+
 /**
  * Whether a stream has been read or cancelled. The Fetch standard needs that, and streams have no API for it.
  * @param {any} stream
@@ -33,7 +37,7 @@ function isDisturbed(stream) {
  */
 function streamOfBytes(bytes) {
   let offset = 0;
-  return new streams.ReadableStream({
+  const stream = new streams.ReadableStream({
     type: 'bytes',
     pull(controller) {
       if (offset < sizeOf(bytes)) controller.enqueue(copyBytes(bytes, offset, (offset += CHUNK_BYTES)));
@@ -42,6 +46,8 @@ function streamOfBytes(bytes) {
       /** @type {any} */ (controller).byobRequest?.respond(0);
     },
   });
+  contents.set(stream, bytes);
+  return stream;
 }
 
 const isReadable = (/** @type {object} */ value) => isInstance(value, streams.ReadableStream);
@@ -52,4 +58,4 @@ require('../base/outgoing-walk').walkOutgoing();
 kinds[RefType.STREAM] = newStreamKind(isReadable, () => streams.ReadableStream);
 kinds[RefType.WRITABLE] = newWritableKind(isWritable, () => streams.WritableStream);
 
-module.exports = { ...streams, isDisturbed, streamOfBytes };
+module.exports = { ...streams, contents, isDisturbed, streamOfBytes };

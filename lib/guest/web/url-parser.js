@@ -40,7 +40,7 @@ function tryParseUrl(input, base) {
  * @param {string} [base]
  */
 function parseUrl(input, base) {
-  const href = tryParseUrl(input, base);
+  const href = base === undefined && input.length <= MAX_AUTHORITY_LENGTH ? services.parseUrl(input, base) : tryParseUrl(input, base);
   if (href !== undefined) return href;
   const error = isWithinLimits(input) && isWithinLimits(base ?? '')
     ? typeError('ERR_INVALID_URL', 'Invalid URL')

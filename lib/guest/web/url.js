@@ -31,7 +31,7 @@ class URL extends Uncloneable {
   constructor(url, base = undefined) {
     super();
     requireArguments(arguments.length, 1, 'new URL()');
-    this.#href = parseUrl(`${url}`, toBase(base));
+    this.#href = parseUrl(`${url}`, base === undefined ? base : `${base}`);
   }
 
   /**
@@ -64,8 +64,8 @@ class URL extends Uncloneable {
   }
 
   #split() {
-    const href = this.#serialize();
-    return (this.#parts ??= splitUrl(href));
+    if (this.#paramsChanged) this.#serialize();
+    return (this.#parts ??= splitUrl(this.#href));
   }
 
   /**

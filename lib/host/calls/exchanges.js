@@ -34,6 +34,14 @@ function headTooLarge() {
   return coded('ERR_OUT_OF_RANGE', `A request or response from a guest may have ${limits}`, RangeError);
 }
 
+/** @param {string} text A status of three digits, its text, the headers' lines, an empty line and the body. */
+function splitResponse(text) {
+  const bodyAt = text.indexOf('\n\n');
+  if (bodyAt < 3) return [];
+  const linesAt = text.indexOf('\n');
+  return [+text.slice(0, 3), text.slice(3, linesAt), text.slice(linesAt, bodyAt), text.slice(bodyAt + 2)];
+}
+
 /**
  * @param {unknown} list
  * @param {boolean} isWhole
@@ -144,7 +152,7 @@ class Exchange {
   #receiveHead(part, value) {
     this.#hasHead = part === Part.HEAD;
     if (this.#hasHead) return this.onHead(readHead(value, false));
-    this.onWhole(readHead(value, true));
+    this.onWhole(readHead(typeof value === 'string' ? splitResponse(value) : value, true));
     return this.end();
   }
 
