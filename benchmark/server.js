@@ -1,46 +1,125 @@
 'use strict';
-// Drives a server of 500 tenants over loopback with autocannon, from a second process: first
-// with every tenant well behaved, then with one of them spinning. Fails if any other request does.
-// Usage: node benchmark/server.js [seconds = 10]
-const { fork } = require('node:child_process');
+// Tenants beside workerd and bare node:http, each in a fresh process, driven over loopback. Linux only.
+//
+//   node benchmark/server.js [--seconds 5] [--runs 3] [--warm 30000] [--only green-threads,workerd] [--small]
+//
+// --small leaves out the streamed bodies and the spinning tenant.
 const { once } = require('node:events');
-const { createServer } = require('node:http');
-const { Tenants } = require('..');
+const { readFileSync } = require('node:fs');
+const http = require('node:http');
+const { text } = require('node:stream/consumers');
+const { pipeline } = require('node:stream/promises');
+const { parseArgs } = require('node:util');
+const autocannon = require('autocannon');
+const { MB, check, median, percentile } = require('./measure');
+const { STREAM_BYTES, TENANTS, chunks } = require('./servers/handlers');
+const servers = require('./servers/start');
 
-const QUIET_TENANTS = 499;
-const QUIET = 'export default { fetch: (request) => new Response(`Hello, ${new URL(request.url).searchParams.get("name") ?? "world"}`) };';
-const SPINNING = 'export default { fetch() { for (;;); } };';
+const CONNECTIONS = 64;
+const PATH = '/items/42?page=1';
+const MICROS_PER_TICK = 10_000;
+const COLUMNS = {
+  cpu: 'CPU µs a request',
+  rate: 'Requests a second',
+  rss: 'RSS, MB',
+  p99: 'p99, ms',
+  spinningP99: 'p99 while one spins, ms',
+  upRate: '100 MB up, MB/s',
+  upCpu: '100 MB up, CPU ms',
+  downRate: '100 MB down, MB/s',
+  downCpu: '100 MB down, CPU ms',
+};
 
-async function drive(port, duration) {
-  const autocannon = require('autocannon');
-  const url = `http://127.0.0.1:${port}`;
-  let next = 0;
-  const setupRequest = (request) => ({ ...request, headers: { host: `t${next++ % QUIET_TENANTS}.localhost` } });
-  let failed = 0;
-  async function load(title, extent) {
-    const { requests, latency, non2xx, errors } = await autocannon({ url, connections: 32, requests: [{ setupRequest }], ...extent });
-    failed += non2xx + errors;
-    console.log(`${title.padEnd(18)} ${requests.total} requests, ${Math.round(requests.average)} a second, `
-      + `p50 ${latency.p50} ms, p99 ${latency.p99} ms, ${non2xx + errors} failed`);
+const headersFor = (id) => ({ host: `${id}.localhost`, 'user-agent': 'benchmark' });
+
+/** Of all the process's threads, those that have ended too. */
+function cpuMicros({ child }) {
+  const fields = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return (Number(fields[11]) + Number(fields[12])) * MICROS_PER_TICK;
+}
+
+const rssMb = ({ child }) => Number(/^VmRSS:\s*(\d+)/m.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024;
+
+async function request({ port }, id, body = undefined) {
+  const req = http.request({ host: '127.0.0.1', port, path: PATH, method: body ? 'POST' : 'GET', headers: headersFor(id), agent: false });
+  const [[res]] = await Promise.all([once(req, 'response'), pipeline(body ?? [], req)]);
+  check(res.statusCode, 200);
+  return res;
+}
+
+/** Each connection goes round all the tenants, from a different one. */
+async function load(server, extent) {
+  let connection = 0;
+  const latencies = [];
+  const setupClient = (client) => {
+    const first = Math.floor((connection++ * TENANTS) / CONNECTIONS);
+    client.setRequests(Array.from({ length: TENANTS }, (_, i) => ({ path: PATH, headers: headersFor(`t${(first + i) % TENANTS}`) })));
+  };
+  const cpuBefore = cpuMicros(server);
+  const run = autocannon({ url: `http://127.0.0.1:${server.port}`, connections: CONNECTIONS, sampleInt: 100, setupClient, ...extent });
+  run.on('response', (_client, _status, _bytes, ms) => latencies.push(ms));
+  const { duration, errors, non2xx } = await run;
+  check(errors + non2xx, 0);
+  return { cpu: (cpuMicros(server) - cpuBefore) / latencies.length, rate: latencies.length / duration, p99: percentile(latencies, 0.99) };
+}
+
+/** @param {() => Promise<number>} move Gives the bytes that arrived. */
+async function timeStream(server, move) {
+  const [cpuBefore, startedAt] = [cpuMicros(server), performance.now()];
+  check(await move(), STREAM_BYTES);
+  return [STREAM_BYTES / MB / ((performance.now() - startedAt) / 1000), (cpuMicros(server) - cpuBefore) / 1000];
+}
+
+async function streams(server) {
+  const [upRate, upCpu] = await timeStream(server, async () => Number(await text(await request(server, 'stream', chunks()))));
+  const [downRate, downCpu] = await timeStream(server, async () => (await request(server, 'stream')).reduce((size, chunk) => size + chunk.length, 0));
+  return { upRate, upCpu, downRate, downCpu };
+}
+
+/** Only for Tenants: workerd has one thread and no CPU limit, so such a tenant stops it for good. */
+async function whileOneSpins(server, duration) {
+  const spinner = autocannon({ url: `http://127.0.0.1:${server.port}`, connections: 2, duration, headers: headersFor('spin') });
+  const [{ p99 }] = await Promise.all([load(server, { duration }), spinner]);
+  return { spinningP99: p99 };
+}
+
+async function measure(name, { seconds, warm, small }) {
+  const server = await servers[name]();
+  try {
+    for (let i = 0; i < TENANTS; i++) {
+      check(await text(await request(server, `t${i}`)), JSON.stringify({ tenant: `t${i}`, path: '/items/42', agent: 'benchmark' }));
+    }
+    await load(server, { amount: Number(warm) });
+    const figures = { ...(await load(server, { duration: Number(seconds) })), rss: rssMb(server) };
+    if (small) return figures;
+    return { ...figures, ...(await streams(server)), ...(name === 'green-threads' && (await whileOneSpins(server, Number(seconds)))) };
+  } finally {
+    server.child.kill('SIGKILL');
   }
-  await load('starting tenants', { amount: QUIET_TENANTS * 2 });
-  await load('none spinning', { duration });
-  const spinner = autocannon({ url, connections: 2, duration, headers: { host: 'spin.localhost' } });
-  await load('one spinning', { duration });
-  console.log('the spinner got   ', JSON.stringify((await spinner).statusCodeStats));
-  process.exit(failed ? 1 : 0);
 }
 
-async function serve(seconds) {
-  const tenants = new Tenants({ load: (id) => ({ source: id === 'spin' ? SPINNING : QUIET }) }).on('failure', () => {});
-  const server = createServer(tenants.listener((req) => req.headers.host.split('.')[0]));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const [code] = await once(fork(__filename, [seconds, server.address().port]), 'exit');
-  server.close();
-  await tenants.close();
-  process.exitCode = code ?? 1;
+/** @param {Record<string, Record<string, number>[]>} runs By server. */
+function report(runs) {
+  const [ours, ...peers] = Object.keys(runs);
+  const round = (value) => (Number.isNaN(value) ? '' : Number(value.toPrecision(3)));
+  const row = (cells) => console.log(`| ${cells.join(' | ')} |`);
+  const heads = ['', ours, ...peers, ...peers.map((peer) => `over ${peer}`)];
+  row(heads);
+  row(heads.map(() => '---'));
+  for (const [key, title] of Object.entries(COLUMNS)) {
+    const [first, ...rest] = Object.values(runs).map((each) => median(each.map((figures) => figures[key])));
+    if (!Number.isNaN(first)) row([title, ...[first, ...rest, ...rest.map((figure) => first / figure)].map(round)]);
+  }
 }
 
-const [seconds = '10', port] = process.argv.slice(2);
-if (port) drive(port, Number(seconds));
-else serve(seconds);
+async function main() {
+  const string = (value) => ({ type: 'string', default: value });
+  const { values } = parseArgs({
+    options: { seconds: string('5'), runs: string('3'), warm: string('30000'), only: string(Object.keys(servers).join()), small: { type: 'boolean' } },
+  });
+  const runs = Object.fromEntries(values.only.split(',').map((name) => [name, []]));
+  for (let run = 0; run < Number(values.runs); run++) for (const name of Object.keys(runs)) runs[name].push(await measure(name, values));
+  report(runs);
+}
+
+main();
