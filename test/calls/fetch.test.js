@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const http = require('node:http');
 const { setTimeout: sleep } = require('node:timers/promises');
-const { GreenThread } = require('../..');
+const { GreenThread, sync } = require('../..');
 const { connectionOf } = require('../../lib/green-thread');
 
 const MB = 1024 * 1024;
@@ -127,7 +127,7 @@ describe('requests, responses and streams', () => {
       });
     }
 
-    it('reads nothing ahead of the consumer, and passes a cancellation back to the source', async () => {
+    it('reads nothing ahead of a consumer that has just begun, and passes a cancellation back to the source', async () => {
       serve('return new Response(request.body);');
       const upload = source(Infinity);
       const reader = (await thread.fetch(post(upload.stream))).body.getReader();
@@ -168,6 +168,17 @@ describe('requests, responses and streams', () => {
       });
     }
 
+    it('tells a handler of its deadline, though the guest is busy for longer than that again', async () => {
+      start(`export const work = () => env.wait();
+        export default { fetch: ({ signal }) => new Promise(() => { signal.onabort = () => postMessage(signal.reason.code); postMessage(0); }) };`,
+      { env: { wait: sync(() => timedOut.then(() => sleep(600))) } });
+      await thread.evaluate('void new Request("a:").signal');
+      const timedOut = assert.rejects(thread.fetch(URL_, { timeoutMs: 500 }), { code: 'ERR_GREEN_THREAD_TIMEOUT' });
+      await once(thread, 'message');
+      thread.call('work').catch(() => {});
+      assert.deepEqual(await once(thread, 'message'), ['ERR_GREEN_THREAD_TIMEOUT']);
+    });
+
     it('tells a handler of an abort that came while its module was loading', async () => {
       start(`await new Promise((resolve) => { onmessage = resolve; });
         export default { fetch: ({ signal }) => new Promise(() => { signal.onabort = () => postMessage(signal.reason.cause); }) };`);
@@ -180,11 +191,11 @@ describe('requests, responses and streams', () => {
     });
 
     it('cancels a request body that outlives the response, and fails later reads', async () => {
-      serve(`setTimeout(() => request.text().then(note, (error) => note(error.name))); return new Response('done');`);
+      serve(`setTimeout(() => request.text().then(note, (error) => note(String(error)))); return new Response('done');`);
       const upload = source(3);
       await thread.fetch(post(upload.stream));
       await upload.cancelled;
-      assert.equal(await thread.call('noted'), 'TypeError');
+      assert.match(await thread.call('noted'), /^TypeError: The request's body/);
     });
 
     it('streams 200 MB through a guest that is limited to 32 MB', async function () {

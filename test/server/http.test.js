@@ -149,6 +149,7 @@ describe('a response to node:http', () => {
 
   for (const [method, response, line, headers, body] of [
     ['GET', "new Response('é', { status: 201, statusText: 'Made' })", '201 Made', [TEXT, 'content-length: 2'], '\xc3\xa9'],
+    ['GET', "new Response(new Response('abc').body)", '200 OK', ['content-length: 3'], 'abc'],
     ['GET', 'new Response()', '200 OK', ['content-length: 0'], ''],
     ['GET', "new Response('abc', { headers: { 'content-length': '1' } })", '200 OK', [TEXT, 'content-length: 3'], 'abc'],
     ['GET', "new Response(null, { headers: { 'content-length': '9' } })", '200 OK', ['content-length: 0'], ''],
