@@ -24,6 +24,8 @@ const { Outgoing, sendData } = require('./rpc/outgoing');
 const { COMPUTED_EXPORTS, Flag, GuestService, HostService, Kind, Reason, Status, TOP_LEVEL } = require('./rpc/protocol');
 const { knownOptions, number, ofType, optionsObject } = require('./host/validation/validate');
 
+const profiling = () => require('./host/api/profiling');
+
 /** @type {(thread: GreenThread) => Connection} */
 let connectionOf;
 /** Throws if the thread is closing. @type {(thread: GreenThread) => Exchanges} */
@@ -312,6 +314,19 @@ class GreenThread extends EventEmitter {
   inspectorSession() {
     if (!this.#unlist) throw coded('ERR_INSPECTOR_NOT_ACTIVE', "A green thread can be debugged only if it was made with inspect: true or 'wait'");
     return new (require('./host/inspector/session').InspectorSession)(this.#connection);
+  }
+
+  startCpuProfile() {
+    return profiling().startCpuProfile(this.#connection);
+  }
+
+  /** @param {unknown} [options] */
+  getHeapSnapshot(options) {
+    return profiling().getHeapSnapshot(this.#connection, options);
+  }
+
+  getHeapStatistics() {
+    return profiling().getHeapStatistics(this.#connection);
   }
 
   terminate() {

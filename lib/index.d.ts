@@ -4,7 +4,7 @@
 import { EventEmitter } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Http2ServerResponse } from 'node:http2';
-import type { Duplex } from 'node:stream';
+import type { Duplex, Readable } from 'node:stream';
 import type { Session } from 'node:inspector/promises';
 import type { MessagePort } from 'node:worker_threads';
 
@@ -241,6 +241,30 @@ export interface EvaluateOptions extends CallOptions {
 
 // ---- Green threads
 
+export interface CPUProfileHandle {
+  /** The JSON of a `.cpuprofile` file. Gives the same promise each time. */
+  stop(): Promise<string>;
+  [Symbol.asyncDispose](): Promise<void>;
+}
+
+/** As from `v8.getHeapStatistics()`. */
+export interface HeapStatistics {
+  total_heap_size: number;
+  total_heap_size_executable: number;
+  total_physical_size: number;
+  total_available_size: number;
+  used_heap_size: number;
+  heap_size_limit: number;
+  malloced_memory: number;
+  peak_malloced_memory: number;
+  does_zap_garbage: boolean;
+  number_of_native_contexts: number;
+  number_of_detached_contexts: number;
+  total_global_handles_size: number;
+  used_global_handles_size: number;
+  external_memory: number;
+}
+
 export interface Usage {
   cpuTimeMs: number;
   memoryBytes: number;
@@ -335,6 +359,12 @@ export class GreenThread<Exports extends object = Record<string, any>, Env = unk
 
   /** Answers at once, also while the guest runs. */
   usage(): Usage;
+  /** These three work on a guest that spins, and count against none of its limits. */
+  startCpuProfile(): Promise<CPUProfileHandle>;
+  /** The JSON of a `.heapsnapshot` file. In a SharedIsolate it holds only this guest's share. */
+  getHeapSnapshot(options?: { exposeInternals?: boolean; exposeNumericValues?: boolean }): Promise<Readable>;
+  /** Of its isolate, which in a SharedIsolate holds others too. */
+  getHeapStatistics(): Promise<HeapStatistics>;
 
   /** A debugger with no socket. The guest must have the option `inspect`. */
   inspectorSession(): InspectorSession;

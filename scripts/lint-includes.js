@@ -8,8 +8,8 @@ const path = require('node:path');
 
 /** Each folder may include itself and those before it. */
 const LAYERS = [
-  'core/util', 'core/os', 'core/memory', 'core/message', 'core/sched', 'core/guest', 'core/monitor', 'core/host',
-  'core/process', 'core', 'brotli', 'web', 'engine', 'binding',
+  'core/util', 'core/os', 'core/memory', 'core/message', 'core/sched', 'core/guest', 'core/profile', 'core/monitor',
+  'core/host', 'core/process', 'core', 'brotli', 'web', 'engine', 'binding',
 ];
 const V8_HEADER = /^(node\/)?(v8[\w-]*\.h|node(_buffer|_object_wrap)?\.h|(cppgc|libplatform)\/.*)$/;
 

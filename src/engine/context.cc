@@ -4,6 +4,7 @@
 
 #include "engine/compile.h"
 #include "engine/continuation.h"
+#include "engine/cpu_profiler.h"
 #include "engine/guards.h"
 #include "engine/host_flags.h"
 #include "engine/modules.h"
@@ -19,7 +20,7 @@ class Entered {
       : handles_(self->engine->isolate),
         context_(self->context.Get(self->engine->isolate)),
         scope_(context_) {
-    self->engine->running = self;
+    SetRunning(self->engine, self);
   }
 
   Local<v8::Context> context() const { return context_; }
@@ -298,6 +299,8 @@ bool gt_engine_context_is_sound(gt_engine_context* self) {
 
 void gt_engine_context_bind(gt_engine_context* self, gt_guest* guest) {
   self->guest = guest;
+  // It was made for no guest, and its first task must count as a change.
+  SetRunning(self->engine, nullptr);
 }
 
 void gt_engine_context_free(gt_engine_context* self) {
@@ -311,7 +314,7 @@ void gt_engine_context_free(gt_engine_context* self) {
     context->DetachGlobal();
   }
   if (engine->running == self)
-    engine->running = nullptr;
+    SetRunning(engine, nullptr);
   delete self;
 }
 
@@ -334,7 +337,7 @@ void gt_engine_deliver(gt_engine_context* self, const gt_frame* frame) {
 void gt_engine_run_job(gt_engine_context* self, gt_engine_job* job) {
   v8::Isolate* isolate = v8::Isolate::GetCurrent();
   v8::HandleScope scope(isolate);
-  EngineOf(isolate)->running = self;
+  SetRunning(EngineOf(isolate), self);
   if (self)
     compat::SetContinuationData(isolate, self->context.Get(isolate),
                                 FromId(isolate, 0));

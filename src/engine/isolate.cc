@@ -49,6 +49,10 @@ size_t OnNearHeapLimit(void* data, size_t limit, size_t) {
   size_t planned = std::exchange(engine->planned_heap_limit, 0);
   if (limit + GT_MB <= planned)
     return planned;
+  // The profilers put a little on the heap, which is not the guest's doing.
+  const gt_runner* runner = gt_runner_current();
+  if (runner && runner->task.isolate && runner->task.is_in_quiet_probe)
+    return limit + 8 * GT_MB;
   if (engine->core)
     gt_isolate_stop_guests(engine->core, GT_STOP_OUT_OF_MEMORY);
   return gt_memory_unwind_limit(limit, &engine->unwind_grants);
@@ -84,6 +88,16 @@ void OnCollected(v8::Isolate*,
   // No collection may start here, so the verdict waits for an interrupt.
   if (type == v8::kGCTypeMarkSweepCompact && gt_memory_exceeded(engine->memory))
     gt_engine_interrupt(engine);
+}
+
+void NoteBackgroundWork(gt_engine* engine) {
+  if (!engine->core)
+    return;
+  // Asking takes a process-wide lock, and matters only to a call that waits.
+  gt_guest* guest = engine->running ? engine->running->guest : nullptr;
+  engine->core->expects_job =
+      (engine->shared || (guest && guest->own.invocations.open_count)) &&
+      engine->isolate->HasPendingBackgroundTasks();
 }
 
 v8::ResourceConstraints Constraints(const gt_memory_limits& limits) {
@@ -209,13 +223,13 @@ void gt_engine_enter(gt_engine* engine, void (*body)(void*), void* argument) {
   v8::HandleScope handles(engine->isolate);
   v8::Integer::New(engine->isolate, 0);
   body(argument);
-  if (!engine->core)
-    return;
-  // Asking takes a process-wide lock, and matters only to a call that waits.
-  gt_guest* guest = engine->running ? engine->running->guest : nullptr;
-  engine->core->expects_job =
-      (engine->shared || (guest && guest->own.invocations.open_count)) &&
-      engine->isolate->HasPendingBackgroundTasks();
+  NoteBackgroundWork(engine);
+}
+
+void gt_engine_set_idle(gt_engine* engine, bool is_idle) {
+  engine->isolate->SetIdle(is_idle);
+  if (is_idle)
+    NoteBackgroundWork(engine);
 }
 
 void gt_engine_resume(gt_engine* engine) {

@@ -7,6 +7,10 @@
 #include "engine/image.h"
 #include "engine/off_heap.h"
 
+namespace gt {
+struct CpuProfiler;
+}
+
 struct gt_engine final : node::IsolatePlatformDelegate {
   std::shared_ptr<v8::TaskRunner> GetForegroundTaskRunner() override {
     return runner;
@@ -27,6 +31,7 @@ struct gt_engine final : node::IsolatePlatformDelegate {
   bool is_testing_trap = false;  // saving.cc's.
   std::shared_ptr<gt::Allocator> allocator;
   gt::OffHeapCharges off_heap;
+  gt::CpuProfiler* cpu_profiler = nullptr;  // cpu_profiler.cc's.
   std::shared_ptr<v8::TaskRunner> runner;
   // For a shared isolate, so that its guests share the runtime's bytecode.
   std::unordered_map<const gt_source*, v8::Global<v8::UnboundScript>>

@@ -7,6 +7,7 @@
 #include "check.h"
 #include "core/guest/invocation.h"
 #include "core/guest/job.h"
+#include "core/guest/pin.h"
 #include "core/guest/prelude.h"
 
 struct gt_engine_job {
@@ -68,7 +69,7 @@ gt_engine* gt_engine_new(gt_isolate* isolate,
 }
 
 void gt_engine_free(gt_engine* engine) {
-  CHECK(!GET(engine->entered) && !engine->contexts);
+  CHECK(!GET(engine->entered) && !engine->contexts && !engine->pinned_by);
   free(engine);
   ADD(census.engines, -1);
 }
@@ -182,6 +183,25 @@ void gt_engine_probe(gt_engine* engine,
            ? guest->own.context
            : &(gt_engine_context){.engine = engine, .guest = guest},
        &shown);
+}
+
+void gt_engine_tend(gt_engine* engine) {
+  CHECK(GET(engine->entered) && engine->pinned_by);
+  if (!engine->pinned_by->atomic.stop)
+    return;
+  gt_guest_release(engine->pinned_by);
+  engine->pinned_by = NULL;
+  gt_pin_release(engine->isolate);
+}
+
+void gt_engine_trace(gt_engine* engine) {
+  CHECK(GET(engine->entered));
+  ADD(census.traces, 1);
+}
+
+void gt_engine_set_idle(gt_engine* engine, bool is_idle) {
+  (void)is_idle;
+  CHECK(GET(engine->entered));
 }
 
 void gt_engine_run_job(gt_engine_context* context, gt_engine_job* job) {

@@ -17,6 +17,7 @@ struct gt_engine {
   atomic_bool terminated;
   bool is_for_saving;
   bool has_image;
+  gt_guest* pinned_by;  // With a reference, and one pin.
   size_t contexts;
   size_t live_bytes;        // What scripts say that they hold,
   size_t garbage;           // and what a collection would free.
@@ -43,6 +44,7 @@ typedef struct {
   atomic_bool out_of_contexts;
   atomic_size_t most_isolates;  // 0 for no limit.
   atomic_int images;
+  atomic_int traces;
   atomic_bool holds_saves;  // gt_engine_save() waits while this is set.
   atomic_bool spoils_images;
 } script_census;

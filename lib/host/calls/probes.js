@@ -2,7 +2,6 @@
 // The host's end of one guest's probes: requests that are served inside its isolate, whatever the guest is doing.
 // src/core/guest/probe.h has the protocol.
 const binding = require('../native/binding');
-const { holdLoop } = require('../native/runtime');
 const { statusError, threadError, tooMany } = require('../../rpc/errors');
 const { Flag, Kind, Status } = require('../../rpc/protocol');
 
@@ -84,26 +83,6 @@ class Probes {
   }
 
   /**
-   * One probe, and its one answer.
-   * @param {number} service
-   * @param {{ argument?: number, longest?: number }} [options]
-   * @returns {Promise<string>}
-   */
-  async ask(service, { argument, longest } = {}) {
-    let id = 0;
-    holdLoop(1);
-    try {
-      return await new Promise((resolve, reject) => {
-        id = this.open(joining(resolve, reject, longest));
-        this.send(id, service, '', argument);
-      });
-    } finally {
-      this.close(id);
-      holdLoop(-1);
-    }
-  }
-
-  /**
    * @param {number} id
    * @param {number} cost
    */
@@ -135,7 +114,7 @@ class Probes {
 
 /** @param {number} status */
 function probeError(status) {
-  if (status === Status.TOO_MANY) return tooMany('profiles of one isolate');
+  if (status === Status.TOO_MANY) return tooMany('CPU profiles');
   return status === Status.NO_MEMORY || status === Status.CAPACITY
     ? statusError(status)
     : threadError('UNSUPPORTED', 'The green thread cannot serve this request');

@@ -49,6 +49,7 @@ const OPTIONS = {
   fetch: { place: 'the options of fetch()', names: CALL_LIMITS },
   callLimits: { place: "a guest's callLimits", names: ['timeoutMs', 'maxCpuTimeMs'] },
   close: { place: 'the options of close()', names: ['timeoutMs'] },
+  getHeapSnapshot: { place: 'the options of getHeapSnapshot()', names: ['exposeInternals', 'exposeNumericValues'] },
   postMessage: { place: 'the options of postMessage()', names: ['transfer'] },
   packages: { place: 'the options of packages()', names: ['root', 'allow', 'conditions', 'alias', 'typescript'] },
   allowOrigins: { place: 'the options of allowOrigins()', names: ['maxRedirects', 'maxBodyBytes'] },

@@ -76,6 +76,12 @@ void gt_engine_measure(gt_engine* engine, bool collect);
 uint64_t gt_engine_invocation(gt_engine_context* context);
 // Whether the running code is the guest's runtime, and not its own.
 bool gt_engine_is_in_runtime(gt_engine* engine);
+// For a pinned isolate (pin.h): the profiler's chores, in an interrupt too.
+void gt_engine_tend(gt_engine* engine);
+// In an interrupt: adds the running code's stack to its guest's profiles.
+void gt_engine_trace(gt_engine* engine);
+// For a pinned isolate, whose carrier stays inside while it has no task.
+void gt_engine_set_idle(gt_engine* engine, bool is_idle);
 // Writes the running code's stack as text.
 void gt_engine_where(gt_engine* engine, char* text, size_t capacity);
 

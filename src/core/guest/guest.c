@@ -321,7 +321,9 @@ bool gt_guest_is_waiting(gt_guest* guest, bool* blocked) {
            : !running->atomic.sync_result && !running->atomic.has_cancels) &&
       isolate->runner->carrier.state == GT_CARRIER_BLOCKED;
   bool idle =
-      isolate->state == GT_ISOLATE_IDLE && !guest->atomic.timer_count &&
+      (isolate->state == GT_ISOLATE_IDLE ||
+       (isolate->carrier_rests && !gt_isolate_has_work(isolate))) &&
+      !guest->atomic.timer_count &&
       guest->own.timers.dormant_count == guest->own.timers.overdue_count &&
       !isolate->expects_job;
   bool waiting = !guest->atomic.stop && (idle || *blocked);
@@ -349,6 +351,7 @@ void gt_guest_tear_down(gt_guest* guest) {
   gt_list_remove(&guest->locked.in_ready);
   isolate->users--;
   gt_lock_release(&isolate->lock);
+  isolate->tend_due = 0;
   gt_frame_free(atomic_exchange(&guest->atomic.sync_result, NULL));
   let_go_of_outlet(guest);
   gt_guest_release(guest);

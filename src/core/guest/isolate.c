@@ -104,6 +104,8 @@ void gt_isolate_wake_and_unlock(gt_isolate* isolate) {
       gt_isolate_retain(isolate);
   }
   gt_runner* spinner = isolate->carrier_spins ? isolate->runner : NULL;
+  if (isolate->carrier_rests && gt_isolate_has_work(isolate))
+    gt_scheduler_end_rest(&isolate->runner->carrier);
   gt_lock_release(&isolate->lock);
   // After unlocking, or the spinner would find the lock taken and sleep on it.
   if (spinner)

@@ -37,6 +37,7 @@ struct gt_isolate {
   bool jobs_closed;
   bool
       carrier_spins;  // Its carrier spins for more work, until `called` is set.
+  bool carrier_rests;  // The same, but it sleeps: pin.h.
   unsigned users;
   gt_runner* runner;
   gt_guest* running;  // Whose task is in progress.
@@ -55,7 +56,10 @@ struct gt_isolate {
   gt_engine_context* warm_context;
   gt_trim trim;
   uint64_t region_version;  // Of the time zone that the engine knows.
-  bool expects_job;         // The engine works for it on threads of its own.
+  unsigned pins;            // See pin.h.
+  uint64_t tend_due;
+  bool was_traced;
+  bool expects_job;  // The engine works for it on threads of its own.
 };
 
 // The caller gets one reference and is its first user.

@@ -116,11 +116,20 @@ static void set_quiet(gt_runner* self, bool quiet) {
   gt_lock_take(&self->lock);
   gt_task_view* task = &self->task;
   task->is_in_quiet_probe = quiet;
+  self->probe_must_end = false;
   // Neither what the probe allocated nor how long it took is the task's doing.
   task->growth_meter = (gt_growth_meter){0};
   task->growth = 0;
   task->stopping_since = 0;
   gt_lock_release(&self->lock);
+}
+
+void gt_probe_run_quietly(gt_runner* self, void (*work)(gt_engine*)) {
+  gt_meter_pause pause = gt_runner_pause_meter(self);
+  set_quiet(self, true);
+  work(self->isolate->engine);
+  set_quiet(self, false);
+  gt_runner_resume_meter(self, pause);
 }
 
 static void serve(gt_runner* self, probe* next) {
@@ -171,4 +180,19 @@ gt_status gt_probe_await(gt_guest* guest) {
     return GT_CAPACITY;
   serve_all(self, guest);
   return guest->atomic.stop ? GT_CLOSED : GT_OK;
+}
+
+bool gt_probe_is_wanted(const gt_guest* guest) {
+  return !guest->atomic.stop && !gt_runner_current()->probe_must_end;
+}
+
+gt_probe_pressure gt_probe_judge_memory(uint64_t growth,
+                                        uint64_t resident,
+                                        uint64_t machine) {
+  // A small probe is not to blame for a process that was large already.
+  if (!machine || growth < machine / 32 || resident < machine / 4 * 3)
+    return GT_PROBE_FITS;
+  return growth < machine / 16 || resident < machine / 8 * 7
+             ? GT_PROBE_TOO_LARGE
+             : GT_PROBE_ENDANGERS_PROCESS;
 }

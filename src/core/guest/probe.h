@@ -11,7 +11,7 @@
 //
 // No CPU limit counts the time spent serving a probe. A *quiet* service runs no
 // guest code. It is served in any task of the isolate, even one that waits for
-// the host, and the watchdog leaves it alone. A *loud* one is served only in a
+// the host, and no limit of a guest's applies. A *loud* one is served only in a
 // task of its own guest's, which can be stopped as usual, and may ask to be
 // metered.
 #ifndef GT_CORE_GUEST_PROBE_H_
@@ -26,8 +26,23 @@
 // no slot until probes come, and serves them. GT_CLOSED once the guest has
 // stopped; GT_CAPACITY if no carrier is left to stand in.
 gt_status gt_probe_await(gt_guest* guest);
+// Whether a long quiet probe should go on.
+bool gt_probe_is_wanted(const gt_guest* guest);
 
 // ---- For the core.
+
+// A heap snapshot can take a hundred times the heap's size. Only the machine's
+// memory bounds that, and V8 cannot be stopped within one large object.
+typedef enum {
+  GT_PROBE_FITS,
+  GT_PROBE_TOO_LARGE,          // It is asked to end.
+  GT_PROBE_ENDANGERS_PROCESS,  // Its isolate is abandoned.
+} gt_probe_pressure;
+
+// Given how far a quiet probe has grown the process, and to what size.
+gt_probe_pressure gt_probe_judge_memory(uint64_t growth,
+                                        uint64_t resident,
+                                        uint64_t machine);
 
 // Takes a GT_FRAME_PROBE or GT_FRAME_PROBE_READ. From any thread, with no lock.
 void gt_probe_post(gt_guest* guest, gt_frame* frame);
@@ -45,5 +60,7 @@ gt_guest* gt_probes_next_guest(gt_isolate* isolate, bool* is_quiet);
 // In a task: serves the quiet ones that wait, and the rest of `guest`'s if that
 // is not NULL. Within a probe it serves only the quiet ones, to keep the order.
 void gt_probes_serve(gt_runner* self, gt_guest* guest);
+// In a task: does the engine's own work, on the terms of a quiet probe.
+void gt_probe_run_quietly(gt_runner* self, void (*work)(gt_engine*));
 
 #endif  // GT_CORE_GUEST_PROBE_H_

@@ -35,6 +35,7 @@ typedef struct {
   bool sampled;  // Wants an interrupt on each of the watchdog's rounds.
   bool is_in_quiet_probe;  // See probe.h.
   bool is_paused;          // See debugger.h.
+  bool is_traced;          // See pin.h.
   bool terminated;
   bool is_past_waiting;  // Terminate it even if an async module may start.
 } gt_task_view;
@@ -56,7 +57,8 @@ typedef struct {
   uint64_t next_interrupt_cpu;
   bool abandoned;
   size_t leaked_bytes;
-  GT_ATOMIC(bool) written_off;  // Its abandonment has been accounted for.
+  GT_ATOMIC(bool) probe_must_end;  // The machine is short of memory for it.
+  GT_ATOMIC(bool) written_off;     // Its abandonment has been accounted for.
 
   // The thread's own.
   gt_isolate* isolate;       // For the length of a turn.

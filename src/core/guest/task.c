@@ -5,6 +5,7 @@
 #include "core/guest/closing.h"
 #include "core/guest/debugger.h"
 #include "core/guest/invocation.h"
+#include "core/guest/pin.h"
 #include "core/guest/prelude.h"
 #include "core/guest/probe.h"
 #include "core/guest/timer.h"
@@ -467,6 +468,7 @@ void gt_task_interrupted(void) {
     return;
   check_memory(self->isolate);
   gt_isolate_account_answer(self);
+  gt_pin_tend(self);
   if (guest && guest->atomic.stop)
     return;
   gt_scheduler_yield(&self->carrier);

@@ -3,6 +3,7 @@
 #include "core/guest/base_image.h"
 #include "core/guest/debugger.h"
 #include "core/guest/job.h"
+#include "core/guest/pin.h"
 #include "core/guest/prelude.h"
 #include "core/guest/probe.h"
 #include "core/guest/registry.h"
@@ -119,6 +120,8 @@ static void serve_guest(turn* self) {
 }
 
 static bool should_go_on(const turn* self) {
+  if (gt_pin_is_due(self->isolate))
+    return false;
   return self->cpu_used < GT_QUICK_TURN / 4 ||
          (self->runner->carrier.has_slot && !gt_scheduler_has_waiting_work());
 }
@@ -152,12 +155,8 @@ static bool spin_for_work(turn* self) {
   return stays;
 }
 
-static void serve(void* argument) {
-  turn* self = argument;
+static void serve_what_waits(turn* self) {
   gt_isolate* isolate = self->isolate;
-  if (self->wants_build)
-    isolate->warm_context = gt_engine_context_new(isolate->engine, true);
-
   gt_lock_take(&isolate->lock);
   while (isolate->users) {
     serve_probes(self);
@@ -188,6 +187,18 @@ static void serve(void* argument) {
     self->job_is_next = !self->job_is_next;
   }
   gt_lock_release(&isolate->lock);
+}
+
+static void serve(void* argument) {
+  turn* self = argument;
+  gt_isolate* isolate = self->isolate;
+  if (self->wants_build)
+    isolate->warm_context = gt_engine_context_new(isolate->engine, true);
+  serve_what_waits(self);
+  while (isolate->pins && gt_pin_stay(self->runner)) {
+    self->cpu_used = 0;
+    serve_what_waits(self);
+  }
 }
 
 static void tear_down_stopped_guests(void* argument) {

@@ -59,6 +59,10 @@ enum { GT_PROBE_SERVICES(GT_ROW) };
 typedef enum { GT_INSPECT_MODES(GT_ROW) } gt_inspect_mode;
 #undef GT_ROW
 
+#define GT_ROW(name, number) GT_SNAPSHOT_##name = (number),
+enum { GT_SNAPSHOT_OPTIONS(GT_ROW) };
+#undef GT_ROW
+
 #define GT_ROW(name, number) GT_ROLE_##name = (number),
 typedef enum { GT_TEMPLATE_ROLES(GT_ROW) } gt_template_role;
 #undef GT_ROW

@@ -217,7 +217,11 @@
   X(HEAP_STATISTICS, 1)                                                        \
   X(HEAP_SNAPSHOT, 2) /* Its argument holds snapshot options. */               \
   X(START_PROFILE, 3)                                                          \
-  X(STOP_PROFILE, 4)  /* Its argument is the id that started it. */
+  X(STOP_PROFILE, 4)  /* On the stream that started it. */
+
+#define GT_SNAPSHOT_OPTIONS(X)                                                 \
+  X(INTERNALS, 1 << 0)                                                         \
+  X(NUMBERS, 1 << 1)
 
 // The option `inspect`.
 #define GT_INSPECT_MODES(X)                                                    \

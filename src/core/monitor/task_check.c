@@ -68,12 +68,23 @@ static bool ignores_its_turn(gt_runner* runner, uint64_t cpu) {
 static verdict judge_quiet_probe(gt_runner* runner,
                                  uint64_t now,
                                  uint64_t cpu) {
-  gt_guest* guest = runner->task.guest;
+  gt_task_view* task = &runner->task;
   bool expired = gt_scheduler_slice_expired(&runner->carrier, now);
   if (expired)
     gt_runner_interrupt(runner);
-  return (verdict){.evict = expired && ignores_its_turn(runner, cpu),
-                   .announce = guest && guest->atomic.stop};
+  verdict result = {.evict = expired && ignores_its_turn(runner, cpu),
+                    .announce = task->guest && task->guest->atomic.stop};
+  measure_growth(runner, now);
+  gt_probe_pressure pressure =
+      gt_probe_judge_memory(task->growth, task->growth_meter.last.resident,
+                            gt_total_memory_of_machine());
+  if (pressure != GT_PROBE_FITS)
+    runner->probe_must_end = true;
+  if (pressure == GT_PROBE_ENDANGERS_PROCESS)
+    result = (verdict){.stop = GT_STOP_TOTAL_MEMORY, .abandon = true};
+  if (result.abandon)
+    task->stopping_since = gt_running_time();
+  return result;
 }
 
 // Under the runner's lock.

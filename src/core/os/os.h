@@ -94,6 +94,11 @@ uint64_t gt_os_spare_address_space(void);
 uint64_t gt_os_mapping_limit(void);
 uint64_t gt_os_address_space_limit(void);
 
+// ---- heap.c
+
+// Gives the system the pages that free() has kept, where it keeps any.
+void gt_os_return_free_memory(void);
+
 // ---- symbols.c
 
 // Stores in the pointer at `slot` the address of something the process exports.

@@ -1,4 +1,5 @@
 #include "core/process/helper.h"
+#include "core/memory/total_memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,27 @@ static bool handle(void* context,
   return true;
 }
 
+void gt_helper_note_probe(gt_helper* helper, uint64_t service) {
+  if (service == GT_PROBE_START_PROFILE)
+    helper->is_profiled = true;
+  // A debugger can ask for a snapshot too.
+  if (service == GT_PROBE_HEAP_SNAPSHOT || service == GT_PROBE_INSPECT)
+    helper->snapshot_at = uv_hrtime();
+}
+
+// After a snapshot, its text waits to be read, and V8 keeps each object's id
+// for the next.
+static uint64_t room_for_probes(const gt_helper* helper, uint64_t now) {
+  static const uint64_t kSnapshotTime = 600000 * GT_MS;
+  uint64_t snapshot_at = helper->snapshot_at;
+  uint64_t room = helper->is_profiled || snapshot_at ? 256 * GT_MB : 0;
+  if (snapshot_at)
+    room += 8 * (uint64_t)helper->memory_limit;
+  if (snapshot_at && now < snapshot_at + kSnapshotTime)
+    room = gt_max(room, gt_total_memory_of_machine() / 2);
+  return room;
+}
+
 // Gives the reason to kill it, if it has outgrown its bounds. *due is when its
 // size is next read.
 static gt_stop_reason watch_size(gt_helper* helper,
@@ -119,7 +141,8 @@ static gt_stop_reason watch_size(gt_helper* helper,
   if (!helper->watching_closely)
     helper->mail_peak = 0;
   return limit && gt_saturating_sub(size.bytes, helper->ready_size) >
-                      gt_memory_resident_ceiling(limit) + copies
+                      gt_memory_resident_ceiling(limit) + copies +
+                          room_for_probes(helper, now)
              ? GT_STOP_OUT_OF_MEMORY
              : GT_STOP_NONE;
 }

@@ -59,6 +59,8 @@ struct gt_helper {
   GT_ATOMIC(uint64_t) active_at;     // When it last got work, or grew.
   GT_ATOMIC(bool) watching_closely;  // Its size is being read often.
   GT_ATOMIC(bool) has_news;  // Of its guests or status, since the last review.
+  GT_ATOMIC(bool) is_profiled;
+  GT_ATOMIC(uint64_t) snapshot_at;  // When it may last have begun one, or 0.
   GT_ATOMIC(int) process;
   GT_ATOMIC(uint64_t) region_version;  // Of the time zone it was sent, or 0.
   GT_ATOMIC(uint64_t) size;            // In bytes, as it was last read.
@@ -103,5 +105,7 @@ void gt_helper_release(gt_helper* helper);
 void gt_helper_leave(gt_helper* helper);
 // It has been given work, so its memory is watched closely for a while.
 void gt_helper_note_activity(gt_helper* helper);
+// Before a probe is sent to it, whose work its memory limit must allow for.
+void gt_helper_note_probe(gt_helper* helper, uint64_t service);
 
 #endif  // GT_CORE_PROCESS_HELPER_H_

@@ -166,6 +166,8 @@ static void post(void* record, gt_frame* frame) {
     gt_link_discard(guest->link, frame);
     return;
   }
+  if (stand_in.header.kind == GT_FRAME_PROBE)
+    gt_helper_note_probe(helper, stand_in.header.detail);
   send_region(helper);
   send_charged(guest, envelope, is_kept ? &stand_in : frame, charge);
   if (!is_kept)

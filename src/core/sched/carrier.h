@@ -23,7 +23,7 @@ typedef enum {
   GT_CARRIER_IDLE,
   GT_CARRIER_ACTIVE,
   GT_CARRIER_PREEMPTED,
-  GT_CARRIER_BLOCKED,  // In a synchronous call to the host.
+  GT_CARRIER_BLOCKED,  // In a synchronous call to the host, or resting.
   GT_CARRIER_ABANDONED,
 } gt_carrier_state;
 

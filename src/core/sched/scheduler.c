@@ -579,6 +579,42 @@ bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument) {
   return may_block;
 }
 
+void gt_scheduler_rest(gt_carrier* self) {
+  GT_ASSERT(self == gt_carrier_current() && gt_holds_no_lock());
+  gt_lock_take(&pool.lock);
+  if (!self->called) {
+    take_slot(self);
+    gt_carrier_set_state(self, GT_CARRIER_BLOCKED);
+    fill_slots();
+    while (self->state == GT_CARRIER_BLOCKED)
+      sleep_for(self, GT_NEVER);
+    // As after a block, it goes on at once.
+    self->wake_requested = false;
+    self->protection = GT_QUICK_TURN;
+    self->arrived_at = uv_hrtime();
+    self->slice_used = 0;
+  }
+  unlock();
+  begin_slice(self);
+}
+
+// The carrier is active from here on, so that the pool never seems at rest
+// while its isolate has work.
+void gt_scheduler_end_rest(gt_carrier* carrier) {
+  gt_lock_take(&pool.lock);
+  carrier->called = true;
+  if (carrier->state == GT_CARRIER_BLOCKED) {
+    pool.taken_from_lines += !pool.at_cap;
+    gt_carrier_set_state(carrier, GT_CARRIER_ACTIVE);
+    if (gt_scheduler_free_slots())
+      give_slot(carrier);
+    else
+      wake_at_unlock(carrier);
+    gt_watchdog_begin_rounds();
+  }
+  unlock();
+}
+
 void gt_scheduler_wake(gt_carrier* carrier) {
   gt_lock_take(&pool.lock);
   carrier->wake_requested = true;

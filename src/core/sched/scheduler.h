@@ -77,9 +77,13 @@ void gt_scheduler_yield(gt_carrier* self);
 // Gives up the slot until `done`, which must not lock, is true after a
 // gt_scheduler_wake(). False at once if no carrier could take its place.
 bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument);
+// Between tasks: gives up the slot until its `called` is set by the next.
+void gt_scheduler_rest(gt_carrier* self);
 
 // ---- For other threads.
 
+// Only while the carrier rests, or is about to, or has just done so.
+void gt_scheduler_end_rest(gt_carrier* carrier);
 // Wakes a sleeping carrier without a slot, so that it can see a stop.
 void gt_scheduler_wake(gt_carrier* carrier);
 // Whether the carrier should be asked to yield.

@@ -10,10 +10,14 @@ void gt_table_seed(uint64_t seed) {
   hash_seed = seed;
 }
 
-static size_t home_of(const gt_table* table, uint64_t key) {
+uint64_t gt_table_hash(uint64_t key) {
   uint64_t hash = (key ^ hash_seed) * UINT64_C(0x9e3779b97f4a7c15);
   hash = (hash ^ (hash >> 32)) * UINT64_C(0xd6e8feb86659fd93);
-  return (size_t)(hash >> 32) & (table->capacity - 1);
+  return hash ^ (hash >> 32);
+}
+
+static size_t home_of(const gt_table* table, uint64_t key) {
+  return (size_t)(gt_table_hash(key) >> 32) & (table->capacity - 1);
 }
 
 // The entry that holds `key`, or the free one where it belongs.

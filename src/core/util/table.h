@@ -18,6 +18,7 @@ typedef struct {
 
 // Guests choose some keys, so the hash is keyed. Call before any table is used.
 void gt_table_seed(uint64_t seed);
+uint64_t gt_table_hash(uint64_t key);
 
 void* gt_table_get(const gt_table* table, uint64_t key);
 // Adds or replaces. False if memory ran out; replacing cannot fail.
