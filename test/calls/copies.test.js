@@ -32,6 +32,15 @@ describe("a guest's error", () => {
     assert.deepEqual([Object.keys(reason), reason.inner.code], [['inner'], 'E']);
   });
 
+  it('is found however little of it there is, and after any text', async () => {
+    const thread = spawn(`const bare = (error) => (delete error.stack, error);
+      const errors = [new Error(), new TypeError('\\u20ac'), bare(new Error()), bare(new URIError()), bare(new Error(undefined, { cause: 1 }))];
+      var give = (i, text) => [text, Object.assign(errors[i], { code: i })];`);
+    for (let i = 0; i < 5; i++) {
+      for (const text of ['', 'a', 'r'.repeat(5000)]) assert.equal((await thread.call('give', [i, text]))[1].code, i);
+    }
+  });
+
   it('shares what many errors in one value hold', async () => {
     const [first, second] = await evaluate('const all = []; for (let i = 0; i < 2; i++) all.push(Object.assign(new Error(), { all })); all');
     assert.equal(first.all, second.all);

@@ -584,7 +584,33 @@ gt_status gt_clone_weigh(gt_frame* frame, size_t max_queued) {
                allowance, max_time);
 }
 
+// Whether what follows an 'r' could be the start of an error's parts.
+static bool could_start_error(const uint8_t* at, const uint8_t* end) {
+  if (at < end && *at && strchr("ERFSTU", *at))
+    at++;
+  if (at == end)
+    return false;
+  if (*at != 'm' && *at != 's')
+    return *at == 'c' || *at == '.';
+  return at + 1 < end && (at[1] == '"' || at[1] == 'c' || at[1] == 0);
+}
+
+// Much faster than a scan, but for long text, which a scan skips.
+static bool may_hold_error(const gt_frame* frame) {
+  enum { MAX_CANDIDATES = 4096 };
+  const uint8_t* at = frame->data;
+  const uint8_t* end = at + frame->size;
+  for (int i = 0; i < MAX_CANDIDATES; i++) {
+    at = memchr(at, 'r', (size_t)(end - at));
+    if (!at || could_start_error(++at, end))
+      return at != NULL;
+  }
+  return true;
+}
+
 bool gt_clone_holds_error(const gt_frame* frame) {
+  if (!may_hold_error(frame))
+    return false;
   scan self = {.frame = frame};
   scan_clone(&self, (gt_bytes){frame->size, frame->data}, 0);
   return self.met_error;
