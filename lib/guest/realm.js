@@ -28,6 +28,24 @@ function adoptBuffer(view, isSure) {
   else require('./web/buffers').adoptBuffer(view, isSure);
 }
 
+/**
+ * Most errors hold only primitives, and need none of error-data.js.
+ * @type {import('../rpc/realm').Realm['newErrorData']}
+ */
+function newErrorData(takesReferences) {
+  /** @type {import('./base/error-data').ErrorData | undefined} */
+  let data;
+  return {
+    of(value) {
+      if (typeof value !== 'object' && typeof value !== 'function' && typeof value !== 'symbol') return value;
+      return (data ??= new (require('./base/error-data').ErrorData)(takesReferences)).of(value);
+    },
+    get losses() {
+      return data?.losses ?? 0;
+    },
+  };
+}
+
 /** @param {import('../rpc/realm').Realm} realm */
 function fillRealm(realm) {
   realm.Brand = native.Brand;
@@ -36,7 +54,7 @@ function fillRealm(realm) {
   realm.send = (link, kind, flags, id, target, detail, invocation, value, outgoing, buffers) =>
     (link ?? native.send)(kind, flags, id, target, detail, invocation, value, outgoing, buffers);
   realm.typeOf = native.typeOf;
-  realm.newErrorData = (takesReferences) => new (require('./base/error-data').ErrorData)(takesReferences);
+  realm.newErrorData = newErrorData;
   realm.walk = (value, place, outgoing) => require('./base/outgoing-walk').prepare(value, place, outgoing);
   realm.newDOMException = (message, name) => new (require('./web/dom-exception').DOMException)(message, name);
   // A guest's own prepareStackTrace may have left the runtime's frames in.

@@ -3,7 +3,8 @@
 // of thing it is, and what to do. V8's own message quotes the part, a function's source included,
 // and the other side may get to read it. Nothing here runs until a send has failed.
 const {
-  SafeMap, getOwnPropertyDescriptor, indexOfText, isArray, keys, lookupGetter, mapForEach, push, setForEach, sliceText, toJson, later,
+  SafeMap, getOwnPropertyDescriptor, getPrototypeOf, indexOfText, isArray, keys, lookupGetter, mapForEach, push, setForEach, sliceText, toJson,
+  toStringTagSymbol, later,
 } = require('./intrinsics');
 const { classNameOf } = require('./classes');
 const { cloneError } = require('./errors');
@@ -21,6 +22,14 @@ const MAX_KEY_LENGTH = 64;
 const V8_REFUSAL = ' could not be cloned.';
 const WORD_CHARACTERS = '0123456789$_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
 const CALL_ONLY = ['AbortSignal', 'ReadableStream', 'WritableStream', 'Request', 'Response'];
+
+/** By the name of a class. @type {Record<string, string | undefined>} */
+const CURES = /** @type {any} */ ({
+  __proto__: null,
+  AbortController: 'Send its signal',
+  MessagePort: 'It is not in the transfer list. Add it there',
+  TransformStream: 'Send its readable and its writable',
+});
 
 /** @typedef {{ value: any, parent: Found | undefined, key: string, isEntry: boolean }} Found */
 
@@ -122,11 +131,22 @@ const refusal = (path, what, cure) => cloneError(`${what} at ${path} could not b
  * @param {Map<unknown, unknown> | undefined} replacements
  */
 function refuseInstance(root, place, instance, lost, replacements) {
+  const path = pathOf(search(root, (value) => value === instance, replacements), place);
+  if (isIterator(instance)) return refusePart(path, instance, place);
   return refusal(
-    pathOf(search(root, (value) => value === instance, replacements), place),
+    path,
     `#<${classNameOf(instance)}>`,
-    `A copy would lose its ${lost}. Make its class extend RpcTarget to pass it by reference, give it a toJSON() method, or send a plain object`,
+    CURES[classNameOf(instance)] ?? `A copy would lose its ${lost}. Make its class extend RpcTarget to pass it by reference, give it a toJSON() method, or send a plain object`,
   );
+}
+
+/**
+ * One of the language's own, which has a tag such as 'Array Iterator', and no class.
+ * @param {object} value
+ */
+function isIterator(value) {
+  const tag = getOwnPropertyDescriptor(getPrototypeOf(value) ?? value, toStringTagSymbol)?.value;
+  return typeof tag === 'string' && indexOfText(tag, 'Iterator') >= 0 && classNameOf(value) === 'Object';
 }
 
 /**
@@ -146,9 +166,8 @@ function refusePart(path, value, place) {
   const orDeep = `or ${isCall ? 'set' : 'pass it in a call, with'} the option stubs: 'deep'`;
   if (name === 'Promise') return refusal(path, 'A Promise', `Await it and send its value, ${orDeep}`);
   if (iterators().isGenerator(value)) return refusal(path, 'A generator', `Send its values in an array, ${orDeep}`);
-  if (name === 'MessagePort') return refusal(path, `#<${name}>`, 'It is not in the transfer list. Add it there');
-  if (name === 'TransformStream') return refusal(path, `#<${name}>`, 'Send its readable and its writable');
-  if (name === 'AbortController') return refusal(path, `#<${name}>`, 'Send its signal');
+  if (isIterator(value)) return refusal(path, 'An iterator', 'Send its values in an array');
+  if (CURES[name]) return refusal(path, `#<${name}>`, CURES[name]);
   let crossesInCalls = stubs().isByReference(value);
   for (let i = 0; i < CALL_ONLY.length; i++) crossesInCalls ||= name === CALL_ONLY[i];
   const cure = crossesInCalls
@@ -189,6 +208,7 @@ function refuseValue(message, root, place, unclaimed) {
     if (typeof value !== 'object') return true;
     const type = realm.typeOf(value);
     if (type !== 'other') return type === 'proxy' || type === 'uncloneable';
+    if (isIterator(value)) return true;
     // Other uncloneable objects, such as Intl's, are known only by the class name in V8's message.
     const name = classNameOf(value);
     return name !== 'Object' && name !== 'Array' && message === `#<${name}>${V8_REFUSAL}`;

@@ -4,7 +4,7 @@
 // arrived, so a release may safely cross a new send.
 const {
   SafeMap, SafeWeakMap, WeakRef, apply, construct, define, deref, disposeSymbol, errorClasses,
-  indexOf, isArray, isSafeInteger, later, newRegistry, originals, push, rejected, setPrototypeOf, toStringTagSymbol, uncurry,
+  indexOf, isArray, isSafeInteger, later, newRegistry, originals, push, rejected, setPrototypeOf, uncurry,
 } = require('./intrinsics');
 const { cloneError, threadError, tooMany } = require('./errors');
 const { isClass, isMethodName, isPropertyName, listMethods, listWithheld, mayUseThis } = require('./members');
@@ -65,7 +65,6 @@ class TargetStub extends Branded {
 setPrototypeOf(TargetStub.prototype, null);
 delete (/** @type {any} */ (TargetStub.prototype).constructor);
 define(TargetStub.prototype, disposeSymbol, dispose, false);
-define(TargetStub.prototype, toStringTagSymbol, 'Stub', false);
 define(TargetStub.prototype, originals.toPrimitiveSymbol, () => '[object Stub]', false);
 
 /** @param {object} value */

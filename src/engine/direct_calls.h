@@ -19,6 +19,7 @@ class DirectCalls {
   void SetExports(Local<v8::Object> exports);
   void SetFunctions(uint64_t first_id, Local<v8::Array> functions);
   void LeaveObjectsToRuntime() { answers_objects_ = false; }
+  bool leaves_objects_to_runtime() const { return !answers_objects_; }
 
   void Transfer(SavedState* state);
 

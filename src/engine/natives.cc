@@ -44,6 +44,10 @@ void Send(const Arguments& args, gt_engine_context* self) {
   FramePtr frame = NewFrame(args, self);
   gt_status status = GT_NO_MEMORY;
   Packer packer(&self->codec, frame.get(), self->guest->outlet->max_frame_size);
+  // Its Outgoing has walked it, and a second walk would take the copies of
+  // instances for plain objects.
+  if (self->direct_calls.leaves_objects_to_runtime() && args[7]->IsObject())
+    packer.SkipWalk();
   if (frame && !packer.Pack(args[6], args[7], args[8]).To(&status))
     return;
   gt_frame* reply = nullptr;

@@ -25,6 +25,16 @@ describe("the option stubs: 'deep'", () => {
     assert.deepEqual([await thread.call('on', [{ listener }]), await thread.call('on', [{ listener }])], [1, 1]);
   });
 
+  it('reaches no function in an instance or a Map, however often the value is walked', async () => {
+    const makers = [() => new (class { onSave = () => {}; })(), () => new Map([['onSave', () => {}]])];
+    for (const thread of [deep('function take() {}'), deep('function take() {} void ReadableStream;')]) {
+      for (const make of makers) {
+        await assert.rejects(thread.call('take', [make()]), { message: /^A function at args/ });
+        await assert.rejects(thread.evaluate(`(${make})()`), { message: /^A function at result/ });
+      }
+    }
+  });
+
   it('lets evaluate() give stubs', async () => {
     assert.equal(await (await deep().evaluate('() => 4'))(), 4);
     await assert.rejects(spawn().evaluate('new RpcTarget()'), { name: 'DataCloneError', message: /only if they are deep/ });

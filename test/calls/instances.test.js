@@ -66,6 +66,7 @@ for (const [road, [root, arrive]] of Object.entries(ROADS)) {
       await refused(() => ({ 'a b': new Map([['secret', () => 'secret']]) }), `A function at ${root}["a b"].values()[0] `, 'RpcTarget');
       await refused(() => [Symbol('secret')], `A symbol at ${root}[0] `);
       await refused(() => ({ later: Promise.resolve() }), `A Promise at ${root}.later `, 'Await');
+      await refused(() => ({ keys: [1].keys() }), `An iterator at ${root}.keys `, 'array');
       await refused(() => ({ ref: new WeakRef({}) }), `#<WeakRef> at ${root}.ref `);
       await refused(() => ({ wrapped: new Proxy(new Date(), {}) }), `A Proxy at ${root}.wrapped `);
       await refused(() => ({ stop: new AbortController() }), `#<AbortController> at ${root}.stop `);
