@@ -152,6 +152,8 @@ void gt_engine_deliver(gt_engine_context* context, const gt_frame* frame) {
     context->guest->own.top_level.has_finished = true;
   if (kind == GT_FRAME_PRELUDE_STEP && frame->header.id == GT_STEP_SEAL)
     gt_prelude_approve(context->guest);
+  if (kind == GT_FRAME_PRELUDE_STEP && frame->header.id == GT_STEP_RESUME)
+    engine->memory->committed = GT_LARGEST_SAVED;
   gt_frame shown;
   if ((kind == GT_FRAME_MESSAGE || kind == GT_FRAME_CALL) &&
       !(frame->header.flags & GT_FLAG_CANCELLED) && frame->size &&

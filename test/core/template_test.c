@@ -72,6 +72,21 @@ TEST(a_template_whose_image_was_never_tried_asks_for_another) {
   end(made);
 }
 
+static void say_if_trim_is_due(gt_engine_context* self, const gt_frame* frame) {
+  (void)frame;
+  script_say(self, self->engine->isolate->trim.is_posted);
+}
+
+TEST(a_guest_is_not_collected_for_what_its_template_left) {
+  begin();
+  gt_template* made = new_template(0);
+  make_image(made);
+  party* guest = guest_of(made, GT_ROLE_RUN);
+  post(guest, say_if_trim_is_due, 0);
+  CHECK_EQ(expect_number(guest), false);
+  end(made);
+}
+
 static void close_template(void* made) {
   gt_template_close(made);
 }

@@ -17,6 +17,9 @@ void gt_trim_note_task(gt_isolate* isolate) {
   GT_ASSERT(gt_isolate_is_mine(isolate) && gt_holds_no_lock());
   gt_isolate_account_note_task(isolate);
   gt_trim* trim = &isolate->trim;
+  // What a template's image holds is no garbage.
+  if (!trim->size_left && isolate->config.image)
+    trim->size_left = size_of(isolate);
   size_t enough = trim->size_left + gt_max(trim->size_left / 4, kLeastGrowth);
   if (!trim->is_posted && size_of(isolate) >= enough)
     trim->is_posted = gt_job_post(isolate, NULL, kIdleTime);
