@@ -186,8 +186,14 @@ function eachGlobal(visit) {
   for (let i = 0; i < names.length; i++) visit(names[i], descriptorOf(global, names[i])?.value);
 }
 
+function pauseClock() {
+  if (isLoaded('guest/web/clock.js')) resumeClock ??= require('./web/clock').pauseClock();
+}
+
 // An error lets go of its frames as its stack is first read.
 function tidy() {
+  // Searching the heap takes a while, which is no part of the source's time.
+  pauseClock();
   native.visitStackHolders((holder) => {
     try {
       if (readStack && descriptorOf(holder, 'stack')?.get === readStack) apply(readStack, holder, []);
@@ -207,7 +213,7 @@ function seal() {
   registryMethods.unregister = unregister;
   traps = pillars = [];
   eachGlobal((name, value) => ownGlobals.set(name, value));
-  if (isLoaded('guest/web/clock.js')) resumeClock = require('./web/clock').pauseClock();
+  pauseClock();
   return native.checkHeap();
 }
 

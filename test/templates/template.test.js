@@ -166,10 +166,11 @@ for (const mode of ['snapshot', 'replay']) {
         const draw = () => [random(), Math.random(), crypto.randomUUID()];`);
       const drawn = await Promise.all([1, 2, 3].map(() => template.evaluate('draw()')));
       assert.equal(new Set(drawn.flat()).size, 9);
+      const before = await template.evaluate('performance.now() - began');
       await new Promise((resolve) => setTimeout(resolve, 30));
       const startedAt = Date.now();
       const [elapsed, now] = await template.evaluate('[performance.now() - began, performance.timeOrigin + performance.now()]');
-      assert.ok(elapsed >= 0 && elapsed <= Date.now() - startedAt + 20 && now >= startedAt - 2, `${elapsed}, ${now - startedAt}`);
+      assert.ok(elapsed >= 0 && elapsed - before <= Date.now() - startedAt + 2 && now >= startedAt - 2, `${elapsed}, ${now - startedAt}`);
       assert.equal(await template.evaluate('new Promise((resolve) => { setTimeout(resolve, 1, "fired"); clearTimeout(stale); })', { timeoutMs: 5000 }), 'fired');
     });
 
