@@ -3,7 +3,7 @@
 
 const path = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
-const { check, cpuMicros, drive, median } = require('../measure');
+const { check, cpuMicros, drive, entrantsOf, median } = require('../measure');
 
 const ROOT = path.join(__dirname, '..', '..');
 const LIBRARIES = `
@@ -14,15 +14,18 @@ const STEP = `
   return \`\${_.sumBy(parsed, 'price')} \${DateTime.utc(2025, 1, 31).plus({ days: 30 }).toISODate()}\`;`;
 const items = Array.from({ length: 10 }, (_, index) => ({ name: `item ${index}`, price: index }));
 const ANSWER = '45 2025-03-02';
+const EMPTY_STEP = `return '${ANSWER}';`;
+/** Has V8 compile the parts of zod that steps use, so that the snapshot holds their code. */
+const REHEARSAL = ' z.array(z.object({ a: z.string(), b: z.number() })).parse([{ a: "", b: 0 }]);';
 
-async function withTemplate({ Template, packages, stats }, { replays, warm }) {
-  const template = await Template.create(`${LIBRARIES}${replays ? ' Math.random();' : ''}`, {
+async function withTemplate({ Template, packages, stats }, { source, replays, rehearses, warm }) {
+  const template = await Template.create(`${LIBRARIES}${rehearses ? REHEARSAL : ''}${replays ? ' Math.random();' : ''}`, {
     type: 'module', filename: path.join(ROOT, 'step.mjs'), ...packages({ root: ROOT }),
   });
   if (parseInt(process.versions.node, 10) >= 22) check(template.mode, replays ? 'replay' : 'snapshot');
   return {
     prepare: () => warm && template.setWarmPoolSize(1),
-    run: () => template.evaluate(STEP, { bindings: { items } }),
+    run: () => template.evaluate(source, { bindings: { items } }),
     // Guests are disposed of after they have answered, and that is part of the cost.
     async finish() {
       while (stats().isolates > (warm ? 1 : 0)) await sleep(1);
@@ -30,16 +33,16 @@ async function withTemplate({ Template, packages, stats }, { replays, warm }) {
   };
 }
 
-function withSnapshot() {
+function withSnapshot({ source, rehearses }) {
   const { Isolate } = require('isolated-vm');
-  const [bundle] = require('esbuild').buildSync({ stdin: { contents: LIBRARIES, resolveDir: ROOT }, bundle: true, write: false }).outputFiles;
+  const [bundle] = require('esbuild').buildSync({ stdin: { contents: LIBRARIES + (rehearses ? REHEARSAL : ''), resolveDir: ROOT }, bundle: true, write: false }).outputFiles;
   const snapshot = Isolate.createSnapshot([{ code: bundle.text }]);
   return {
     async run() {
       const isolate = new Isolate({ snapshot });
       try {
         const context = await isolate.createContext();
-        return await context.evalClosure(`const items = $0; ${STEP}`, [items], { arguments: { copy: true } });
+        return await context.evalClosure(`const items = $0; ${source}`, [items], { arguments: { copy: true } });
       } finally {
         isolate.dispose();
       }
@@ -47,8 +50,9 @@ function withSnapshot() {
   };
 }
 
-async function cleanRuns(contender, { size, ...params }) {
-  const { prepare, run, finish } = await (contender.library ? withTemplate(contender.library, params) : withSnapshot());
+async function cleanRuns(contender, { size, ...given }) {
+  const params = { source: STEP, ...given };
+  const { prepare, run, finish } = await (contender.library ? withTemplate(contender.library, params) : withSnapshot(params));
   const latencies = [];
   const loopTimes = [];
   async function step() {
@@ -83,8 +87,20 @@ module.exports = [
     ],
   },
   {
+    name: 'clean-run-empty',
+    title: 'The same with a step that does nothing',
+    metrics: { cpu },
+    entrants: entrantsOf(['green-threads', 'isolated-vm'], { params: { source: EMPTY_STEP } }),
+  },
+  {
+    name: 'clean-run-rehearsed',
+    title: 'The first, where the top level has used zod once',
+    metrics: { cpu },
+    entrants: entrantsOf(['green-threads', 'isolated-vm'], { params: { rehearses: true } }),
+  },
+  {
     name: 'clean-run-warm',
-    title: 'The same from a warm template, beside a cold peer',
+    title: 'The first from a warm template, beside a cold peer',
     metrics: { latency, loop, cpu },
     entrants: [{ contender: 'green-threads', params: { warm: true } }, { contender: 'isolated-vm' }],
   },
