@@ -115,11 +115,12 @@ class GreenThread extends EventEmitter {
     try {
       for (const name of settings.scopes) this.#topics.push(Topic.acquire(name));
       const hasEnv = env !== undefined;
-      const main = source === undefined ? { source } : settings.modules.start(filename, source);
-      const startup = {
-        ...main, ...settings.offsets, filename, isModule, computedExports: COMPUTED_EXPORTS, hasEnv, env, strings, wasm, topics: this.#topics,
-        hasFetch: settings.guestFetch !== undefined, reportsUncaught: settings.reportsUncaught, isDeep: settings.isDeep,
-      };
+      const main = source === undefined ? undefined : settings.modules.start(filename, source);
+      // As start() in lib/guest/main.js takes it. A new isolate reads a list much sooner than an object.
+      const startup = [
+        main?.source, filename, settings.offsets.lineOffset, settings.offsets.columnOffset, isModule, main?.format, main?.nodeCompat, COMPUTED_EXPORTS,
+        hasEnv, settings.guestFetch !== undefined, settings.reportsUncaught, settings.isDeep, strings, wasm, env, this.#topics,
+      ];
       // With nothing but primitives in it, the value needs no walk.
       const status = hasEnv || this.#topics.length
         ? new Outgoing(this.#connection).send(link, Kind.START, Flag.UNBOUNDED, 0, 0, 0, TOP_LEVEL, startup)

@@ -177,27 +177,19 @@ function adoptEarlyBuffers() {
 }
 
 /**
- * @typedef {object} Startup
- * @property {string | undefined} source Undefined if a template has run it.
- * @property {string} filename
- * @property {number} lineOffset
- * @property {number} columnOffset
- * @property {boolean} isModule
- * @property {string} format Of a module.
- * @property {boolean} nodeCompat
- * @property {string} computedExports
- * @property {boolean} hasEnv
- * @property {boolean} hasFetch
- * @property {boolean} reportsUncaught
- * @property {boolean} isDeep
- * @property {unknown} env
- * @property {boolean} strings
- * @property {boolean} wasm
- * @property {object[]} topics
+ * There is no source if a template has run it. The format is a module's.
+ * @typedef {[
+ *   source: string | undefined, filename: string, lineOffset: number, columnOffset: number, isModule: boolean, format: string, nodeCompat: boolean,
+ *   computedExports: string, hasEnv: boolean, hasFetch: boolean, reportsUncaught: boolean, isDeep: boolean, strings: boolean, wasm: boolean,
+ *   env: unknown, topics: object[],
+ * ]} Startup
  */
 
 /** @param {Startup} startup */
-function start({ source, filename, lineOffset, columnOffset, isModule, format, nodeCompat, computedExports, hasEnv, hasFetch, reportsUncaught, isDeep, env, strings, wasm }) {
+function start({
+  0: source, 1: filename, 2: lineOffset, 3: columnOffset, 4: isModule, 5: format, 6: nodeCompat,
+  7: computedExports, 8: hasEnv, 9: hasFetch, 10: reportsUncaught, 11: isDeep, 12: strings, 13: wasm, 14: env,
+}) {
   main.isModule = isModule;
   main.env = env;
   main.reportsUncaught = reportsUncaught;
