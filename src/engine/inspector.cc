@@ -1,6 +1,7 @@
 #include "engine/inspector.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cstdio>
 #include <cstring>
 #include <list>
@@ -76,13 +77,31 @@ class Session final : public abi::Channel {
                                     {},
                                     abi::Inspector::kTrusted,
                                     abi::Inspector::kIsNotWaiting)) {}
-  ~Session() override { is_muted_ = true; }
+  ~Session() override {
+    is_muted_ = true;
+    session_.reset();
+    if (has_pin_)
+      gt_pin_release(guest_->isolate);
+  }
 
   uint64_t id() const { return id_; }
   bool is_closed() const { return is_closed_; }
 
+  // The host writes each command as {"id":1,"method":"...","params":...}.
   void Dispatch(std::string_view command) {
-    session_->Dispatch(TextOf(command));
+    std::string_view head = command.substr(0, command.find(R"(,"params")"));
+    bool enables_profiler =
+        head.find(R"("method":"Profiler.enable")") != std::string_view::npos;
+    if (enables_profiler && !has_pin_)
+      has_pin_ = gt_pin_take(guest_->isolate) == GT_OK;
+    if (!enables_profiler || has_pin_) {
+      session_->Dispatch(TextOf(command));
+      return;
+    }
+    int id = 0;
+    std::from_chars(head.data() + head.find(':') + 1, head.data() + head.size(),
+                    id);
+    Refuse(id, "Too many green threads are being profiled");
   }
 
   // V8 resumes the guest once no session has its debugger enabled.
@@ -90,17 +109,12 @@ class Session final : public abi::Channel {
     is_closed_ = is_muted_ = true;
     Dispatch(R"({"id":0,"method":"Debugger.disable"})");
     Dispatch(R"({"id":0,"method":"Runtime.disable"})");
+    Dispatch(R"({"id":0,"method":"Profiler.disable"})");
   }
 
   void OnResponse(int id, std::unique_ptr<abi::OwnedText> message) override {
-    if (Write(Message(*message).json()))
-      return;
-    char refusal[96];
-    (void)snprintf(refusal, sizeof refusal,
-                   R"({"id":%d,"error":{"code":-32000,)"
-                   R"("message":"The result is too large"}})",
-                   id);
-    WriteOrFail(refusal);
+    if (!Write(Message(*message).json()))
+      Refuse(id, "The result is too large");
   }
 
   void OnEvent(std::unique_ptr<abi::OwnedText> message) override {
@@ -124,6 +138,14 @@ class Session final : public abi::Channel {
                                                          0) != GT_QUEUE_FULL);
   }
 
+  void Refuse(int id, const char* reason) {
+    char refusal[128];
+    (void)snprintf(refusal, sizeof refusal,
+                   R"({"id":%d,"error":{"code":-32000,"message":"%s"}})", id,
+                   reason);
+    WriteOrFail(refusal);
+  }
+
   // A debugger that has missed a message is of no more use. The host closes it.
   void WriteOrFail(std::string_view json) {
     if (Write(json))
@@ -137,7 +159,8 @@ class Session final : public abi::Channel {
   bool is_closed_ = false;
   bool is_muted_ = false;
   bool hides_pause_ = false;
-  std::unique_ptr<abi::Session> session_;  // Last: it calls this as it goes.
+  bool has_pin_ = false;
+  std::unique_ptr<abi::Session> session_;
 };
 
 class GuestInspector final : public Inspector, abi::Client {

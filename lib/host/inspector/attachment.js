@@ -6,6 +6,7 @@ const { RUNTIME_PATTERN, View } = require('./view');
 /** src/engine/inspector.cc sends none longer. */
 const LONGEST_MESSAGE = 32 * 2 ** 20;
 const SERVER_ERROR = -32000;
+const SnapshotOption = /* GT_SNAPSHOT_OPTIONS */ { INTERNALS: 1 << 0, NUMBERS: 1 << 1 };
 /** These run the guest's code, so its CPU limits hold for them unless it is paused. */
 const RUNS_CODE = new Set(['Runtime.evaluate', 'Runtime.callFunctionOn', 'Runtime.runScript']);
 
@@ -59,6 +60,8 @@ class Attachment {
         return this.#send('Debugger.setBlackboxPatterns', { patterns: [RUNTIME_PATTERN] }, ignore);
       case 'Debugger.setBlackboxPatterns':
         return this.#send(method, Array.isArray(params.patterns) ? { ...params, patterns: [...params.patterns, RUNTIME_PATTERN] } : params, onReply);
+      case 'HeapProfiler.takeHeapSnapshot':
+        return this.#takeHeapSnapshot(params, onReply);
       // The core would not know that the task was cut off, and its calls would never settle.
       case 'Runtime.terminateExecution':
         return onReply(refusal("Only its host can stop a green thread's code"));
@@ -98,6 +101,40 @@ class Attachment {
       return onReply(refusal(error.message));
     }
     return void this.#pending.set(id, { method, params, onReply });
+  }
+
+  /**
+   * V8's inspector would take it in a task of the guest's, against its CPU and memory limits.
+   * @param {any} params
+   * @param {OnReply} onReply
+   */
+  #takeHeapSnapshot({ reportProgress, exposeInternals, captureNumericValue }, onReply) {
+    if (this.#endedBy) return onReply({ ...refusal(this.#endedBy.message), cause: this.#endedBy });
+    const id = ++this.#lastId;
+    let stream = 0;
+    /** @type {OnReply} */
+    const finish = (reply) => {
+      this.#probes.close(stream);
+      this.#pending.delete(id);
+      onReply(reply);
+    };
+    /** @type {import('../calls/probes').Reader['chunk']} */
+    const chunk = (text, isLast, done) => {
+      this.#client.whenReady(done);
+      // DevTools takes no chunk before this.
+      if (reportProgress) this.#client.event({ method: 'HeapProfiler.reportHeapSnapshotProgress', params: { done: 1, total: 1, finished: true } });
+      reportProgress = false;
+      this.#client.event({ method: 'HeapProfiler.addHeapSnapshotChunk', params: { chunk: text } });
+      if (isLast && !this.#endedBy) finish({ result: {} });
+    };
+    this.#pending.set(id, { method: '', params: {}, onReply: finish });
+    try {
+      stream = this.#probes.open({ chunk, fail: (error) => this.#pending.has(id) && finish(refusal(error.message)) });
+      const options = (exposeInternals ? SnapshotOption.INTERNALS : 0) | (captureNumericValue ? SnapshotOption.NUMBERS : 0);
+      return this.#probes.send(stream, ProbeService.HEAP_SNAPSHOT, '', options);
+    } catch (/** @type {any} */ error) {
+      return finish(refusal(error.message));
+    }
   }
 
   /** @param {string} text From a helper process, it may be anything. */
