@@ -15,6 +15,7 @@ const BUSY_TENANTS = 50;
 const RARE_TENANTS = 200;
 const MAX_RUNNING = 80;
 const REQUESTS_PER_CRASH = 4000;
+const BODY_SIZES = [10, 5000, 200_000];
 const SAMPLES = 20;
 /** From the second quarter of the run to the last. A short run fails this, as its guests still warm up. */
 const ALLOWED_GROWTH = 1.1;
@@ -71,7 +72,7 @@ async function drive(port, total) {
     while (sent < total) {
       const n = sent++;
       const id = n % 997 === 0 ? `rare${(n / 997) % RARE_TENANTS}` : `busy${n % BUSY_TENANTS}`;
-      const body = n % 97 === 0 ? 'x'.repeat(n % 200_000 + 1) : undefined;
+      const body = n % 97 === 0 ? 'x'.repeat(BODY_SIZES[(n / 97) % BODY_SIZES.length]) : undefined;
       if (n % 199 === 0) await disconnect(id, (n / 199) % 3);
       if (n % 53 === 0) await check(`unknown${counts.unknown++}`, '/', undefined, '404 Not Found\n');
       await check(id, `${n % 101 ? '/' : '/slow'}?${n}`, body, `200 ${id}?${n}${body?.length ?? ''}`);
@@ -119,6 +120,8 @@ async function serve(total) {
 
   const samples = [];
   const child = fork(__filename, [total, server.address().port]).on('message', (counts) => {
+    // The second collection waits until the buffers of the first have been freed.
+    globalThis.gc();
     globalThis.gc();
     const { rss, heapUsed, external } = process.memoryUsage();
     samples.push({ ...counts, ...stops, rssMb: Math.round(rss / 2 ** 20), heapMb: Number(((heapUsed + external) / 2 ** 20).toFixed(1)), isolates: stats().isolates });
