@@ -16,6 +16,7 @@ function hasBinary() {
 }
 
 if (process.env.npm_config_build_from_source === 'true' || !hasBinary()) {
+  console.error('Building green-threads from source, which takes a minute or two.');
   nodeGyp('rebuild');
   if (!loads('inherit')) process.exitCode = 1;
 }

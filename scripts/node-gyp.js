@@ -1,7 +1,7 @@
 'use strict';
 // Runs node-gyp, which npm puts on the PATH of a package's scripts.
 const { spawnSync } = require('node:child_process');
-const { existsSync } = require('node:fs');
+const { existsSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 
 const root = join(__dirname, '..');
@@ -15,12 +15,15 @@ function useOwnHeaders() {
 }
 
 /**
- * Ends this process if the command fails.
+ * Says nothing unless the command fails. Then it prints the command's log, and ends this process.
  * @param {string} command
  */
 function run(command) {
-  const { status } = spawnSync(command, { cwd: root, shell: true, stdio: ['ignore', 2, 2] });
-  if (status !== 0) process.exit(status ?? 1);
+  const { status, stdout, error } = spawnSync(`${command} 2>&1`, { cwd: root, shell: true, encoding: 'utf8', maxBuffer: Infinity });
+  if (status === 0) return;
+  // Not console.error(), whose write to a pipe may be cut short by the exit.
+  writeFileSync(2, `${error ?? stdout}\ngreen-threads: \`${command}\` failed.\n`);
+  process.exit(status ?? 1);
 }
 
 /** @param {string} action */
