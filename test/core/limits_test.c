@@ -193,7 +193,9 @@ static void expect_next_call_to_work(party* guest) {
 }
 
 static void work_and_rearm(gt_engine_context* self, const gt_frame* frame) {
-  if (frame->header.kind == GT_FRAME_CANCELLED ||
+  // A notice belongs to no call, so a timer set for it would never be stopped.
+  if ((frame->header.kind != GT_FRAME_CALL &&
+       frame->header.kind != GT_FRAME_TIMER) ||
       (frame->header.flags & GT_FLAG_CANCELLED))
     return;
   work(self, &(gt_frame){.header.detail = GT_MS});
