@@ -1,8 +1,10 @@
 'use strict';
 // Installs the package into empty folders, as its users do. Needs `npm run build:prebuilt` first.
 const assert = require('node:assert/strict');
-const { spawnSync } = require('node:child_process');
+const { spawn, spawnSync } = require('node:child_process');
+const { once } = require('node:events');
 const fs = require('node:fs');
+const net = require('node:net');
 const os = require('node:os');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
@@ -11,6 +13,7 @@ const { root } = require('../support/child');
 
 const EXAMPLE = path.join(root, 'examples', 'plugin-host');
 const NO_COMPILER = { CC: 'false', CXX: 'false' };
+const MANAGERS = ['npm10@npm:npm@10', 'npm12@npm:npm@12.2.3', 'pnpm@12.31.0', '@yarnpkg/cli-dist@4.19.0'];
 
 /** Gives what the command printed. It must succeed. */
 function run(cwd, [command, ...args], env) {
@@ -53,15 +56,15 @@ describe('the package', function () {
   }
 
   /** A repository of the files as they are now, committed or not. */
-  function gitUrl() {
-    const folder = path.join(scratch, 'repository');
+  function makeRepository() {
+    const folder = path.join(scratch, 'repository.git');
     for (const file of run(root, ['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard']).split('\0')) {
       if (file && fs.existsSync(path.join(root, file))) fs.cpSync(path.join(root, file), path.join(folder, file));
     }
     run(folder, ['git', 'init']);
     run(folder, ['git', 'add', '.']);
     run(folder, ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false', 'commit', '-m', 'Test']);
-    return `git+${pathToFileURL(folder)}`;
+    return folder;
   }
 
   it('holds a binary for this Node, and no build or test', () => {
@@ -75,22 +78,16 @@ describe('the package', function () {
 
   it('passes @arethetypeswrong/cli', () => void run(root, ['npx', '--no', '--', 'attw', tarball]));
 
-  for (const [name, isCompiled, makeFolder] of [
-    ['its tarball, with no compiler', false, () => install(tarball, [], NO_COMPILER)],
-    ['its tarball, with install scripts turned off', false, () => install(tarball, ['--ignore-scripts'], NO_COMPILER)],
-    ['a git URL', true, () => install(gitUrl())],
-  ]) {
-    describe(`installed from ${name}`, () => {
+  for (const [name, flags] of [['with no compiler', []], ['with install scripts turned off', ['--ignore-scripts']]]) {
+    describe(`installed from its tarball, ${name}`, () => {
       let folder;
       const node = (...args) => run(folder, [process.execPath, ...args]);
 
       before(() => {
-        folder = makeFolder();
+        folder = install(tarball, flags, NO_COMPILER);
       });
 
-      it(isCompiled ? 'is built from source' : 'is not built', () => {
-        assert.equal(fs.existsSync(path.join(folder, 'node_modules/green-threads/build')), isCompiled);
-      });
+      it('is not built', () => assert.equal(fs.existsSync(path.join(folder, 'node_modules/green-threads/build')), false));
 
       for (const [how, entry, format] of [['require', 'index.js', 'cjs'], ['import', 'index.mjs', 'esm']]) {
         it(`runs the plugin host by ${how}`, () => assert.equal(node(entry), expected));
@@ -112,6 +109,64 @@ describe('the package', function () {
       });
     });
   }
+
+  // These are the commands of docs/installing.md.
+  describe('with each package manager', () => {
+    let repository, daemon, daemonUrl, yarnSettings;
+    const tool = (file) => [process.execPath, path.join(scratch, 'tools/node_modules', file)];
+    const npm10 = (...args) => [...tool('npm10/bin/npm-cli.js'), ...args];
+    const npm12 = (...args) => [...tool('npm12/bin/npm-cli.js'), ...args];
+    const pnpm = (...args) => [...tool('pnpm/bin/pnpm.mjs'), ...args];
+    const yarn = (...args) => [...tool('@yarnpkg/cli-dist/bin/yarn.js'), ...args];
+
+    before(async function () {
+      // npm 12 runs on no older Node.
+      if (parseInt(process.versions.node) < 22) this.skip();
+      run(scratch, ['npm', 'install', '--prefix', 'tools', '--ignore-scripts', '--no-bin-links', '--prefer-offline', '--no-audit', ...MANAGERS]);
+      repository = `git+${pathToFileURL(makeRepository())}`;
+
+      // Yarn takes no git URL of a file.
+      const probe = net.createServer().listen(0, '127.0.0.1');
+      await once(probe, 'listening');
+      const { port } = probe.address();
+      await once(probe.close(), 'close');
+      daemon = spawn('git', ['daemon', '--listen=127.0.0.1', `--port=${port}`, '--export-all', `--base-path=${scratch}`], { stdio: 'ignore' });
+      daemonUrl = `git://127.0.0.1:${port}/repository.git`;
+
+      const registry = new URL(run(root, ['npm', 'config', 'get', 'registry']).trim());
+      yarnSettings = {
+        YARN_ENABLE_TELEMETRY: '0', YARN_ENABLE_IMMUTABLE_INSTALLS: '0', YARN_GLOBAL_FOLDER: path.join(scratch, 'yarn'),
+        YARN_NPM_REGISTRY_SERVER: registry.href, YARN_UNSAFE_HTTP_WHITELIST: registry.hostname,
+      };
+    });
+
+    after(() => daemon?.kill());
+
+    for (const [name, commands] of Object.entries({
+      'npm 10, from the tarball': () => [npm10('install', tarball)],
+      'npm 12, from the tarball': () => [npm12('install', tarball)],
+      'pnpm, from the tarball': () => [pnpm('add', '--ignore-scripts', tarball)],
+      'Yarn, from the tarball': () => [yarn('add', `green-threads@${tarball}`)],
+      'npm 10, from a git URL': () => [npm10('install', repository)],
+      'npm 12, from a git URL': () => [npm12('install', '--allow-git=root', repository)],
+      'pnpm, from a git URL': () => [pnpm('add', '--ignore-scripts', repository), npm12('run', 'install', '--prefix', 'node_modules/green-threads')],
+      'Yarn, from a git URL': () => [
+        yarn('config', 'set', 'approvedGitRepositories', '--json', JSON.stringify([daemonUrl])),
+        yarn('add', `green-threads@${daemonUrl}`),
+      ],
+    })) {
+      it(`runs the plugin host: ${name}`, () => {
+        const folder = fs.mkdtempSync(path.join(scratch, 'app-'));
+        const isYarn = name.startsWith('Yarn');
+        fs.cpSync(EXAMPLE, folder, { recursive: true });
+        fs.writeFileSync(path.join(folder, 'package.json'), '{}');
+        if (isYarn) fs.writeFileSync(path.join(folder, 'yarn.lock'), '');
+        const env = { npm_config_prefer_offline: 'true', ...(isYarn && yarnSettings), ...(name.endsWith('tarball') && NO_COMPILER) };
+        for (const command of commands()) run(folder, command, env);
+        assert.equal(run(folder, isYarn ? yarn('node', 'index.js') : [process.execPath, 'index.js'], env), expected);
+      });
+    }
+  });
 
   it('is mended by each command that its error names', () => {
     const folder = install(tarball, ['--ignore-scripts']);

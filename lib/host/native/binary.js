@@ -21,7 +21,7 @@ let loaded;
  */
 function badBinary(problem, cause) {
   const error = threadError('BAD_BINARY', `${problem}\nRun \`npm rebuild green-threads\`, or, where install scripts are `
-    + `turned off, \`npm run install --prefix "${ROOT}"\`. A build needs Python 3, make and a C++ compiler.`);
+    + `turned off, as in npm 12 and pnpm, \`npm run install --prefix "${ROOT}"\`. A build needs Python 3, make and a C++ compiler.`);
   return cause === undefined ? error : Object.assign(error, { cause });
 }
 
