@@ -13,13 +13,12 @@ defaults:
     shell: bash
 
 jobs:
-  # The tests run on the very binary that is then packed.
+  # For macOS and Windows, the tests run on the very binary that is then packed.
   test:
     strategy:
       fail-fast: false
       matrix:
-        # The older Ubuntu, since a binary needs the glibc that it was built with, or a later one.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-2022]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-latest, windows-2022]
         node: [20, 22, 24, 26]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
@@ -33,7 +32,9 @@ jobs:
       - run: npx mocha
         env:
           NODE_OPTIONS: ${{ runner.os == 'Windows' && '--no-node-snapshot' || '' }}
+      # These would need Ubuntu's glibc, so the pack job builds its own.
       - uses: actions/upload-artifact@v4
+        if: runner.os != 'Linux'
         with:
           name: prebuilds-${{ matrix.os }}-${{ matrix.node }}
           path: prebuilds
@@ -65,7 +66,7 @@ jobs:
     needs: [test, musl]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -76,9 +77,9 @@ jobs:
           pattern: prebuilds-*
           path: prebuilds
           merge-multiple: true
-      - run: npm ci --ignore-scripts
+      - uses: mamba-org/setup-micromamba@v2
+      - run: npm run pack:all
       - run: npm run test:package
-      - run: npm pack
       - uses: actions/upload-artifact@v4
         with:
           name: tarball

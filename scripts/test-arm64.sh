@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs mocha on Node's release for Linux arm64, under qemu-user. Arguments go to mocha: with none, it runs every test.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/programs.sh
+
+version=${NODE_VERSION-24}
+install_from_debian binutils make python3 qemu-user libstdc++6-arm64-cross libatomic1-arm64-cross
+install_compilers
+install_release "$version"
+install_release "$version" arm64
+[[ ${BUILD-} == no ]] || build_binary "$version" arm64 >/dev/null
+
+# The kernel cannot start an arm64 program, so children start through this script too.
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+echo "process.execPath = '$folder/node';" >"$folder/own-path.js"
+cat >"$folder/node" <<END
+#!/bin/sh
+NODE_OPTIONS="\$NODE_OPTIONS --require $folder/own-path.js" exec qemu-aarch64 -L /usr/aarch64-linux-gnu '$(release_folder "$version" arm64)/bin/node' "\$@"
+END
+chmod +x "$folder/node"
+
+(($#)) || set -- 'test/*/*.test.js'
+PREBUILDS_ONLY=1 "$folder/node" node_modules/mocha/bin/mocha.js --no-config --timeout 300000 "$@"
