@@ -147,7 +147,7 @@ describe('the package', function () {
       'npm 12, from the tarball': () => [npm12('install', tarball)],
       'pnpm, from the tarball': () => [pnpm('add', '--ignore-scripts', tarball)],
       'Yarn, from the tarball': () => [yarn('add', `green-threads@${tarball}`)],
-      'npm 10, from a git URL': () => [npm10('install', repository)],
+      'npm 10, from a git URL': () => [npm10('install', '--allow-git=root', repository)],
       'npm 12, from a git URL': () => [npm12('install', '--allow-git=root', repository)],
       'pnpm, from a git URL': () => [pnpm('add', '--ignore-scripts', repository), npm12('run', 'install', '--prefix', 'node_modules/green-threads')],
       'Yarn, from a git URL': () => [
