@@ -107,7 +107,9 @@ function unlikeness(a, b) {
 function cureFor(key, own) {
   // Several names hold this word, and this is the one that contains a guest.
   if (key === 'limits' && own.names.includes('resourceLimits')) return cureFor('resourcelimits', own);
-  const candidates = [own, ...Object.values(OPTIONS)]
+  // A tenant's own names, such as `file`, are common words that say little of what was meant.
+  const others = Object.values(OPTIONS).filter((set) => set !== OPTIONS.tenant && set !== OPTIONS.templateTenant);
+  const candidates = [own, ...others]
     .flatMap((set) => set.names.map((name) => ({ set, name, score: unlikeness(key, name) })))
     // A faint likeness is no reason to send someone to another function.
     .filter(({ set, score }) => set === own || score < 0.95);
