@@ -10,6 +10,27 @@ const NOT_THE_GUESTS = /^(?:sec-websocket-|content-length$)/;
 /** A guest gets none of the headers of a connection, but a handler knows a handshake by these. */
 const HANDSHAKE_LINES = '\nconnection:Upgrade\nupgrade:websocket';
 
+/**
+ * Node announces a pipelined upgrade at once, while the response to an earlier request may still have the connection.
+ * @param {import('node:net').Socket} transport
+ * @param {() => void} retry Called once that response has gone, unless the connection ends first.
+ */
+function waitsForTurn(transport, retry) {
+  /** @type {ServerResponse | null | undefined} */
+  const earlier = Reflect.get(transport, '_httpMessage');
+  if (!earlier) return false;
+  // Node's server no longer listens to these.
+  const onDrain = () => earlier.emit('drain');
+  const onError = () => transport.destroy();
+  transport.on('drain', onDrain).on('error', onError);
+  earlier.once('finish', () => {
+    if (!transport.writable) return;
+    transport.off('drain', onDrain).off('error', onError);
+    retry();
+  });
+  return true;
+}
+
 /** An ordinary response, after which the connection closes. */
 class LastResponse extends ServerResponse {
   #transport;
@@ -64,4 +85,4 @@ class Handshake extends LastResponse {
   }
 }
 
-module.exports = { HANDSHAKE_LINES, Handshake, LastResponse };
+module.exports = { HANDSHAKE_LINES, Handshake, LastResponse, waitsForTurn };

@@ -15,6 +15,8 @@ const MAX_RUNNING = 64;
 const MAX_RUNNING_BYTES = 2 * 2 ** 20;
 /** For a retired guest to finish its handlers and send what it has, and for the client to answer its close. */
 const GRACE_MS = 2000;
+/** Pongs that are not yet written. Past that only the latest ping is answered, as RFC 6455 section 5.5.3 allows. */
+const MAX_PONGS = 16;
 
 class Socket {
   /** From the client. It is not read while any wait here. @type {{ data: string | ArrayBuffer, size: number }[]} */
@@ -28,6 +30,9 @@ class Socket {
   #isBacklogged = false;
   /** While the client is behind, it may send only as much as it reads. To stop it altogether would keep it from saying "stop". */
   #credit = 0;
+  #pongs = 0;
+  /** @type {Buffer | undefined} */
+  #unansweredPing;
   /** No more messages are taken from the client. */
   #isClosing = false;
   /** The guest is to close with this, once its handlers have finished. @type {number | undefined} */
@@ -60,6 +65,7 @@ class Socket {
     this.#deliver = deliver;
     ws.binaryType = 'arraybuffer';
     ws.on('message', (data, isBinary) => this.#onMessage(/** @type {Buffer | ArrayBuffer} */ (data), isBinary));
+    ws.on('ping', (data) => this.#onPing(data));
     // The client broke the protocol or a limit, and `ws` has told it so.
     ws.on('error', (error) => this.#noteEnd(CloseCode.ABNORMAL, '', error.message));
     ws.on('close', (code, reason) => {
@@ -77,6 +83,19 @@ class Socket {
     if (this.#isClosing) return;
     this.#inbox.push({ data: isBinary ? /** @type {ArrayBuffer} */ (data) : data.toString(), size: data.byteLength + SocketLimit.MESSAGE_COST });
     this.advance();
+  }
+
+  /** @param {Buffer} data */
+  #onPing(data) {
+    this.#unansweredPing = this.#pongs < MAX_PONGS ? undefined : data;
+    if (this.#unansweredPing || this.#ws.readyState !== this.#ws.OPEN) return;
+    this.#pongs++;
+    this.#ws.pong(data, false, () => {
+      this.#pongs--;
+      if (this.#unansweredPing) this.#onPing(this.#unansweredPing);
+      // A message may wait for the client to catch up.
+      this.advance();
+    });
   }
 
   /**

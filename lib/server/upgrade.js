@@ -4,7 +4,7 @@
 const { WebSocketServer } = require('ws');
 const { forward } = require('./exchange');
 const { GuestSockets } = require('./guest-sockets');
-const { Handshake, LastResponse } = require('./handshake');
+const { Handshake, LastResponse, waitsForTurn } = require('./handshake');
 const { makeListener } = require('./listener');
 const { refusals } = require('./refusals');
 
@@ -48,6 +48,7 @@ function makeUpgrade(roster, reporter, pick) {
    * @param {Buffer} head
    */
   return function upgrade(req, transport, head) {
+    if (waitsForTurn(transport, () => upgrade(req, transport, head))) return undefined;
     const server = /** @type {import('node:events').EventEmitter | undefined} */ (Reflect.get(transport, 'server'));
     if (isOrdinary(req) && server?.listenerCount('request')) return void server.emit('request', req, new LastResponse(req, transport));
 
@@ -59,6 +60,8 @@ function makeUpgrade(roster, reporter, pick) {
     const switcher = new WebSocketServer({
       noServer: true,
       clientTracking: false,
+      // It would queue pongs without end for a client that does not read. Socket answers instead.
+      autoPong: false,
       handleProtocols: () => res.protocol || false,
       verifyClient(_, /** @type {(isAccepted: boolean) => void} */ proceed) {
         res = new Handshake(req, transport);

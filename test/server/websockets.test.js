@@ -3,11 +3,12 @@
 const assert = require('node:assert/strict');
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { randomBytes } = require('node:crypto');
-const { once } = require('node:events');
+const { on, once } = require('node:events');
 const net = require('node:net');
 const { text } = require('node:stream/consumers');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { connectionOf } = require('../../lib/green-thread');
+const { until } = require('../support/events');
 const { ECHO, accepting, serveSockets } = require('../support/sockets');
 const { evaluate, spawnModule } = require('../support/spawn');
 const { hostTableSizes } = require('../support/tables');
@@ -177,6 +178,24 @@ describe("a WebSocket's back-pressure", () => {
     assert.equal(await settled(() => run('all[0].bufferedAmount')), 0);
   });
 
+  it('holds few pongs for a client that is behind, and then takes its last ping and its message', async () => {
+    const { server, connect, nextNote } = await serveSockets(accepting('ws.onmessage = () => note()'));
+    const accepted = once(server, 'connection');
+    const ws = await connect();
+    const [transport] = await accepted;
+    // As when the client does not read, and the system's buffers are full.
+    transport.cork();
+    const { bytesRead } = transport;
+    for (let i = 1000; i < 2000; i++) ws.ping(`${i}`);
+    ws.send('next');
+    // Each frame has 10 bytes.
+    await until(() => transport.bytesRead === bytesRead + 10_010);
+    assert.ok(transport.writableLength < 200, `${transport.writableLength} bytes wait`);
+    transport.uncork();
+    for await (const [data] of on(ws, 'pong')) if (`${data}` === '1999') break;
+    await nextNote();
+  });
+
   it('closes the client that is furthest behind once the queue is full', async () => {
     const { connect, run } = await serveSockets(accepting(''), { webSockets: { maxQueuedBytes: 3 << 20 } });
     const [quick, slow] = [await connect(), await connect()];
@@ -234,6 +253,21 @@ describe("a WebSocket's handshake", () => {
   it("leaves an offer of another protocol to the server's other listeners", async () => {
     const { port } = await serveSockets('export default { fetch: (request) => new Response(`is ${request.headers.get("upgrade")}`) };');
     assert.match(await text(raw(port, 'GET / HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n')), /^HTTP\/1.1 200 [^]*is null$/);
+  });
+
+  it('waits for the responses to requests that were pipelined ahead of it', async () => {
+    const { port } = await serveSockets(`export default {
+      fetch: ({ headers }) => headers.has('upgrade')
+        ? new Response(null, { status: 101, webSocket: new WebSocketPair()[0] })
+        : new Response('x'.repeat(1e6)),
+    };`);
+    const get = 'GET /a HTTP/1.1\r\nHost: a\r\n';
+    for (const [last, status] of [[`GET /a HTTP/1.1\r\n${HANDSHAKE}`, '101'], [`${get}Connection: Upgrade\r\nUpgrade: h2c\r\n`, '200']]) {
+      const statuses = (received) => [...received.matchAll(/HTTP\/1\.1 (\d+)/g)].map((match) => match[1]);
+      let received = '';
+      for await (const chunk of raw(port, `${get}\r\n${get}\r\n${last}\r\n`)) if (statuses((received += chunk)).length === 3) break;
+      assert.deepEqual([statuses(received), received.length > 2e6], [['200', '200', status], true]);
+    }
   });
 
   it('is the only request that a 101 can answer', async () => {
