@@ -198,7 +198,8 @@ class HttpExchange extends Exchange {
   /** @param {import('../host/calls/exchanges').Failure} late */
   onSettled(late) {
     // A handler whose client has left fails as a matter of course, but not by passing a limit.
-    const counts = late && (!this.#hasLeft || `${/** @type {any} */ (late.error)?.code}`.startsWith('ERR_GREEN_THREAD_'));
+    const code = /** @type {any} */ (late?.error)?.code;
+    const counts = late && (!this.#hasLeft || (typeof code === 'string' && code.startsWith('ERR_GREEN_THREAD_')));
     if (counts) this.#failure ??= late;
     this.#report();
   }

@@ -117,6 +117,23 @@ describe('tenants.listener', () => {
     assert.deepEqual([(await ask('b')).status, statuses(seen.failure)], [200, [503, 503]]);
   });
 
+  it('takes any value as the code of an error that follows a disconnect', async () => {
+    let hasBegun = false;
+    const source = `export default {
+      fetch: ({ signal }, env) => new Promise((_, reject) => {
+        signal.onabort = () => reject({ code: { toString: null } });
+        env.begin();
+      }),
+    };`;
+    const { port, seen, tenants } = await serveTenants({ a: source }, { env: { begin: () => void (hasBegun = true) } });
+    const socket = net.connect(port, '127.0.0.1');
+    socket.write('GET / HTTP/1.1\r\nHost: a\r\n\r\n');
+    await until(() => hasBegun);
+    socket.destroy();
+    await until(() => seen.request.length === 1);
+    assert.deepEqual([statuses(seen.request), seen.failure, tenants.usage('a').inFlight], [[499], [], 0]);
+  });
+
   it('keeps nothing in flight for a client that leaves as its tenant starts', async () => {
     let loaded;
     const { port, server, seen, tenants, loads } = await serveTenants(() => new Promise((resolve) => (loaded = resolve)));
