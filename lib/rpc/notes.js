@@ -17,11 +17,19 @@ const isPlain = (value) => typeof value === 'object' && value !== null && realm.
 /**
  * @param {object} stub
  * @param {any} properties
+ * @param {boolean} isFromGuest
  * @returns {number} How many there were.
  */
-function addProperties(stub, properties) {
+function addProperties(stub, properties, isFromGuest) {
   const names = keys(properties);
-  for (let i = 0; i < names.length; i++) if (members().isPropertyName(names[i])) define(stub, names[i], properties[names[i]]);
+  for (let i = 0; i < names.length; i++) {
+    const name = names[i];
+    // A host's `hook.call(context)`, or an EventEmitter, would send the guest its `this`.
+    if (isFromGuest && (name === 'call' || name === 'apply' || name === 'bind')) {
+      throw errors().cloneError(`A guest's function cannot have a property named ${name}, which would hide the host's own. Rename it`);
+    }
+    if (members().isPropertyName(name)) define(stub, name, properties[name]);
+  }
   return names.length;
 }
 
@@ -57,7 +65,7 @@ function applyNotes(notes, peer = undefined) {
       if (typeof target !== 'function' || !peer?.stubs.isImported(target) || !isPlain(value) || furnished?.has(target)) continue;
       (furnished ??= new SafeMap()).set(target, true);
       // Many stubs may share one set of properties, so the frame's size does not bound this.
-      propertyCount += addProperties(target, value);
+      propertyCount += addProperties(target, value, !peer.canBlock);
       if (propertyCount > Limit.PROPERTIES_IN_VALUE) throw errors().tooMany('properties of functions');
     } else if (key === Note.ITERATOR || key === Note.ITERABLE) {
       if (!isPlain(target) || typeof value !== 'function' || !peer?.stubs.isImported(value)) continue;

@@ -119,6 +119,14 @@ describe("a function's properties", () => {
     }
   });
 
+  it("never take the place of call, apply or bind on the host, which would give a guest the caller's `this`", async () => {
+    const thread = deep('var read = (fn) => fn.call;');
+    for (const name of ['call', 'apply', 'bind']) {
+      await assert.rejects(thread.evaluate(`({ hook: Object.assign(() => {}, { ${name}() {} }) })`), { name: 'DataCloneError', message: new RegExp(`named ${name}`) });
+    }
+    assert.equal(await thread.call('read', [Object.assign(() => {}, { call: 1 })]), 1);
+  });
+
   it('stay home without deep stubs, as the fields of an RpcTarget do, and a call says why', async () => {
     class Cart extends RpcTarget {
       total = () => 5;
