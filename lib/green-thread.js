@@ -222,6 +222,7 @@ class GreenThread extends EventEmitter {
   #call(service, args, options) {
     const settings = readCallOptions(options, service === GuestService.CALL_EXPORT ? 'call' : 'evaluate');
     const refusal = this.#closingError(settings);
+    if (refusal) this.#connection.onUnsent(args);
     return refusal ? Promise.reject(refusal) : this.#connection.call(0, service, args, settings);
   }
 
@@ -233,7 +234,7 @@ class GreenThread extends EventEmitter {
   #callSync(service, args, options) {
     const settings = readCallOptions(options, service === GuestService.CALL_EXPORT ? 'call' : 'evaluate');
     const refusal = this.#closingError(settings);
-    if (refusal) throw refusal;
+    if (refusal) throw (this.#connection.onUnsent(args), refusal);
     return this.#connection.callSync(service, args, settings);
   }
 

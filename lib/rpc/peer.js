@@ -55,9 +55,16 @@ function byReference(value, isDeep) {
 /** @param {any} value */
 const isThenable = (value) => !isPrimitive(value) && typeof value.then === 'function';
 
-/** @param {any} value A result for a side that has ended. An RpcTarget fares as if it had arrived just before. */
-function dropResult(value) {
+/** Resolving with such a result would leave the caller waiting, past the call's limits. */
+const thenableResultError = () => cloneError('A result cannot be a promise, or have a then() method, once it has been awaited');
+
+/**
+ * @param {Peer} peer
+ * @param {any} value A result for a side that has ended. An RpcTarget fares as if it had arrived just before.
+ */
+function dropResult(peer, value) {
   if (isPrimitive(value)) return;
+  peer.onUnsent(value);
   noteTargetLent(value);
   noteTargetReleased(value, true);
 }
@@ -190,8 +197,7 @@ class Peer {
     this.calls.delete(id);
     if (flags & Flag.UNREADABLE) pending.reject(value);
     else if (flags & Flag.REJECTED) pending.reject(this.receiveThrown(value));
-    // Resolving with it would leave the caller waiting, past the call's limits.
-    else if (!this.canBlock && isThenable(value)) pending.reject(cloneError('A result cannot be a promise, or have a then() method, once it has been awaited'));
+    else if (!this.canBlock && isThenable(value)) pending.reject(thenableResultError());
     else pending.resolve(value);
   }
 
@@ -291,8 +297,10 @@ class Peer {
       const status = isPrimitive(value)
         ? realm.send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, value)
         : new Outgoing(this, this.exposeError, isData).send(this.link, Kind.RESULT, sent, id, 0, 0, invocation, isData ? value : byReference(value, this.isDeep));
-      if (status !== Status.OK && status !== Status.CLOSED) throw statusError(status);
+      if (status === Status.CLOSED) this.onUnsent(value);
+      else if (status !== Status.OK) throw statusError(status);
     } catch (error) {
+      this.onUnsent(value);
       this.refuse(id, flags, invocation, error);
     }
   }
@@ -303,7 +311,7 @@ class Peer {
     const record = this.onAnswerDeferred(id, flags, invocation, promise);
     promiseThen(
       promise,
-      (/** @type {unknown} */ value) => (this.onAnswerReady(record, invocation) ? this.#answer(id, flags, invocation, value, isData) : dropResult(value)),
+      (/** @type {unknown} */ value) => (this.onAnswerReady(record, invocation) ? this.#answer(id, flags, invocation, value, isData) : dropResult(this, value)),
       (/** @type {unknown} */ error) => void (this.onAnswerReady(record, invocation) && this.refuse(id, flags, invocation, error)),
     );
   }
@@ -331,6 +339,9 @@ class Peer {
   /** @param {number} _id Of a synchronous call that is about to be answered. */
   onSyncAnswer(_id) {}
 
+  /** @param {unknown} _value Arguments or a result that will never cross. */
+  onUnsent(_value) {}
+
   /** This side has a new object that keeps something of the other's alive until it is collected. */
   onBorrowed() {}
 
@@ -338,4 +349,4 @@ class Peer {
   onLent() {}
 }
 
-module.exports = { Peer, isThenable };
+module.exports = { Peer, isThenable, thenableResultError };

@@ -2,6 +2,8 @@
 // tenants.call() for a guest with a default export; lib/guest/web/other-handlers.js is the other half.
 const { exchangesOf } = require('../green-thread');
 const { Exchange } = require('../host/calls/exchanges');
+const { reportNoUsage } = require('../host/calls/meter');
+const { isThenable, thenableResultError } = require('../rpc/peer');
 const { GuestService, Part } = require('../rpc/protocol');
 
 /** Takes the outcome of a handler whose call goes on for `ctx.waitUntil`. */
@@ -30,9 +32,21 @@ class EarlyOutcome extends Exchange {
  */
 function callHandler(instance, nameAndArgs, options, onLateFailure) {
   const { connection } = instance;
-  const exchanges = exchangesOf(instance.thread);
+  let exchanges;
+  try {
+    exchanges = exchangesOf(instance.thread);
+  } catch (error) {
+    // A listener of 'start' has the thread, and may have closed it.
+    instance.release();
+    reportNoUsage(options);
+    throw error;
+  }
   return new Promise((resolve, reject) => {
-    const early = new EarlyOutcome((part, value) => (part === Part.FAILURE ? reject(connection.receiveThrown(value)) : resolve(value)));
+    const early = new EarlyOutcome((part, value) => {
+      if (part === Part.FAILURE) reject(connection.receiveThrown(value));
+      else if (isThenable(value)) reject(thenableResultError());
+      else resolve(value);
+    });
     const id = exchanges.add(early);
     /** @type {(settle: (value: unknown) => void, value: unknown) => void} */
     const end = (settle, value) => {

@@ -4,7 +4,9 @@ const { performance } = require('node:perf_hooks');
 const { exportCall } = require('../green-thread');
 const { readCallOptions } = require('../host/api/options');
 const { toRequest } = require('../host/calls/fetch');
+const { Meter, reportNoUsage } = require('../host/calls/meter');
 const { knownOptions, number, ofType } = require('../host/validation/validate');
+const { silencePromises } = require('../host/values/unsent-promises');
 const { callHandler } = require('./handler-call');
 const { readTenantsOptions } = require('./options');
 const { CLIENT_LEFT, statusOf } = require('./refusals');
@@ -53,11 +55,11 @@ class Tenants extends EventEmitter {
    * @param {AbortSignal} [ownSignal] A request's.
    */
   async #wait(id, { timeoutMs, signal, onusage }, ownSignal) {
-    const calledAt = performance.now();
+    const meter = onusage && new Meter(onusage);
     try {
       return await this.#roster.wait(id, timeoutMs, [signal, ownSignal].filter((each) => each !== undefined));
     } catch (error) {
-      onusage?.({ cpuTimeMs: 0, wallTimeMs: performance.now() - calledAt });
+      meter?.report();
       throw error;
     }
   }
@@ -79,7 +81,12 @@ class Tenants extends EventEmitter {
    */
   async #call(id, nameAndArgs, settings) {
     try {
-      const instance = this.#roster.take(id) ?? (await this.#wait(id, settings));
+      let instance = this.#roster.take(id);
+      if (!instance) {
+        // They cross late, or never.
+        silencePromises(nameAndArgs);
+        instance = await this.#wait(id, settings);
+      }
       instance.tenant.calls++;
       if (instance.hasHandlers) return await callHandler(instance, nameAndArgs, settings, (error) => this.#reporter.failed(id, error));
       try {
@@ -129,6 +136,8 @@ class Tenants extends EventEmitter {
       ({ status } = response);
       return response;
     } catch (error) {
+      // Another fetch may have taken the request's body while this one waited.
+      if (instance && !ended) reportNoUsage(settings);
       status = request.signal.aborted || settings.signal?.aborted ? CLIENT_LEFT : statusOf(error);
       if (status !== CLIENT_LEFT) this.#reporter.failed(id, error, status, true);
       throw error;

@@ -7,6 +7,7 @@ const { RpcTarget, Template, sync } = require('../..');
 const { connectionOf } = require('../../lib/green-thread');
 const { applyNotes } = require('../../lib/rpc/notes');
 const { Note } = require('../../lib/rpc/protocol');
+const { resultOfChild } = require('../support/child');
 const { coded, rejection, until } = require('../support/events');
 const { evaluate, spawn, spawnModule, withTier } = require('../support/spawn');
 const { collectGarbage, tableSizes } = require('../support/tables');
@@ -182,6 +183,29 @@ describe('a promise that has crossed', () => {
     await until(async () => (await tableSizes(thread)).guest.calls === 0);
     assert.deepEqual(await thread.evaluate('given.done.catch((error) => [error.message, error.config])'), ['host', undefined]);
     await assert.rejects(done, { name: 'RangeError', message: 'guest' });
+  });
+
+  it('is none either if the guest has ended before it could cross', async () => {
+    const unhandled = await resultOfChild(async ({ GreenThread, Tenants }) => {
+      const seen = [];
+      process.on('unhandledRejection', (error) => seen.push(error.message));
+      const failing = (message) => ({ done: Promise.reject(new Error(message)) });
+      const begin = () => thread.terminate().then(() => failing('result'));
+      const thread = new GreenThread('env.begin()', { stubs: 'deep', env: { begin } });
+      await require('node:events').once(thread, 'exit');
+      await thread.call('take', [failing('argument')]).catch(() => {});
+      const closing = new GreenThread('setTimeout(() => {}, 1e6)', { stubs: 'deep' });
+      closing.close();
+      await closing.call('take', [failing('closing')]).catch(() => {});
+      await closing.terminate();
+      const full = new GreenThread('', { stubs: 'deep', resourceLimits: { maxQueuedMb: 1 } });
+      await full.call('take', [failing('full'), 'x'.repeat(2e6)]).catch(() => {});
+      await full.terminate();
+      await new Tenants({ load: () => ({ source: 'throw 1' }), stubs: 'deep' }).call('a', 'take', [failing('tenant')]).catch(() => {});
+      await new Promise(setImmediate);
+      return seen;
+    });
+    assert.deepEqual(unhandled, []);
   });
 
   it('rejects if its guest ends, or at the limits of calls', async () => {

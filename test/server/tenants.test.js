@@ -198,6 +198,30 @@ describe('Tenants', () => {
       assert.deepEqual(seen.failure.map(({ id, error, status }) => [id, error.code, status]), [['b', undefined, 500], ['a', 'ERR_GREEN_THREAD_CPU_LIMIT', undefined]]);
     });
 
+    it("refuse a handler's early result that would keep its caller waiting past the deadline", async () => {
+      const { tenants } = makeTenants({
+        a: `export default { scheduled(event, env, ctx) {
+          ctx.waitUntil(new Promise((resolve) => setTimeout(resolve, 1)));
+          let reads = 0;
+          return { get then() { return reads++ ? () => {} : undefined; } };
+        } }`,
+      }, { stubs: 'deep' });
+      await assert.rejects(tenants.call('a', 'scheduled'), { name: 'DataCloneError', message: /then\(\)/ });
+    });
+
+    it('keep nothing in flight, and report their usage once, if they fail before they are sent', async () => {
+      const { tenants, seen } = makeTenants({ a: COUNTER });
+      const usages = [];
+      const options = { onusage: (usage) => usages.push(usage) };
+      const request = new Request('http://a/', { method: 'POST', body: 'once' });
+      const [first, second] = await Promise.allSettled([tenants.fetch('a', request, options), tenants.fetch('a', request, options)]);
+      assert.deepEqual([first.status, second.status, usages.length], ['fulfilled', 'rejected', 2]);
+      seen.start[0].thread.close();
+      await assert.rejects(tenants.call('a', 'next', [], options), coded('CLOSING'));
+      await until(() => seen.stop.length === 1);
+      assert.deepEqual([tenants.usage('a').inFlight, usages.length], [0, 3]);
+    });
+
     it('count a fetch as in flight until its body ends, however that is', async () => {
       const source = `export default { fetch({ url }) {
         if (url.endsWith('/throw')) throw new RangeError();

@@ -73,6 +73,11 @@ class Caller extends Peer {
     if (timeoutMs) setDeadline(/** @type {import('../native/binding').Link} */ (this.link), id, 0, timeoutMs);
   }
 
+  /** @param {unknown} value */
+  onUnsent(value) {
+    if (this.isDeep) require('../values/unsent-promises').silencePromises(value);
+  }
+
   exitedError() {
     const error = threadError('EXITED', 'The green thread has exited');
     if (this.failure) Object.defineProperty(error, 'cause', { value: this.failure.error, writable: true, configurable: true });
@@ -98,6 +103,7 @@ class Caller extends Peer {
       call.meter = meter;
       return call;
     } catch (error) {
+      this.onUnsent(args);
       reportNoUsage(options);
       throw addCallSite(error);
     }
