@@ -26,6 +26,11 @@ describe("a module's exports", () => {
     assert.equal(await exports.first(), exports.first);
   });
 
+  it('reject with whatever a getter throws, though it has the name of a refusal', async () => {
+    const thread = spawnModule("export const a = { get b() { throw { name: 'DataCloneError', message: { toString: null } }; } };");
+    await assert.rejects(thread.exports, { name: 'DataCloneError', message: { toString: null } });
+  });
+
   withAndWithoutEnv('are released when disposed of, however often they were sent', async (options) => {
     const thread = spawnModule('export function first() { return first; } export { first as alias };', options);
     const { first } = await thread.exports;

@@ -19,7 +19,7 @@ const malformed = () => cloneError('The list of exports is malformed');
  * @param {any} error
  */
 function exportsError(error) {
-  if (error?.name !== 'DataCloneError') return error;
+  if (error?.name !== 'DataCloneError' || typeof error.message !== 'string') return error;
   return cloneError(`One of the module's exports cannot be copied; thread.call() copies none. ${error.message}`);
 }
 
