@@ -162,6 +162,8 @@ TEST(a_debugger_holds_back_all_the_mail_of_a_guest_that_waits) {
   CHECK(gt_deadline_is_paused(guest->link));
   post(guest, echo, 5);
   post(guest, echo, 6);
+  bool is_blocked;
+  EVENTUALLY(gt_guest_is_waiting(guest->link->guest, &is_blocked));
   command(guest, evaluate, GT_MS);
   CHECK_EQ(expect_number(guest), true);
   gt_frame* none;
