@@ -8,6 +8,7 @@ const { Meter, reportNoUsage } = require('../host/calls/meter');
 const { knownOptions, number, ofType } = require('../host/validation/validate');
 const { silencePromises } = require('../host/values/unsent-promises');
 const { callHandler } = require('./handler-call');
+const { holdArguments } = require('./held-arguments');
 const { readTenantsOptions } = require('./options');
 const { CLIENT_LEFT, statusOf } = require('./refusals');
 const { Reporter } = require('./reporter');
@@ -85,6 +86,7 @@ class Tenants extends EventEmitter {
       if (!instance) {
         // They cross late, or never.
         silencePromises(nameAndArgs);
+        nameAndArgs = holdArguments(nameAndArgs);
         instance = await this.#wait(id, settings);
       }
       instance.tenant.calls++;

@@ -169,6 +169,19 @@ describe('Tenants', () => {
   });
 
   describe('call and fetch', () => {
+    it('send the arguments as they were, though the tenant starts later', async () => {
+      const { tenants } = makeTenants({ a: 'export const echo = (value) => value' });
+      const make = () => {
+        const value = { list: [{ n: 1 }], map: new Map([[1, {}]]), set: new Set([1]), date: new Date(0), ...JSON.parse('{"__proto__":1}') };
+        return Object.assign(value, { self: value });
+      };
+      const value = make();
+      const result = tenants.call('a', 'echo', [value]);
+      value.list[0].n = value.map.get(1).n = value.more = value.date.setTime(2);
+      value.set.clear();
+      assert.deepEqual(await result, make());
+    });
+
     it("reach a default export's handlers with env and ctx, and named exports without", async () => {
       const { tenants } = makeTenants({
         a: `export const both = (...args) => args;
