@@ -44,12 +44,14 @@ describe('a paused guest', () => {
   });
 
   it('is not charged for the steps', async () => {
-    const thread = spawn('function count() { debugger; for (let i = 0; ; i++); }', { inspect: true, resourceLimits: { maxTaskCpuTimeMs: 20 } });
+    // V8 describes each frame at each step.
+    const source = 'function count(depth = 25) { if (depth) count(depth - 1); debugger; for (let i = 0; ; i++); }';
+    const thread = spawn(source, { inspect: true, resourceLimits: { maxTaskCpuTimeMs: 20 } });
     const session = thread.inspectorSession();
     await session.post('Debugger.enable');
     await pauseAfter(session, () => void thread.call('count').catch(() => {}));
     const exit = once(thread, 'exit');
-    for (let i = 0; i < 250 && thread.exitCode === undefined; i++) await Promise.race([exit, pauseAfter(session, () => session.post('Debugger.stepOver'))]);
+    for (let i = 0; i < 150 && thread.exitCode === undefined; i++) await Promise.race([exit, pauseAfter(session, () => session.post('Debugger.stepOver'))]);
     assert.equal(thread.exitCode, undefined);
   });
 
