@@ -3,6 +3,8 @@
 const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const { setTimeout: sleep } = require('node:timers/promises');
+const { connectionOf } = require('../../lib/green-thread');
+const { Kind } = require('../../lib/rpc/protocol');
 const { connect, forwarder } = require('../support/forwarding');
 const { listen } = require('../support/loopback');
 const { hostTableSizes } = require('../support/tables');
@@ -79,14 +81,16 @@ describe('a request from node:http', () => {
     assert.match(await connect(server, last('GET /ann%0Ax-admin:1')).closed, /^HTTP\/1.1 400/);
   });
 
-  it('is one task of the guest, with a small body and a small response', async () => {
+  it('takes one frame from the guest, with a small body and a small response', async () => {
     const site = await serve('return new Response(await request.text());');
     const request = `${last('POST /', 'Content-Length: 2')}hi`;
-    await site.ask(request);
-    const settledTasks = async () => (await sleep(20), site.thread.usage().tasks);
-    const before = await settledTasks();
+    await site.thread.exports;
+    const connection = connectionOf(site.thread);
+    const { dispatch } = connection;
+    const kinds = [];
+    connection.dispatch = (...frame) => (kinds.push(frame[0]), dispatch.apply(connection, frame));
     assert.equal((await site.ask(request)).body, 'hi');
-    assert.ok((await settledTasks()) - before <= 1);
+    assert.deepEqual(kinds.filter((kind) => kind === Kind.CALL || kind === Kind.RESULT), [Kind.RESULT]);
     const { error, status, cpuTimeMs, wallTimeMs } = await site.outcome();
     assert.deepEqual([error, status, cpuTimeMs > 0, wallTimeMs > 0], [undefined, 200, true, true]);
   });
