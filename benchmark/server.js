@@ -1,7 +1,7 @@
 'use strict';
 // Tenants beside workerd and bare node:http, each in a fresh process, driven over loopback. Linux only.
 //
-//   node benchmark/server.js [--seconds 5] [--runs 3] [--warm 30000] [--only green-threads,workerd] [--small]
+//   node benchmark/server.js [--seconds 8] [--runs 3] [--warm 30000] [--only green-threads,workerd] [--small]
 //
 // --small leaves out the streamed bodies and the spinning tenant.
 const { once } = require('node:events');
@@ -115,7 +115,7 @@ function report(runs) {
 async function main() {
   const string = (value) => ({ type: 'string', default: value });
   const { values } = parseArgs({
-    options: { seconds: string('5'), runs: string('3'), warm: string('30000'), only: string(Object.keys(servers).join()), small: { type: 'boolean' } },
+    options: { seconds: string('8'), runs: string('3'), warm: string('30000'), only: string(Object.keys(servers).join()), small: { type: 'boolean' } },
   });
   const runs = Object.fromEntries(values.only.split(',').map((name) => [name, []]));
   for (let run = 0; run < Number(values.runs); run++) for (const name of Object.keys(runs)) runs[name].push(await measure(name, values));
