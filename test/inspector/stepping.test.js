@@ -123,6 +123,36 @@ describe('a debugger on the socket', () => {
     assert.deepEqual((await attach()).scripts.map((script) => script.sourceMapURL), [map]);
   });
 
+  it('is sent to no server that the guest names for a source map', async () => {
+    const thread = spawn('', { inspect: true, filename: 'https://own.invalid/main.js' });
+    const session = thread.inspectorSession();
+    await session.post('Debugger.enable');
+    let shown;
+    for (const event of ['scriptParsed', 'scriptFailedToParse']) session.on(`Debugger.${event}`, ({ params }) => (shown = params.sourceMapURL));
+    const isShown = async (map, code = '', filename = 'a.js') => {
+      shown = undefined;
+      await thread.evaluate(`${code}\n//# sourceMappingURL=${map}\n`, { filename }).catch(() => {});
+      await session.post('Runtime.getIsolateId');
+      assert.ok(shown === map || shown === '', `${map}: ${shown}`);
+      return shown === map;
+    };
+    for (const map of ['a.js.map', '../maps/a.js.map', 'file:///app/a.js.map']) assert.equal(await isShown(map), true, map);
+    assert.equal(await isShown('a.js.map', '', 'https://own.invalid/a.js'), true);
+    for (const map of ['http://other.invalid/?secret', '//other.invalid/a', 'file://other.invalid/a', 'file:////other.invalid/a', 'http://[']) {
+      assert.equal(await isShown(map), false, map);
+    }
+    assert.equal(await isShown('http://other.invalid/', '}'), false);
+    assert.equal(await isShown('a.js.map', '//# sourceURL=http://other.invalid/a.js'), false);
+
+    const sized = (text) => `${String.fromCharCode(text.length)}${text}`;
+    const wasm = Buffer.from(`\0asm\x01\0\0\0\0${sized(sized('sourceMappingURL') + sized('http://other.invalid/'))}`);
+    const scripts = [];
+    session.on('Debugger.scriptParsed', ({ params }) => params.scriptLanguage === 'WebAssembly' && scripts.push(params));
+    await thread.evaluate(`void new WebAssembly.Module(new Uint8Array([${wasm.join()}]))`);
+    await until(() => scripts.length);
+    assert.doesNotMatch(JSON.stringify(scripts), /other\.invalid/);
+  });
+
   it('breaks in the code of a template, in that guest alone', async () => {
     const template = await createTemplate(SOURCE, { filename: 'step.js' });
     await template.setWarmPoolSize(1);

@@ -11,6 +11,35 @@ function dropRuntimeFrames(trace) {
   for (; trace; trace = trace.parent) trace.callFrames = trace.callFrames.filter((/** @type {any} */ frame) => !frame.url.startsWith(RUNTIME_URL));
 }
 
+/**
+ * @param {string} mapURL
+ * @param {{ url: string, hasSourceURL?: boolean }} script With `hasSourceURL`, the guest chose its `url` too.
+ */
+function isSafeToFetch(mapURL, { url, hasSourceURL }) {
+  if (mapURL.startsWith('data:')) return true;
+  try {
+    const base = new URL(url, 'file:///');
+    const map = new URL(mapURL, base);
+    // On Windows, a path that starts with two slashes names a server.
+    if (map.protocol === 'file:') return !map.host && !/^[/\\]{2}/.test(decodeURIComponent(map.pathname));
+    return !hasSourceURL && map.protocol === base.protocol && map.host === base.host;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * A debugger fetches a source map at once. So a guest with no network could send anything anywhere in the URL of one.
+ * @param {any} params Of any event.
+ */
+function dropRemoteMaps(params) {
+  if (params.sourceMapURL && !isSafeToFetch(params.sourceMapURL, params)) params.sourceMapURL = '';
+  // Those of WebAssembly: one object, or in later versions of V8 a list.
+  for (const symbols of [params.debugSymbols ?? []].flat()) {
+    if (symbols.externalURL && !isSafeToFetch(symbols.externalURL, params)) delete params.debugSymbols;
+  }
+}
+
 class View {
   /** @type {Set<string>} */
   #runtimeScripts = new Set();
@@ -26,6 +55,7 @@ class View {
   editEvent(method, params) {
     dropRuntimeFrames(params.stackTrace);
     dropRuntimeFrames(params.asyncStackTrace);
+    dropRemoteMaps(params);
     if (method === 'Debugger.paused') this.#editPause(params);
     return method !== 'Debugger.scriptParsed' || this.#editScript(params);
   }
