@@ -96,6 +96,18 @@ TEST(a_debugger_stops_the_clocks_of_a_guest_only_while_it_is_paused) {
   host_end();
 }
 
+TEST(a_debugger_s_command_gives_a_helper_no_room_for_a_heap_snapshot) {
+  host_begin(1);
+  gt_helper* helper = new_helper();
+  party* guest = inspected((guest_options){.helper = helper});
+  command(guest, evaluate, 0);
+  expect_number(guest);
+  CHECK(helper->is_profiled && !helper->snapshot_at);
+  end(guest);
+  free_helper(helper);
+  host_end();
+}
+
 TEST(a_deadline_rings_once_a_debugger_has_resumed_its_guest) {
   host_begin(1);
   party* guest = inspected((guest_options){0});

@@ -88,10 +88,10 @@ static bool handle(void* context,
 }
 
 void gt_helper_note_probe(gt_helper* helper, uint64_t service) {
-  if (service == GT_PROBE_START_PROFILE)
+  // A debugger has a profiler too, and messages that wait to be read.
+  if (service == GT_PROBE_START_PROFILE || service == GT_PROBE_INSPECT)
     helper->is_profiled = true;
-  // A debugger can ask for a snapshot too.
-  if (service == GT_PROBE_HEAP_SNAPSHOT || service == GT_PROBE_INSPECT)
+  if (service == GT_PROBE_HEAP_SNAPSHOT)
     helper->snapshot_at = uv_hrtime();
 }
 
