@@ -7,7 +7,7 @@ const { json } = require('node:stream/consumers');
 const { WebSocket } = require('ws');
 const { openInspector } = require('../..');
 const { attach, openServer, portOf } = require('../support/debugger');
-const { until } = require('../support/events');
+const { sleep, until } = require('../support/events');
 const { spawn } = require('../support/spawn');
 
 const request = async (url, headers) => (await once(get(url, { headers, agent: false }), 'response'))[0];
@@ -70,6 +70,22 @@ describe('openInspector()', () => {
     await thread.evaluate("for (let i = 0; i < 200; i++) console.log('x'.repeat(60_000))");
     socket.resume();
     await until(() => lines === 200);
+  });
+
+  it('takes no more commands from a debugger until it reads', async () => {
+    const thread = spawn('var last = 0', { inspect: true });
+    const socket = new WebSocket((await listOf(await openServer()))[0].webSocketDebuggerUrl);
+    const [[{ socket: raw }]] = await Promise.all([once(socket, 'upgrade'), once(socket, 'open')]);
+    const evaluate = (expression) => new Promise((resolve) => void socket.send(JSON.stringify({ id: 1, method: 'Runtime.evaluate', params: { expression } }), resolve));
+    socket.pause();
+    await evaluate("'x'.repeat(20 << 20)");
+    await until(() => raw.readableLength > 0);
+    await Promise.all([once(thread, 'message'), evaluate('postMessage(last = 1)')]);
+    await evaluate('postMessage(last = 2)');
+    await sleep(100);
+    assert.equal(await thread.evaluate('last'), 1);
+    socket.resume();
+    assert.deepEqual(await once(thread, 'message'), [2]);
   });
 
   it('resumes its guests as it closes', async () => {
