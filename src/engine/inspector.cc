@@ -118,9 +118,10 @@ class Session final : public abi::Channel {
   }
 
   void OnEvent(std::unique_ptr<abi::OwnedText> message) override {
-    // V8 announces a pause before it asks for one.
+    // V8 announces a pause before it asks for one, and again to each debugger
+    // that comes during it.
     if (StartsWith(*message, R"({"method":"Debugger.paused")"))
-      hides_pause_ = !gt_debugger_may_pause(guest_);
+      hides_pause_ = !guest_->own.is_paused && !gt_debugger_may_pause(guest_);
     if (hides_pause_)
       hides_pause_ = !StartsWith(*message, R"({"method":"Debugger.resumed")");
     else if (StartsWith(*message, R"({"method":"Runtime.consoleAPICalled")"))

@@ -21,6 +21,19 @@ TEST(growth_in_small_pages_is_the_toucher_s) {
   CHECK_EQ(growth_after(GT_MB, 2 * GT_MB, GT_MB), 0);
 }
 
+TEST(growth_that_is_skipped_does_not_count_and_the_rest_does) {
+  gt_growth_meter meter = {0};
+  uint64_t growth = 0;
+  for (uint64_t step = 1; step <= 5; step++) {
+    meter.skips = step == 3;
+    growth = gt_growth_note(&meter,
+                            &(gt_os_footprint){.resident = step * GT_MB,
+                                               .process_touched = step * GT_MB,
+                                               .thread_touched = step * GT_MB});
+  }
+  CHECK_EQ(growth, 3 * GT_MB);
+}
+
 TEST(growth_in_huge_pages_is_counted_whole) {
   uint64_t faults = 8 * GT_MB / gt_os_huge_page_ratio();
   CHECK_EQ(growth_after(8 * GT_MB, faults, 0), 400 * GT_MB);

@@ -1,5 +1,7 @@
 #include "core/guest/pin.h"
 
+#include <stdlib.h>
+
 #include "core/host/rest.h"
 #include "test_host.h"
 
@@ -95,6 +97,33 @@ static void trace_and_spin(gt_engine_context* self, const gt_frame* frame) {
   while (census.traces < 5 && script_poll(self)) {
   }
   script_say(self, census.traces);
+}
+
+// Takes memory of which the engine keeps no count, as a compiler does.
+static void trace_and_grow(gt_engine_context* self, const gt_frame* frame) {
+  (void)frame;
+  enum { SIZE = 256 << 20, PAGE = 4096 };
+  CHECK(gt_pin_trace_task(self->guest));
+  volatile char* memory = malloc(SIZE);
+  CHECK(memory);
+  size_t at = 0;
+  for (; at < SIZE && script_poll(self); at += PAGE) {
+    memory[at] = 1;
+    // Slowly enough for the watchdog, on a busy machine.
+    if (at % GT_MB == 0)
+      uv_sleep(2);
+  }
+  free((void*)memory);
+  if (at == SIZE)
+    script_say(self, 0);
+}
+
+TEST(a_task_that_is_traced_is_still_stopped_for_its_growth) {
+  host_begin(1);
+  party* guest = pinned_guest((guest_options){.memory = 8 * GT_MB});
+  post(guest, trace_and_grow, 0);
+  expect_exit(guest, GT_STOP_OUT_OF_MEMORY);
+  host_end();
 }
 
 TEST(a_pinned_isolate_is_traced_until_that_task_ends) {

@@ -154,6 +154,29 @@ TEST(what_no_probe_asked_for_is_bounded) {
   host_end();
 }
 
+static void answer_at_length(gt_engine_context* self, const gt_frame* frame) {
+  self->engine->live_bytes = GT_MB;
+  gt_engine_measure(self->engine, false);
+  static const uint8_t kText[GT_MB];
+  for (size_t i = 0; i < GT_PROBE_BACKLOG / GT_MB + 2; i++)
+    CHECK_EQ(gt_probe_write(self->guest, frame->header.id,
+                            (gt_bytes){GT_MB, kText}, GT_FLAG_MORE),
+             GT_OK);
+}
+
+TEST(an_unread_answer_to_a_quiet_probe_leaves_room_for_a_debugger_s_events) {
+  host_begin(1);
+  party* guest = live_guest();
+  probe(guest, 2, QUIET, answer_at_length, 0);
+  expect(guest, GT_FRAME_PROBE_CHUNK);
+  post(guest, flood, 0);
+  const gt_frame* frame;
+  while ((frame = next_frame(guest))->header.kind == GT_FRAME_PROBE_CHUNK) {
+  }
+  CHECK_EQ(number_in(frame), GT_PROBE_BACKLOG / GT_MB);
+  host_end();
+}
+
 static void burn(gt_engine_context* self, const gt_frame* frame) {
   const gt_os_thread* thread = &gt_carrier_current()->thread;
   uint64_t until = gt_os_thread_cpu_time(thread) + frame->header.detail;

@@ -113,6 +113,27 @@ describe('a paused guest', () => {
     assert.deepEqual(await once(thread, 'message'), ['resumed']);
   });
 
+  it('goes on if its debugger leaves behind a command that never ends', async () => {
+    const { thread, session, result, evaluate } = await paused();
+    const reply = assert.rejects(evaluate('postMessage(0); for (;;);'), { code: 'ERR_INSPECTOR_CLOSED' });
+    await once(thread, 'message');
+    session.disconnect();
+    await reply;
+    assert.equal(await result, 'resumed');
+    assert.equal(await thread.evaluate('1'), 1);
+  });
+
+  it('is shown as paused to a debugger that comes later', async () => {
+    const { thread, result } = await paused();
+    const later = thread.inspectorSession();
+    const events = [];
+    later.on('Debugger.paused', ({ params }) => events.push(params.callFrames[0].functionName));
+    await later.post('Debugger.enable');
+    assert.deepEqual(events, ['stop']);
+    await later.post('Debugger.resume');
+    assert.equal(await result, 'resumed');
+  });
+
   it('never blocks its host for good', async () => {
     const { thread, session, result } = await paused();
     const refusal = { ...coded('WOULD_DEADLOCK'), message: /waits for a debugger/ };
@@ -192,6 +213,33 @@ describe('thread.inspectorSession()', () => {
     const failure = once(thread, 'error');
     await assert.rejects(thread.inspectorSession().post('Runtime.evaluate', { expression: 'for (;;);' }), { code: 'ERR_INSPECTOR_CLOSED' });
     assert.equal((await failure)[0].code, 'ERR_GREEN_THREAD_CPU_LIMIT');
+  });
+
+  it("holds the guest's getters to its CPU limits, when a command runs them", async () => {
+    const source = "var holder = { error: Object.defineProperty(new Error(), 'stack', { get() { for (;;); } }) };";
+    const thread = spawn(source, { inspect: true, resourceLimits: { maxTaskCpuTimeMs: 100 } });
+    const session = thread.inspectorSession();
+    const { objectId } = (await session.post('Runtime.evaluate', { expression: 'holder' })).result;
+    const failure = once(thread, 'error');
+    // Not every V8 calls the getter.
+    const outcome = await session.post('Runtime.getProperties', { objectId }).then(() => 'answered', async () => (await failure)[0].code);
+    assert.match(outcome, /^(answered|ERR_GREEN_THREAD_CPU_LIMIT)$/);
+  });
+
+  it('ends if V8 cannot read a command, and so cannot say which it refuses', async () => {
+    const deep = Array.from({ length: 1200 }).reduce((inner) => [inner], 0);
+    await assert.rejects(spawn('', { inspect: true }).inspectorSession().post('Runtime.enable', { deep }), { code: 'ERR_INSPECTOR_CLOSED' });
+  });
+
+  it('refuses commands while too many, or too large ones, are unanswered', async () => {
+    const session = spawn('', { inspect: true }).inspectorSession();
+    const refusals = async (count, params) => {
+      const replies = await Promise.allSettled(Array.from({ length: count }, () => session.post('No.such', params)));
+      return replies.filter(({ reason }) => /unanswered/.test(reason.message)).length;
+    };
+    assert.equal(await refusals(3, { text: 'x'.repeat(11 << 20) }), 1);
+    assert.equal(await refusals(4100), 4);
+    assert.equal(await refusals(1), 0);
   });
 
   it("starts a guest that has 'wait' as it leaves", async () => {

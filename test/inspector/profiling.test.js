@@ -7,10 +7,10 @@ const { spawn } = require('../support/spawn');
 
 const hitsOf = ({ nodes }, name) => nodes.filter((node) => node.callFrame.functionName === name).reduce((sum, node) => sum + node.hitCount, 0);
 
-async function heapSnapshotOf(client) {
+async function heapSnapshotOf(client, command = 'takeHeapSnapshot') {
   const events = [];
-  client.on('event', ({ method, params }) => method.startsWith('HeapProfiler.') && events.push(params));
-  await client.HeapProfiler.takeHeapSnapshot({ reportProgress: true });
+  client.on('event', ({ method, params }) => method.includes('HeapSnapshot') && events.push(params));
+  await client.HeapProfiler[command]({ reportProgress: true });
   assert.equal(events.shift().finished, true);
   return JSON.parse(events.map(({ chunk }) => chunk).join(''));
 }
@@ -54,5 +54,13 @@ describe("a debugger's profilers", () => {
     assert.ok((await heapSnapshotOf(client)).strings.includes('Kept'));
     await client.Debugger.resume();
     assert.equal(await result, 1);
+  });
+
+  it('end a record of allocations with a snapshot, against no limit', async () => {
+    const thread = spawn('class Kept {}; var kept = new Array(150000).fill(new Kept());', { inspect: true, resourceLimits: { maxMemoryMb: 16, maxTaskCpuTimeMs: 500 } });
+    const client = await attach();
+    await client.HeapProfiler.startTrackingHeapObjects();
+    assert.ok((await heapSnapshotOf(client, 'stopTrackingHeapObjects')).strings.includes('Kept'));
+    assert.equal(await thread.evaluate('1'), 1);
   });
 });

@@ -5,6 +5,8 @@ const { RUNTIME_PATTERN, View } = require('./view');
 
 /** src/engine/inspector.cc sends none longer. */
 const LONGEST_MESSAGE = 32 * 2 ** 20;
+/** Commands wait outside the guest's quota, so that a full queue cannot keep it paused. The length is in UTF-16 units. */
+const MAX_UNANSWERED = { count: 4096, length: 32 * 2 ** 20 };
 const SERVER_ERROR = -32000;
 const SnapshotOption = /* GT_SNAPSHOT_OPTIONS */ { INTERNALS: 1 << 0, NUMBERS: 1 << 1 };
 /** These run the guest's code, so its CPU limits hold for them unless it is paused. */
@@ -30,8 +32,9 @@ class Attachment {
   #client;
   #stream;
   #view = new View();
-  /** @type {Map<number, { method: string, params: any, onReply: OnReply }>} */
+  /** @type {Map<number, { method: string, params: any, length: number, onReply: OnReply }>} */
   #pending = new Map();
+  #pendingLength = 0;
   #lastId = 0;
   /** @type {Error | undefined} */
   #endedBy;
@@ -62,6 +65,12 @@ class Attachment {
         return this.#send(method, Array.isArray(params.patterns) ? { ...params, patterns: [...params.patterns, RUNTIME_PATTERN] } : params, onReply);
       case 'HeapProfiler.takeHeapSnapshot':
         return this.#takeHeapSnapshot(params, onReply);
+      // It ends with a snapshot too. Disabling is the one other way to stop it.
+      case 'HeapProfiler.stopTrackingHeapObjects':
+        return this.#takeHeapSnapshot(params, (reply) => {
+          this.#send('HeapProfiler.disable', {}, ignore);
+          this.#send('HeapProfiler.enable', {}, () => onReply(reply));
+        });
       // The core would not know that the task was cut off, and its calls would never settle.
       case 'Runtime.terminateExecution':
         return onReply(refusal("Only its host can stop a green thread's code"));
@@ -95,12 +104,18 @@ class Attachment {
   #send(method, params, onReply) {
     if (this.#endedBy) return onReply({ ...refusal(this.#endedBy.message), cause: this.#endedBy });
     const id = ++this.#lastId;
+    let text;
     try {
-      this.#probes.send(this.#stream, ProbeService.INSPECT, JSON.stringify({ id, method, params }), RUNS_CODE.has(method) ? 1 : 0);
+      text = JSON.stringify({ id, method, params });
+      if (this.#pending.size >= MAX_UNANSWERED.count || this.#pendingLength + text.length > MAX_UNANSWERED.length) {
+        throw new RangeError('Too many commands are unanswered, or they are too large');
+      }
+      this.#probes.send(this.#stream, ProbeService.INSPECT, text, RUNS_CODE.has(method) ? 1 : 0);
     } catch (/** @type {any} */ error) {
       return onReply(refusal(error.message));
     }
-    return void this.#pending.set(id, { method, params, onReply });
+    this.#pendingLength += text.length;
+    return void this.#pending.set(id, { method, params, length: text.length, onReply });
   }
 
   /**
@@ -127,7 +142,7 @@ class Attachment {
       this.#client.event({ method: 'HeapProfiler.addHeapSnapshotChunk', params: { chunk: text } });
       if (isLast && !this.#endedBy) finish({ result: {} });
     };
-    this.#pending.set(id, { method: '', params: {}, onReply: finish });
+    this.#pending.set(id, { method: '', params: {}, length: 0, onReply: finish });
     try {
       stream = this.#probes.open({ chunk, fail: (error) => this.#pending.has(id) && finish(refusal(error.message)) });
       const options = (exposeInternals ? SnapshotOption.INTERNALS : 0) | (captureNumericValue ? SnapshotOption.NUMBERS : 0);
@@ -155,10 +170,13 @@ class Attachment {
    */
   #read({ id, method, params, result, error }) {
     if (typeof method === 'string') return this.#view.editEvent(method, params) ? () => this.#client.event({ method, params }) : ignore;
+    // Nothing tells which command it was, and that one would wait for ever.
+    if (error && !id) return () => this.end(new Error('V8 could not read a command. It may be nested too deeply'));
     const command = this.#pending.get(id);
     if (!command) return ignore;
     if (!error) this.#view.editResult(command.method, command.params, result);
     this.#pending.delete(id);
+    this.#pendingLength -= command.length;
     return () => command.onReply(error ? { error } : { result });
   }
 }

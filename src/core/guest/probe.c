@@ -12,6 +12,20 @@ typedef struct {
   gt_frame* frame;
 } probe;
 
+// A probe that is being served. On the stack of serve().
+struct gt_serving {
+  uint64_t stream;
+  uint64_t began_cpu;
+  gt_meter_pause pause;
+  bool is_excused;
+  bool is_cut_off;
+};
+
+// The CPU time that a command in a pause has, once its debugger has left.
+static const uint64_t kOrphanTime = 100 * GT_MS;
+// A quiet probe that uses less CPU time than this allocates next to nothing.
+static const uint64_t kBriefProbe = GT_MS;
+
 static bool is_quiet(const probe* self) {
   return self->frame->header.detail != GT_PROBE_INSPECT;
 }
@@ -112,24 +126,85 @@ static probe* take(gt_isolate* isolate, const gt_guest* running) {
   return found;
 }
 
-static void set_quiet(gt_runner* self, bool quiet) {
+static uint64_t read_cpu(gt_runner* self) {
+  return gt_carrier_exact_cpu(&self->carrier, uv_hrtime());
+}
+
+// The task's own growth, which is put aside while a quiet probe's is measured.
+typedef struct {
+  gt_growth_meter meter;
+  uint64_t growth;
+} task_growth;
+
+static task_growth begin_quiet(gt_runner* self) {
   gt_lock_take(&self->lock);
   gt_task_view* task = &self->task;
-  task->is_in_quiet_probe = quiet;
-  self->probe_must_end = false;
-  // Neither what the probe allocated nor how long it took is the task's doing.
+  task_growth before = {task->growth_meter, task->growth};
+  task->is_in_quiet_probe = true;
   task->growth_meter = (gt_growth_meter){0};
   task->growth = 0;
+  self->probe_must_end = false;
+  gt_lock_release(&self->lock);
+  return before;
+}
+
+// Neither what the probe allocated nor how long it took is the task's doing.
+// But brief ones may come between every two readings, so they skip none.
+static void end_quiet(gt_runner* self, task_growth before, uint64_t began_cpu) {
+  before.meter.skips |= read_cpu(self) - began_cpu >= kBriefProbe;
+  gt_lock_take(&self->lock);
+  gt_task_view* task = &self->task;
+  task->is_in_quiet_probe = false;
+  task->growth_meter = before.meter;
+  task->growth = before.growth;
   task->stopping_since = 0;
+  self->probe_must_end = false;
   gt_lock_release(&self->lock);
 }
 
 void gt_probe_run_quietly(gt_runner* self, void (*work)(gt_engine*)) {
   gt_meter_pause pause = gt_runner_pause_meter(self);
-  set_quiet(self, true);
+  task_growth before = begin_quiet(self);
   work(self->isolate->engine);
-  set_quiet(self, false);
+  end_quiet(self, before, pause.began);
   gt_runner_resume_meter(self, pause);
+}
+
+static void end_excuse(gt_runner* self, gt_serving* serving) {
+  if (serving->is_excused)
+    gt_runner_resume_meter(self, serving->pause);
+  serving->is_excused = false;
+}
+
+static bool is_closing(gt_guest* guest, uint64_t stream) {
+  bool found = false;
+  gt_lock_take(&guest->isolate->lock);
+  GT_LIST_EACH (node, &guest->isolate->probes) {
+    const probe* each = GT_CONTAINER_OF(node, probe, node);
+    found |= each->guest == guest && each->frame->header.id == stream &&
+             !each->frame->size;
+  }
+  gt_lock_release(&guest->isolate->lock);
+  return found;
+}
+
+void gt_probe_note_code(gt_runner* self) {
+  gt_serving* serving = self->serving;
+  if (!self->task.is_paused) {
+    end_excuse(self, serving);
+  } else if (read_cpu(self) - serving->began_cpu >= kOrphanTime &&
+             is_closing(self->task.guest, serving->stream)) {
+    serving->is_cut_off = true;
+    gt_engine_terminate(self->isolate->engine);
+  }
+}
+
+// The paused task goes on, unless it has been terminated too.
+static void end_cutting_off(gt_runner* self) {
+  gt_lock_take(&self->lock);
+  if (!self->task.terminated)
+    gt_engine_resume(self->isolate->engine);
+  gt_lock_release(&self->lock);
 }
 
 static void serve(gt_runner* self, probe* next) {
@@ -138,21 +213,25 @@ static void serve(gt_runner* self, probe* next) {
   bool quiet = is_quiet(next);
   gt_frame* frame = outlet->methods->accept(outlet, next->frame);
   free(next);
-  bool is_metered = !quiet && frame && frame->header.target;
-  gt_meter_pause pause = {0};
-  if (!is_metered)
-    pause = gt_runner_pause_meter(self);
-  if (quiet)
-    set_quiet(self, true);
-  self->probe_depth++;
-  if (frame && !guest->atomic.stop)
+  if (!frame)
+    return;
+  gt_serving serving = {.stream = frame->header.id,
+                        .began_cpu = read_cpu(self),
+                        .is_excused = quiet || !frame->header.target};
+  if (serving.is_excused)
+    serving.pause = gt_runner_pause_meter(self);
+  task_growth before = quiet ? begin_quiet(self) : (task_growth){0};
+  gt_serving* outer = self->serving;
+  self->serving = &serving;
+  if (!guest->atomic.stop)
     gt_engine_probe(self->isolate->engine, guest, frame);
-  self->probe_depth--;
+  self->serving = outer;
   gt_frame_free(frame);
+  if (serving.is_cut_off)
+    end_cutting_off(self);
   if (quiet)
-    set_quiet(self, false);
-  if (!is_metered)
-    gt_runner_resume_meter(self, pause);
+    end_quiet(self, before, serving.began_cpu);
+  end_excuse(self, &serving);
 }
 
 static void serve_all(gt_runner* self, gt_guest* guest) {
@@ -165,7 +244,7 @@ static void serve_all(gt_runner* self, gt_guest* guest) {
 }
 
 void gt_probes_serve(gt_runner* self, gt_guest* guest) {
-  serve_all(self, self->probe_depth ? NULL : guest);
+  serve_all(self, self->serving ? NULL : guest);
 }
 
 static bool has_news(void* argument) {

@@ -12,8 +12,9 @@
 // No CPU limit counts the time spent serving a probe. A *quiet* service runs no
 // guest code. It is served in any task of the isolate, even one that waits for
 // the host, and no limit of a guest's applies. A *loud* one is served only in a
-// task of its own guest's, which can be stopped as usual, and may ask to be
-// metered.
+// task of its own guest's, which can be stopped as usual. It is metered if it
+// asks to be, or once it is found running the guest's code. One with no text
+// says that its debugger has left.
 #ifndef GT_CORE_GUEST_PROBE_H_
 #define GT_CORE_GUEST_PROBE_H_
 
@@ -60,6 +61,10 @@ gt_guest* gt_probes_next_guest(gt_isolate* isolate, bool* is_quiet);
 // In a task: serves the quiet ones that wait, and the rest of `guest`'s if that
 // is not NULL. Within a probe it serves only the quiet ones, to keep the order.
 void gt_probes_serve(gt_runner* self, gt_guest* guest);
+// In an interrupt of a loud probe, which shows that it runs the guest's code,
+// such as a getter. No limit holds in a pause, so there this cuts off a command
+// whose debugger has left.
+void gt_probe_note_code(gt_runner* self);
 // In a task: does the engine's own work, on the terms of a quiet probe.
 void gt_probe_run_quietly(gt_runner* self, void (*work)(gt_engine*));
 

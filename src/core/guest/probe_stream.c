@@ -11,6 +11,7 @@ struct gt_probe_stream {
   gt_frame_queue chunks;
   size_t waiting;   // The cost of those,
   size_t unread;    // and of those that have been sent.
+  bool is_quiet;    // It answers a quiet probe.
   bool is_sending;  // One thread sends at a time, to keep the order.
 };
 
@@ -72,6 +73,7 @@ static gt_status add(gt_guest* guest, uint64_t id, gt_frame_queue chunks) {
     gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
     return GT_CLOSED;
   }
+  (*place)->is_quiet = gt_runner_current()->task.is_in_quiet_probe;
   for (const gt_frame* chunk = chunks.head; chunk; chunk = chunk->next)
     (*place)->waiting += gt_probe_chunk_cost(chunk);
   gt_frame_queue_move(&(*place)->chunks, &chunks);
@@ -79,14 +81,17 @@ static gt_status add(gt_guest* guest, uint64_t id, gt_frame_queue chunks) {
   return GT_OK;
 }
 
+// A heap snapshot may fill the backlog many times over. It is counted apart, or
+// a debugger would lose its session at the next event.
 static bool has_room(gt_guest* guest, size_t size) {
+  const gt_runner* self = gt_runner_current();
   size_t room = GT_PROBE_BACKLOG;
-  if (gt_runner_current()->probe_depth)
+  if (self->task.is_in_quiet_probe)
     room += GT_PROBE_HEAP_MULTIPLE * gt_memory_used(guest->isolate->memory);
   gt_lock_take(&guest->isolate->lock);
   for (const gt_probe_stream* each = guest->locked.probe_streams; each;
        each = each->next)
-    size += each->waiting;
+    size += each->is_quiet == self->task.is_in_quiet_probe ? each->waiting : 0;
   gt_lock_release(&guest->isolate->lock);
   return size <= room;
 }

@@ -12,8 +12,8 @@
 
 #define GT_PROBE_CHUNK_SIZE (64 * (size_t)1024)
 #define GT_PROBE_WINDOW (4 * GT_PROBE_CHUNK_SIZE)
-// What may wait here of a guest's messages. An answer to a probe, such as a
-// heap snapshot, has GT_PROBE_HEAP_MULTIPLE times the isolate's size on top.
+// What may wait here for a guest's debuggers. The answers to its quiet probes
+// have as much again, and GT_PROBE_HEAP_MULTIPLE times the isolate's size.
 #define GT_PROBE_BACKLOG (64 * GT_MB)
 #define GT_PROBE_HEAP_MULTIPLE 16
 

@@ -47,6 +47,8 @@ static inline uint64_t gt_metered_cpu(const gt_task_view* task, uint64_t cpu) {
   return gt_saturating_sub(cpu, task->excused + loading);
 }
 
+typedef struct gt_serving gt_serving;
+
 typedef struct {
   gt_carrier carrier;  // First.
 
@@ -63,7 +65,7 @@ typedef struct {
   // The thread's own.
   gt_isolate* isolate;       // For the length of a turn.
   uintptr_t last_served;     // The address of the last turn's isolate.
-  unsigned probe_depth;      // How many probes it is in the midst of.
+  gt_serving* serving;       // The innermost probe that it is in, or NULL.
   bool builds_warm_isolate;  // The isolate's on_built() is yet to be called.
 } gt_runner;
 

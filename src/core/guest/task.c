@@ -464,6 +464,8 @@ void gt_task_interrupted(void) {
   GT_ASSERT(may_run_code(self));
   gt_guest* guest = self->task.guest;
   self->carrier.interrupt_sent_cpu = 0;
+  if (self->serving)
+    gt_probe_note_code(self);
   if (guest && enforce_limits(self, guest))
     return;
   check_memory(self->isolate);

@@ -8,7 +8,12 @@ uint64_t gt_growth_note(gt_growth_meter* meter,
   if (!meter->first_resident) {
     meter->first_resident = reading->resident;
     meter->last = *reading;
+  } else if (meter->skips) {
+    meter->first_resident +=
+        gt_saturating_sub(reading->resident, meter->last.resident);
+    meter->last = *reading;
   }
+  meter->skips = false;
   uint64_t own = reading->thread_touched - meter->last.thread_touched;
   uint64_t all = reading->process_touched - meter->last.process_touched;
   // Growth that the faults do not explain came in huge pages. It is the

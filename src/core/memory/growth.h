@@ -13,6 +13,7 @@ typedef struct {
   uint64_t first_resident;
   uint64_t own;  // Bytes touched since the first reading, by the thread
   uint64_t all;  // and by the process.
+  bool skips;    // What comes before the next reading is not to count.
 } gt_growth_meter;
 
 // Returns the thread's growth since the first reading, in bytes.
