@@ -56,6 +56,13 @@ describe("a debugger's profilers", () => {
     assert.equal(await result, 1);
   });
 
+  it('refuse an interval that would crash V8', async () => {
+    const session = spawn('', { inspect: true }).inspectorSession();
+    await assert.rejects(session.post('HeapProfiler.startSampling', { samplingInterval: 0.5 }), { code: 'ERR_INSPECTOR_COMMAND' });
+    await session.post('HeapProfiler.startSampling');
+    assert.ok((await session.post('HeapProfiler.stopSampling')).profile.head);
+  });
+
   it('end a record of allocations with a snapshot, against no limit', async () => {
     const thread = spawn('class Kept {}; var kept = new Array(150000).fill(new Kept());', { inspect: true, resourceLimits: { maxMemoryMb: 16, maxTaskCpuTimeMs: 500 } });
     const client = await attach();

@@ -71,6 +71,9 @@ class Attachment {
           this.#send('HeapProfiler.disable', {}, ignore);
           this.#send('HeapProfiler.enable', {}, () => onReply(reply));
         });
+      // V8 rounds it down, and takes 0 for a fatal error.
+      case 'HeapProfiler.startSampling':
+        return params.samplingInterval < 1 ? onReply(refusal('The sampling interval must be at least 1')) : this.#send(method, params, onReply);
       // The core would not know that the task was cut off, and its calls would never settle.
       case 'Runtime.terminateExecution':
         return onReply(refusal("Only its host can stop a green thread's code"));
