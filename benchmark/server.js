@@ -92,7 +92,7 @@ async function measure(name, { seconds, warm, small }) {
     await load(server, { amount: Number(warm) });
     const figures = { ...(await load(server, { duration: Number(seconds) })), rss: rssMb(server) };
     if (small) return figures;
-    return { ...figures, ...(await streams(server)), ...(name === 'green-threads' && (await whileOneSpins(server, Number(seconds)))) };
+    return { ...figures, ...(await streams(server)), ...(name === 'green-threads' && (await whileOneSpins(server, seconds / 2))) };
   } finally {
     server.child.kill('SIGKILL');
   }
