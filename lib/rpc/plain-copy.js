@@ -1,6 +1,7 @@
 'use strict';
 // Copies small plain data. A chunk that is read ahead waits to be sent, and its source may change it meanwhile.
 const { ObjectPrototype, SafeMap, define, getOwnPropertyDescriptor, getPrototypeOf, hasOwn, isArray, keys } = require('./intrinsics');
+const { lengthen } = require('./safe/lists');
 
 const ArrayPrototype = getPrototypeOf([]);
 const MAX_VALUES = 256;
@@ -49,7 +50,7 @@ class PlainCopy {
       if (names[i] in copy) define(copy, names[i], this.#copy(found.value));
       else copy[names[i]] = this.#copy(found.value);
     }
-    if (isList) copy.length = object.length;
+    if (isList) lengthen(copy, object.length);
     return copy;
   }
 }

@@ -3,6 +3,7 @@
 const { Map, Set, define, getPrototypeOf, isArray, keys, mapSet, setAdd } = require('./intrinsics');
 const { traitsOf } = require('./classes');
 const { RpcTarget } = require('./references');
+const { lengthen } = require('./safe/lists');
 const { isInstance } = require('./safe/objects');
 
 /** @param {object} proxy */
@@ -49,7 +50,7 @@ function readThrough(proxy) {
   /** @type {any} */
   const copy = isList ? [] : {};
   for (let i = 0; i < names.length; i++) define(copy, names[i], proxy[names[i]]);
-  if (isList) copy.length = proxy.length;
+  if (isList) lengthen(copy, proxy.length);
   return copy;
 }
 

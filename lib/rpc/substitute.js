@@ -9,6 +9,7 @@ const {
 const { Kind, Limit, Note, Place } = require('./protocol');
 const realm = require('./realm');
 const { Placeholder } = require('./references');
+const { lengthen } = require('./safe/lists');
 
 const classes = later(() => require('./classes'));
 const errors = later(() => require('./errors'));
@@ -350,7 +351,7 @@ class Substitution {
       else if (shape !== 'array' && !(key in copy)) copy[key] = inner(value[key]);
       else define(copy, key, inner(value[key]));
     }
-    if (shape === 'array') copy.length = value.length;
+    if (shape === 'array') lengthen(copy, value.length);
     if (shape === 'plain' && this.#isIterable(value)) this.#makeIterable(copy, Note.ITERABLE, iterators().lendIterable(value));
     // This mark is not cloned, and lets refusals.js name the export at fault.
     if (value === this.#root && this.#place === Place.EXPORTS) define(copy, 'listsExports', true, false);

@@ -5,6 +5,7 @@ const { Map, SafeMap, Set, define, isArray, keys, mapForEach, mapSet, setAdd, se
 const { Outgoing } = require('../../rpc/outgoing');
 const realm = require('../../rpc/realm');
 const { sizeOf, viewBytes } = require('../../rpc/safe/bytes');
+const { lengthen } = require('../../rpc/safe/lists');
 const { isStandIn, newStandIn } = require('../../rpc/stand-ins');
 const { LEFT_OUT, MAX_DEPTH, attempt, errorTypeOf, forEachField, headOf, toText } = require('../../rpc/thrown');
 const { echo } = require('./structured-clone');
@@ -109,7 +110,7 @@ class ErrorData {
       define(copy, names[i], item.copy);
       isEmptied = false;
     }
-    if (isArray(object)) copy.length = object.length;
+    if (isArray(object)) lengthen(copy, object.length);
     return isEmptied ? this.#remember(object, LEFT_OUT) : copy;
   }
 }

@@ -1,7 +1,7 @@
 'use strict';
 // Array methods that a guest cannot replace. The originals would not do, since most of them ask
 // the array's `constructor` for their result.
-const { apply, getPrototypeOf, hasOwn, indexOf, isArray, iteratorSymbol, originals, push } = require('../intrinsics');
+const { apply, define, getPrototypeOf, hasOwn, indexOf, isArray, iteratorSymbol, originals, push } = require('../intrinsics');
 
 const ArrayPrototype = getPrototypeOf([]);
 
@@ -85,4 +85,15 @@ function itemsOf(iterable, convert = (item) => item) {
   return items;
 }
 
-module.exports = { each, every, filter, find, findIndex, flatten, includes, itemsOf, join, map, sliceList, some, sort };
+/**
+ * Adds holes at the end. For a new `length`, V8 would allocate each of up to 32 million.
+ * @param {unknown[]} list
+ * @param {number} length
+ */
+function lengthen(list, length) {
+  if (!(length > list.length)) return;
+  define(list, `${length - 1}`, undefined);
+  delete list[length - 1];
+}
+
+module.exports = { each, every, filter, find, findIndex, flatten, includes, itemsOf, join, lengthen, map, sliceList, some, sort };
