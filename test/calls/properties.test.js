@@ -81,7 +81,9 @@ describe('with deep stubs', function () {
   const { plan } = fc.letrec((tie) => {
     const fields = fc.uniqueArray(fc.tuple(key, tie('plan')), { maxLength: 3, selector: ([name]) => name });
     const holders = fc.oneof(
-      fc.tuple(fc.constantFrom('object', 'function'), fields),
+      fc.tuple(fc.constant('object'), fields),
+      // A guest's function that has one of these is refused.
+      fc.tuple(fc.constant('function'), fields.map((all) => all.filter(([name]) => !['call', 'apply', 'bind'].includes(name)))),
       fc.tuple(fc.constantFrom('array', 'generator'), fc.array(tie('plan'), { maxLength: 3 })),
       fc.tuple(fc.constantFrom('promise', 'result'), tie('plan')),
     );

@@ -12,7 +12,7 @@ const USAGE = join(__dirname, '../fixtures/guest-types/guest.mts');
 const LANGUAGE = runInNewContext('Object.getOwnPropertyNames(globalThis)').filter((name) => name !== 'console' && name !== 'WebAssembly');
 
 /** Leaves out what every object has, and the old numeric constants of events and exceptions. */
-const plain = (names) => [...new Set(names)].filter((name) => /^[a-z]/.test(name) && !(name in {}) && name !== 'prototype').sort();
+const plain = (names) => [...new Set(names)].filter((name) => /^[a-z]/.test(name) && !(name in {}) && !['prototype', 'arguments', 'caller'].includes(name)).sort();
 
 /** Runs in a guest. */
 function describeGlobals(language) {
