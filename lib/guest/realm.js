@@ -5,7 +5,7 @@ const { push, setPrototypeOf } = require('../rpc/intrinsics');
 const { RefType } = require('../rpc/protocol');
 const { main } = require('./base/exports');
 const native = require('./base/native');
-const { withoutRuntimeFrames } = require('./base/stack-trace');
+const { stackForHost } = require('./base/stack-trace');
 
 /** @param {number} type A RefType. The file that defines its class registers it as it loads. */
 function loadKind(type) {
@@ -58,7 +58,7 @@ function fillRealm(realm) {
   realm.walk = (value, place, outgoing) => require('./base/outgoing-walk').prepare(value, place, outgoing);
   realm.newDOMException = (message, name) => new (require('./web/dom-exception').DOMException)(message, name);
   // A guest's own prepareStackTrace may have left the runtime's frames in.
-  realm.trimStack = withoutRuntimeFrames;
+  realm.trimStack = stackForHost;
   realm.standInFor = (value) => value;
   realm.adoptBuffer = adoptBuffer;
   realm.signals = () => require('./web/abort').signalTools;

@@ -123,7 +123,7 @@ function headOf(error, type) {
   const name = toText(attempt(() => error.name) ?? type);
   const message = toText(attempt(() => error.message) ?? '');
   const given = attempt(() => error.stack);
-  const stack = realm.trimStack(typeof given === 'string' ? given : `${name}: ${message}`);
+  const stack = attempt(() => realm.trimStack(typeof given === 'string' ? given : `${name}: ${message}`, error)) ?? name;
   // It arrives as its built-in class, so only the stack can show a subclass that has no name of its own.
   const className = name === type && sliceText(stack, 0, name.length) === name ? attempt(() => classNameOf(error)) : undefined;
   return { name, message, stack: className && className !== 'Object' ? className + sliceText(stack, name.length) : stack };

@@ -6,6 +6,7 @@ const { Peer } = require('../../rpc/peer');
 const { Flag, Limit, Status } = require('../../rpc/protocol');
 const native = require('./native');
 const { main } = require('./exports');
+const { noteCallSite } = require('./stack-trace');
 
 /**
  * A host's error comes with no frames, and gets those of the code that called.
@@ -50,6 +51,7 @@ class HostPeer extends Peer {
   /** @type {(target: number, args: unknown[], method?: number) => unknown} */
   callBlocking(target, args, method = 0) {
     let failed = false;
+    /** @type {any} */
     let outcome;
     /** @type {import('../../rpc/peer').PendingCall} */
     const pending = {
@@ -61,8 +63,9 @@ class HostPeer extends Peer {
       const status = native.awaitResult();
       if (status !== Status.OK) throw statusError(status);
     }
-    if (failed) throwAtCallSite(outcome);
-    return outcome;
+    if (!failed) return outcome;
+    if (native.typeOf(outcome) === 'error') noteCallSite(outcome);
+    throw outcome;
   }
 }
 

@@ -1,6 +1,6 @@
 'use strict';
 // Keeps the runtime's frames out of a guest's stack traces.
-const { indexOfText, sliceText, uncurry } = require('../../rpc/intrinsics');
+const { SafeWeakMap, captureStackTrace, indexOfText, sliceText, uncurry } = require('../../rpc/intrinsics');
 
 const RUNTIME_FILE = 'green-threads:';
 const FRAME = '\n    at ';
@@ -50,4 +50,21 @@ function prepareStackTrace(error, sites) {
   return withoutRuntimeFrames(stack);
 }
 
-module.exports = { prepareStackTrace, withoutRuntimeFrames };
+/** Where each error of a sync() function was thrown. @type {WeakMap<object, { stack?: unknown }> | undefined} */
+let callSites;
+
+/** @param {object} error The guest sees no frames in it, but its host will if the error goes back there. */
+function noteCallSite(error) {
+  const site = { __proto__: null, stack: undefined };
+  captureStackTrace(site);
+  (callSites ??= new SafeWeakMap()).set(error, site);
+}
+
+/** @type {import('../../rpc/realm').Realm['trimStack']} */
+function stackForHost(stack, error) {
+  const site = callSites?.get(error)?.stack;
+  const framesAt = typeof site === 'string' ? indexOfText(site, FRAME) : -1;
+  return withoutRuntimeFrames(framesAt < 0 ? stack : stack + sliceText(site, framesAt));
+}
+
+module.exports = { noteCallSite, prepareStackTrace, stackForHost };
