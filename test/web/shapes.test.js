@@ -61,6 +61,7 @@ const EXCUSED = [
   // Where Node departs from Web IDL.
   /^(AbortSignal[.#]\w+|PerformanceObserver\.supportedEntryTypes) enumerable/,
   /^(Event#isTrusted|PerformanceM\w+#toJSON) (enumerable|configurable|receiver)/,
+  /^Navigator#language receiver /,
   /^URLPattern(\.(arguments|caller|prototype) |#\w+ (configurable|get$))/,
 ];
 
