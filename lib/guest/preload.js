@@ -1,7 +1,8 @@
 'use strict';
 // What nearly every guest needs as it starts, with or without stubs in its `env`. The small snapshot
 // holds all this, so each file here adds to every guest's memory, and none may read the clock, draw
-// random numbers or keep a built-in that V8 adds only later (see finishSetUp in main.js).
+// random numbers or keep a built-in that V8 adds only later (see finishSetUp in main.js). Nor may one change a
+// property that is saved with a number other than a small integer: the guests of a SharedIsolate would share its box.
 require('./base/host');
 const native = require('./base/native');
 const { compileAndList, newModule } = require('./modules/table');

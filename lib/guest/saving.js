@@ -133,6 +133,8 @@ function watch(lazyGlobals) {
   for (const each of carried) setPrototypeOf(each, null);
   // Few guests of a template can do without these.
   require('./services');
+  require('./guards/wrap');
+  require('./web/navigator');
   void [native.compileCommonJs, native.send];
   watchRandom();
   watchRegistries();
