@@ -21,6 +21,11 @@ TEST(growth_in_small_pages_is_the_toucher_s) {
   CHECK_EQ(growth_after(GT_MB, 2 * GT_MB, GT_MB), 0);
 }
 
+// As under gVisor.
+TEST(where_the_system_counts_no_faults_no_thread_is_blamed) {
+  CHECK_EQ(growth_after(8 * GT_MB, 0, 0), 0);
+}
+
 TEST(growth_that_is_skipped_does_not_count_and_the_rest_does) {
   gt_growth_meter meter = {0};
   uint64_t growth = 0;

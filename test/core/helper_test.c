@@ -1,8 +1,12 @@
 // The transport to helper processes, with both of its ends under the sanitizer.
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -368,15 +372,48 @@ static bool can_map(int sharing) {
                  0) != -1;
 }
 
-TEST(a_helper_can_map_no_shared_memory) {
+static bool locks_down(void) {
+  return can_map(MAP_SHARED) && __real_gt_os_lock_down() &&
+         can_map(MAP_PRIVATE) && !can_map(MAP_SHARED);
+}
+
+// As a container's filter does.
+static bool refuse_call(uint32_t call) {
+  struct sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0,
+                 &(struct sock_fprog){4, rules}) == 0;
+}
+
+static bool locks_down_without_prctl(void) {
+  return refuse_call(SYS_prctl) && locks_down();
+}
+
+static bool gives_up_without_seccomp(void) {
+  return refuse_call(SYS_seccomp) && close(STDERR_FILENO) == 0 &&
+         !__real_gt_os_lock_down();
+}
+
+static bool holds_in_child(bool (*claim)(void)) {
   pid_t child = fork();
-  // Plain system calls, as a sanitizer's own would be refused.
+  // A plain system call, as a sanitizer's own would be refused.
   if (child == 0)
-    syscall(SYS_exit_group, !(can_map(MAP_SHARED) && __real_gt_os_lock_down() &&
-                              can_map(MAP_PRIVATE) && !can_map(MAP_SHARED)));
+    syscall(SYS_exit_group, !claim());
   int status = -1;
-  CHECK_EQ(waitpid(child, &status, 0), child);
-  CHECK_EQ(status, 0);
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
+TEST(a_helper_can_map_no_shared_memory) {
+  CHECK(holds_in_child(locks_down));
+}
+
+TEST(a_helper_needs_seccomp_of_its_container_but_not_prctl) {
+  CHECK(holds_in_child(locks_down_without_prctl));
+  CHECK(holds_in_child(gives_up_without_seccomp));
 }
 
 TEST(the_host_is_at_rest_when_its_helpers_are) {

@@ -142,7 +142,10 @@ bool gt_os_lock_down(void) {
     program[length++] = (struct sock_filter)ALLOW;
   }
   program[length++] = (struct sock_filter)DENY;
-  if (!forbid_core_dumps() || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+  // A container may refuse this, having set it already. If it is needed and not
+  // set, the kernel refuses the filter.
+  (void)prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  if (!forbid_core_dumps() ||
       syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
               &(struct sock_fprog){length, program}) != 0) {
     perror("The system refused to lock the helper down with seccomp");
