@@ -35,6 +35,7 @@ describe(`on ${process.platform}-${process.arch}, a guest`, () => {
   it('starts from a template', async () => {
     const template = await Template.create('var a = { b: 40, c: 2 }');
     assert.equal(await template.evaluate('a.b + a.c'), 42);
+    assert.equal(template.mode, process.platform === 'linux' && parseInt(process.versions.node, 10) > 20 ? 'snapshot' : 'replay');
     await template.close();
   });
 

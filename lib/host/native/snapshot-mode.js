@@ -3,6 +3,8 @@
 
 /** In the order of gt_image_mode. */
 const MODES = ['auto', 'always', 'off'];
+/** A derived snapshot can be wrong in silence, so it is used only where the tests have run on one. */
+const DEFAULT_MODE = process.platform === 'linux' && ['x64', 'arm64'].includes(process.arch) ? 'auto' : 'off';
 
 // Under a profiler's flags V8 may give functions machine code of their own, and it crashes as it saves
 // that. Under the last two it keeps strings in a heap that all isolates share.
@@ -11,10 +13,10 @@ const FLAGS_AGAINST = /(^| )--(interpreted.frames.native.stack|perf.(basic.)?pro
 /** @param {(message: string) => void} warn */
 function snapshotMode(warn) {
   if (FLAGS_AGAINST.test([process.env.NODE_OPTIONS, ...process.execArgv].join(' '))) return MODES.indexOf('off');
-  const text = process.env.NODE_GREEN_THREADS_SNAPSHOT || 'auto';
+  const text = process.env.NODE_GREEN_THREADS_SNAPSHOT || DEFAULT_MODE;
   if (MODES.includes(text)) return MODES.indexOf(text);
-  warn(`NODE_GREEN_THREADS_SNAPSHOT must be auto, always or off, not '${text}'. Using auto.`);
-  return MODES.indexOf('auto');
+  warn(`NODE_GREEN_THREADS_SNAPSHOT must be auto, always or off, not '${text}'. Using ${DEFAULT_MODE}.`);
+  return MODES.indexOf(DEFAULT_MODE);
 }
 
 module.exports = { snapshotMode };
