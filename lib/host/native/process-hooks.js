@@ -24,7 +24,7 @@ function trackExitCode(setExitCode) {
 /** @param {Binding['reclaimTraps']} reclaimTraps */
 function guardTraps(reclaimTraps) {
   const reclaim = (/** @type {string | symbol} */ event) => {
-    if (event === 'SIGTRAP' || event === 'SIGILL' || event === 'SIGSEGV') reclaimTraps();
+    if (event === 'SIGTRAP' || event === 'SIGILL' || event === 'SIGSEGV' || event === 'SIGBUS') reclaimTraps();
   };
   process.on('newListener', reclaim).on('removeListener', reclaim);
 }

@@ -32,15 +32,24 @@ typedef struct {
 } guarded_signal;
 
 // Which of the first two V8's trap raises depends on its version and the
-// processor. WebAssembly raises the third for an access out of bounds. Node.js
+// processor. WebAssembly raises the last for an access out of bounds. Node.js
 // handles that one, until a listener replaces its handler.
-static guarded_signal guarded[] = {{.signal = SIGTRAP},
-                                   {.signal = SIGILL},
-                                   {.signal = SIGSEGV}};
+static guarded_signal guarded[] = {
+    {.signal = SIGTRAP},
+    {.signal = SIGILL},
+    {.signal = SIGSEGV},
+#if defined(__APPLE__)
+    {.signal = SIGBUS},
+#endif
+};
 enum { GUARDED_COUNT = sizeof guarded / sizeof *guarded };
 
 static const char kRecoverWasmSymbol[] =
+#if defined(__APPLE__)
+    "_ZN2v829TryHandleWebAssemblyTrapPosixEiP9__siginfoPv";
+#else
     "_ZN2v829TryHandleWebAssemblyTrapPosixEiP9siginfo_tPv";
+#endif
 
 // For those who install handlers. No other lock is taken under it.
 static pthread_mutex_t installing = PTHREAD_MUTEX_INITIALIZER;
@@ -60,12 +69,28 @@ static void offer_trap(const char* message) {
   trap_callback();
 }
 
+static bool is_bad_access(int signal) {
+  return signal == SIGSEGV || signal == SIGBUS;
+}
+
+// A signal that some process sent says nothing about this thread.
+static bool is_own_fault(const siginfo_t* info) {
+#if defined(__APPLE__) && defined(__aarch64__)
+  // Its code is 0 either way. Its address is that of the thread's next
+  // instruction, which after a trap is the BRK.
+  if (info->si_signo == SIGTRAP)
+    return (*(const uint32_t*)info->si_addr & 0xffe0001f) == 0xd4200000;
+#endif
+  return info->si_code > 0;
+}
+
 static void handle_signal(int signal, siginfo_t* info, void* context) {
-  // A signal that some process sent says nothing about this thread.
-  bool is_fault = info->si_code > 0;
-  if (is_fault && (signal != SIGSEGV || (bad_read_takers && traps_bad_reads)))
+  bool is_fault = is_own_fault(info);
+  if (is_fault &&
+      (!is_bad_access(signal) || (bad_read_takers && traps_bad_reads)))
     gt_faults_report(GT_FAULT_TRAP, NULL);
-  if (signal == SIGSEGV && recover_wasm && recover_wasm(signal, info, context))
+  if (is_bad_access(signal) && recover_wasm &&
+      recover_wasm(signal, info, context))
     return;
 
   guarded_signal* next = guarded;
@@ -119,7 +144,7 @@ void gt_os_catch_traps(void (*on_trap)(void)) {
     gt_faults_listen(GT_FAULT_TRAP, offer_trap);
   (void)gt_os_find_symbol(kRecoverWasmSymbol, (void*)&recover_wasm);
   for (int i = 0; i < GUARDED_COUNT; i++)
-    stand_in_front(&guarded[i], guarded[i].signal != SIGSEGV);
+    stand_in_front(&guarded[i], !is_bad_access(guarded[i].signal));
   pthread_mutex_unlock(&installing);
 }
 
