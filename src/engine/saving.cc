@@ -32,6 +32,15 @@ void OnTerminate() {
   std::abort();
 }
 
+// A prebuilt binary has its own copy of the standard library, whose handler V8
+// would never call. So the one that the process exports comes first.
+void HandleTerminate() {
+  std::terminate_handler (*set)(std::terminate_handler) = nullptr;
+  if (!gt_os_find_symbol("_ZSt13set_terminatePFvvE", static_cast<void*>(&set)))
+    set = std::set_terminate;
+  next_terminate = set(OnTerminate);
+}
+
 void OnFeatureUsed(v8::Isolate* isolate,
                    v8::Isolate::UseCounterFeature feature) {
   if (feature == v8::Isolate::kUseAsm)
@@ -182,8 +191,7 @@ void CheckHeap(const Arguments& args) {
 
 void WatchForUnsavableCode(v8::Isolate* isolate) {
   static std::once_flag once;
-  std::call_once(once,
-                 [] { next_terminate = std::set_terminate(OnTerminate); });
+  std::call_once(once, HandleTerminate);
   isolate->SetUseCounterCallback(OnFeatureUsed);
 }
 
