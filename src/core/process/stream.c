@@ -78,13 +78,14 @@ static void flush(gt_stream* stream) {
         gt_os_send(stream->socket, first->bytes + first->written, left);
     size_t done = sent < 0 ? left : (size_t)sent;
     first->written += done;
-    stream->backlog_bytes -= done;
+    stream->unsent -= done;
     if (done < left) {
       gt_list_prepend(&stream->backlog, node);
-      return;
+      break;
     }
     free(first);
   }
+  stream->backlog_bytes = stream->unsent;
 }
 
 void gt_stream_send(gt_stream* stream,
@@ -112,9 +113,11 @@ void gt_stream_send_charged(gt_stream* stream,
   gt_lock_take(&stream->lock);
   bool was_clear = gt_list_empty(&stream->backlog);
   gt_list_append(&stream->backlog, &added->node);
-  stream->backlog_bytes += size;
+  stream->unsent += size;
   if (was_clear)
     flush(stream);
+  else
+    stream->backlog_bytes = stream->unsent;
   bool needs_pump = was_clear && stream->backlog_bytes;
   gt_lock_release(&stream->lock);
   if (needs_pump)

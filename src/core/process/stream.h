@@ -15,6 +15,9 @@ typedef struct {
 
   gt_lock lock;  // A leaf.
   gt_list backlog;
+  size_t unsent;
+  // The same, for those who hold no lock. It never shows a message that the
+  // socket takes at once, so above 0 means that the other end is behind.
   GT_ATOMIC(size_t) backlog_bytes;
   GT_ATOMIC(bool) broken;
 
