@@ -164,6 +164,7 @@ module.exports = defineLazy({
   debug: debuglog,
   debuglog,
   deprecate,
+  getCallSite: getCallSites, // Its first name, which Node 22 has too.
   getCallSites,
   inspect,
   promisify,
