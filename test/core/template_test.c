@@ -22,7 +22,7 @@ static void begin(void) {
 }
 
 static party* guest_of(gt_template* from, gt_template_role role) {
-  return new_guest((guest_options){.origin = {from, role}});
+  return new_guest((guest_options){.origin = {.from = from, .role = role}});
 }
 
 // Waits for the end of its prelude, and frees it.
@@ -105,8 +105,9 @@ TEST(a_template_may_be_closed_at_any_step_and_leaves_no_image) {
       if (is_last)
         CHECK_EQ(uv_thread_create(&closer, close_template, made), 0);
       party* guest;
-      gt_status status =
-          try_guest((guest_options){.origin = {made, kRoles[step]}}, &guest);
+      gt_status status = try_guest(
+          (guest_options){.origin = {.from = made, .role = kRoles[step]}},
+          &guest);
       CHECK(status == GT_OK || (is_last && status == GT_TEMPLATE_CLOSED));
       if (guest)
         outcome_of(guest);

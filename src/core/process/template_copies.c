@@ -51,7 +51,8 @@ static void drop(const gt_helper* helper, const gt_template* original) {
   for (gt_list *node = copies.all.next, *next; node != &copies.all;
        node = next) {
     next = node->next;
-    if (copy_at(node)->helper != helper && copy_at(node)->original != original)
+    if (!(helper && copy_at(node)->helper == helper) &&
+        !(original && copy_at(node)->original == original))
       continue;
     gt_list_remove(node);
     gt_list_append(&dropped, node);
