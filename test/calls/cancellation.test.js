@@ -258,12 +258,12 @@ describe('cancelling a call', () => {
   it('10,000 times on one guest leaks nothing', async function () {
     this.timeout(120_000);
     const env = { never: () => new Promise(() => {}), neverSync: sync(() => new Promise(() => {})) };
-    // The loop makes a call, where V8 always takes interrupts. One that makes none can go a second or
-    // more without, while its function is being optimised (docs/limits.md).
+    // The loop makes a call that cannot be inlined, where V8 always takes interrupts. One that makes none
+    // can go a second or more without, while its function is being optimised (docs/limits.md).
     const thread = spawn(`
-      const step = () => {};
+      const steps = [() => 1, () => 2];
       const ways = [
-        () => { for (;;) step(); },
+        () => { for (let i = 0; ; i ^= 1) steps[i](); },
         () => new Promise((resolve) => setTimeout(resolve, 1e6)),
         () => env.never(),
         (channel) => channel.take(),

@@ -1,6 +1,6 @@
 #include "core/guest/pin.h"
 
-#include <stdlib.h>
+#include <sys/mman.h>
 
 #include "core/host/rest.h"
 #include "test_host.h"
@@ -99,21 +99,33 @@ static void trace_and_spin(gt_engine_context* self, const gt_frame* frame) {
   script_say(self, census.traces);
 }
 
+static uint64_t next_measurement(void) {
+  gt_runner* runner = gt_runner_current();
+  gt_lock_take(&runner->lock);
+  uint64_t due = runner->task.footprint_due;
+  gt_lock_release(&runner->lock);
+  return due;
+}
+
 // Takes memory of which the engine keeps no count, as a compiler does.
 static void trace_and_grow(gt_engine_context* self, const gt_frame* frame) {
   (void)frame;
   enum { SIZE = 256 << 20, PAGE = 4096 };
   CHECK(gt_pin_trace_task(self->guest));
-  volatile char* memory = malloc(SIZE);
-  CHECK(memory);
+  // Not from malloc, for which a sanitizer touches much memory at once.
+  volatile char* memory = mmap(NULL, SIZE, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(memory != MAP_FAILED);
   size_t at = 0;
   for (; at < SIZE && script_poll(self); at += PAGE) {
     memory[at] = 1;
-    // Slowly enough for the watchdog, on a busy machine.
-    if (at % GT_MB == 0)
-      uv_sleep(2);
+    // A task that outruns the watchdog is abandoned, so it keeps in step.
+    if (at % GT_MB == 0) {
+      for (uint64_t due = next_measurement(); due == next_measurement();)
+        uv_sleep(1);
+    }
   }
-  free((void*)memory);
+  munmap((void*)memory, SIZE);
   if (at == SIZE)
     script_say(self, 0);
 }

@@ -13,6 +13,7 @@ function runNode(args, { cwd = root, env, timeoutMs = 20_000 } = {}) {
     env: { ...process.env, ...env },
     timeout: timeoutMs,
     killSignal: 'SIGKILL',
+    maxBuffer: 64 * 1024 * 1024,
   };
   return new Promise((resolve) => {
     const child = execFile(process.execPath, args, options, (_error, stdout, stderr) => {

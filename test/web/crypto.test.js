@@ -57,7 +57,7 @@ async function exchange(given, usages, made) {
       sign: async () =>
         (await subtle.verify(algorithm, pair.publicKey, output, message)) &&
         !(await subtle.verify(algorithm, pair.publicKey, output, message.subarray(1))) &&
-        !(await subtle.verify(algorithm, pair.publicKey, output.subarray(1), message)),
+        !(await subtle.verify(algorithm, pair.publicKey, output.subarray(0, -1), message)),
       decrypt: async () => `${plain(await subtle.decrypt(algorithm, pair.privateKey, output))}` === `${message}`,
       deriveBits: async () => `${plain(await agree(pair))}` === `${output}`,
     };
