@@ -3,7 +3,9 @@ const assert = require('node:assert/strict');
 const { spawn } = require('../support/spawn');
 
 /** Runs in a guest. Wraps every method, accessor and global of the language, and gives the names of those that get used. */
-function spyOnBuiltIns(globalNames) {
+function spyOnBuiltIns(allNames) {
+  // A guest of a SharedIsolate has no FinalizationRegistry.
+  const globalNames = allNames.filter((name) => name in globalThis);
   const { apply, construct, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
   const global = globalThis;
   const used = { __proto__: null };

@@ -22,6 +22,9 @@ function run(cwd, [command, ...args], env) {
   return stdout;
 }
 
+/** What the plugin host printed, less the plugins' logs and bills, which differ from run to run. */
+const resultsIn = (output) => output.replace(/^ +\[.*\n/gm, '');
+
 /** The plugin host, taking the package by `import`. */
 function asModule(source) {
   const changed = source.replace(/const (\{.*\}) = require\('green-threads'\)/, "import $1 from 'green-threads'");
@@ -41,8 +44,8 @@ describe('the package', function () {
     const [{ filename, files }] = Object.values(JSON.parse(run(root, ['npm', 'pack', '--json', '--pack-destination', scratch])));
     tarball = path.join(scratch, filename);
     packed = files.map((file) => file.path);
-    expected = run(root, [process.execPath, EXAMPLE]);
-    assert.match(expected, /upper: HELLO GREEN THREADS![^]*spin failed: ERR_GREEN_THREAD_CPU_LIMIT/);
+    expected = resultsIn(run(root, [process.execPath, EXAMPLE]));
+    assert.match(expected, /Upper: HELLO GREEN THREADS![^]*spin failed: ERR_GREEN_THREAD_CPU_LIMIT/);
   });
 
   after(() => fs.rmSync(scratch, { recursive: true }));
@@ -90,12 +93,12 @@ describe('the package', function () {
       it('is not built', () => assert.equal(fs.existsSync(path.join(folder, 'node_modules/green-threads/build')), false));
 
       for (const [how, entry, format] of [['require', 'index.js', 'cjs'], ['import', 'index.mjs', 'esm']]) {
-        it(`runs the plugin host by ${how}`, () => assert.equal(node(entry), expected));
+        it(`runs the plugin host by ${how}`, () => assert.equal(resultsIn(node(entry)), expected));
 
         it(`runs the plugin host by ${how} in a bundle`, () => {
           const outfile = path.join(folder, `bundle${path.extname(entry)}`);
           esbuild.buildSync({ entryPoints: [path.join(folder, entry)], outfile, format, bundle: true, platform: 'node', external: ['green-threads'] });
-          assert.equal(node(outfile), expected);
+          assert.equal(resultsIn(node(outfile)), expected);
         });
       }
 
@@ -163,7 +166,7 @@ describe('the package', function () {
         if (isYarn) fs.writeFileSync(path.join(folder, 'yarn.lock'), '');
         const env = { npm_config_prefer_offline: 'true', ...(isYarn && yarnSettings), ...(name.endsWith('tarball') && NO_COMPILER) };
         for (const command of commands()) run(folder, command, env);
-        assert.equal(run(folder, isYarn ? yarn('node', 'index.js') : [process.execPath, 'index.js'], env), expected);
+        assert.equal(resultsIn(run(folder, isYarn ? yarn('node', 'index.js') : [process.execPath, 'index.js'], env)), expected);
       });
     }
   });
@@ -176,7 +179,7 @@ describe('the package', function () {
       fs.writeFileSync(path.join(installed, 'build/Release/green_threads.node'), '');
       const message = run(folder, [process.execPath, '-p', 'try { require("green-threads") } catch (error) { error.message }']);
       run(folder, ['sh', '-c', message.match(/(?<=`)npm [^`]+/g)[index]], { ...env, ...NO_COMPILER });
-      assert.equal(run(folder, [process.execPath, 'index.js']), expected);
+      assert.equal(resultsIn(run(folder, [process.execPath, 'index.js'])), expected);
     }
   });
 });
