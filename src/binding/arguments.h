@@ -19,9 +19,11 @@ inline double NumberAt(const Info& info, size_t index) {
 }
 
 // The hot paths spare themselves node-addon-api's copy of the arguments.
-inline napi_value HotFunction(napi_env env, napi_callback callback) {
+inline napi_value HotFunction(napi_env env,
+                              napi_callback callback,
+                              void* data = nullptr) {
   napi_value function = nullptr;
-  napi_create_function(env, nullptr, 0, callback, nullptr, &function);
+  napi_create_function(env, nullptr, 0, callback, data, &function);
   return function;
 }
 
@@ -30,9 +32,10 @@ class HotArguments {
  public:
   HotArguments(napi_env env, napi_callback_info info) : env_(env) {
     size_t count = kCount;
-    napi_get_cb_info(env, info, &count, values_, nullptr, nullptr);
+    napi_get_cb_info(env, info, &count, values_, nullptr, &data_);
   }
 
+  void* data() const { return data_; }
   napi_value operator[](size_t index) const { return values_[index]; }
   double Number(size_t index) const {
     return NumberOrZero(env_, values_[index]);
@@ -40,6 +43,7 @@ class HotArguments {
 
  private:
   napi_env env_;
+  void* data_ = nullptr;
   napi_value values_[kCount];
 };
 

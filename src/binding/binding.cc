@@ -68,32 +68,25 @@ Napi::Value SnapshotState(const Info& info) {
   return Napi::Number::New(info.Env(), gt_base_image_state());
 }
 
+// JavaScript writes these into a Float64Array before each send, which is
+// cheaper than reading them as arguments.
+struct SendNumbers {
+  double kind, flags, id, target, detail, invocation, cpu_ms;
+};
+
 napi_value Send(napi_env env, napi_callback_info info) {
-  enum {
-    kLink,
-    kKind,
-    kFlags,
-    kId,
-    kTarget,
-    kDetail,
-    kInvocation,
-    kValue,
-    kOutgoing,
-    kBuffers,
-    kCpuMs,
-    kCount
-  };
+  enum { kLink, kValue, kOutgoing, kBuffers, kCount };
   HotArguments<kCount> args(env, info);
+  const auto* numbers = static_cast<const SendNumbers*>(args.data());
   gt_status status = GT_NO_MEMORY;
-  FramePtr frame(
-      gt_frame_new(static_cast<gt_frame_kind>(ToId(args.Number(kKind))),
-                   ToId(args.Number(kId))));
+  FramePtr frame(gt_frame_new(static_cast<gt_frame_kind>(ToId(numbers->kind)),
+                              ToId(numbers->id)));
   if (frame) {
-    frame->header.flags = ToId(args.Number(kFlags));
-    frame->header.target = ToId(args.Number(kTarget));
-    frame->header.detail = ToId(args.Number(kDetail));
-    frame->header.invocation = ToId(args.Number(kInvocation));
-    frame->cpu_limit = MillisecondsToTime(args.Number(kCpuMs));
+    frame->header.flags = ToId(numbers->flags);
+    frame->header.target = ToId(numbers->target);
+    frame->header.detail = ToId(numbers->detail);
+    frame->header.invocation = ToId(numbers->invocation);
+    frame->cpu_limit = MillisecondsToTime(numbers->cpu_ms);
     Environment* environment = Environment::Of(env);
     environment->CheckRegion();
     if (!environment->engine()->Send(Unwrap<gt_link>(env, args[kLink]),
@@ -225,7 +218,11 @@ Napi::Value NewGroup(const Info& info) {
 
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["label"] = gt_build_label;
-  exports["send"] = HotFunction(env, Send);
+  Napi::ArrayBuffer numbers = Napi::ArrayBuffer::New(env, sizeof(SendNumbers));
+  if (numbers.IsEmpty())
+    return {};
+  exports["sendNumbers"] = numbers;
+  exports["sendValue"] = HotFunction(env, Send, numbers.Data());
   exports["takeResult"] = HotFunction(env, TakeResult);
   exports["setDeadline"] = HotFunction(env, SetDeadline);
   exports["callCpuTime"] = Napi::Function::New<CallCpuTime>(env);

@@ -9,6 +9,8 @@ const { loadBinary } = require('./binary');
  * @typedef {object} Binding
  * @property {new () => object} Brand
  * @property {(value: object) => string} typeOf
+ * @property {ArrayBuffer} sendNumbers
+ * @property {(link: unknown, value: unknown, outgoing: unknown, buffers: unknown) => number} sendValue
  * @property {boolean} supportsGroups
  * @property {boolean} hasInspector
  * @property {() => { problem?: string, processCpus: number, ownCpus: number }} place
@@ -61,4 +63,24 @@ const { loadBinary } = require('./binary');
  * @property {() => object | undefined} newGroup
  */
 
-module.exports = /** @type {Binding} */ (loadBinary().exports);
+const binding = /** @type {Binding} */ (loadBinary().exports);
+const { sendValue } = binding;
+/** The addon reads these in place, as its SendNumbers. */
+const numbers = new Float64Array(binding.sendNumbers);
+
+/**
+ * @param {unknown} link @param {number} kind @param {number} flags @param {number} id @param {number} target @param {number} detail
+ * @param {number} invocation @param {unknown} [value] @param {unknown} [outgoing] @param {unknown} [buffers] @param {number} [cpuMs]
+ */
+binding.send = (link, kind, flags, id, target, detail, invocation, value, outgoing, buffers, cpuMs = 0) => {
+  numbers[0] = kind;
+  numbers[1] = flags;
+  numbers[2] = id;
+  numbers[3] = target;
+  numbers[4] = detail;
+  numbers[5] = invocation;
+  numbers[6] = cpuMs;
+  return sendValue(link, value, outgoing, buffers);
+};
+
+module.exports = binding;

@@ -124,8 +124,9 @@ function cureFor(key, own) {
  * @param {OptionSet} set
  */
 function refuseUnknown(name, options, set) {
-  for (const key of Object.keys(options)) {
-    if (!set.names.includes(key)) throw unknownOption(`${name}.${key}`, cureFor(key, set));
+  // Not Object.keys(), which would make an array for every call.
+  for (const key in options) {
+    if (!set.names.includes(key) && Object.hasOwn(options, key)) throw unknownOption(`${name}.${key}`, cureFor(key, set));
   }
 }
 

@@ -35,6 +35,10 @@ typedef struct {
 
 struct gt_link {
   GT_ATOMIC(size_t) refs;
+  uint64_t last_call;  // For the host's thread.
+  // The host writes those for a call, and the guest's thread reads what
+  // follows.
+  gt_cache_gap after_counts;
   uint64_t id;  // The host's name for it.
   gt_host* host;
   const gt_transport* transport;  // Set before any frame is sent.
@@ -50,7 +54,6 @@ struct gt_link {
   gt_quota* output;
   gt_quota* handles;  // Counts those that the host holds from this link.
   gt_overdraft overdraft;
-  uint64_t last_call;           // For the host's thread.
   GT_ATOMIC(bool) has_backlog;  // These two are backlog.h's.
   GT_ATOMIC(bool) has_lent_room;
   GT_ATOMIC(uint64_t) dropped_output;
@@ -60,22 +63,22 @@ struct gt_link {
   bool is_closing;  // The host's thread's, for deadline.h.
 
   // Under the host's lock.
-  gt_list in_host;
   gt_list in_ready;
-  gt_table deadlines;        // By call.
+  gt_frame_queue inbox;
+  gt_frame_queue held;       // Passed over while the host was blocked.
   uint64_t newest_answered;  // The highest id of any result so far.
   // The call that was last given a deadline, or 0, and whether that is met. It
   // is noted here so that the guest's thread need not fetch the record.
   uint64_t newest_deadline;
   bool newest_is_met;
-  uint64_t paused_since;  // A running time, or 0. These two are deadline.h's.
-  uint64_t paused_for;
-  gt_frame_queue inbox;
-  gt_frame_queue held;  // Passed over while the host was blocked.
-  gt_frame* stopped;    // These two are made in advance, so that they always
-  gt_frame* exit;       // get through.
   bool exited;
   bool has_held_references;  // Some frame in `held` may have references.
+  gt_list in_host;
+  gt_table deadlines;     // By call.
+  uint64_t paused_since;  // A running time, or 0. These two are deadline.h's.
+  uint64_t paused_for;
+  gt_frame* stopped;  // These two are made in advance, so that they always
+  gt_frame* exit;     // get through.
 };
 
 gt_link* gt_link_new(gt_host* host, uint64_t id, size_t max_queued);

@@ -17,10 +17,14 @@ gt_os_change gt_os_watch_environment(void) {
   char** entries = environ;
   if (entries && entries == seen_at) {
     size_t same = 0;
+    size_t count = seen_count;
     // In order, as the list may have been shortened in place.
-    while (same < seen_count && entries[same] == seen[same])
-      same++;
-    if (same == seen_count)
+#pragma GCC unroll 8
+    for (; same < count; same++) {
+      if (entries[same] != seen[same])
+        break;
+    }
+    if (same == count)
       return GT_UNCHANGED;
   }
   seen_at = NULL;
