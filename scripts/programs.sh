@@ -49,7 +49,8 @@ use_compilers() {
   export CC="${COMPILER_CACHE-} $prefix-gcc" CXX="${COMPILER_CACHE-} $prefix-g++"
   export PREBUILD_ARCH=$1 PREBUILD_STRIP_BIN=$prefix-strip
   # Their libstdc++ and libgcc are newer than Node's, so the little that we use of them goes inside the binary.
-  export LDFLAGS='-static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL'
+  # Node exports instances of the library's templates, which work on its copy's state, so ours must not bind to them.
+  export LDFLAGS='-static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL -Wl,-Bsymbolic'
 }
 
 # Adds one binary to prebuilds/. Arguments: a release's number, and a processor.
