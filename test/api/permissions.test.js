@@ -25,9 +25,7 @@ async function multiply({ GreenThread, SharedIsolate, SharedProcess }, tier) {
   return guest.evaluate('6 * 7').finally(() => guest.terminate());
 }
 
-describe("under Node's permission model", function () {
-  this.timeout(30_000);
-
+describe("under Node's permission model", () => {
   it('the package does not load without --allow-addons', async () => {
     assert.equal(await outcomeWith([], multiply), 'ERR_DLOPEN_DISABLED');
   });

@@ -22,9 +22,7 @@ describe('the package', () => {
   });
 });
 
-describe('the end of the process', function () {
-  this.timeout(30_000);
-
+describe('the end of the process', () => {
   // Each state resolves once its guests are in it.
   const states = {
     'guests that are starting': ({ GreenThread }) => Array.from({ length: 10 }, () => new GreenThread('for (;;);')),
@@ -118,9 +116,7 @@ describe('the end of the process', function () {
   });
 });
 
-describe('hosts that are Workers', function () {
-  this.timeout(30_000);
-
+describe('hosts that are Workers', () => {
   it('run guests side by side, and terminateAll() stops only their own', async () => {
     const inWorker = async ({ GreenThread, terminateAll }) => {
       const thread = new GreenThread('', { env: { twice: (n) => 2 * n } });
@@ -203,9 +199,7 @@ describe('the thread pool', function () {
   });
 });
 
-describe('setWarmPoolSize()', function () {
-  this.timeout(30_000);
-
+describe('setWarmPoolSize()', () => {
   it('keeps one pool for each set of memory limits, whatever the CPU limits', async () => {
     const counts = await resultOfChild(async ({ setWarmPoolSize, stats }) => {
       const counts = [];

@@ -40,8 +40,7 @@ async function afterChange(library, { source, tier }) {
   return seen;
 }
 
-describe("a change of the host's time zone", function () {
-  this.timeout(30_000);
+describe("a change of the host's time zone", () => {
   const helpers = process.platform === 'linux' ? ['process', 'SharedProcess'] : [];
   for (const tier of ['isolate', 'SharedIsolate', ...helpers]) {
     it(`reaches Date and Intl in every guest, with isolation ${tier}`, async () => {
@@ -78,8 +77,7 @@ describe("a change of the host's time zone", function () {
   });
 });
 
-describe('a guest in a helper process', function () {
-  this.timeout(30_000);
+describe('a guest in a helper process', () => {
   for (const TZ of ['America/New_York', 'JST-9', 'UTC+3']) {
     it(`has the host's locale, and its zone ${TZ}`, async function () {
       if (process.platform !== 'linux') this.skip();

@@ -29,8 +29,7 @@ const ENDINGS = {
   'a natural end after a signal that ends nothing': ['process.kill(process.pid, "SIGWINCH"); process.exitCode = 6', 6],
 };
 
-describe('a process that uses the library only in a Worker', function () {
-  this.timeout(30_000);
+describe('a process that uses the library only in a Worker', () => {
   before(function () {
     if (process.platform !== 'linux') this.skip();
   });

@@ -2,9 +2,7 @@
 const assert = require('node:assert/strict');
 const { programOf, resultOfChild } = require('../support/child');
 
-describe('a Worker that is blocked in callSync', function () {
-  this.timeout(30_000);
-
+describe('a Worker that is blocked in callSync', () => {
   it("can be terminated, and the main thread's guests go on", async () => {
     const block = ({ GreenThread }) => {
       const begun = () => require('node:worker_threads').parentPort.postMessage('');

@@ -8,9 +8,7 @@ const { programOf, resultOfChild, runChild } = require('../support/child');
 /** As `resultOfChild`, for a `main` that leaves its guests running. */
 const resultOf = (main, options) => resultOfChild(`(library, input) => (${main})(library, input).finally(library.terminateAll)`, options);
 
-describe("the host's heap flags", function () {
-  this.timeout(30_000);
-
+describe("the host's heap flags", () => {
   async function hoard({ GreenThread }, { mb, resourceLimits }) {
     const guest = new GreenThread('var kept = []', { resourceLimits }).on('error', () => {});
     const source = `for (let i = 0; i < ${mb} * 13; i++) kept.push(new Array(10000).fill(0.5)); 'kept'`;
@@ -50,9 +48,7 @@ describe("the host's heap flags", function () {
   });
 });
 
-describe("the host's powers", function () {
-  this.timeout(30_000);
-
+describe("the host's powers", () => {
   for (const gc of ['--expose-gc', '--expose-gc-as=collect']) {
     it(`from ${gc} and its like stay with the host`, async () => {
       const main = async ({ GreenThread }) => {
@@ -81,7 +77,6 @@ describe("the host's powers", function () {
 });
 
 (process.platform === 'linux' ? describe : describe.skip)('a first use with few descriptors', function () {
-  this.timeout(30_000);
 
   async function main({ GreenThread, terminateAll }, spare) {
     const { closeSync, openSync } = require('node:fs');

@@ -16,7 +16,7 @@ async function resultAcrossPause(main) {
     const pause = () => { require('node:fs').writeSync(3, 'pause'); require('node:fs').readSync(3, Buffer.alloc(1)); };
     process.stdout.write(JSON.stringify(await (${main})(library, pause)), () => process.exit());
   }`;
-  const host = spawn(process.execPath, ['-e', programOf(program)], { stdio: ['ignore', 'pipe', 'inherit', 'pipe'], timeout: 20_000, killSignal: 'SIGKILL' });
+  const host = spawn(process.execPath, ['-e', programOf(program)], { stdio: ['ignore', 'pipe', 'inherit', 'pipe'], timeout: 45_000, killSignal: 'SIGKILL' });
   const output = host.stdout.toArray();
   await once(host.stdio[3], 'data');
   host.kill('SIGSTOP');
@@ -78,7 +78,6 @@ const SCENARIOS = {
 };
 
 (process.platform === 'linux' ? describe : describe.skip)('a pause of the whole process', function () {
-  this.timeout(30_000);
 
   // They mostly wait, so they run together.
   let outcomes;

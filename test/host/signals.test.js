@@ -6,7 +6,6 @@ const { programOf, runChild } = require('../support/child');
 const onLinux = process.platform === 'linux' ? describe : describe.skip;
 
 onLinux('signals', function () {
-  this.timeout(30_000);
 
   // Some versions of V8 raise SIGTRAP for this size, after a report on stderr.
   async function meetFatalError({ GreenThread }, listens) {

@@ -29,7 +29,7 @@ describe('a value that is small as a clone and huge in the host', function () {
     'a result': 'bomb()',
     'an argument': 'env.take(bomb())',
     'a port message': 'new MessageChannel().port1.postMessage(bomb())',
-    'the inside of other values': 'postMessage(new Map([[/x/g, new Set([new Error("", { cause: { deep: bomb() } })])]]))',
+    'the inside of other values': 'postMessage(new Map([[/x/g, new Set([new Error("", { cause: { deep: [sparse(), sparse()] } })])]]))',
     'many objects with a gap before an index': 'postMessage(many(30000, gapped))',
     'buffers that reserve address space': 'postMessage(many(1000, () => new ArrayBuffer(0, { maxByteLength: 2 ** 31 })))',
   };

@@ -53,8 +53,7 @@ async function spinBesideSibling({ GreenThread, stats }, { source, options, clos
   return [answer, await guest.terminate(), stats().abandonedIsolates];
 }
 
-describe('a guest that spins', function () {
-  this.timeout(30_000);
+describe('a guest that spins', () => {
   for (const [name, place] of Object.entries(PLACES)) {
     it(`in ${name} blocks no other, and terminate() and teardown reach it`, async () => {
       const source = `${SPIN} ${place.source}`;
@@ -78,8 +77,7 @@ async function terminateBeforeAsyncModule({ GreenThread, setUnresponsiveTimeouts
   return [await guest.terminate(), stats().abandonedIsolates];
 }
 
-describe('a guest that is terminated as V8 starts an async module', function () {
-  this.timeout(30_000);
+describe('a guest that is terminated as V8 starts an async module', () => {
   const FILL = 'const big = new Float64Array(3e7); Atomics.store(env.entered, 0, 1); big.fill(1);';
   const CASES = {
     'after a plain import': { '/first.js': FILL },

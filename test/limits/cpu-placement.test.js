@@ -23,7 +23,6 @@ async function place({ own, main, flags = [], args = [] }) {
 }
 
 (first ? describe : describe.skip)('CPU placement', function () {
-  this.timeout(30000);
   const unpinned = { main: both, ours: both, others: both };
   const apart = { cpus: { main: first, ours: second, others: both }, slots: 1, warnings: [] };
 

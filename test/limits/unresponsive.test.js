@@ -9,9 +9,7 @@ const DEAF = 'postMessage(0); Array.prototype.includes.call({ length: 2 ** 50 },
 const flags = ['--no-warnings'];
 const onLinux = process.platform === 'linux' ? describe : describe.skip;
 
-describe('a guest that ignores termination', function () {
-  this.timeout(30_000);
-
+describe('a guest that ignores termination', () => {
   it("gets its limit's error, a warning and exit 1, and its ports close", async () => {
     const events = await resultOfChild(
       async ({ GreenThread, setUnresponsiveTimeouts }, source) => {

@@ -41,7 +41,6 @@ async function assertRefused(files, reason) {
 const itOnLinux = process.platform === 'linux' ? it : it.skip;
 
 describe("the addon's binary", function () {
-  this.timeout(30_000);
 
   const otherAbi = () => patched(`Node ABI ${process.versions.modules}`, 'Node ABI 108');
 

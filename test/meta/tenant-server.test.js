@@ -14,8 +14,7 @@ const { clientOf } = require('../support/tenants');
 
 const EXAMPLE = path.join(__dirname, '../../examples/tenant-server');
 
-describe('the example tenant server', function () {
-  this.timeout(30_000);
+describe('the example tenant server', () => {
   let child;
 
   /** Resolves once each process listens. */

@@ -213,8 +213,7 @@ describe('import', () => {
   });
 });
 
-describe('TypeScript', function () {
-  this.timeout(30_000);
+describe('TypeScript', () => {
   const FILES = {
     'main.ts': 'import { type N, twice } from "./lib.mts"; export const run = (n: N): N => twice(n);',
     'lib.mts': 'import two from "./two.cts"; export type N = number; export const twice = (n: N) => n * two;',

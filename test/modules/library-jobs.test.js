@@ -9,9 +9,7 @@ const expected = require('../fixtures/library-jobs/expected.json');
 const { root } = require('../support/child');
 const { spawnFile } = require('../support/spawn');
 
-describe('npm packages', function () {
-  this.timeout(30_000);
-
+describe('npm packages', () => {
   for (const [name, result] of Object.entries(expected)) {
     for (const nodeCompat of [true, false]) {
       it(`run the ${name} job with their builds for ${nodeCompat ? 'Node' : 'browsers'}`, async () => {

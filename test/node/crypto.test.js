@@ -47,9 +47,7 @@ function exchange(type, options, made) {
   return { described: describe(privates[0], publics[0]), wrong: facts.indexOf(false) };
 }
 
-describe('node:crypto', function () {
-  this.timeout(20000);
-
+describe('node:crypto', () => {
   it('hashes and derives as Node does', () =>
     agrees(60, async ({ int, pick, list, bytes, note }) => {
       const crypto = process.getBuiltinModule('crypto');

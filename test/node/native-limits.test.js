@@ -13,8 +13,7 @@ const PRELUDE = `var crypto = process.getBuiltinModule('crypto'), zlib = process
   }`;
 const NO_ROOM = { code: 'ERR_MEMORY_ALLOCATION_FAILED' };
 
-describe("a guest's limits, inside node:crypto and node:zlib", function () {
-  this.timeout(20000);
+describe("a guest's limits, inside node:crypto and node:zlib", () => {
   let thread;
   const start = (maxMemoryMb) => (thread = new GreenThread(PRELUDE, { nodeCompat: true, resourceLimits: { maxMemoryMb } }));
 

@@ -6,9 +6,7 @@ const { agreesWithNode, inNodeGuest } = require('../support/differential');
 
 const agrees = (count, scenario) => agreesWithNode(count, scenario, { nodeCompat: true });
 
-describe('node:zlib', function () {
-  this.timeout(20000);
-
+describe('node:zlib', () => {
   it("gives Node's bytes, and Node's errors for damaged data", () =>
     agrees(100, async ({ int, pick, text, bytes, note }) => {
       const zlib = process.getBuiltinModule('zlib');

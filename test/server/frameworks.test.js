@@ -75,9 +75,7 @@ describe("node:http2's compatibility API", () => {
   });
 });
 
-describe('a framework', function () {
-  this.timeout(30_000);
-
+describe('a framework', () => {
   async function checkEcho(origin, cookies) {
     for (const body of [undefined, Buffer.from('{ "a": 1 }'), LARGE]) {
       const response = await fetch(`${origin}/a?b`, { method: body ? 'POST' : 'GET', body, headers: { 'content-type': 'application/json' } });

@@ -136,8 +136,7 @@ describe('Tenants', () => {
       await until(() => tenants.call('a', 'next').catch((error) => assert.equal(error.code, 'ERR_GREEN_THREAD_BACKING_OFF')));
     });
 
-    it('keeps its memory, and its tenants, under a flood of unknown ids', async function () {
-      this.timeout(30_000);
+    it('keeps its memory, and its tenants, under a flood of unknown ids', async () => {
       const { grownMb, count, calls } = await resultOfChild(async ({ Tenants: Class }) => {
         function load(id) {
           if (id.startsWith('throws')) throw new Error('The database is away');

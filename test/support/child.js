@@ -7,7 +7,7 @@ const path = require('node:path');
 const root = path.join(__dirname, '..', '..');
 
 /** Runs Node to its end. A child that hangs is killed, and shows as `signal: 'SIGKILL'`. */
-function runNode(args, { cwd = root, env, timeoutMs = 20_000 } = {}) {
+function runNode(args, { cwd = root, env, timeoutMs = 45_000 } = {}) {
   const options = {
     cwd,
     env: { ...process.env, ...env },

@@ -5,9 +5,7 @@ const assert = require('node:assert/strict');
 const { resultOfChild, root, runChild, runNode } = require('../support/child');
 const { canSnapshot } = require('../support/templates');
 
-describe('a template that is cut short', function () {
-  this.timeout(30_000);
-
+describe('a template that is cut short', () => {
   /** Makes one in a process whose timers and running time leap a minute once the guest of that run is idle. */
   async function waitInVain(source, run) {
     const { stdout, stderr, code } = await runNode(['-e', `

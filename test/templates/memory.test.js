@@ -3,9 +3,7 @@
 const assert = require('node:assert/strict');
 const { resultOfChild } = require('../support/child');
 
-describe("a template's memory", function () {
-  this.timeout(30_000);
-
+describe("a template's memory", () => {
   it('counts toward the total, until it is closed', async () => {
     const codes = await resultOfChild(async ({ GreenThread, Template, setTotalMemoryLimit }) => {
       const large = (mb) => Template.create(`/*${'x'.repeat(mb * 2 ** 20)}*/ Math.random()`);

@@ -8,9 +8,7 @@ const { canSnapshot } = require('../support/templates');
 
 const LIMITS = JSON.stringify({ maxMemoryMb: 64, maxCpuTimeMs: 200 });
 
-describe('a runaway program in a template', function () {
-  this.timeout(30_000);
-
+describe('a runaway program in a template', () => {
   for (const [where, name] of [['top-level', 'heap-objects'], ['saved', 'loop-empty'], ['saved', 'heap-map'], ['guest', 'wasm-memory-js-grow']]) {
     it(`is contained: ${name}, ${where}`, async function () {
       if (where === 'saved' && !canSnapshot) this.skip();

@@ -69,8 +69,7 @@ const EITHER = {
   'using declarations': [`let caught; try { (0, eval)('{ using a = { [Symbol.dispose]() { throw 1; } }; throw 2; }'); } catch (error) { caught = error.name; }`, 'caught'],
 };
 
-describe("a template's snapshot", function () {
-  this.timeout(30_000);
+describe("a template's snapshot", () => {
   before(function () {
     if (!canSnapshot) this.skip();
   });

@@ -54,7 +54,6 @@ async function withHost(check, { prepare = () => {}, node = process.execPath, en
 }
 
 (process.platform === 'linux' ? describe : describe.skip)('a helper', function () {
-  this.timeout(30_000);
 
   it('starts after Node and the package have been replaced on disk', () => {
     const program = programOf(async (_, folder) => {

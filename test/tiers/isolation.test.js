@@ -106,9 +106,7 @@ describe('a SharedIsolate', () => {
   });
 });
 
-describe('a helper process', function () {
-  this.timeout(30_000);
-
+describe('a helper process', () => {
   const read = (path) => {
     try {
       return fs.readFileSync(path, 'utf8');

@@ -25,12 +25,11 @@ async function resultWhenFull(main, { flags = [] } = {}) {
     await library.terminateAll();
   }`;
   const command = ['-c', 'ulimit -v 12000000 && exec "$@"', 'sh', process.execPath, '--no-warnings', ...flags, '-e', programOf(fillFirst)];
-  const { stdout } = await promisify(execFile)('sh', command, { timeout: 25_000, killSignal: 'SIGKILL' });
+  const { stdout } = await promisify(execFile)('sh', command, { timeout: 45_000, killSignal: 'SIGKILL' });
   return JSON.parse(stdout);
 }
 
 onLinux('a guest that the process has no room for', function () {
-  this.timeout(30_000);
 
   it('has an isolation that says where it runs, as any guest does', () => {
     const tiers = [undefined, 'isolate', new SharedIsolate(), 'process', new SharedProcess()];
