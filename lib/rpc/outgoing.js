@@ -69,7 +69,7 @@ class Outgoing {
    * @param {unknown[]} list
    * @param {() => import('./peer').Peer} [streamPeer] For a value with no peer that may yet have streams in its list.
    */
-  transfer(list, streamPeer = undefined) {
+  addTransfers(list, streamPeer = undefined) {
     const seen = new SafeMap();
     for (let i = 0; i < list.length; i++) {
       const item = list[i];
@@ -188,7 +188,7 @@ function toTransferList(transfer) {
  */
 function sendData(link, kind, flags, id, target, value, transfer, streamPeer = undefined, exposeError = undefined) {
   const outgoing = new Outgoing(undefined, exposeError);
-  if (transfer) outgoing.transfer(transfer, streamPeer);
+  if (transfer) outgoing.addTransfers(transfer, streamPeer);
   return outgoing.send(link, kind, flags, id, target, 0, 0, value);
 }
 

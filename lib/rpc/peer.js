@@ -128,7 +128,7 @@ class Peer {
       args[i] = byReference(args[i], this.isDeep);
       outgoing ??= new Outgoing(this);
     }
-    if (transfer) outgoing?.transfer(transfer);
+    if (transfer) outgoing?.addTransfers(transfer);
     const id = ++this.#lastCallId;
     const status = outgoing
       ? outgoing.send(this.link, Kind.CALL, flags, id, target, method, 0, args, cpuMs)

@@ -25,7 +25,7 @@ function clone(value, transfer) {
   if (!transfer && typeof value !== 'object' && typeof value !== 'function' && typeof value !== 'symbol') return value;
   const outgoing = new Outgoing(undefined);
   outgoing.isWebClone = true;
-  if (transfer) outgoing.transfer(transfer);
+  if (transfer) outgoing.addTransfers(transfer);
   return echo(value, outgoing);
 }
 

@@ -64,7 +64,7 @@ class Relayed extends Outgoing {
 function relay(kind, handle, value, ports = []) {
   try {
     const outgoing = new Relayed(undefined);
-    outgoing.transfer([...ports]);
+    outgoing.addTransfers([...ports]);
     if (!outgoing.send(realm.ownLink, kind, Flag.UNBOUNDED, 0, handle, 0, 0, value)) return;
   } catch {
     // It holds something of Node's, such as a Blob.
