@@ -76,8 +76,7 @@ describe("the host's powers", () => {
   });
 });
 
-(process.platform === 'linux' ? describe : describe.skip)('a first use with few descriptors', function () {
-
+(process.platform === 'linux' ? describe : describe.skip)('a first use with few descriptors', () => {
   async function main({ GreenThread, terminateAll }, spare) {
     const { closeSync, openSync } = require('node:fs');
     const ask = async () => new GreenThread('', { isolation: 'isolate' }).evaluate('6 * 7');

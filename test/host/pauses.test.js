@@ -77,8 +77,7 @@ const SCENARIOS = {
   }],
 };
 
-(process.platform === 'linux' ? describe : describe.skip)('a pause of the whole process', function () {
-
+(process.platform === 'linux' ? describe : describe.skip)('a pause of the whole process', () => {
   // They mostly wait, so they run together.
   let outcomes;
   before(async () => {

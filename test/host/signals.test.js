@@ -5,8 +5,7 @@ const { programOf, runChild } = require('../support/child');
 
 const onLinux = process.platform === 'linux' ? describe : describe.skip;
 
-onLinux('signals', function () {
-
+onLinux('signals', () => {
   // Some versions of V8 raise SIGTRAP for this size, after a report on stderr.
   async function meetFatalError({ GreenThread }, listens) {
     const { once } = require('node:events');

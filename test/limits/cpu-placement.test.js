@@ -22,7 +22,7 @@ async function place({ own, main, flags = [], args = [] }) {
   return JSON.parse(stdout);
 }
 
-(first ? describe : describe.skip)('CPU placement', function () {
+(first ? describe : describe.skip)('CPU placement', () => {
   const unpinned = { main: both, ours: both, others: both };
   const apart = { cpus: { main: first, ours: second, others: both }, slots: 1, warnings: [] };
 

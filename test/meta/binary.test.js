@@ -40,8 +40,7 @@ async function assertRefused(files, reason) {
 // Other systems sign their binaries, or name symbols in other ways.
 const itOnLinux = process.platform === 'linux' ? it : it.skip;
 
-describe("the addon's binary", function () {
-
+describe("the addon's binary", () => {
   const otherAbi = () => patched(`Node ABI ${process.versions.modules}`, 'Node ABI 108');
 
   it('is the prebuilt one for this ABI', async () => {

@@ -6,6 +6,7 @@ const { createHash } = require('node:crypto');
 const { Template } = require('../..');
 const { runChild } = require('../support/child');
 const { evaluate, spawn, spawnModule } = require('../support/spawn');
+const { hasSnapshots } = require('../support/templates');
 
 describe(`on ${process.platform}-${process.arch}, a guest`, () => {
   it('is called, and calls its host', async () => {
@@ -35,7 +36,7 @@ describe(`on ${process.platform}-${process.arch}, a guest`, () => {
   it('starts from a template', async () => {
     const template = await Template.create('var a = { b: 40, c: 2 }');
     assert.equal(await template.evaluate('a.b + a.c'), 42);
-    assert.equal(template.mode, process.platform === 'linux' && parseInt(process.versions.node, 10) > 20 ? 'snapshot' : 'replay');
+    assert.equal(template.mode, hasSnapshots ? 'snapshot' : 'replay');
     await template.close();
   });
 

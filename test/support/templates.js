@@ -7,9 +7,11 @@ const { withTier } = require('./spawn');
 
 const made = new Set();
 
-/** Whether a plain source gets a snapshot on this Node and tier. */
-const canSnapshot = parseInt(process.versions.node, 10) >= 22 && !process.env.GREEN_THREADS_TEST_ISOLATION
-  && process.env.NODE_GREEN_THREADS_SNAPSHOT !== 'off';
+const snapshotMode = process.env.NODE_GREEN_THREADS_SNAPSHOT || (process.platform === 'linux' ? 'auto' : 'off');
+/** Whether a plain source gets a snapshot on this Node, with the default isolation. */
+const hasSnapshots = parseInt(process.versions.node, 10) >= 22 && snapshotMode !== 'off';
+/** The same, on the tier under test. */
+const canSnapshot = hasSnapshots && !process.env.GREEN_THREADS_TEST_ISOLATION;
 
 async function track(promise) {
   const template = await promise;
@@ -26,4 +28,4 @@ async function closeTemplates() {
   await terminateAll();
 }
 
-module.exports = { canSnapshot, closeTemplates, createTemplate, templateFromFile };
+module.exports = { canSnapshot, closeTemplates, createTemplate, hasSnapshots, templateFromFile };

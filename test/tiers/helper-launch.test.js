@@ -53,8 +53,7 @@ async function withHost(check, { prepare = () => {}, node = process.execPath, en
   }
 }
 
-(process.platform === 'linux' ? describe : describe.skip)('a helper', function () {
-
+(process.platform === 'linux' ? describe : describe.skip)('a helper', () => {
   it('starts after Node and the package have been replaced on disk', () => {
     const program = programOf(async (_, folder) => {
       const files = require('node:fs');

@@ -29,8 +29,7 @@ async function resultWhenFull(main, { flags = [] } = {}) {
   return JSON.parse(stdout);
 }
 
-onLinux('a guest that the process has no room for', function () {
-
+onLinux('a guest that the process has no room for', () => {
   it('has an isolation that says where it runs, as any guest does', () => {
     const tiers = [undefined, 'isolate', new SharedIsolate(), 'process', new SharedProcess()];
     const names = tiers.map((isolation) => spawn('', { isolation }).isolation);
