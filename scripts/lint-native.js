@@ -27,6 +27,9 @@ function compilerFlags(file) {
     '-DNAPI_DISABLE_CPP_EXCEPTIONS', '-isystem', addonApi];
 }
 
+/** @param {string} file */
+const unitAround = (file) => (/(?<!unit)\.cc$/.test(file) ? path.join(file, '../unit.cc') : '');
+
 /** The path analyser takes a minute for each file that includes V8. @param {string} file */
 const checksFor = (file) => (file.endsWith('.cc') ? ['--checks=-clang-analyzer-*'] : []);
 
@@ -57,9 +60,9 @@ function crossChecks(file) {
 const COMMANDS = {
   format: (files) => [['clang-format', '--dry-run', '--Werror', ...files]],
   fix: (files) => [['clang-format', '-i', ...files]],
-  // Headers are checked through the files that include them.
+  // Headers, and the parts of a unit.cc, are checked through the files that include them.
   tidy: (files) => files
-    .filter((file) => !file.endsWith('.h'))
+    .filter((file) => !file.endsWith('.h') && !files.includes(unitAround(file)))
     .map((file) => ['clang-tidy', '--quiet', ...checksFor(file), file, '--', ...compilerFlags(file)]),
   portable: (files) => files.filter((file) => /^src\/.*\.c$/.test(path.relative(ROOT, file))).flatMap(crossChecks),
 };

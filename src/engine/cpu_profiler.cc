@@ -11,12 +11,6 @@
 #include "engine/context.h"
 
 namespace gt {
-namespace {
-
-using Node = v8::CpuProfileNode;
-
-// V8 allows 100, and each needs a second for a moment.
-constexpr size_t kMostProfiles = 64;
 
 // V8 records a profile in pieces, which are added up in `total`.
 struct Profile {
@@ -33,6 +27,13 @@ struct Profile {
   int64_t clock_offset = 0;  // From Microseconds() to V8's clock.
   bool is_piece_traced = false;
 };
+
+namespace {
+
+using Node = v8::CpuProfileNode;
+
+// V8 allows 100, and each needs a second for a moment.
+constexpr size_t kMostProfiles = 64;
 
 int64_t Microseconds() {
   return static_cast<int64_t>(uv_hrtime() / GT_US);
