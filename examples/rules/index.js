@@ -1,7 +1,10 @@
 'use strict';
 // Runs users' formulas over 100,000 rows, synchronously. One formula never ends
 // on one row, and that row is all that is lost.
-const { GreenThread } = require('green-threads');
+const { GreenThread, setUnresponsiveTimeouts } = require('green-threads');
+
+// From Node 24 on, V8 can take seconds to stop a loop in a function that it is just optimising.
+setUnresponsiveTimeouts({ gracePeriodMs: 10_000 });
 
 const formulas = {
   total: 'return row.price * row.quantity;',
@@ -23,7 +26,7 @@ for (const [name, formula] of Object.entries(formulas)) {
   let sum = 0;
   for (const [index, row] of rows.entries()) {
     try {
-      sum += Number(thread.callSync('formula', [row], { maxCpuTimeMs: 100, timeoutMs: 5000 }));
+      sum += Number(thread.callSync('formula', [row], { maxCpuTimeMs: 100, timeoutMs: 30_000 }));
       done++;
     } catch (error) {
       const { code, stack = '' } = /** @type {NodeJS.ErrnoException} */ (error);
