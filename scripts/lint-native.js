@@ -30,8 +30,11 @@ function compilerFlags(file) {
 /** @param {string} file */
 const unitAround = (file) => (/(?<!unit)\.cc$/.test(file) ? path.join(file, '../unit.cc') : '');
 
+/** The path analyser's own bound for a quick run: a third of its usual one. */
+const FEWER_PATHS = ['-Xclang', '-analyzer-config', '-Xclang', 'max-nodes=75000'].map((flag) => `--extra-arg=${flag}`);
+
 /** The path analyser takes a minute for each file that includes V8. @param {string} file */
-const checksFor = (file) => (file.endsWith('.cc') ? ['--checks=-clang-analyzer-*'] : []);
+const checksFor = (file) => (file.endsWith('.cc') ? ['--checks=-clang-analyzer-*'] : FEWER_PATHS);
 
 /** musl-gcc sees none of the system's headers. This folder holds the kernel's, without glibc's. */
 function kernelHeaders() {
