@@ -31,6 +31,16 @@
         'LanguageStandard_C': 'stdc11',
       },
     },
+    # Node 26 for Windows is built by clang, and would pass clang's flags for LTO on to Microsoft's tools.
+    'configurations': {
+      'Release': {
+        'msvs_settings': {
+          'VCCLCompilerTool': {'AdditionalOptions/': [['exclude', 'lto']]},
+          'VCLibrarianTool': {'AdditionalOptions/': [['exclude', 'lto']]},
+          'VCLinkerTool': {'AdditionalOptions/': [['exclude', 'lto']]},
+        },
+      },
+    },
     'conditions': [
       ['OS=="win"', {
         'defines': ['NOMINMAX', 'WIN32_LEAN_AND_MEAN'],

@@ -217,6 +217,11 @@ Napi::Value NewGroup(const Info& info) {
 }
 
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
+  if (!gt_os_keep_own_binary()) {
+    Napi::Error::New(env, "The addon cannot keep itself loaded")
+        .ThrowAsJavaScriptException();
+    return {};
+  }
   exports["label"] = gt_build_label;
   Napi::ArrayBuffer numbers = Napi::ArrayBuffer::New(env, sizeof(SendNumbers));
   if (numbers.IsEmpty())

@@ -277,8 +277,8 @@ void Codec::ListArguments(const Unpacked& unpacked,
   const gt_frame_header& header = unpacked.header;
   Local<Value>* next = arguments;
   for (uint64_t field :
-       {uint64_t{header.kind}, uint64_t{header.flags}, header.id, header.target,
-        header.detail, header.invocation})
+       {static_cast<uint64_t>(header.kind), uint64_t{header.flags}, header.id,
+        header.target, header.detail, header.invocation})
     *next++ = FromId(isolate_, field);
   *next++ = unpacked.value;
   *next++ = unpacked.references;

@@ -149,8 +149,14 @@ class Inspector {
 // V8Inspector::create(), the one symbol that is needed.
 using Create = std::unique_ptr<Inspector> (*)(v8::Isolate*, Client*);
 constexpr char kCreateSymbol[] =
+#if defined(_WIN32)
+    "?create@V8Inspector@v8_inspector@@SA?AV?$unique_ptr@VV8Inspector@v8_"
+    "inspector@@U?$default_delete@VV8Inspector@v8_inspector@@@std@@@std@@"
+    "PEAVIsolate@v8@@PEAVV8InspectorClient@2@@Z";
+#else
     "_ZN12v8_inspector11V8Inspector6createEPN2v87IsolateEPNS_"
     "17V8InspectorClientE";
+#endif
 
 }  // namespace gt::inspector_abi
 

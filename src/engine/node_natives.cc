@@ -129,7 +129,7 @@ void FindBytes(const Arguments& args) {
 }
 
 // The first that fits is the answer.
-constexpr struct {
+const struct {
   bool (Value::*test)() const;
   const char* name;
 } kClasses[] = {

@@ -25,7 +25,8 @@ const builtinUrl = (specifier) => (specifier.startsWith('node:') ? specifier : `
  * @param {string} text An absolute URL or path.
  */
 function toUrl(name, text) {
-  if (isAbsolute(text)) return pathToFileURL(text).href;
+  // A path with no drive is a guest's own name for a module, and is the same on every system.
+  if (isAbsolute(text)) return pathToFileURL(text, /^\/(?!\/)/.test(text) ? { windows: false } : {}).href;
   if (URL.canParse(text)) return new URL(text).href;
   throw invalidValue(name, 'an absolute URL or path', text);
 }

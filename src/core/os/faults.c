@@ -12,6 +12,8 @@ typedef _Atomic(listener*) listeners;
 // Every copy uses those of the copy that was loaded first. None is unloaded.
 #if defined(__linux__)
 __attribute__((visibility("default")))
+#elif defined(_WIN32)
+__declspec(dllexport)
 #endif
 listeners green_threads_fault_listeners_1[GT_FAULT_KINDS];
 

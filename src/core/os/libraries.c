@@ -1,5 +1,14 @@
 #include "core/os/libraries.h"
 
+#if defined(_WIN32)
+#include <windows.h>
+
+#include <psapi.h>
+#include <string.h>
+#elif !defined(__linux__)
+#include <dlfcn.h>
+#endif
+
 #if defined(__linux__)
 
 #include <dlfcn.h>
@@ -8,6 +17,11 @@
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
+
+// The linker's `-z nodelete` has seen to it.
+bool gt_os_keep_own_binary(void) {
+  return true;
+}
 
 int gt_os_open_own_binary(void) {
   static const char kInside = 0;
@@ -69,9 +83,45 @@ bool gt_os_has_library_from(const char* prefix) {
   return false;
 }
 
+#if defined(_WIN32)
+
+bool gt_os_keep_own_binary(void) {
+  static const wchar_t kInside = 0;
+  HMODULE own;
+  return GetModuleHandleExW(
+      GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
+      &kInside, &own);
+}
+
+void* gt_os_find_in_libraries(const char* name) {
+  HMODULE libraries[1024];
+  DWORD size = 0;
+  if (!K32EnumProcessModules(GetCurrentProcess(), libraries, sizeof libraries,
+                             &size))
+    return NULL;
+  FARPROC address = NULL;
+  for (size_t i = 0;
+       !address && i < gt_min(size, sizeof libraries) / sizeof *libraries; i++)
+    address = GetProcAddress(libraries[i], name);
+  void* found;
+  memcpy((void*)&found, (const void*)&address, sizeof found);
+  return found;
+}
+
+#else
+
+bool gt_os_keep_own_binary(void) {
+  static const char kInside = 0;
+  Dl_info own;
+  return dladdr(&kInside, &own) &&
+         dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 void* gt_os_find_in_libraries(const char* name) {
   (void)name;
   return NULL;
 }
+
+#endif
 
 #endif

@@ -59,15 +59,19 @@ static bool find_icu(const char* suffix) {
   return true;
 }
 
+static uint64_t hash_of(const uint16_t* id) {
+  uint64_t hash = 0xcbf29ce484222325;  // FNV-1a.
+  for (; *id; id++)
+    hash = (hash ^ *id) * 0x100000001b3;
+  return hash;
+}
+
 // Fills `id`, which is empty if ICU's does not fit, and gives its hash.
 static uint64_t read_id(uint16_t id[ZONE_SIZE]) {
   int status = 0;
   int32_t length = icu.get_zone(id, ZONE_SIZE - 1, &status);
   id[status > 0 ? 0 : length] = 0;
-  uint64_t hash = 0xcbf29ce484222325;  // FNV-1a.
-  for (; *id; id++)
-    hash = (hash ^ *id) * 0x100000001b3;
-  return hash;
+  return hash_of(id);
 }
 
 // Of standard time, now. NULL stands for the default zone.
@@ -126,6 +130,30 @@ bool gt_region_init(void) {
   return true;
 }
 
+#if defined(_WIN32)
+
+// The main thread keeps a `known` of its own. Another may have seen the
+// variable change before Node had told ICU, and so had guests read the old zone
+// again.
+static void check_variable(_Atomic(uint64_t)* known) {
+  uint16_t id[ZONE_SIZE] = {0};
+  GetEnvironmentVariableW(L"TZ", id, ZONE_SIZE);
+  uint64_t hash = hash_of(id);
+  if (atomic_exchange(known, hash) != hash)
+    version++;
+}
+
+void gt_region_check(void) {
+  check_variable(&id_hash);
+}
+
+void gt_region_check_environment(void) {
+  static _Atomic(uint64_t) known;
+  check_variable(&known);
+}
+
+#else
+
 void gt_region_check(void) {
   uint16_t id[ZONE_SIZE];
   if (has_icu && read_id(id) != id_hash)
@@ -146,6 +174,8 @@ void gt_region_check_environment(void) {
     gt_region_check();
   known_version = latest;
 }
+
+#endif
 
 uint64_t gt_region_version(void) {
   return version;

@@ -6,7 +6,8 @@
 // whenever it wakes; an isolate then catches up before its next task, or in an
 // interrupt. Nothing here calls getenv(), which races with setenv().
 //
-// Where ICU's functions cannot be found, no change is ever seen.
+// Node for Windows exports no ICU, so there the variable itself is watched,
+// which the system guards with a lock.
 #ifndef GT_CORE_OS_REGION_H_
 #define GT_CORE_OS_REGION_H_
 

@@ -2,8 +2,30 @@
 
 #if defined(_WIN32)
 
+#include <windows.h>
+
+// What `throw` raises. V8's writer of snapshots catches none.
+#define CXX_EXCEPTION 0xe06d7363
+
+static _Atomic(void (*)(void)) trap_callback;
+static _Thread_local volatile bool traps_bad_reads;
+
+// Windows holds no lock while this runs, and each copy of the addon has its
+// own.
+static LONG WINAPI handle_exception(EXCEPTION_POINTERS* exception) {
+  DWORD code = exception->ExceptionRecord->ExceptionCode;
+  bool is_bad_read =
+      code == EXCEPTION_ACCESS_VIOLATION || code == CXX_EXCEPTION;
+  if (code == EXCEPTION_BREAKPOINT || code == EXCEPTION_ILLEGAL_INSTRUCTION ||
+      (is_bad_read && traps_bad_reads))
+    trap_callback();
+  return EXCEPTION_CONTINUE_SEARCH;
+}
+
 void gt_os_catch_traps(void (*on_trap)(void)) {
-  (void)on_trap;
+  // Last in line, so that Node's handler for WebAssembly comes first.
+  if (!atomic_exchange(&trap_callback, on_trap))
+    AddVectoredExceptionHandler(false, handle_exception);
 }
 
 void gt_os_reclaim_traps(void) {}
@@ -11,7 +33,7 @@ void gt_os_reclaim_traps(void) {}
 void gt_os_unblock_traps(void) {}
 
 void gt_os_trap_bad_reads(bool is_on) {
-  (void)is_on;
+  traps_bad_reads = is_on;
 }
 
 #else

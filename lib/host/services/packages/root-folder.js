@@ -19,6 +19,12 @@ function contains(folder, file) {
   return file === folder || file.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
 }
 
+/**
+ * Windows ignores case in most folders, but not in all. So real paths, which have their case from the disk, are never folded.
+ * @param {string} name
+ */
+const foldCase = (name) => (process.platform === 'win32' ? name.toLowerCase() : name);
+
 class RootFolder {
   #given;
 
@@ -42,7 +48,7 @@ class RootFolder {
 
   /** @param {string} asked Absolute and normalised. Only its spelling counts. */
   covers(asked) {
-    return contains(this.path, asked) || contains(this.#given, asked);
+    return [this.path, this.#given].some((folder) => contains(foldCase(folder), foldCase(asked)));
   }
 
   /** @param {string} real */
