@@ -4,6 +4,10 @@
 
 #include "binding/arguments.h"
 
+extern "C" {
+#include "web/url.h"
+}
+
 namespace gt {
 namespace {
 
@@ -63,6 +67,7 @@ Napi::Value LaunchFailure(const Info& info) {
 }  // namespace
 
 void AddLaunchFunctions(Napi::Env env, Napi::Object exports) {
+  exports["hasUrlParser"] = gt_url_available();
   exports["defineSource"] = Napi::Function::New<DefineSource>(env);
   exports["readSource"] = Napi::Function::New<ReadSource>(env);
   exports["takeSources"] = Napi::Function::New<TakeSources>(env);

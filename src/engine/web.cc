@@ -132,18 +132,7 @@ void ReturnUrl(const Arguments& info, gt_url* url) {
   gt_url_free(url);
 }
 
-bool RequireUrls(const Arguments& info) {
-  if (gt_url_available())
-    return true;
-  ThrowRangeError(
-      info.GetIsolate(),
-      "URL is unavailable: this Node.js does not export its parser");
-  return false;
-}
-
 void ParseUrl(const Arguments& info) {
-  if (!RequireUrls(info))
-    return;
   v8::Isolate* isolate = info.GetIsolate();
   bool has_base = !info[1]->IsUndefined();
   Buffer storage[2];
@@ -156,8 +145,6 @@ void ParseUrl(const Arguments& info) {
 }
 
 void UpdateUrl(const Arguments& info) {
-  if (!RequireUrls(info))
-    return;
   v8::Isolate* isolate = info.GetIsolate();
   Buffer storage[2];
   gt_text href;
@@ -291,7 +278,10 @@ void NewWebNative(const Arguments& info) {
   v8::Isolate* isolate = info.GetIsolate();
   v8::Local<v8::Object> web = v8::Object::New(isolate);
   for (const auto& function : kFunctions) {
-    if (!Define(isolate, web, function.name, function.callback))
+    bool needs_ada =
+        function.callback == ParseUrl || function.callback == UpdateUrl;
+    if ((!needs_ada || gt_url_available()) &&
+        !Define(isolate, web, function.name, function.callback))
       return;
   }
   for (uint32_t i = 0; i < gt_service_count; i++) {

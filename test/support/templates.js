@@ -7,7 +7,7 @@ const { withTier } = require('./spawn');
 
 const made = new Set();
 
-const snapshotMode = process.env.NODE_GREEN_THREADS_SNAPSHOT || (process.platform === 'linux' ? 'auto' : 'off');
+const snapshotMode = process.env.NODE_GREEN_THREADS_SNAPSHOT || (process.platform === 'darwin' ? 'off' : 'auto');
 /** Whether a plain source gets a snapshot on this Node, with the default isolation. */
 const hasSnapshots = parseInt(process.versions.node, 10) >= 22 && snapshotMode !== 'off';
 /** The same, on the tier under test. */

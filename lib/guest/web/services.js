@@ -14,8 +14,6 @@ const native = require('../base/native');
  * @property {(bytes: Uint8Array) => string} readUtf8
  * @property {(bytes: Uint8Array) => string} readLatin1
  * @property {(units: Uint16Array) => string} readUtf16
- * @property {(input: string, base?: string) => string | undefined} parseUrl
- * @property {(href: string, part: string, value: string) => string | undefined} updateUrl
  * @property {(out: ArrayBufferView) => number} fillRandom
  * @property {(digest: string, data: Uint8Array, out: Uint8Array) => number} digest
  * @property {(digest: string, key: Uint8Array, data: Uint8Array, out: Uint8Array) => number} hmac
@@ -68,4 +66,11 @@ const native = require('../base/native');
  * @property {(data: Uint8Array, sum: Uint32Array) => number} crc32 Goes on from `sum`, and updates it.
  */
 
-module.exports = /** @type {WebNative} */ (native.web());
+/**
+ * Each gives a serialized URL, or undefined if there is none.
+ * @typedef {object} UrlParser
+ * @property {(input: string, base?: string) => string | undefined} parseUrl
+ * @property {(href: string, part: string, value: string) => string | undefined} updateUrl
+ */
+
+module.exports = /** @type {WebNative & Partial<UrlParser>} */ (native.web());

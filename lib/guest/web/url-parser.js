@@ -8,6 +8,8 @@ const { exec, hasText, replaceMatches, startsWith } = require('../../rpc/safe/te
 const { typeError } = require('./idl');
 const services = require('./services');
 
+const parser = services.parseUrl ? /** @type {import('./services').UrlParser} */ (services) : require('./portable-url');
+
 const MAX_URL_LENGTH = /* GT_MAX_URL_LENGTH */ (2 * 1024 * 1024);
 // Punycode takes time quadratic in the length of a host.
 const MAX_AUTHORITY_LENGTH = 8192;
@@ -32,7 +34,7 @@ function isWithinLimits(input) {
  */
 function tryParseUrl(input, base) {
   if (!isWithinLimits(input) || !isWithinLimits(base ?? '')) return undefined;
-  return services.parseUrl(input, base);
+  return parser.parseUrl(input, base);
 }
 
 /**
@@ -40,7 +42,7 @@ function tryParseUrl(input, base) {
  * @param {string} [base]
  */
 function parseUrl(input, base) {
-  const href = base === undefined && input.length <= MAX_AUTHORITY_LENGTH ? services.parseUrl(input, base) : tryParseUrl(input, base);
+  const href = base === undefined && input.length <= MAX_AUTHORITY_LENGTH ? parser.parseUrl(input, base) : tryParseUrl(input, base);
   if (href !== undefined) return href;
   const error = isWithinLimits(input) && isWithinLimits(base ?? '')
     ? typeError('ERR_INVALID_URL', 'Invalid URL')
@@ -66,7 +68,7 @@ function tooLong() {
 function updateUrl(href, part, value) {
   const limit = startsWith(part, 'host') ? MAX_AUTHORITY_LENGTH : MAX_URL_LENGTH;
   if (value.length > limit || !isWithinLimits(href)) throw tooLong();
-  const updated = services.updateUrl(href, part, value) ?? href;
+  const updated = parser.updateUrl(href, part, value) ?? href;
   // "/." keeps a path from reading as a host. Some versions of Ada leave it in once there is one.
   return hasText(href, ':/.//') ? (tryParseUrl(updated) ?? updated) : updated;
 }

@@ -13,6 +13,7 @@ const { loadBinary } = require('./binary');
  * @property {(link: unknown, value: unknown, outgoing: unknown, buffers: unknown) => number} sendValue
  * @property {boolean} supportsGroups
  * @property {boolean} hasInspector
+ * @property {boolean} hasUrlParser
  * @property {() => { problem?: string, processCpus: number, ownCpus: number }} place
  * @property {() => void} unpinHeirs
  * @property {() => void} assumeNoSnapshot

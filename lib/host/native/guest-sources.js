@@ -26,6 +26,20 @@ function defineSource(name, path, prefix = PREFIX) {
   if (!binding.defineSource(name, text, isTwoByte)) throw statusError(Status.NO_MEMORY);
 }
 
+/** For lib/guest/web/portable-url.js. */
+function defineUrlParser() {
+  const folder = dirname(require.resolve('whatwg-url/lib/infra.js'));
+  // A script may have classes of these names.
+  const withEncoding = Buffer.from(`${STRICT_PREFIX}const { TextEncoder, TextDecoder } = require('encoding');`);
+  for (const file of ['url-state-machine.js', 'infra.js', 'encoding.js', 'percent-encoding.js']) {
+    defineSource(`npm/whatwg-url/${file}`, join(folder, file), withEncoding);
+  }
+  const tr46 = dirname(require.resolve('tr46', { paths: [folder] }));
+  for (const file of ['index.js', 'lib/regexes.js', 'lib/statusMapping.js']) defineSource(`npm/tr46/${file}`, join(tr46, file), STRICT_PREFIX);
+  defineSource('npm/tr46/lib/mappingTable.json.js', join(tr46, 'lib/mappingTable.json'), Buffer.from(`${STRICT_PREFIX}module.exports =`));
+  defineSource('npm/punycode.js', require.resolve('punycode/'), STRICT_PREFIX);
+}
+
 function defineGuestSources() {
   // An earlier load, in any thread, has got to the last of them.
   if (binding.readSource(HELPER_MAIN)) return;
@@ -34,6 +48,7 @@ function defineGuestSources() {
   const withUrl = Buffer.from(`${PREFIX}'use strict';const { URL } = require('guest/web/url.js');`);
   defineSource('urlpattern-polyfill/urlpattern', require.resolve('urlpattern-polyfill/urlpattern'), withUrl);
   defineSource('cjs-module-lexer', require.resolve('cjs-module-lexer'));
+  if (!binding.hasUrlParser) defineUrlParser();
   for (const folder of ['guest', 'rpc', 'host/native']) {
     for (const file of readdirSync(join(LIB, folder), { recursive: true, encoding: 'utf8' })) {
       if (file.endsWith('.js')) defineSource(`${folder}/${file.replaceAll(sep, '/')}`, join(LIB, folder, file));

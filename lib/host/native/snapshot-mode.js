@@ -4,7 +4,7 @@
 /** In the order of gt_image_mode. */
 const MODES = ['auto', 'always', 'off'];
 /** A derived snapshot can be wrong in silence, so it is used only where the tests have run on one. */
-const DEFAULT_MODE = process.platform === 'linux' && ['x64', 'arm64'].includes(process.arch) ? 'auto' : 'off';
+const DEFAULT_MODE = ['linux-x64', 'linux-arm64', 'win32-x64'].includes(`${process.platform}-${process.arch}`) ? 'auto' : 'off';
 
 // Under a profiler's flags V8 may give functions machine code of their own, and it crashes as it saves
 // that. Under the last two it keeps strings in a heap that all isolates share.
