@@ -66,6 +66,30 @@ TEST(short_work_gets_past_spinners) {
   host_end();
 }
 
+// As under a system whose timers are coarse, each slice outlasts the time for
+// which the other spinner may wait.
+static void spin_with_late_checks(gt_engine_context* self,
+                                  const gt_frame* frame) {
+  script_say(self, frame->header.detail);
+  do {
+    for (uint64_t until = uv_hrtime() + 9 * GT_MS; uv_hrtime() < until;)
+      gt_os_pause();
+  } while (script_poll(self));
+}
+
+TEST(short_work_gets_past_spinners_whose_slices_end_late) {
+  host_begin(1);
+  party* quiet = live_guest();
+  party* spinners[] = {live_guest(), live_guest(), live_guest()};
+  for (int i = 0; i < 3; i++) {
+    post(spinners[i], spin_with_late_checks, i);
+    CHECK_EQ(expect_number(spinners[i]), i);
+  }
+  for (int i = 0; i < 10; i++)
+    expect_quiet(quiet);
+  host_end();
+}
+
 static void post_to_self_for_ever(gt_engine_context* self,
                                   const gt_frame* frame) {
   (void)frame;

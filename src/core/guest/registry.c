@@ -134,7 +134,7 @@ bool gt_registry_drain(bool for_good) {
     count = registry.stats.isolates;
     if (count <= registry.stats.abandoned || uv_hrtime() > deadline)
       break;
-    (void)uv_cond_timedwait(&registry.shrunk, &registry.lock.mutex, 5 * GT_MS);
+    (void)gt_os_wait_for(&registry.shrunk, &registry.lock.mutex, 5 * GT_MS);
   }
   registry.closed = was_closed || for_good;
   bool drained = registry.stats.isolates == 0;

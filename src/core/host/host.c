@@ -424,8 +424,7 @@ gt_wait_result gt_host_wait(gt_link* link, uint64_t timeout, gt_frame** frame) {
     host->blocked_on = link;
     while (!(urgent = find_urgent(link)) && !is_stuck &&
            (now = uv_hrtime()) < check_at)
-      (void)uv_cond_timedwait(&host->arrived, &host->lock.mutex,
-                              check_at - now);
+      (void)gt_os_wait_for(&host->arrived, &host->lock.mutex, check_at - now);
     host->blocked_on = NULL;
     gt_lock_release(&host->lock);
 

@@ -23,6 +23,8 @@ uint64_t gt_os_thread_cpu_time(const gt_os_thread* thread);
 // Asks that this thread run promptly when it wakes, on busy CPUs too.
 void gt_os_thread_prefer_latency(void);
 void gt_os_thread_demote(const gt_os_thread* thread);
+// False if the time ran out first.
+bool gt_os_wait_for(uv_cond_t* condition, uv_mutex_t* mutex, uint64_t time);
 void gt_os_yield(void);
 void gt_os_pause(void);
 

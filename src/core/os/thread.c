@@ -107,6 +107,14 @@ void gt_os_thread_demote(const gt_os_thread* thread) {
 #endif
 }
 
+bool gt_os_wait_for(uv_cond_t* condition, uv_mutex_t* mutex, uint64_t time) {
+#if defined(_WIN32)
+  // libuv rounds down to whole milliseconds, so a short wait would be a spin.
+  time += GT_MS - 1;
+#endif
+  return uv_cond_timedwait(condition, mutex, time) == 0;
+}
+
 void gt_os_yield(void) {
 #if defined(_WIN32)
   SwitchToThread();

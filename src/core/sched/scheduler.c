@@ -55,6 +55,7 @@ static struct {
   unsigned blocked;
   bool hurrying;
   bool heavy_is_next;
+  bool quick_is_next;
   uint64_t slow_served_at;
   uint64_t taken_from_lines;
   gt_carrier* waking;
@@ -149,7 +150,7 @@ static bool sleep_for(gt_carrier* self, uint64_t time) {
   publish();
   wake_at_unlock(NULL);
   if (time != GT_NEVER)
-    return uv_cond_timedwait(&self->wake, &pool.lock.mutex, time) == 0;
+    return gt_os_wait_for(&self->wake, &pool.lock.mutex, time);
   uv_cond_wait(&self->wake, &pool.lock.mutex);
   return true;
 }
@@ -158,9 +159,11 @@ static bool slow_work_is_starving(void) {
   return pool.slow_waiting && uv_hrtime() - pool.slow_served_at > kStarvation;
 }
 
+// Slow work passes quick work only once in a row. Where slices end late, as
+// with a coarse clock, it is starving again by the end of each.
 static lane choose_lane(void) {
   GT_ASSERT(gt_holds(&pool.lock));
-  if (has_quick_work() && !slow_work_is_starving())
+  if (has_quick_work() && (pool.quick_is_next || !slow_work_is_starving()))
     return LANE_QUICK;
   bool has_preempted = pool.preempted.length != 0;
   if (pool.heavy.length && (pool.heavy_is_next || !has_preempted))
@@ -177,6 +180,7 @@ static gt_line_place* shift_slow_entry(gt_line* line) {
   pool.slow_waiting--;
   pool.slow_served_at = uv_hrtime();
   pool.heavy_is_next = line != &pool.heavy;
+  pool.quick_is_next = has_quick_work();
   return gt_line_shift(line);
 }
 
@@ -402,8 +406,10 @@ static gt_runnable* take_work(bool* give_way) {
   gt_runnable* runnable = NULL;
   gt_lock_take(&pool.lock);
   lane next = choose_lane();
-  if (next == LANE_QUICK)
+  if (next == LANE_QUICK) {
+    pool.quick_is_next = false;
     runnable = shift_quick_work();
+  }
   if (next == LANE_HEAVY) {
     pool.taken_from_lines++;
     runnable =

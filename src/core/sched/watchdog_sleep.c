@@ -97,8 +97,8 @@ void gt_watchdog_sleep_until(uint64_t time) {
     if (watchdog.wake_at == GT_NEVER)
       uv_cond_wait(&watchdog.wake, &watchdog.lock.mutex);
     else
-      (void)uv_cond_timedwait(&watchdog.wake, &watchdog.lock.mutex,
-                              gt_min(watchdog.wake_at - now, 3600000 * GT_MS));
+      (void)gt_os_wait_for(&watchdog.wake, &watchdog.lock.mutex,
+                           gt_min(watchdog.wake_at - now, 3600000 * GT_MS));
   }
   watchdog.wake_at = GT_NEVER;
   expect_watchdog_at(0);
