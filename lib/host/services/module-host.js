@@ -3,13 +3,12 @@
 // runtime keeps the answers, so nothing here grows with what it asks.
 const { definePackageSources } = require('../native/guest-sources');
 const { isAbsolute } = require('node:path');
-const { pathToFileURL } = require('node:url');
 const { coded, invalidType, invalidValue } = require('../../rpc/errors');
 const { HostService, Limit } = require('../../rpc/protocol');
 const { packThrown } = require('../../rpc/thrown');
 const { codeToSend } = require('./code-units');
 const { andThen, readLoaded, readResolved } = require('./load-result');
-const { CONDITIONS, MAIN_FILE, builtinUrl, fileServers, identityOf, pathToReference, toUrl } = require('./module-urls');
+const { CONDITIONS, MAIN_FILE, builtinUrl, fileServers, identityOf, pathToReference, toUrl, urlOfPath } = require('./module-urls');
 const { isSource } = require('./source-text');
 const { optional, optionsObject } = require('../validation/validate');
 
@@ -26,7 +25,7 @@ const NO_BUILTINS = "Node's modules need the option nodeCompat: true";
 const attributesOf = (type) => (type && type !== 'require' ? { type } : /** @type {{}} */ ({}));
 
 /** @param {string} name A script's may be anything. */
-const urlOfImporter = (name) => (URL.canParse(name) ? name : pathToFileURL(isAbsolute(name) ? name : `/${name}`).href);
+const urlOfImporter = (name) => (isAbsolute(name) ? urlOfPath(name) : URL.canParse(name) ? name : urlOfPath(`/${name}`));
 
 /**
  * Serves a batch, in which each question fails on its own. What is left over, the guest asks again.

@@ -21,12 +21,17 @@ const fileServers = new WeakMap();
 const builtinUrl = (specifier) => (specifier.startsWith('node:') ? specifier : `node:${specifier}`);
 
 /**
+ * A path with no drive is a guest's own name for a module, and is the same on every system.
+ * @param {string} path Absolute.
+ */
+const urlOfPath = (path) => pathToFileURL(path, /^\/(?!\/)/.test(path) ? { windows: false } : {}).href;
+
+/**
  * @param {string} name
  * @param {string} text An absolute URL or path.
  */
 function toUrl(name, text) {
-  // A path with no drive is a guest's own name for a module, and is the same on every system.
-  if (isAbsolute(text)) return pathToFileURL(text, /^\/(?!\/)/.test(text) ? { windows: false } : {}).href;
+  if (isAbsolute(text)) return urlOfPath(text);
   if (URL.canParse(text)) return new URL(text).href;
   throw invalidValue(name, 'an absolute URL or path', text);
 }
@@ -52,4 +57,4 @@ const identityOf = (url) => (url.startsWith('file:') ? url.replace(/%(?!2[35f]|3
  */
 const pathToReference = (path) => (/^\.{1,2}$/.test(path) ? `${path}/` : path.replace(/[%#? \p{Cc}]/gu, encodeURIComponent));
 
-module.exports = { CONDITIONS, MAIN_FILE, builtinUrl, fileServers, identityOf, pathOf, pathToReference, toUrl };
+module.exports = { CONDITIONS, MAIN_FILE, builtinUrl, fileServers, identityOf, pathOf, pathToReference, toUrl, urlOfPath };
