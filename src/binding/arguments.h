@@ -37,6 +37,7 @@ class HotArguments {
 
   void* data() const { return data_; }
   napi_value operator[](size_t index) const { return values_[index]; }
+  const napi_value* from(size_t index) const { return values_ + index; }
   double Number(size_t index) const {
     return NumberOrZero(env_, values_[index]);
   }

@@ -71,22 +71,33 @@ Napi::Value SnapshotState(const Info& info) {
 // JavaScript writes these into a Float64Array before each send, which is
 // cheaper than reading them as arguments.
 struct SendNumbers {
-  double kind, flags, id, target, detail, invocation, cpu_ms;
+  double kind, flags, id, target, detail, invocation, cpu_ms, item_count;
 };
+
+FramePtr NewFrame(const SendNumbers& numbers) {
+  FramePtr frame(gt_frame_new(static_cast<gt_frame_kind>(ToId(numbers.kind)),
+                              ToId(numbers.id)));
+  if (frame) {
+    frame->header.flags = ToId(numbers.flags);
+    frame->header.target = ToId(numbers.target);
+    frame->header.detail = ToId(numbers.detail);
+    frame->header.invocation = ToId(numbers.invocation);
+    frame->cpu_limit = MillisecondsToTime(numbers.cpu_ms);
+  }
+  return frame;
+}
+
+napi_value FromStatus(napi_env env, gt_status status) {
+  napi_value result = nullptr;
+  napi_create_int32(env, status, &result);
+  return result;
+}
 
 napi_value Send(napi_env env, napi_callback_info info) {
   enum { kLink, kValue, kOutgoing, kBuffers, kCount };
   HotArguments<kCount> args(env, info);
-  const auto* numbers = static_cast<const SendNumbers*>(args.data());
   gt_status status = GT_NO_MEMORY;
-  FramePtr frame(gt_frame_new(static_cast<gt_frame_kind>(ToId(numbers->kind)),
-                              ToId(numbers->id)));
-  if (frame) {
-    frame->header.flags = ToId(numbers->flags);
-    frame->header.target = ToId(numbers->target);
-    frame->header.detail = ToId(numbers->detail);
-    frame->header.invocation = ToId(numbers->invocation);
-    frame->cpu_limit = MillisecondsToTime(numbers->cpu_ms);
+  if (FramePtr frame = NewFrame(*static_cast<SendNumbers*>(args.data()))) {
     Environment* environment = Environment::Of(env);
     environment->CheckRegion();
     if (!environment->engine()->Send(Unwrap<gt_link>(env, args[kLink]),
@@ -94,9 +105,27 @@ napi_value Send(napi_env env, napi_callback_info info) {
                                      args[kOutgoing], args[kBuffers], &status))
       return nullptr;
   }
-  napi_value result = nullptr;
-  napi_create_int32(env, status, &result);
-  return result;
+  return FromStatus(env, status);
+}
+
+// Sends a call whose arguments follow the link, as V8 is slow to read an array
+// for native code. Gives undefined if they need Send().
+napi_value SendList(napi_env env, napi_callback_info info) {
+  HotArguments<1 + HostEngine::kMostListItems> args(env, info);
+  const auto& numbers = *static_cast<SendNumbers*>(args.data());
+  size_t count = ToId(numbers.item_count);
+  FramePtr frame = NewFrame(numbers);
+  Environment* environment = Environment::Of(env);
+  if (!frame || count > HostEngine::kMostListItems ||
+      !environment->engine()->PackList(frame.get(), args.from(1), count))
+    return nullptr;
+  environment->CheckRegion();
+  gt_frame* reply = nullptr;  // Only a request has one.
+  gt_status status =
+      gt_link_send(Unwrap<gt_link>(env, args[0]), frame.get(), &reply);
+  if (status == GT_OK)
+    (void)frame.release();  // NOLINT(bugprone-unused-return-value)
+  return FromStatus(env, status);
 }
 
 napi_value TakeResult(napi_env env, napi_callback_info info) {
@@ -114,9 +143,7 @@ napi_value SetDeadline(napi_env env, napi_callback_info info) {
   gt_status status = gt_deadline_set(
       Unwrap<gt_link>(env, args[kLink]), ToId(args.Number(kId)),
       ToId(args.Number(kFlags)), MillisecondsToTime(args.Number(kTimeoutMs)));
-  napi_value result = nullptr;
-  napi_create_int32(env, status, &result);
-  return result;
+  return FromStatus(env, status);
 }
 
 Napi::Value CallCpuTime(const Info& info) {
@@ -228,6 +255,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
     return {};
   exports["sendNumbers"] = numbers;
   exports["sendValue"] = HotFunction(env, Send, numbers.Data());
+  exports["sendList"] = HotFunction(env, SendList, numbers.Data());
   exports["takeResult"] = HotFunction(env, TakeResult);
   exports["setDeadline"] = HotFunction(env, SetDeadline);
   exports["callCpuTime"] = Napi::Function::New<CallCpuTime>(env);

@@ -47,7 +47,8 @@ Environment* Environment::Start(Napi::Env env,
 
 // Through a callback scope, so that ticks and microtasks run after each frame.
 // The scope has no async context. Its receiver stands in for one, and is new so
-// that no store can stay on it from one frame to the next.
+// that no store can stay on it from one frame to the next. A call's value runs
+// none of the user's code until the scope has ended, so it needs no new one.
 bool Environment::Deliver(void* data, gt_link* from, gt_frame* frame) {
   auto* self = static_cast<Environment*>(data);
   Napi::HandleScope scope(self->env_);
@@ -57,8 +58,11 @@ bool Environment::Deliver(void* data, gt_link* from, gt_frame* frame) {
   napi_value arguments[HostEngine::kDispatchArguments];
   if (!self->engine_->Unpack(frame, from->id, arguments))
     return false;
-  if (napi_make_callback(self->env_, nullptr, Napi::Object::New(self->env_),
-                         dispatch, HostEngine::kDispatchArguments, arguments,
+  bool is_value = frame->header.kind == GT_FRAME_RESULT &&
+                  !(frame->header.flags & GT_FLAG_REJECTED);
+  napi_value receiver = is_value ? dispatch : Napi::Object::New(self->env_);
+  if (napi_make_callback(self->env_, nullptr, receiver, dispatch,
+                         HostEngine::kDispatchArguments, arguments,
                          nullptr) == napi_ok)
     return true;
   bool threw = false;

@@ -1,7 +1,5 @@
 #include "engine/direct_calls.h"
 
-#include "engine/flat.h"
-
 namespace gt {
 namespace {
 
@@ -189,7 +187,7 @@ bool DirectCalls::Serve(gt_guest* guest, const gt_frame* frame) {
   v8::Isolate* isolate = codec_->isolate();
   Local<Value> arguments[kMaxFlatList];
   Call call = {guest, frame->header, isolate->GetCurrentContext(), arguments,
-               ReadFlatList(isolate, frame, arguments)};
+               ReadFlatList(isolate, frame, arguments, &last_name_)};
   Unpacked unpacked = {};
   if (call.count < 0) {
     if (!codec_->Unpack(frame, 0, &unpacked))

@@ -8,6 +8,7 @@
 #define GT_ENGINE_DIRECT_CALLS_H_
 
 #include "engine/codec.h"
+#include "engine/flat.h"
 
 namespace gt {
 
@@ -38,6 +39,7 @@ class DirectCalls {
 
   Codec* codec_;
   v8::Global<v8::Object> exports_;
+  LastName last_name_;
   v8::Global<v8::String>
       then_;  // Finding it in the string table misses the cache.
   bool is_namespace_ = false;

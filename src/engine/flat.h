@@ -9,16 +9,34 @@ namespace gt {
 
 constexpr uint32_t kMaxFlatList = 8;
 
+// Keeps the name that was last read. Calls often repeat it, and V8's table of
+// names is seldom in the CPU's caches.
+class LastName {
+ public:
+  Local<v8::String> Find(v8::Isolate* isolate, const uint8_t* text, int length);
+
+ private:
+  v8::Global<v8::String> name_;
+  int length_ = -1;
+  uint8_t text_[36] = {};
+};
+
 // False, with the frame still empty, if the value does not fit the form. Only a
 // call's arguments count as a list, as they are known to be a plain array.
 bool WriteFlat(v8::Isolate* isolate, Local<Value> value, gt_frame* frame);
+// The same for a list's items.
+bool WriteFlatList(v8::Isolate* isolate,
+                   const Local<Value>* items,
+                   size_t count,
+                   gt_frame* frame);
 bool IsFlat(const gt_frame* frame);
 // Empty, with nothing thrown, if the bytes are malformed.
 MaybeLocal<Value> ReadFlat(v8::Isolate* isolate, const gt_frame* frame);
 // Gives how many items it read, or -1 if the frame holds no such list.
 int ReadFlatList(v8::Isolate* isolate,
                  const gt_frame* frame,
-                 Local<Value> (&items)[kMaxFlatList]);
+                 Local<Value> (&items)[kMaxFlatList],
+                 LastName* name);
 
 }  // namespace gt
 

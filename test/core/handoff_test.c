@@ -1,4 +1,4 @@
-// The short cut past the queues, for a guest and for a blocked host.
+// The short cut past the queues, for a guest and for a host that spins.
 #include "test_host.h"
 
 enum { ROUNDS = 3000 };
@@ -62,6 +62,19 @@ TEST(frames_keep_their_order_through_handoffs_and_queues) {
     }
   }
   CHECK_EQ(usage_of(guest).queued, 0);
+  host_end();
+}
+
+// Only those who send to the queue wake the loop.
+TEST(a_result_that_a_blocked_host_passes_over_reaches_its_loop) {
+  host_begin(2);
+  party* guest = live_guest();
+  for (int round = 0; round < ROUNDS; round++) {
+    call(guest, echo, round, 0);
+    gt_frame* urgent;
+    CHECK_EQ(gt_host_wait(guest->link, 0, &urgent), GT_WAIT_TIMED_OUT);
+    CHECK_EQ(number_in(expect(guest, GT_FRAME_RESULT)), round);
+  }
   host_end();
 }
 

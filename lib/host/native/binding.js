@@ -1,6 +1,7 @@
 'use strict';
 // Loads the native addon. Its functions are in src/binding/binding.cc.
 const { loadBinary } = require('./binary');
+const { Kind } = require('../../rpc/protocol');
 
 /** @typedef {{ readonly link: unique symbol }} Link */
 /** Three sizes in bytes (total, old and young generation), and an isolate group. @typedef {[number, number, number, object | undefined]} Config */
@@ -11,6 +12,7 @@ const { loadBinary } = require('./binary');
  * @property {(value: object) => string} typeOf
  * @property {ArrayBuffer} sendNumbers
  * @property {(link: unknown, value: unknown, outgoing: unknown, buffers: unknown) => number} sendValue
+ * @property {(link: unknown, ...items: unknown[]) => number | undefined} sendList Takes at most four items.
  * @property {boolean} supportsGroups
  * @property {boolean} hasInspector
  * @property {boolean} hasUrlParser
@@ -65,9 +67,15 @@ const { loadBinary } = require('./binary');
  */
 
 const binding = /** @type {Binding} */ (loadBinary().exports);
-const { sendValue } = binding;
+const { sendList, sendValue } = binding;
 /** The addon reads these in place, as its SendNumbers. */
 const numbers = new Float64Array(binding.sendNumbers);
+
+/** @type {(link: unknown, items: unknown[]) => number | undefined} */
+function sendPrimitives(link, items) {
+  numbers[7] = items.length;
+  return sendList(link, items[0], items[1], items[2], items[3]);
+}
 
 /**
  * @param {unknown} link @param {number} kind @param {number} flags @param {number} id @param {number} target @param {number} detail
@@ -81,7 +89,8 @@ binding.send = (link, kind, flags, id, target, detail, invocation, value, outgoi
   numbers[4] = detail;
   numbers[5] = invocation;
   numbers[6] = cpuMs;
-  return sendValue(link, value, outgoing, buffers);
+  const status = kind === Kind.CALL && outgoing === undefined ? sendPrimitives(link, /** @type {unknown[]} */ (value)) : undefined;
+  return status ?? sendValue(link, value, outgoing, buffers);
 };
 
 module.exports = binding;

@@ -88,12 +88,8 @@ static void update_readiness(gt_link* link) {
 
 // ---- Taking it.
 
-static bool is_awaited_result(const gt_frame_header* header) {
-  return header->kind == GT_FRAME_RESULT && (header->flags & GT_FLAG_SYNC);
-}
-
 bool gt_host_post(gt_link* link, gt_frame* frame) {
-  if (is_awaited_result(&frame->header) &&
+  if (frame->header.kind == GT_FRAME_RESULT &&
       gt_handoff_put(&link->handoff, frame))
     return true;
   gt_host* host = link->host;
@@ -155,6 +151,8 @@ void gt_host_add_link(gt_link* link) {
 void gt_host_remove_link(gt_link* link) {
   GT_ASSERT(gt_host_is_current(link->host));
   gt_deadlines_clear(link);
+  if (link->host->last_asked == link)
+    link->host->last_asked = NULL;
   gt_lock_take(&link->host->lock);
   bool was_listed = !gt_list_empty(&link->in_host);
   gt_list_remove(&link->in_host);
@@ -213,6 +211,31 @@ static bool host_has_ready(void* host) {
                               memory_order_relaxed);
 }
 
+static bool has_answer(void* argument) {
+  gt_host* host = argument;
+  return gt_handoff_has_news(&host->last_asked->handoff) ||
+         host_has_ready(host);
+}
+
+// False if nothing came.
+static bool spin_for_answer(gt_host* host) {
+  gt_link* link = host->last_asked;
+  gt_lock_take(&host->lock);
+  bool opens = link && !link->inbox.head && !link->exited;
+  if (opens)
+    gt_handoff_open(&link->handoff);
+  gt_lock_release(&host->lock);
+  if (!opens)
+    return gt_spin_until(&host->spin, host_has_ready, host);
+  bool has_news = gt_spin_until(&host->spin, has_answer, host);
+  gt_lock_take(&host->lock);
+  shut_handoff(link);
+  if (link->inbox.head && gt_list_empty(&link->in_ready))
+    gt_list_append(&host->ready, &link->in_ready);
+  gt_lock_release(&host->lock);
+  return has_news;
+}
+
 static void hold_loop(gt_host* host, bool hold) {
   (hold ? uv_ref : uv_unref)((uv_handle_t*)&host->wake);
 }
@@ -241,7 +264,7 @@ static void drain(uv_async_t* handle) {
     if (!host->answer_is_due)
       break;
     host->answer_is_due = false;
-    if (!gt_spin_until(&host->spin, host_has_ready, host))
+    if (!spin_for_answer(host))
       break;
   }
   gt_lock_take(&host->lock);
@@ -379,6 +402,13 @@ static void spin_for_mail(gt_link* link) {
   gt_spin_until(&host->spin, handoff_has_news, &link->handoff);
   gt_lock_take(&host->lock);
   shut_handoff(link);
+  // Another call's result is for the event loop, which its sender has not
+  // woken.
+  gt_frame* first = link->inbox.head;
+  if (first && !(first->header.flags & GT_FLAG_SYNC) && !host->awake) {
+    host->awake = true;
+    uv_async_send(&host->wake);
+  }
 }
 
 static bool is_plain_result(const gt_frame* frame, uint64_t id) {

@@ -40,6 +40,7 @@ struct gt_host {
   bool is_needed;  // It has guests or mail, or holds the loop: frames may come.
   bool keeps_loop_alive;
   bool answer_is_due;
+  gt_link* last_asked;  // One of `links`, or NULL.
   gt_spin spin;
 };
 

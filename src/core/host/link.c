@@ -124,6 +124,7 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
     }
   }
   link->host->answer_is_due = true;
+  link->host->last_asked = gt_list_empty(&link->in_host) ? NULL : link;
   link->host->spin.is_relayed = link->outlet.is_remote;
   gt_scheduler_nudge();
   return status;

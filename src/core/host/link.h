@@ -59,7 +59,7 @@ struct gt_link {
   GT_ATOMIC(uint64_t) dropped_output;
   GT_ATOMIC(size_t) unread_chunks;  // Their cost: guest/probe_stream.h.
   gt_handoff
-      handoff;  // Before the inbox, for the result that a blocked host awaits.
+      handoff;      // Before the inbox, for a result that the host spins for.
   bool is_closing;  // The host's thread's, for deadline.h.
 
   // Under the host's lock.
