@@ -9,13 +9,18 @@ const { isMainThread } = require('node:worker_threads');
 /** With one of these there is no main file, and all other arguments are the program's own. */
 const EVAL_FLAG = /^(?:-e|-p|-pe|--eval|--print)(?:=|$)/;
 
+/** @returns {string[]} The process's. A report is slow to make, so it is the last resort. */
+function commandLine() {
+  if (process.platform === 'linux') return readFileSync('/proc/self/cmdline', 'utf8').split('\0');
+  return /** @type {any} */ (process.report.getReport()).header.commandLine;
+}
+
 /** The file that Node was started with, as it was typed. */
 function processScript() {
   if (process.execArgv.some((flag) => EVAL_FLAG.test(flag))) return undefined;
   if (isMainThread) return process.argv[1];
   // A Worker's `argv` is its own.
-  const words = readFileSync('/proc/self/cmdline', 'utf8').split('\0').slice(1);
-  return words.find((word) => !word.startsWith('-') && !process.execArgv.includes(word));
+  return commandLine().slice(1).find((word) => !word.startsWith('-') && !process.execArgv.includes(word));
 }
 
 /** @param {string | undefined} script As Node takes it: it may be a link or a folder, or lack its extension. */
