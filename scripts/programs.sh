@@ -80,3 +80,8 @@ build_binary() (
   npm_config_nodedir=$target npm run --silent build:prebuilt
   node scripts/check-symbols.js "prebuilds/linux-$arch/green-threads.abi$(node -p process.versions.modules).glibc.node" "$target/bin/node"
 )
+
+# Copies the project's files, committed or not, into a folder that exists.
+copy_tree() {
+  git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -cT - | tar -xC "$1"
+}

@@ -11,19 +11,25 @@ install_windows_release "$version"
 node_exe=$(release_folder "$version" windows)/bin/node.exe
 PATH=$(release_folder "$version")/bin:$PATH
 
-make -s -j "$(nproc)" -f scripts/windows/Makefile NODE_EXE="$node_exe" NODE_HEADERS="$(release_folder "$version")/include/node" \
-  OUT="build/windows-$version" BINARY="build/windows-$version/prebuilds/win32-x64/green-threads.abi$(node -p process.versions.modules).node"
-
-# With no debugger, a process that crashes just ends. Wine asks for no .NET and no browser either.
+# The binary is for these tests alone, so it goes into a copy of the project, where no tarball will find it.
 folder=$(mktemp -d)
-export WINEPREFIX=$folder/wine WINEDEBUG=-all WINEDLLOVERRIDES='winedbg.exe,mscoree,mshtml=d'
-trap 'wineserver -k || true; rm -rf "$folder"' EXIT
+export WINEPREFIX=$folder/wine
+trap 'wineserver -k 2>/dev/null || true; rm -rf "$folder"' EXIT
+mkdir -p "$folder/project/build/temporary"
+copy_tree "$folder/project"
+cp -a node_modules "$folder/project"
+make -s -j "$(nproc)" -f scripts/windows/Makefile NODE_EXE="$node_exe" NODE_HEADERS="$(release_folder "$version")/include/node" \
+  OUT="build/windows-$version" BINARY="$folder/project/prebuilds/win32-x64/green-threads.abi$(node -p process.versions.modules).node"
+cd "$folder/project"
+
+# With no debugger, a process that crashes just ends. Nor does Wine look for .NET or a browser.
+export WINEDEBUG=-all WINEDLLOVERRIDES='winedbg.exe,mscoree,mshtml=d' GREEN_THREADS_TEST_EMULATOR=wine
 wine winecfg -v win10 >"$folder/log" 2>&1 || { cat "$folder/log"; exit 1; }
 
 # Node under Wine cannot open a pipe of Linux's, so it writes to a file.
 (($#)) || set -- 'test/*/*.test.js'
 : >"$folder/log"
-GREEN_THREADS_PREBUILD=build/windows-$version wine "$node_exe" node_modules/mocha/bin/mocha.js --no-config --timeout 120000 "$@" \
-  >>"$folder/log" 2>&1 </dev/null &
+NODE_OPTIONS="--require Z:$PWD/scripts/windows/preload.js" wine "$node_exe" node_modules/mocha/bin/mocha.js \
+  --no-config --require test/support/skipped.js --timeout 90000 "$@" >>"$folder/log" 2>&1 </dev/null &
 tail -n +1 -f --pid=$! "$folder/log"
 wait $!

@@ -30,8 +30,6 @@ jobs:
       - run: npm ci --ignore-scripts
       - run: npm run build:prebuilt
       - run: npx mocha
-        env:
-          NODE_OPTIONS: ${{ runner.os == 'Windows' && '--no-node-snapshot' || '' }}
       # These would need Ubuntu's glibc, so the pack job builds its own.
       - uses: actions/upload-artifact@v4
         if: runner.os != 'Linux'

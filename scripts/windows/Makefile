@@ -15,11 +15,12 @@ FLAGS := --target=x86_64-pc-windows-msvc -fno-ms-compatibility -fms-compatibilit
 CXX_FLAGS := -std=c++20 -fno-exceptions -fno-rtti \
   -isystem $(OUT)/include -isystem $(GCC)/include/c++ -isystem $(GCC)/include/c++/x86_64-w64-mingw32
 
+# Wine 8 crashes on the libraries' debugging information when Node makes a report.
 $(BINARY): $(OBJECTS) $(OUT)/node.lib
 	@mkdir -p $(@D)
-	ld.lld-19 -m i386pep --shared -e DllMainCRTStartup \
-	  -Xlink=-alternatename:__chkstk=___chkstk_ms -Xlink=-alternatename:_setjmp=__intrinsic_setjmpex --exclude-all-symbols -o $@ $(MINGW)/lib/dllcrt2.o $^ -L$(MINGW)/lib -L$(GCC) \
-	  -static -lstdc++ -lwinpthread -lmingw32 -lgcc -lmingwex -lucrt -lkernel32
+	ld.lld-19 -m i386pep --shared -e DllMainCRTStartup --exclude-all-symbols --strip-all -o $@ $(MINGW)/lib/dllcrt2.o $^ \
+	  -Xlink=-alternatename:__chkstk=___chkstk_ms -Xlink=-alternatename:_setjmp=__intrinsic_setjmpex \
+	  -L$(MINGW)/lib -L$(GCC) -static -lstdc++ -lwinpthread -lmingw32 -lgcc -lmingwex -lucrt -lkernel32
 
 $(OUT)/%.c.o: %.c
 	@mkdir -p $(@D)

@@ -318,8 +318,8 @@ describe("a call's limits", () => {
     it(`stop ${name}() at maxCpuTimeMs, and the next call works`, async () => {
       const { thread } = setUp();
       await assert.rejects(thread.call(name, [], { maxCpuTimeMs: 30 }), coded('CPU_LIMIT'));
-      // A helper's report may come a moment later.
-      await until(() => thread.usage().cpuTimeMs >= 30);
+      // A helper's report may come a moment later. Windows counts in steps of 16 ms.
+      await until(() => thread.usage().cpuTimeMs >= (process.platform === 'win32' ? 14 : 30));
       assert.equal(await thread.call('echo', [1]), 1);
     });
   }

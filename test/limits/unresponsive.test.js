@@ -88,7 +88,7 @@ describe('a guest that ignores termination', () => {
   });
 
   it('aborts the process after abortTimeoutMs', async () => {
-    const { signal, stderr } = await runChild(
+    const { code, signal, stderr } = await runChild(
       ({ GreenThread, setUnresponsiveTimeouts }, source) => {
         setUnresponsiveTimeouts({ gracePeriodMs: 10, abortTimeoutMs: 100 });
         new GreenThread(source, { resourceLimits: { maxCpuTimeMs: 50 } }).on('error', () => {});
@@ -96,7 +96,7 @@ describe('a guest that ignores termination', () => {
       },
       { input: DEAF, flags },
     );
-    assert.equal(signal, 'SIGABRT');
+    assert.ok(process.platform === 'win32' ? code : signal === 'SIGABRT', `${code} ${signal}`);
     assert.match(stderr, /abortTimeoutMs/);
   });
 

@@ -1,6 +1,7 @@
 'use strict';
 // Keeps green-threads/guest equal to what a guest has.
 const assert = require('node:assert/strict');
+const { cpSync } = require('node:fs');
 const { join } = require('node:path');
 const { runInNewContext } = require('node:vm');
 const { GreenThread } = require('../..');
@@ -37,7 +38,8 @@ describe('green-threads/guest', function () {
 
   before(async () => {
     const ts = require('typescript');
-    const project = makeFolder({ 'node_modules/green-threads': { linkTo: root } });
+    const project = makeFolder({});
+    for (const name of ['package.json', 'lib/guest-types']) cpSync(join(root, name), join(project, 'node_modules/green-threads', name), { recursive: true });
     const { options } = ts.convertCompilerOptionsFromJson({ strict: true, module: 'nodenext', lib: ['es2022'], types: ['green-threads/guest'] }, project);
     const program = ts.createProgram([USAGE], { ...options, configFilePath: join(project, 'tsconfig.json'), skipDefaultLibCheck: true });
     checker = program.getTypeChecker();

@@ -14,13 +14,17 @@ describe(`on ${process.platform}-${process.arch}, a guest`, () => {
     assert.deepEqual([await guest.call('add', [{ n: 41 }]), guest.callSync('twice', [21n], { timeoutMs: 60_000 })], [42, 42n]);
   });
 
-  it("uses Node's URL parser, ICU, OpenSSL, zlib and Brotli", async () => {
+  it("parses URLs, and uses Node's ICU, OpenSSL and zlib", async () => {
     const guest = spawnModule(`import crypto from 'node:crypto'; import zlib from 'node:zlib';
       export const run = () => [new URL('https://b\\u00fccher.example/a/../b').href, (1234.5).toLocaleString('de'),
-        crypto.createHash('sha256').update('a').digest('hex'), \`\${zlib.gunzipSync(zlib.gzipSync('b'))}\`,
-        \`\${zlib.brotliDecompressSync(zlib.brotliCompressSync('c'))}\`];`, { nodeCompat: true });
+        crypto.createHash('sha256').update('a').digest('hex'), \`\${zlib.gunzipSync(zlib.gzipSync('b'))}\`];`, { nodeCompat: true });
     assert.deepEqual(await guest.call('run'),
-      ['https://xn--bcher-kva.example/b', '1.234,5', createHash('sha256').update('a').digest('hex'), 'b', 'c']);
+      ['https://xn--bcher-kva.example/b', '1.234,5', createHash('sha256').update('a').digest('hex'), 'b']);
+  });
+
+  it("uses Node's Brotli", async () => {
+    const source = "const zlib = process.getBuiltinModule('zlib'); `${zlib.brotliDecompressSync(zlib.brotliCompressSync('c'))}`";
+    assert.equal(await evaluate(source, { nodeCompat: true }), 'c');
   });
 
   it('is stopped in a loop, and answers again', async () => {

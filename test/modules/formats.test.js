@@ -7,7 +7,7 @@ const { pathToFileURL } = require('node:url');
 const { GreenThread, packages } = require('../..');
 const { resultOfChild } = require('../support/child');
 const { coded, rejection } = require('../support/events');
-const { makeFolder } = require('../support/folder');
+const { guestPath, makeFolder } = require('../support/folder');
 const { spawnFile, spawnModule } = require('../support/spawn');
 
 const defaultOf = async (thread) => (await thread.exports).default;
@@ -186,7 +186,7 @@ describe('import', () => {
   it('has meta.resolve, filename and dirname', async () => {
     const root = makeFolder({ 'a b/main.mjs': 'const { resolve, filename, dirname } = import.meta; export default [resolve("../x.json"), resolve("p"), resolve("fs"), filename, dirname]', 'node_modules/p/index.js': '' });
     const url = pathToFileURL(root);
-    const wanted = [`${url}/x.json`, `${url}/node_modules/p/index.js`, 'node:fs', `${root}/a b/main.mjs`, `${root}/a b`];
+    const wanted = [`${url}/x.json`, `${url}/node_modules/p/index.js`, 'node:fs', guestPath(root, 'a b/main.mjs'), guestPath(root, 'a b')];
     assert.deepEqual(await defaultOf(spawnFile(path.join(root, 'a b/main.mjs'), packages({ root }))), wanted);
     assert.deepEqual(await defaultOf(spawnModule('export default Object.keys(import.meta)', { filename: 'app:/main.js' })), ['resolve', 'url']);
   });
@@ -238,7 +238,7 @@ describe('TypeScript', () => {
 
   it('is served to other guests only if asked', async () => {
     const root = makeFolder(FILES);
-    const run = (typescript) => spawnModule(`export { run } from "${root}/main.ts"`, packages({ root, typescript })).exports;
+    const run = (typescript) => spawnModule(`export { run } from "${guestPath(root)}/main.ts"`, packages({ root, typescript })).exports;
     await assert.rejects(run(undefined), { code: 'ERR_MODULE_NOT_FOUND', message: /typescript: true/ });
     assert.equal(await (await run(true)).run(1), 2);
   });

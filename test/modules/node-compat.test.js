@@ -8,7 +8,7 @@ const { packages } = require('../..');
 const { ModuleHost } = require('../../lib/host/services/module-host');
 const { SourceMaps } = require('../../lib/host/services/source-maps');
 const { HostService } = require('../../lib/rpc/protocol');
-const { makeFolder } = require('../support/folder');
+const { guestPath, makeFolder } = require('../support/folder');
 const { spawn, spawnFile, spawnModule } = require('../support/spawn');
 
 const defaultOf = async (thread) => (await thread.exports).default;
@@ -96,8 +96,8 @@ describe("what a guest's fs may see", () => {
   it('is what require.resolve() finds', async () => {
     const root = makeFolder({ ...FILES, 'main.cjs': 'exports.find = (name, options) => require.resolve(name, options)' });
     const thread = spawnFile(path.join(root, 'main.cjs'));
-    assert.equal(thread.callSync('find', ['b/data.txt']), path.join(root, 'node_modules/b/data.txt'));
-    assert.equal(await thread.call('find', ['./data.txt', { paths: ['/', `${root}/node_modules/b`] }]), path.join(root, 'node_modules/b/data.txt'));
+    assert.equal(thread.callSync('find', ['b/data.txt']), guestPath(root, 'node_modules/b/data.txt'));
+    assert.equal(await thread.call('find', ['./data.txt', { paths: ['/', guestPath(root, 'node_modules/b')] }]), guestPath(root, 'node_modules/b/data.txt'));
     await assert.rejects(thread.call('find', ['./notes.txt']), { code: 'MODULE_NOT_FOUND' });
   });
 });
@@ -141,7 +141,8 @@ describe('resolution with nodeCompat', () => {
     const file = path.join(makeFolder(FILES), 'main.mjs');
     const node = await import(pathToFileURL(file));
     const guest = await spawnFile(file).exports;
-    const answers = async (side, how, names) => Object.fromEntries(await Promise.all(names.map(async (name) => [name, await side[how](name)])));
+    const asInGuest = (side, answer) => (side === node && path.isAbsolute(answer) ? guestPath(answer) : answer);
+    const answers = async (side, how, names) => Object.fromEntries(await Promise.all(names.map(async (name) => [name, asInGuest(side, await side[how](name))])));
     for (const [how, more] of [['viaImport', ['#process', '#absent']], ['viaRequire', ['./chart.js', './own', 'plain/web', 'process/']]]) {
       assert.deepEqual(await answers(guest, how, [...NAMES, ...more]), await answers(node, how, [...NAMES, ...more]));
     }
@@ -152,7 +153,7 @@ describe('resolution with nodeCompat', () => {
     const alias = { tool: 'plain', os: './own.js', off: false, env: 'node:process' };
     const { viaImport } = await spawnFile(path.join(root, 'main.mjs'), packages({ root, conditions: ['browser'], alias, allow: ['p', 'plain'] })).exports;
     const found = await Promise.all(['p/web', 'tool/web.js', 'os', 'off', 'env'].map((name) => viaImport(name)));
-    assert.deepEqual(found, [`${root}/node_modules/p/a.js`, `${root}/node_modules/plain/web.js`, `${root}/own.js`, 'object', 'object']);
+    assert.deepEqual(found, [...['node_modules/p/a.js', 'node_modules/plain/web.js', 'own.js'].map((name) => guestPath(root, name)), 'object', 'object']);
     for (const bad of [{ conditions: 'a' }, { alias: [] }, { alias: { a: 1 } }, { typescript: 1 }]) {
       assert.throws(() => packages({ root, ...bad }), { code: 'ERR_INVALID_ARG_TYPE' });
     }

@@ -2,6 +2,7 @@
 
 const assert = require('node:assert/strict');
 const path = require('node:path');
+const { pathToFileURL } = require('node:url');
 const { packages } = require('../..');
 const { SourceMaps } = require('../../lib/host/services/source-maps');
 const { rejection } = require('../support/events');
@@ -61,7 +62,7 @@ describe('a source map', () => {
       'root/maps/lib.map': MAP,
       'root/up.mjs': code('../own.mjs.map'),
     });
-    const placeOf = async (name, options) => /([\w/]+\.\w+):\d/.exec((await rejection(spawnFile(path.join(folder, name), options).call('fail'))).stack.replaceAll(`file://${folder}/`, ''))[1];
+    const placeOf = async (name, options) => /([\w/]+\.\w+):\d/.exec((await rejection(spawnFile(path.join(folder, name), options).call('fail'))).stack.replaceAll(`${pathToFileURL(folder)}/`, ''))[1];
     const places = [placeOf('own.mjs'), placeOf('other.mjs'), placeOf('root/index.mjs'), placeOf('root/up.mjs', packages({ root: path.join(folder, 'root') }))];
     assert.deepEqual(await Promise.all(places), ['a.ts', 'other.mjs', 'root/maps/a.ts', 'root/up.mjs']);
   });

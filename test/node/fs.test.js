@@ -3,7 +3,7 @@
 const assert = require('node:assert/strict');
 const path = require('node:path');
 const { packages } = require('../..');
-const { makeFolder } = require('../support/folder');
+const { guestPath, makeFolder } = require('../support/folder');
 const { spawn } = require('../support/spawn');
 
 describe("a guest's fs", () => {
@@ -18,7 +18,7 @@ describe("a guest's fs", () => {
     }), 'app');
   });
 
-  const inGuest = (action) => spawn('', packages({ root })).evaluate(`(${action})(process.getBuiltinModule, ${JSON.stringify(root)})`);
+  const inGuest = (action) => spawn('', packages({ root })).evaluate(`(${action})(process.getBuiltinModule, ${JSON.stringify(guestPath(root))})`);
 
   it("reads a package's files as Node does", async () => {
     const read = async (load, folder) => {
@@ -36,10 +36,10 @@ describe("a guest's fs", () => {
         await load('util').promisify(fs.readFile)(file, 'hex'),
         (await fs.createReadStream(`${data}/deep/b.bin`, { start: 1, end: 69_000 }).toArray()).map((chunk) => chunk.length).reduce((a, b) => a + b),
         [(await handle.read(bytes, 1, 3, null)).bytesRead, bytes, await handle.readFile('utf8'), (await handle.stat()).size, await handle.close()],
-        fs.readdirSync(data, { recursive: true }).sort(),
+        fs.readdirSync(data, { recursive: true }).map((name) => name.split(load('path').sep)).sort(),
         (await fs.promises.readdir(data, { withFileTypes: true })).map((each) => [each.name, each.isFile(), each.isDirectory()]).sort(),
         [fs.statSync(data).isDirectory(), fs.statSync(`${data}/no`, { throwIfNoEntry: false }), fs.existsSync(file), fs.existsSync(`${file}2`)],
-        fs.realpathSync(`${data}/deep/..`),
+        load('url').pathToFileURL(fs.realpathSync(`${data}/deep/..`)).href,
         await Promise.all([fs.promises.readFile(data), fs.promises.readdir(file), fs.promises.stat(`${data}/no`), fs.promises.readFile({})].map(codeOf)),
       ];
     };

@@ -2,7 +2,7 @@
 // The life cycle of tenants. listener.test.js has what a client sees.
 const assert = require('node:assert/strict');
 const { AsyncLocalStorage } = require('node:async_hooks');
-const { join } = require('node:path');
+const { join, posix, win32 } = require('node:path');
 const fc = require('fast-check');
 const { SharedIsolate, Template, Tenants, packages } = require('../..');
 const { resultOfChild } = require('../support/child');
@@ -70,7 +70,7 @@ describe('Tenants', () => {
         assert.rejects(tenants.call(parts.join(''), 'next'), coded('NO_SUCH_TENANT'))), { numRuns: 1000 });
       assert.ok(loads.length > 10);
       for (const id of loads) {
-        assert.match(join('/srv', id, 'index.mjs'), /^\/srv\/(@s\/)?[^/.][^/]*\/index\.mjs$/);
+        for (const paths of [posix, win32]) assert.match(paths.join('/srv', id, 'index.mjs').replaceAll('\\', '/'), /^\/srv\/(@s\/)?[^/.][^/]*\/index\.mjs$/);
         assert.equal(decodeURI(new URL(`./${id}/index.mjs`, 'file:///srv/').pathname), `/srv/${id}/index.mjs`);
       }
       const usual = ['shop', 'shop.example.com', 'localhost:8080', '@acme/plugin', 'Büro 2', '42', '__proto__', 'a'.repeat(255)];

@@ -3,6 +3,7 @@
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
+const { pathToFileURL } = require('node:url');
 
 const made = [];
 
@@ -27,4 +28,7 @@ afterEach('remove temporary folders', () => {
   for (const folder of made.splice(0)) fs.rmSync(folder, { recursive: true });
 });
 
-module.exports = { makeFolder };
+/** What a guest calls one of the host's files: on Windows, such as /C:/a/b. */
+const guestPath = (...names) => decodeURIComponent(pathToFileURL(path.join(...names)).pathname);
+
+module.exports = { guestPath, makeFolder };

@@ -20,7 +20,7 @@ function contains(folder, file) {
 }
 
 /**
- * Windows ignores case in most folders, but not in all. So real paths, which have their case from the disk, are never folded.
+ * Windows ignores case in most folders, but not in all. So whether a real path is inside the root goes by its exact case.
  * @param {string} name
  */
 const foldCase = (name) => (process.platform === 'win32' ? name.toLowerCase() : name);
@@ -106,7 +106,7 @@ class RootFolder {
    */
   packageFolderOf(real) {
     const names = path.relative(this.path, real).split(path.sep);
-    const start = names.lastIndexOf('node_modules') + 1;
+    const start = names.map(foldCase).lastIndexOf('node_modules') + 1;
     if (start === 0) return undefined;
     // Yarn's store has each package in node_modules/.store/NAME/package.
     const depth = names[start] === '.store' ? 3 : names[start]?.startsWith('@') ? 2 : 1;

@@ -1,0 +1,60 @@
+'use strict';
+// The tests that a system or an emulator cannot run, by reason. A test is named by any part of its full title.
+// Whole suites for Linux alone, as those of helpers, signals and CPU placement, say so themselves.
+
+const NEED_HELPERS = [
+  "a template's snapshot is made by a helper for itself",
+  'starts guests on any tier',
+  'docs/isolation.md has samples',
+  'Tenants limits move a tenant that keeps costing an isolate to a helper process',
+];
+
+const SKIPPED = {
+  darwin: { 'Helpers need Linux': NEED_HELPERS },
+
+  win32: {
+    'Helpers need Linux': NEED_HELPERS,
+    'Node for Windows does not export Brotli': [
+      "uses Node's Brotli",
+      'read and write Brotli',
+      'stop Brotli at quality 11',
+      'refuse a decompression bomb',
+      'refuse working memory that does not fit',
+      'node:zlib exchanges data of many slices with Node',
+    ],
+    'The URL parser on Windows is a library, which uses built-ins': ['sees none of them used for URLs', 'sees none of them used for bodies'],
+    "Windows counts a thread's CPU time in steps, so a short task may be given none": [
+      "onusage leaves out a neighbour's work",
+      'takes one frame from the guest, with a small body and a small response',
+      'by replay keeps guests warm, and uses none twice',
+    ],
+    'Nothing samples memory on Windows, so V8 gives up on the guest first, and says so': ['is an error and no crash: a sparse array'],
+    "A guest's paths are POSIX on every system, and Node's are not": ['on URLs and addresses'],
+    'Windows lets nobody replace a library that is loaded': ['another version from the path of one that is loaded'],
+    'Windows has no SIGHUP, and no graceful SIGTERM': ['the example tenant server'],
+  },
+
+  wine: {
+    'Wine 8 makes no symbolic links': [
+      'fromFile() reads only what the host may',
+      'packages() takes no root that the host may not read',
+      'goes by the real name of a link',
+      'hides the folder for a host started through a link',
+      'follows a link to the file',
+      'gives one instance of a file, however it is named',
+      "pnpm's layout",
+      "tells the packages of Yarn's store apart",
+      'serves the listed packages and their dependencies, and no other by any name',
+      'the cache behind packages() sees each kind of change',
+    ],
+  },
+};
+
+const names = [process.platform, process.env.GREEN_THREADS_TEST_EMULATOR].flatMap((place) => Object.values(SKIPPED[place] ?? {}).flat());
+
+exports.mochaHooks = {
+  beforeEach() {
+    const title = this.currentTest.fullTitle();
+    if (names.some((name) => title.includes(name))) this.skip();
+  },
+};
