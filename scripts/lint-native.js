@@ -1,7 +1,7 @@
 'use strict';
-// Usage: node scripts/lint-native.js format|fix|tidy|portable [file...]
+// Usage: node scripts/lint-native.js format|fix|tidy|musl [file...]
 //
-// Runs clang-format, clang-tidy or other systems' compilers over the given files, or over all native code.
+// Runs clang-format, clang-tidy or musl's compiler over the given files, or over all native code.
 
 const { execFile } = require('node:child_process');
 const { existsSync, mkdirSync, readdirSync, symlinkSync } = require('node:fs');
@@ -10,10 +10,11 @@ const path = require('node:path');
 const { promisify } = require('node:util');
 
 const ROOT = path.join(__dirname, '..');
+const ONLY_FOR_WINDOWS = path.join(ROOT, 'scripts/windows');
 const NODE_HEADERS = path.join(process.execPath, '../../include/node');
 
 function nativeFiles() {
-  return ['src', 'test', 'benchmark/bare'].flatMap((folder) => readdirSync(path.join(ROOT, folder), { recursive: true, encoding: 'utf8' })
+  return ['src', 'test', 'benchmark/bare', 'scripts/windows'].flatMap((folder) => readdirSync(path.join(ROOT, folder), { recursive: true, encoding: 'utf8' })
     .filter((name) => /\.(c|cc|h)$/.test(name) && !name.includes('node_modules'))
     .map((name) => path.join(ROOT, folder, name)));
 }
@@ -48,16 +49,10 @@ function kernelHeaders() {
 }
 
 /**
- * Compiles for Windows and for musl, without linking. All code for one system is in C files.
+ * Compiles for musl, without linking. All code for one C library is in C files.
  * @param {string} file
  */
-function crossChecks(file) {
-  const flags = ['-fsyntax-only', '-Werror', ...compilerFlags(file), file];
-  return [
-    ['x86_64-w64-mingw32-gcc-posix', '-DNOMINMAX', '-DWIN32_LEAN_AND_MEAN', ...flags],
-    ['musl-gcc', '-isystem', kernelHeaders(), ...flags],
-  ];
-}
+const muslCheck = (file) => ['musl-gcc', '-isystem', kernelHeaders(), '-fsyntax-only', '-Werror', ...compilerFlags(file), file];
 
 /** @type {Record<string, (files: string[]) => string[][]>} */
 const COMMANDS = {
@@ -65,9 +60,9 @@ const COMMANDS = {
   fix: (files) => [['clang-format', '-i', ...files]],
   // Headers, and the parts of a unit.cc, are checked through the files that include them.
   tidy: (files) => files
-    .filter((file) => !file.endsWith('.h') && !files.includes(unitAround(file)))
+    .filter((file) => !file.endsWith('.h') && !file.startsWith(ONLY_FOR_WINDOWS) && !files.includes(unitAround(file)))
     .map((file) => ['clang-tidy', '--quiet', ...checksFor(file), file, '--', ...compilerFlags(file)]),
-  portable: (files) => files.filter((file) => /^src\/.*\.c$/.test(path.relative(ROOT, file))).flatMap(crossChecks),
+  musl: (files) => files.filter((file) => /^src\/.*\.c$/.test(path.relative(ROOT, file))).map(muslCheck),
 };
 
 /** @param {string[][]} queue */

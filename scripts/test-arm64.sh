@@ -22,4 +22,9 @@ END
 chmod +x "$folder/node"
 
 (($#)) || set -- 'test/*/*.test.js'
-PREBUILDS_ONLY=1 "$folder/node" node_modules/mocha/bin/mocha.js --no-config --timeout 300000 "$@"
+# In a copy of the project, where no build for this machine hides the prebuilt binary.
+mkdir "$folder/project"
+copy_tree "$folder/project"
+cp -a node_modules prebuilds "$folder/project"
+cd "$folder/project"
+GREEN_THREADS_TEST_EMULATOR=qemu "$folder/node" node_modules/mocha/bin/mocha.js --no-config --require test/support/skipped.js --timeout 300000 "$@"

@@ -224,7 +224,8 @@ describe('a debugger on the socket', () => {
   });
 
   it('awaits promises, and breaks in what it evaluates', async () => {
-    spawn(SOURCE, { inspect: true, env: { later: async () => 20 } });
+    // A debugger would break into a start that is slow.
+    await spawn(SOURCE, { inspect: true, env: { later: async () => 20 } }).evaluate('0');
     const client = await attach();
     const { result } = await client.Runtime.evaluate({ expression: 'total(await env.later())', replMode: true });
     assert.equal(result.value, 41);

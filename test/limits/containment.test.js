@@ -2,15 +2,13 @@
 // Times and memory growth for the same cases are in benchmark/containment.js.
 const assert = require('node:assert/strict');
 const cases = require('../fixtures/runaway-guests.json');
-const { runNode } = require('../support/child');
+const { V8_REPORT, runNode } = require('../support/child');
 
 const runner = require.resolve('../fixtures/run-runaway.js');
 const limits = { maxMemoryMb: 64, maxCpuTimeMs: Number(process.env.RUNAWAY_CPU_MS ?? 500) };
 
 const CPU = 'ERR_GREEN_THREAD_CPU_LIMIT';
 const MEMORY = 'ERR_GREEN_THREAD_OUT_OF_MEMORY';
-/** V8 may print this before it reports a fatal allocation, for which the guest is abandoned. The host's exit may cut it short. */
-const V8_REPORT = /^\s*<--- Last few GCs --->[^]*?(<--- JS stacktrace --->\s*|$)/;
 
 /** The errors that may end a case. Which limit a greedy guest meets first depends on the machine. */
 function endingsOf({ name, kind }) {

@@ -1,6 +1,6 @@
 'use strict';
 const assert = require('node:assert/strict');
-const { resultOfChild, runChild } = require('../support/child');
+const { V8_REPORT, resultOfChild, runChild } = require('../support/child');
 
 const MB = 2 ** 20;
 
@@ -134,9 +134,11 @@ describe('a host value that is too large for a guest', function () {
         const guest = new GreenThread('function take() {}', { resourceLimits: { maxMemoryMb: 16 } }).on('error', () => {});
         const error = await guest.call('take', [require('node:vm').runInThisContext(source)]).catch((reason) => reason);
         await guest.terminate();
-        return error?.cause?.code ?? error?.name ?? 'none';
+        console.log(error?.cause?.code ?? error?.name);
       };
-      assert.match(await resultOfChild(send, { input, flags: ['--no-warnings'], timeoutMs: 80_000 }), /^RangeError$|OUT_OF_MEMORY$/);
+      const { code, stdout, stderr } = await runChild(send, { input, flags: ['--no-warnings'], timeoutMs: 80_000 });
+      assert.deepEqual([code, stderr.replace(V8_REPORT, '')], [0, '']);
+      assert.match(stdout.trim(), /^RangeError$|OUT_OF_MEMORY$/);
     });
   }
 });

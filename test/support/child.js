@@ -6,6 +6,9 @@ const path = require('node:path');
 
 const root = path.join(__dirname, '..', '..');
 
+/** V8 may print this before it reports a fatal allocation, for which the guest is abandoned. The host's exit may cut it short. */
+const V8_REPORT = /^\s*<--- Last few GCs --->[^]*?(<--- JS stacktrace --->\s*|$)/;
+
 /** Runs Node to its end. A child that hangs is killed, and shows as `signal: 'SIGKILL'`. */
 function runNode(args, { cwd = root, env, timeoutMs = 45_000 } = {}) {
   const options = {
@@ -40,4 +43,4 @@ async function resultOfChild(main, options) {
   return JSON.parse(stdout);
 }
 
-module.exports = { programOf, resultOfChild, root, runChild, runNode };
+module.exports = { V8_REPORT, programOf, resultOfChild, root, runChild, runNode };

@@ -28,7 +28,6 @@ const SKIPPED = {
       'takes one frame from the guest, with a small body and a small response',
       'by replay keeps guests warm, and uses none twice',
     ],
-    'Nothing samples memory on Windows, so V8 gives up on the guest first, and says so': ['is an error and no crash: a sparse array'],
     "A guest's paths are POSIX on every system, and Node's are not": ['on URLs and addresses'],
     'Windows lets nobody replace a library that is loaded': ['another version from the path of one that is loaded'],
     'Windows has no SIGHUP, and no graceful SIGTERM': ['the example tenant server'],
