@@ -4,6 +4,7 @@ const assert = require('node:assert/strict');
 const path = require('node:path');
 const { programOf, root, runNode } = require('../support/child');
 const { makeFolder } = require('../support/folder');
+const { hasHelpers } = require('../support/system');
 
 const PERMISSION = process.allowedNodeEnvironmentFlags.has('--permission') ? '--permission' : '--experimental-permission';
 const mayRead = (...folders) => folders.map((folder) => `--allow-fs-read=${path.join(folder, '*')}`);
@@ -40,7 +41,7 @@ describe("under Node's permission model", () => {
 
   describe('a helper process', () => {
     before(function () {
-      if (process.platform !== 'linux') this.skip();
+      if (!hasHelpers) this.skip();
     });
 
     const warm = ({ setWarmPoolSize }) => setWarmPoolSize(1, { isolation: 'process' }).then(() => 42);
@@ -90,7 +91,7 @@ describe("under Node's permission model", () => {
       return (await guest.exports.finally(() => guest.terminate())).default;
     }
 
-    for (const isolation of process.platform === 'linux' ? ['isolate', 'process'] : ['isolate']) {
+    for (const isolation of hasHelpers ? ['isolate', 'process'] : ['isolate']) {
       const load = (root, specifier, readable) => outcomeOf(
         importFrom, { root: path.join(folder, root), specifier, isolation }, ['--allow-child-process', ...mayRead(...inFolder(readable))]);
 

@@ -2,6 +2,7 @@
 // Each test changes the zone of a process of its own.
 const assert = require('node:assert/strict');
 const { resultOfChild } = require('../support/child');
+const { hasHelpers } = require('../support/system');
 
 // Minutes past the hour at the epoch, by Date and by Intl: 0 in UTC, and 30 in Kolkata.
 const SOURCE = `
@@ -41,7 +42,7 @@ async function afterChange(library, { source, tier }) {
 }
 
 describe("a change of the host's time zone", () => {
-  const helpers = process.platform === 'linux' ? ['process', 'SharedProcess'] : [];
+  const helpers = hasHelpers ? ['process', 'SharedProcess'] : [];
   for (const tier of ['isolate', 'SharedIsolate', ...helpers]) {
     it(`reaches Date and Intl in every guest, with isolation ${tier}`, async () => {
       assert.deepEqual(await resultOfChild(afterChange, { input: { source: SOURCE, tier }, env: { TZ: 'UTC' } }), {
@@ -80,7 +81,7 @@ describe("a change of the host's time zone", () => {
 describe('a guest in a helper process', () => {
   for (const TZ of ['America/New_York', 'JST-9', 'UTC+3']) {
     it(`has the host's locale, and its zone ${TZ}`, async function () {
-      if (process.platform !== 'linux') this.skip();
+      if (!hasHelpers) this.skip();
       const [host, guest] = await resultOfChild(
         async ({ GreenThread }) => {
           const source = '[(1234.5).toLocaleString(), new Date(0).toLocaleString(), new Date(0).getTimezoneOffset(), new Date(2e10).getTimezoneOffset()]';

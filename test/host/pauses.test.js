@@ -6,6 +6,7 @@ const { once } = require('node:events');
 const { readFileSync, readdirSync } = require('node:fs');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { programOf } = require('../support/child');
+const { hasHelpers } = require('../support/system');
 
 /** Longer than each limit here, and than the time that a helper has to stop a guest. */
 const PAUSE_MS = 2500;
@@ -62,7 +63,7 @@ const SCENARIOS = {
     guest.call('work').catch(() => {});
     return guest.close({ timeoutMs: 2000 });
   }],
-  'the time that a helper has to stop a guest': [42, async ({ GreenThread, SharedProcess }, pause) => {
+  ...(hasHelpers && { 'the time that a helper has to stop a guest': [42, async ({ GreenThread, SharedProcess }, pause) => {
     const isolation = new SharedProcess();
     const [guest, neighbour] = [0, 1].map(() => new GreenThread('', { isolation }).on('error', () => {}));
     await Promise.all([guest.evaluate('1'), neighbour.evaluate('1')]);
@@ -74,7 +75,7 @@ const SCENARIOS = {
     pause();
     await ended;
     return neighbour.evaluate('6 * 7').catch((error) => error.code);
-  }],
+  }] }),
 };
 
 (process.platform === 'linux' ? describe : describe.skip)('a pause of the whole process', () => {

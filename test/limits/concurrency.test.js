@@ -2,6 +2,7 @@
 // With one slot, so that a guest which held on to it would block every other.
 const assert = require('node:assert/strict');
 const { resultOfChild } = require('../support/child');
+const { hasHelpers } = require('../support/system');
 
 const env = { NODE_GREEN_THREADS_POOL_SIZE: '1' };
 
@@ -122,7 +123,7 @@ describe('a quiet guest, old or new, answers', function () {
   this.timeout(90_000);
   const CROWDS = { spin: ['for (;;);', []], 'sleep in a sync() function': ['return env.sleep()', ['woken']] };
   for (const [name, [task, outcomes]] of Object.entries(CROWDS)) {
-    for (const inHelper of process.platform === 'linux' ? [false, true] : [false]) {
+    for (const inHelper of hasHelpers ? [false, true] : [false]) {
       it(`while 150 others ${name}${inHelper ? ' in its helper' : ''}`, async () => {
         const result = await resultOfChild(askPastCrowd, { input: { task, inHelper }, env, timeoutMs: 80_000 });
         assert.deepEqual(result, { answers: [42, 42], ended: 0, outcomes });

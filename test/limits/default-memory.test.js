@@ -3,6 +3,7 @@ const assert = require('node:assert/strict');
 const { SharedIsolate, SharedProcess, setWarmPoolSize, stats } = require('../..');
 const { resultOfChild } = require('../support/child');
 const { evaluate, skipOn, spawn } = require('../support/spawn');
+const { hasHelpers } = require('../support/system');
 
 /** No page is touched, so these take little real memory. */
 const HOARDER = `
@@ -71,7 +72,7 @@ describe('a guest with no memory limit given', function () {
   });
 
   it('has 512 MB to itself in a SharedProcess, which has no limit of its own', async function () {
-    if (process.platform !== 'linux') this.skip();
+    if (!hasHelpers) this.skip();
     const isolation = new SharedProcess();
     const guests = Array.from({ length: 4 }, () => spawn('const kept = new Uint8Array(300 * 2 ** 20).fill(1)', { isolation }));
     for (let round = 0; round < 2; round++) {

@@ -3,6 +3,7 @@ const assert = require('node:assert/strict');
 const { SharedIsolate, SharedProcess, setTotalMemoryLimit } = require('../..');
 const { resultOfChild } = require('../support/child');
 const { spawn } = require('../support/spawn');
+const { hasHelpers } = require('../support/system');
 
 const SOURCE = `
   const MB = 2 ** 20;
@@ -75,7 +76,7 @@ describe('the memory of all guests together', function () {
   });
 
   it('adds up every tier', async function () {
-    if (process.platform !== 'linux') this.skip();
+    if (!hasHelpers) this.skip();
     const helper = new SharedProcess();
     const tiers = ['isolate', 'process', new SharedIsolate(), helper];
     setTotalMemoryLimit(330);

@@ -4,6 +4,7 @@ const assert = require('node:assert/strict');
 const { execFile } = require('node:child_process');
 const { promisify } = require('node:util');
 const { programOf, resultOfChild, runChild } = require('../support/child');
+const { hasHelpers } = require('../support/system');
 
 const DEAF = 'postMessage(0); Array.prototype.includes.call({ length: 2 ** 50 }, 1)';
 const flags = ['--no-warnings'];
@@ -46,7 +47,7 @@ describe('a guest that ignores termination', () => {
   it('leaves the pool its size, until 64 of them stop new isolates', async function () {
     this.timeout(120_000);
     const outcome = await resultOfChild(
-      async ({ GreenThread, setUnresponsiveTimeouts, stats }, source) => {
+      async ({ GreenThread, setUnresponsiveTimeouts, stats }, [source, canSpill]) => {
         setUnresponsiveTimeouts({ gracePeriodMs: 1 });
         const sibling = new GreenThread('');
         try {
@@ -58,12 +59,12 @@ describe('a guest that ignores termination', () => {
           const { slots, abandonedIsolates, abandonedBytes } = stats();
           let spillCause;
           require('node:diagnostics_channel').subscribe('green-threads:spill', ({ cause }) => (spillCause = cause));
-          if (process.platform === 'linux') require('node:assert').deepEqual([await new GreenThread('').close(), spillCause], [0, 'abandoned']);
+          if (canSpill) require('node:assert').deepEqual([await new GreenThread('').close(), spillCause], [0, 'abandoned']);
           return [code, slots, abandonedIsolates, abandonedBytes > 0, await sibling.evaluate('6 * 7'), await sibling.close()];
         }
         return [];
       },
-      { input: DEAF, flags, env: { NODE_GREEN_THREADS_POOL_SIZE: '1' }, timeoutMs: 110_000 },
+      { input: [DEAF, hasHelpers], flags, env: { NODE_GREEN_THREADS_POOL_SIZE: '1' }, timeoutMs: 110_000 },
     );
     assert.deepEqual(outcome, ['ERR_GREEN_THREAD_CAPACITY', 1, 64, true, 42, 0]);
   });

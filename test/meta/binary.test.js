@@ -95,9 +95,10 @@ describe("the addon's binary", () => {
       assert.match(unflagged.message, /--no-node-snapshot/);
     });
 
-    itOnLinux('says why there is no URL', async () => {
+    itOnLinux('parses URLs all the same', async () => {
       const folder = copyOfPackage({ [BUILT]: patched('ada_%s%s', 'not_%s%s') });
-      assert.match((await evaluateIn(folder, { source: 'new URL("a:b").href' })).message, /URL is unavailable/);
+      const source = 'Object.assign(new URL("../b c", "https://B\\u00dcCHER.example/a/"), { port: 1, search: "d" }).href';
+      assert.deepEqual(await evaluateIn(folder, { source }), { value: 'https://xn--bcher-kva.example:1/b%20c?d' });
     });
   });
 });

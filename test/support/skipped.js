@@ -2,18 +2,19 @@
 // The tests that a system or an emulator cannot run, by reason. A test is named by any part of its full title.
 // Whole suites for Linux alone, as those of helpers, signals and CPU placement, say so themselves.
 
+const { emulator, hasHelpers } = require('./system');
+
 const NEED_HELPERS = [
   "a template's snapshot is made by a helper for itself",
   'starts guests on any tier',
   'docs/isolation.md has samples',
+  'is the same in a helper process',
+  'runs out in a SharedProcess',
   'Tenants limits move a tenant that keeps costing an isolate to a helper process',
 ];
 
 const SKIPPED = {
-  darwin: { 'Helpers need Linux': NEED_HELPERS },
-
   win32: {
-    'Helpers need Linux': NEED_HELPERS,
     'Node for Windows does not export Brotli': [
       "uses Node's Brotli",
       'read and write Brotli',
@@ -47,9 +48,13 @@ const SKIPPED = {
       'the cache behind packages() sees each kind of change',
     ],
   },
+
+  qemu: {
+    'Translated code is ten times too slow for their limits': ['a paused guest is not charged for the steps'],
+  },
 };
 
-const names = [process.platform, process.env.GREEN_THREADS_TEST_EMULATOR].flatMap((place) => Object.values(SKIPPED[place] ?? {}).flat());
+const names = [process.platform, emulator].flatMap((place) => Object.values(SKIPPED[place] ?? {}).flat()).concat(hasHelpers ? [] : NEED_HELPERS);
 
 exports.mochaHooks = {
   beforeEach() {

@@ -9,6 +9,7 @@ const { programOf, resultOfChild, root } = require('../support/child');
 const { until } = require('../support/events');
 const { makeFolder } = require('../support/folder');
 const { copyOfPackage } = require('../support/package-copy');
+const { hasHelpers } = require('../support/system');
 
 const NOBODY = 65534;
 const itAsRoot = process.getuid?.() === 0 ? it : it.skip;
@@ -53,7 +54,7 @@ async function withHost(check, { prepare = () => {}, node = process.execPath, en
   }
 }
 
-(process.platform === 'linux' ? describe : describe.skip)('a helper', () => {
+(hasHelpers ? describe : describe.skip)('a helper', () => {
   it('starts after Node and the package have been replaced on disk', () => {
     const program = programOf(async (_, folder) => {
       const files = require('node:fs');

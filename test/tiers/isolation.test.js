@@ -13,6 +13,7 @@ const { Flag, Kind } = require('../../lib/rpc/protocol');
 const { unpackThrown } = require('../../lib/rpc/thrown');
 const { programOf, resultOfChild, runChild } = require('../support/child');
 const { spawn } = require('../support/spawn');
+const { hasHelpers } = require('../support/system');
 
 const Op = /* GT_WIRE_OPS */ {
   FRAME: 0,
@@ -128,7 +129,7 @@ describe('a helper process', () => {
   }
 
   before(function () {
-    if (process.platform !== 'linux') this.skip();
+    if (!hasHelpers) this.skip();
   });
 
   it("has no environment, none of the host's descriptors, and a filter on every thread", async () => {

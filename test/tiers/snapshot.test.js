@@ -2,6 +2,7 @@
 
 const assert = require('node:assert/strict');
 const { resultOfChild, runChild } = require('../support/child');
+const { hasHelpers } = require('../support/system');
 
 const SMALL = Number.parseInt(process.versions.node, 10) >= 22 ? 'small' : 'node';
 const inMode = (mode, options) => ({ ...options, env: { NODE_GREEN_THREADS_SNAPSHOT: mode } });
@@ -26,8 +27,8 @@ function describeGlobals() {
   return [...lines, Error.stackTraceLimit];
 }
 
-async function evaluateInEachTier({ GreenThread, SharedIsolate, stats, terminateAll }, source) {
-  const tiers = ['isolate', new SharedIsolate(), ...(process.platform === 'linux' ? ['process'] : [])];
+async function evaluateInEachTier({ GreenThread, SharedIsolate, stats, terminateAll }, [source, withHelper]) {
+  const tiers = ['isolate', new SharedIsolate(), ...(withHelper ? ['process'] : [])];
   const results = await Promise.all(tiers.map((isolation) => new GreenThread('', { isolation }).evaluate(source)));
   await terminateAll();
   return { results, snapshot: stats().snapshot };
@@ -35,7 +36,7 @@ async function evaluateInEachTier({ GreenThread, SharedIsolate, stats, terminate
 
 describe('the small snapshot', () => {
   it("gives a guest the same globals and guards as Node's does", async () => {
-    const options = { input: `(${describeGlobals})()`, flags: ['--expose-gc'] };
+    const options = { input: [`(${describeGlobals})()`, hasHelpers], flags: ['--expose-gc'] };
     const [small, plain] = await Promise.all(['always', 'off'].map((mode) => resultOfChild(evaluateInEachTier, inMode(mode, options))));
     assert.deepEqual([small.snapshot, plain.snapshot], [SMALL, 'node']);
     assert.ok(plain.results[0].length > 1000);

@@ -6,8 +6,9 @@ const { promisify } = require('node:util');
 const { SharedIsolate, SharedProcess } = require('../..');
 const { programOf } = require('../support/child');
 const { spawn } = require('../support/spawn');
+const { hasHelpers } = require('../support/system');
 
-const onLinux = process.platform === 'linux' ? describe : describe.skip;
+const withHelpers = hasHelpers ? describe : describe.skip;
 
 /** Gives what `main(library, local)` resolves to, in a process that the guests `local` have filled. */
 async function resultWhenFull(main, { flags = [] } = {}) {
@@ -29,7 +30,7 @@ async function resultWhenFull(main, { flags = [] } = {}) {
   return JSON.parse(stdout);
 }
 
-onLinux('a guest that the process has no room for', () => {
+withHelpers('a guest that the process has no room for', () => {
   it('has an isolation that says where it runs, as any guest does', () => {
     const tiers = [undefined, 'isolate', new SharedIsolate(), 'process', new SharedProcess()];
     const names = tiers.map((isolation) => spawn('', { isolation }).isolation);
