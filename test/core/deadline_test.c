@@ -60,6 +60,23 @@ TEST(a_deadline_is_met_by_a_result_that_came_before_it_was_set) {
   host_end();
 }
 
+// As if the host had lost its CPU while it spun for the result.
+TEST(a_deadline_is_met_by_a_result_that_waits_in_the_handoff) {
+  host_begin(1);
+  party* guest = live_guest();
+  gt_link* link = guest->link;
+  gt_lock_take(&link->host->lock);
+  gt_handoff_open(&link->handoff);
+  gt_lock_release(&link->host->lock);
+  uint64_t id = call(guest, echo, 0, 0);
+  EVENTUALLY(gt_handoff_has_news(&link->handoff));
+  CHECK_EQ(gt_deadline_set(link, id, 0, GT_MS), GT_OK);
+  uv_sleep(30);
+  call(guest, echo, 0, 0);
+  CHECK_EQ(next_verdict(guest, id).kind, GT_FRAME_RESULT);
+  host_end();
+}
+
 TEST(a_deadline_does_not_hide_why_a_call_was_stopped_before_it) {
   host_begin(1);
   CHECK_EQ(verdict_read_late(spin, 5 * GT_MS).detail, GT_STOP_CPU_LIMIT);

@@ -138,11 +138,8 @@ static void note_isolate(bool needs_image) {
   bool waits = base.mode == GT_IMAGE_ALWAYS || needs_image;
   bool is_wanted = ++base.isolates > kIsolatesBefore || waits;
   if (is_wanted && !base.is_deriving && base.state == GT_IMAGE_PENDING) {
-    uv_thread_t thread;
-    uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE,
-                                   GT_CARRIER_STACK_SIZE};
     base.is_deriving =
-        uv_thread_create_ex(&thread, &options, deriver_main, NULL) == 0;
+        gt_os_thread_start(GT_CARRIER_STACK_SIZE, deriver_main, NULL);
   }
   if (waits)
     wait_until_idle();

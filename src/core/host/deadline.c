@@ -94,6 +94,8 @@ static void replace_newest(gt_link* link, uint64_t call) {
 static bool has_passed(deadline* self, gt_frame* notice) {
   gt_link* link = self->link;
   gt_lock_take(&link->host->lock);
+  // A result counts from when it was handed off, however late its host is.
+  gt_host_shut_handoff(link);
   replace_newest(link, 0);
   bool passed =
       !self->is_met && gt_table_get(&link->deadlines, self->call) == self;

@@ -42,7 +42,7 @@ static void add_to_inbox(gt_link* link, gt_frame* frame) {
   gt_frame_queue_push(&link->inbox, frame);
 }
 
-static void shut_handoff(gt_link* link) {
+void gt_host_shut_handoff(gt_link* link) {
   GT_ASSERT(gt_holds(&link->host->lock));
   gt_frame* frame = gt_handoff_shut(&link->handoff);
   if (frame)
@@ -51,7 +51,7 @@ static void shut_handoff(gt_link* link) {
 
 static void enqueue(gt_link* link, gt_frame* frame) {
   gt_host* host = link->host;
-  shut_handoff(link);
+  gt_host_shut_handoff(link);
   add_to_inbox(link, frame);
   if (gt_list_empty(&link->in_ready))
     gt_list_append(&host->ready, &link->in_ready);
@@ -112,7 +112,7 @@ void gt_host_post_first_and_unlock(gt_link* link, gt_frame* frame) {
     gt_frame_free(frame);
     return;
   }
-  shut_handoff(link);
+  gt_host_shut_handoff(link);
   // A blocked host reads only the inbox; the event loop reads `held` first.
   gt_frame_queue_unshift(
       frame->header.flags & GT_FLAG_SYNC ? &link->inbox : &link->held, frame);
@@ -229,7 +229,7 @@ static bool spin_for_answer(gt_host* host) {
     return gt_spin_until(&host->spin, host_has_ready, host);
   bool has_news = gt_spin_until(&host->spin, has_answer, host);
   gt_lock_take(&host->lock);
-  shut_handoff(link);
+  gt_host_shut_handoff(link);
   if (link->inbox.head && gt_list_empty(&link->in_ready))
     gt_list_append(&host->ready, &link->in_ready);
   gt_lock_release(&host->lock);
@@ -401,7 +401,7 @@ static void spin_for_mail(gt_link* link) {
   // A frame that goes to the inbox shuts the handoff, which ends the spin too.
   gt_spin_until(&host->spin, handoff_has_news, &link->handoff);
   gt_lock_take(&host->lock);
-  shut_handoff(link);
+  gt_host_shut_handoff(link);
   // Another call's result is for the event loop, which its sender has not
   // woken.
   gt_frame* first = link->inbox.head;

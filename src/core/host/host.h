@@ -73,6 +73,9 @@ gt_host* gt_host_retain(gt_host* host);
 void gt_host_release(gt_host* host);
 // Takes the frame, unless the link has exited or the host has closed.
 bool gt_host_post(gt_link* link, gt_frame* frame);
+// Under the lock. Moves a result that waits in the link's handoff to its inbox,
+// where the host that opened the handoff will find it.
+void gt_host_shut_handoff(gt_link* link);
 // Entered with the lock held. Puts news of the core's ahead of all that the
 // guest has queued, which a flood could make long. Takes the frame, which may
 // be NULL.

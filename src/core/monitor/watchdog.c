@@ -113,7 +113,5 @@ static void watchdog_main(void* unused) {
 bool gt_watchdog_start(void) {
   watchdog.grace_period = 1000 * GT_MS;
   watchdog.abort_timeout = GT_NEVER;
-  uv_thread_t thread;
-  uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, GT_MB};
-  return uv_thread_create_ex(&thread, &options, watchdog_main, NULL) == 0;
+  return gt_os_thread_start(GT_MB, watchdog_main, NULL);
 }

@@ -1,6 +1,7 @@
 #include "core/os/libraries.h"
 
 #if defined(_WIN32)
+#define PSAPI_VERSION 2
 #include <windows.h>
 
 #include <psapi.h>

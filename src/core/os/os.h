@@ -14,6 +14,8 @@ typedef struct {
 
 // ---- thread.c
 
+// False if the system refuses. The stack's pages are taken as they are used.
+bool gt_os_thread_start(size_t stack_size, uv_thread_cb run, void* argument);
 // The first thing that each of our threads does.
 void gt_os_thread_begin(gt_os_thread* self, const char* name);
 // The last thing, for a thread that nobody joins.

@@ -132,24 +132,35 @@ bool gt_region_init(void) {
 
 #if defined(_WIN32)
 
-// The main thread keeps a `known` of its own. Another may have seen the
-// variable change before Node had told ICU, and so had guests read the old zone
-// again.
-static void check_variable(_Atomic(uint64_t)* known) {
+// Node sets the variable before it tells ICU, so a guest that catches up at
+// once may read the old zone again. Each change therefore counts once more
+// after this.
+static const uint64_t kSettlingTime = 20 * GT_MS;
+static _Atomic(uint64_t) settles_at;  // 0 once it has.
+
+static bool variable_differs(_Atomic(uint64_t)* known) {
   uint16_t id[ZONE_SIZE] = {0};
   GetEnvironmentVariableW(L"TZ", id, ZONE_SIZE);
   uint64_t hash = hash_of(id);
-  if (atomic_exchange(known, hash) != hash)
-    version++;
+  return atomic_exchange(known, hash) != hash;
 }
 
 void gt_region_check(void) {
-  check_variable(&id_hash);
+  uint64_t due = settles_at;
+  if (variable_differs(&id_hash)) {
+    settles_at = uv_hrtime() + kSettlingTime;
+    version++;
+  } else if (due && uv_hrtime() >= due &&
+             atomic_compare_exchange_strong(&settles_at, &due, 0)) {
+    version++;
+  }
 }
 
+// ICU has been told by now, as this is the thread that tells it.
 void gt_region_check_environment(void) {
   static _Atomic(uint64_t) known;
-  check_variable(&known);
+  if (variable_differs(&known))
+    version++;
 }
 
 #else

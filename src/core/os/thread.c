@@ -1,6 +1,7 @@
 #include "core/os/os.h"
 
 #if defined(_WIN32)
+#include <stdlib.h>
 #include <windows.h>
 #else
 #include <pthread.h>
@@ -15,6 +16,45 @@
 #include <unistd.h>
 #elif defined(__APPLE__)
 #include <mach/mach.h>
+#endif
+
+#if defined(_WIN32)
+
+typedef struct {
+  uv_thread_cb run;
+  void* argument;
+} thread_work;
+
+static DWORD WINAPI run_work(void* allocated) {
+  thread_work work = *(thread_work*)allocated;
+  free(allocated);
+  work.run(work.argument);
+  return 0;
+}
+
+// libuv would commit the whole stack, and a thousand carriers would take 8 GB.
+bool gt_os_thread_start(size_t stack_size, uv_thread_cb run, void* argument) {
+  thread_work* work = malloc(sizeof *work);
+  if (!work)
+    return false;
+  *work = (thread_work){run, argument};
+  HANDLE thread = CreateThread(NULL, stack_size, run_work, work,
+                               STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+  if (thread)
+    CloseHandle(thread);
+  else
+    free(work);
+  return thread != NULL;
+}
+
+#else
+
+bool gt_os_thread_start(size_t stack_size, uv_thread_cb run, void* argument) {
+  uv_thread_t thread;
+  uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, stack_size};
+  return uv_thread_create_ex(&thread, &options, run, argument) == 0;
+}
+
 #endif
 
 void gt_os_thread_begin(gt_os_thread* self, const char* name) {

@@ -290,9 +290,7 @@ gt_status gt_helper_start(const gt_helper_command* command,
     free_parts(helper);
     return GT_CAPACITY;
   }
-  uv_thread_t thread;
-  uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, GT_CLONE_STACK_SIZE};
-  if (uv_thread_create_ex(&thread, &options, helper_main, helper) != 0) {
+  if (!gt_os_thread_start(GT_CLONE_STACK_SIZE, helper_main, helper)) {
     gt_os_close(helper->far_socket);
     helper->refs = 1;
     gt_helper_release(helper);

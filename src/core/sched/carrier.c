@@ -96,10 +96,7 @@ gt_carrier* gt_carrier_spawn(const gt_carrier_methods* methods) {
   gt_carrier* carrier = take_record(methods);
   if (!carrier)
     return NULL;
-  uv_thread_t thread;
-  uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE,
-                                 GT_CARRIER_STACK_SIZE};
-  if (uv_thread_create_ex(&thread, &options, carrier_main, carrier) != 0) {
+  if (!gt_os_thread_start(GT_CARRIER_STACK_SIZE, carrier_main, carrier)) {
     gt_list_prepend(&unused, &carrier->in_idle);
     return NULL;
   }
