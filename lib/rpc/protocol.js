@@ -139,7 +139,7 @@ const Limit = {
   PROPERTIES_IN_VALUE: 100000,
   /** Of a method, or of a property of an error or in a console call. V8 is slow to tell much longer ones apart. */
   NAME_LENGTH: 10000,
-  SIGNALS: 131072,
+  SIGNALS: /* GT_MAX_SIGNALS */ 131072,
   /** From a guest to its host, at once. */
   CALLS: 65536,
   SELECT_CASES: /* GT_MAX_SELECT_CASES */ 256,

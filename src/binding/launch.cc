@@ -18,9 +18,9 @@ std::string TextAt(const Info& info, size_t index) {
 Napi::Value DefineSource(const Info& info) {
   auto text = info[1].As<Napi::Uint8Array>();
   return Napi::Boolean::New(
-      info.Env(),
-      gt_sources_define(TextAt(info, 0).c_str(),
-                        {text.ByteLength(), text.Data()}, info[2].ToBoolean()));
+      info.Env(), gt_sources_define(
+                      TextAt(info, 0).c_str(), {text.ByteLength(), text.Data()},
+                      info[2].ToBoolean() ? GT_SOURCE_TWO_BYTE : 0));
 }
 
 Napi::Value ReadSource(const Info& info) {
@@ -28,7 +28,7 @@ Napi::Value ReadSource(const Info& info) {
   if (!source)
     return {};
   auto [size, bytes] = source->text;
-  if (source->kind)
+  if (source->kind & GT_SOURCE_TWO_BYTE)
     return Napi::String::New(
         info.Env(), reinterpret_cast<const char16_t*>(bytes), size / 2);
   return Napi::String::New(info.Env(), reinterpret_cast<const char*>(bytes),
@@ -64,6 +64,20 @@ Napi::Value LaunchFailure(const Info& info) {
   return Napi::String::New(info.Env(), failure);
 }
 
+void IgnoreServiceSignals(const Info&) {
+  gt_os_ignore_service_signals();
+}
+
+// Only for a test of the filter. A helper is locked down as it starts to serve.
+Napi::Value LockDown(const Info& info) {
+  return Napi::Boolean::New(info.Env(), gt_os_lock_down());
+}
+
+void ServeHost(const Info&) {
+  gt_helper_serve();
+  std::_Exit(EXIT_FAILURE);
+}
+
 }  // namespace
 
 void AddLaunchFunctions(Napi::Env env, Napi::Object exports) {
@@ -74,6 +88,10 @@ void AddLaunchFunctions(Napi::Env env, Napi::Object exports) {
   exports["hasLibraryFrom"] = Napi::Function::New<HasLibraryFrom>(env);
   exports["prepareLaunch"] = Napi::Function::New<PrepareLaunch>(env);
   exports["launchFailure"] = Napi::Function::New<LaunchFailure>(env);
+  exports["ignoreServiceSignals"] =
+      Napi::Function::New<IgnoreServiceSignals>(env);
+  exports["lockDown"] = Napi::Function::New<LockDown>(env);
+  exports["serveHost"] = Napi::Function::New<ServeHost>(env);
 }
 
 }  // namespace gt

@@ -1,5 +1,5 @@
-// The binding's functions for the sources that the core keeps, and for what a
-// helper process is started with.
+// The binding's functions for the sources that the core keeps, and for the
+// start of a helper process, on either side.
 #ifndef GT_BINDING_LAUNCH_H_
 #define GT_BINDING_LAUNCH_H_
 

@@ -1,7 +1,5 @@
 #include "binding/tiers.h"
 
-#include <cstdlib>
-
 #include "binding/arguments.h"
 
 namespace gt {
@@ -114,8 +112,8 @@ void DropTemplate(gt_template* made) {
 }
 
 Napi::Value NewTemplate(const Info& info) {
-  static std::atomic<uint64_t> last_id;
-  return WrapNew<gt_template, DropTemplate>(info, gt_template_new(++last_id));
+  return WrapNew<gt_template, DropTemplate>(
+      info, gt_template_new(gt_template_next_id()));
 }
 
 Napi::Value SealTemplate(const Info& info) {
@@ -148,19 +146,6 @@ Napi::Value ResizeWarmHelpers(const Info& info) {
   return Status(info, request ? GT_OK : GT_NO_MEMORY);
 }
 
-void IgnoreServiceSignals(const Info&) {
-  gt_os_ignore_service_signals();
-}
-
-Napi::Value LockDown(const Info& info) {
-  return Napi::Boolean::New(info.Env(), gt_os_lock_down());
-}
-
-void ServeHost(const Info&) {
-  gt_helper_serve();
-  std::_Exit(EXIT_FAILURE);
-}
-
 }  // namespace
 
 void AddTierFunctions(Napi::Env env, Napi::Object exports) {
@@ -177,10 +162,6 @@ void AddTierFunctions(Napi::Env env, Napi::Object exports) {
   exports["closeTemplate"] = Napi::Function::New<CloseTemplate>(env);
   exports["resizeWarmIsolates"] = Napi::Function::New<ResizeWarmIsolates>(env);
   exports["resizeWarmHelpers"] = Napi::Function::New<ResizeWarmHelpers>(env);
-  exports["ignoreServiceSignals"] =
-      Napi::Function::New<IgnoreServiceSignals>(env);
-  exports["lockDown"] = Napi::Function::New<LockDown>(env);
-  exports["serveHost"] = Napi::Function::New<ServeHost>(env);
 }
 
 }  // namespace gt

@@ -7,7 +7,6 @@
 #include "core/util/table.h"
 
 static const size_t kCacheSize = 64 * GT_MB;
-static const size_t kLargestCached = 16 * GT_MB;
 
 typedef struct named_source {
   struct named_source* next;
@@ -37,6 +36,11 @@ static gt_source* new_source(gt_bytes text, unsigned kind) {
   source->text =
       (gt_bytes){text.size, memcpy(source + 1, text.bytes, text.size)};
   gt_list_init(&source->by_age);
+  return source;
+}
+
+gt_source* gt_source_retain(gt_source* source) {
+  source->refs++;
   return source;
 }
 
@@ -167,7 +171,7 @@ static gt_source* find(uint64_t hash) {
 }
 
 gt_source* gt_sources_intern(gt_bytes key, size_t tag_size, unsigned kind) {
-  if (!key.size || key.size > kLargestCached)
+  if (!key.size || key.size > GT_LARGEST_CACHED_SOURCE)
     return NULL;
   uint64_t hash = hash_text(key, kind);
   gt_source* source = find(hash);

@@ -8,6 +8,10 @@
 
 #include "core/util/list.h"
 
+#define GT_LARGEST_CACHED_SOURCE (16 * GT_MB)
+// The low bit of gt_source.kind.
+#define GT_SOURCE_TWO_BYTE 1U
+
 // V8 takes only code that was made under the same kind of snapshot.
 typedef enum {
   GT_CODE_FOR_NODE,
@@ -41,6 +45,7 @@ bool gt_sources_unpack(gt_bytes pack);
 // A reference to the entry with this key, which is added if need be. The key is
 // the text, and then `tag_size` bytes more. NULL if it is not worth caching.
 gt_source* gt_sources_intern(gt_bytes key, size_t tag_size, unsigned kind);
+gt_source* gt_source_retain(gt_source* source);
 void gt_source_release(gt_source* source);
 // Keeps a copy.
 void gt_source_set_code(gt_source* source, gt_code_kind kind, gt_bytes code);

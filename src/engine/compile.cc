@@ -110,10 +110,10 @@ MaybeLocal<v8::UnboundScript> CompileUnbound(v8::Isolate* isolate,
   Local<v8::String> text;
   if (!TextOf(isolate, file).ToLocal(&text))
     return {};
-  file->refs++;
+  gt_source_retain(file);
   CacheEntry cache(isolate, file);
   Local<v8::String> filename = v8::String::Concat(
-      isolate, Name(isolate, "green-threads:"), Name(isolate, name));
+      isolate, Name(isolate, kRuntimePrefix), Name(isolate, name));
   ScriptCompiler::Source source(text, compat::Origin(isolate, filename, false),
                                 cache.NewCode());
   Local<v8::UnboundScript> script;

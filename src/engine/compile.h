@@ -6,6 +6,9 @@
 
 namespace gt {
 
+// How the names of the runtime's files start.
+constexpr char kRuntimePrefix[] = "green-threads:";
+
 // Added to the positions in stacks. The column's is for the first line only.
 struct Offsets {
   int line;

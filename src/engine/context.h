@@ -64,10 +64,6 @@ inline gt_engine_context* ContextOf(v8::Isolate* isolate) {
       compat::GetEmbedderPointer(isolate->GetCurrentContext()));
 }
 
-void ListenForErrors(v8::Isolate* isolate);
-// V8 keeps the listener on the heap, where a snapshot would take it along.
-void StopListeningForErrors(v8::Isolate* isolate);
-
 }  // namespace gt
 
 #endif  // GT_ENGINE_CONTEXT_H_

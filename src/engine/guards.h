@@ -6,7 +6,6 @@
 
 namespace gt {
 
-// Both are only for an isolate with a memory limit.
 NativeList GuardNatives();
 // Makes `eval` and `Function` ask before they compile.
 void GuardCompilation(v8::Isolate* isolate, Local<v8::Context> context);

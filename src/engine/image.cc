@@ -2,6 +2,7 @@
 
 #include "engine/context.h"
 #include "engine/natives.h"
+#include "engine/uncaught.h"
 
 namespace gt {
 namespace {

@@ -11,7 +11,6 @@ using Parts = std::initializer_list<Local<Value>>;
 
 // Shorter sources compile faster than they can be looked up.
 constexpr size_t kShortestCached = 256;
-constexpr size_t kLongestCached = 16 << 20;
 
 size_t LengthOf(Local<Value> part) {
   return part->IsString() ? part.As<v8::String>()->Length()
@@ -64,7 +63,7 @@ class Key {
       return nullptr;
     return gt_sources_intern(
         {(length_ + name_length_) * width(), bytes()}, name_length_ * width(),
-        static_cast<unsigned>(kind) | (is_one_byte_ ? 0 : kTwoByteSource));
+        static_cast<unsigned>(kind) | (is_one_byte_ ? 0 : GT_SOURCE_TWO_BYTE));
   }
 
   MaybeLocal<v8::String> CopyToHeap(v8::Isolate* isolate) const {
@@ -104,7 +103,7 @@ gt_source* Intern(v8::Isolate* isolate,
                   Local<v8::String> name,
                   SourceKind kind) {
   if (LengthOf(source) < kShortestCached ||
-      LengthOf(source) + LengthOf(name) > kLongestCached)
+      LengthOf(source) + LengthOf(name) > GT_LARGEST_CACHED_SOURCE)
     return nullptr;
   return Key(isolate, {source}, name).Intern(kind);
 }

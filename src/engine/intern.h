@@ -6,7 +6,7 @@
 
 namespace gt {
 
-// The bits of gt_source.kind above kTwoByteSource.
+// The bits of gt_source.kind above GT_SOURCE_TWO_BYTE.
 enum class SourceKind : unsigned { kScript = 2, kModule = 4, kCommonJs = 6 };
 
 // A reference to its entry, or NULL if it is not cached.

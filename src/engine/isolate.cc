@@ -6,17 +6,18 @@
 #include <string_view>
 #include <utility>
 
+#include "engine/compile.h"
 #include "engine/context.h"
 #include "engine/modules.h"
 #include "engine/saving.h"
 #include "engine/snapshot.h"
+#include "engine/uncaught.h"
 
 namespace gt {
 namespace {
 
 node::MultiIsolatePlatform* platform;
-gt_resource* host_image;  // Never freed.
-uint64_t physical_memory;
+gt_resource* host_image;   // Never freed.
 uintptr_t harmless_fatal;  // The function's address, or 0.
 
 class JobPoster final : public compat::TaskRunner {
@@ -102,7 +103,7 @@ void NoteBackgroundWork(gt_engine* engine) {
 
 v8::ResourceConstraints Constraints(const gt_memory_limits& limits) {
   v8::ResourceConstraints constraints;
-  constraints.ConfigureDefaults(physical_memory, 0);
+  constraints.ConfigureDefaults(gt_total_memory_of_machine(), 0);
   gt_memory_limits plan = gt_memory_heap_plan(
       limits, constraints.max_old_generation_size_in_bytes());
   constraints.set_max_old_generation_size_in_bytes(plan.old_generation);
@@ -126,9 +127,6 @@ bool InitializeEngine(v8::Isolate* host) {
         NewHostImage(params.snapshot_blob, params.external_references));
     if (!host_image)
       return;
-    physical_memory = uv_get_total_memory();
-    if (uint64_t constrained = uv_get_constrained_memory())
-      physical_memory = gt_min(physical_memory, constrained);
     gt_faults_listen(GT_FAULT_FATAL_ERROR, AbandonIfOutOfMemory);
     compat::SetFatalErrorHandler(OnFatalError);
     (void)gt_os_find_symbol(compat::kHarmlessFatalSymbol, &harmless_fatal);
@@ -264,7 +262,7 @@ bool gt_engine_is_in_runtime(gt_engine* engine) {
   if (name.IsEmpty() || name->Length() > kLongestName)
     return false;
   v8::String::Utf8Value file(isolate, name);
-  return *file && strstr(*file, "green-threads:") == *file;
+  return *file && strstr(*file, kRuntimePrefix) == *file;
 }
 
 void gt_engine_where(gt_engine* engine, char* text, size_t capacity) {

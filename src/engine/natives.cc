@@ -66,16 +66,12 @@ void Send(const Arguments& args, gt_engine_context* self) {
 void Echo(const Arguments& args, gt_engine_context* self) {
   FramePtr frame = NewFrame(args, self);
   gt_status status = GT_NO_MEMORY;
-  size_t limit = self->engine->memory->limit;
-  limit = limit ? limit : 1024 * GT_MB;
+  size_t limit = gt_memory_clone_limit(self->engine->memory);
   Packer packer(&self->codec, frame.get(), limit);
   if (frame && !packer.Pack(args[6], args[7], args[8]).To(&status))
     return;
-  if (status == GT_OK) {
-    frame->weight = 0;  // Transferred buffers are this guest's already.
-    if (gt_clone_weigh(frame.get(), SIZE_MAX) != GT_OK || frame->weight > limit)
-      status = GT_QUEUE_FULL;
-  }
+  if (status == GT_OK)
+    status = gt_clone_weigh_echo(frame.get(), limit);
   args.GetReturnValue().Set(status);
   if (status != GT_OK)
     return;
@@ -127,9 +123,7 @@ void OnPromiseMade(const Arguments& args) {
 }
 
 void InterruptIfIdle(const Arguments& args, gt_engine_context* self) {
-  gt_invocation* call = gt_invocation_find(self->guest, ToId(args[0]));
-  if (call && call->open && !call->work)
-    gt_invocation_cancel(self->guest, call, GT_STOP_ORPHANED, nullptr);
+  gt_invocation_cancel_if_orphaned(self->guest, ToId(args[0]));
 }
 
 void InterruptDoubted(const Arguments& args, gt_engine_context* self) {

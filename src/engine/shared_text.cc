@@ -8,7 +8,7 @@ namespace {
 template <typename Base, typename Char>
 class SharedText final : public Base, public Image::Text {
  public:
-  explicit SharedText(gt_source* source) : source_(source) { source->refs++; }
+  explicit SharedText(gt_source* source) : source_(gt_source_retain(source)) {}
   ~SharedText() override { gt_source_release(source_); }
 
   // The one string that is made of it owns it, unless a draft takes it.
@@ -42,7 +42,7 @@ MaybeLocal<v8::String> TextOf(v8::Isolate* isolate, gt_source* source) {
   using OneByte = SharedText<v8::String::ExternalOneByteStringResource, char>;
   using TwoByte = SharedText<v8::String::ExternalStringResource, uint16_t>;
   Image* draft = EngineOf(isolate)->draft.get();
-  if (source->kind & kTwoByteSource) {
+  if (source->kind & GT_SOURCE_TWO_BYTE) {
     if (auto* text = TwoByte::New(source, draft))
       return v8::String::NewExternalTwoByte(isolate, text);
   } else if (auto* text = OneByte::New(source, draft)) {

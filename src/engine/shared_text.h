@@ -6,9 +6,6 @@
 
 namespace gt {
 
-// The low bit of gt_source.kind.
-constexpr unsigned kTwoByteSource = 1;
-
 // It keeps the source alive, and is still shared once it has been saved.
 MaybeLocal<v8::String> TextOf(v8::Isolate* isolate, gt_source* source);
 

@@ -28,6 +28,7 @@
 #include "engine/saving.cc"
 #include "engine/shared_text.cc"
 #include "engine/snapshot.cc"
+#include "engine/uncaught.cc"
 #include "engine/value_types.cc"
 #include "engine/web.cc"
 #include "engine/web_handles.cc"

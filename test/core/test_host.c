@@ -150,8 +150,7 @@ gt_isolate* new_shared_isolate(size_t memory) {
 }
 
 gt_template* new_template(size_t size) {
-  static uint64_t last_id;
-  gt_template* made = gt_template_new(++last_id);
+  gt_template* made = gt_template_new(gt_template_next_id());
   gt_frame* start = number_frame(GT_FRAME_START, 0, 0);
   void* text = calloc(1, size + 1);
   CHECK(made && text);

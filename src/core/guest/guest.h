@@ -11,6 +11,9 @@
 #include "core/message/handoff.h"
 #include "core/util/table.h"
 
+// Room for the stack that says where a guest was stopped.
+enum { GT_WHERE_SIZE = 2048 };
+
 typedef struct gt_prelude gt_prelude;
 typedef struct gt_probe_stream gt_probe_stream;
 

@@ -339,3 +339,9 @@ void gt_invocations_free(gt_guest* guest) {
   gt_list_init(&guest->own.invocations.past);
   gt_list_init(&guest->own.invocations.spent);
 }
+
+void gt_invocation_cancel_if_orphaned(gt_guest* guest, uint64_t id) {
+  gt_invocation* call = gt_invocation_find(guest, id);
+  if (call && call->open && !call->work)
+    gt_invocation_cancel(guest, call, GT_STOP_ORPHANED, NULL);
+}

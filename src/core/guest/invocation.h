@@ -82,6 +82,8 @@ void gt_invocations_take_cancels(gt_guest* guest);
 // After the microtask queue was discarded. V8 cannot say whose continuations
 // were in it, so every open call goes on, in doubt. The guest is told.
 void gt_invocations_doubt(gt_guest* guest);
+// Cancels it if it is open, and has no work that could wake it.
+void gt_invocation_cancel_if_orphaned(gt_guest* guest, uint64_t id);
 // Cancels those in doubt that have had no work for `patience`, or only
 // intervals for `longest`. Gives whether any is left.
 bool gt_invocations_interrupt_idle(gt_guest* guest,

@@ -5,8 +5,8 @@
 
 #include "core/guest/engine.h"
 
-// From any thread. Takes `work` only if it returns true. NULL stands for a trim
-// (trim.h).
+// From any thread. Takes `work` only if it returns true. NULL asks for a
+// collection (trim.h, isolate_account.h).
 bool gt_job_post(gt_isolate* isolate, gt_engine_job* work, uint64_t delay);
 // Under the isolate's lock. One must be ready.
 gt_engine_job* gt_job_shift(gt_isolate* isolate);

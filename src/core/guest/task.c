@@ -12,7 +12,7 @@
 #include "core/os/region.h"
 #include "core/sched/scheduler.h"
 
-enum { WHERE_SIZE = 2048, TASKS_PER_MEASUREMENT = 64 };
+enum { TASKS_PER_MEASUREMENT = 64 };
 
 // Where stopping it would interrupt other calls, the code of a cancelled
 // invocation has this long in each task to come to rest by itself.
@@ -420,7 +420,7 @@ static void sample(gt_runner* self, gt_guest* guest, uint64_t cpu) {
   if (!owner->cancelled) {
     if (owner->cpu_left != 0)
       return;
-    char where[WHERE_SIZE];
+    char where[GT_WHERE_SIZE];
     gt_engine_where(self->isolate->engine, where, sizeof where);
     gt_invocation_cancel(guest, owner, GT_STOP_CPU_LIMIT, where);
   }
@@ -446,8 +446,8 @@ static bool enforce_limits(gt_runner* self, gt_guest* guest) {
   bool out_of_cpu = guest->atomic.stop == GT_STOP_CPU_LIMIT ||
                     guest->atomic.stop == GT_STOP_TASK_CPU_LIMIT;
   if (out_of_cpu && !guest->own.where &&
-      (guest->own.where = malloc(WHERE_SIZE)))
-    gt_engine_where(self->isolate->engine, guest->own.where, WHERE_SIZE);
+      (guest->own.where = malloc(GT_WHERE_SIZE)))
+    gt_engine_where(self->isolate->engine, guest->own.where, GT_WHERE_SIZE);
   // A cancellation waits for a pause to end, or would cut off the debugger.
   if (!gt_task_is_ending(guest) && !self->task.is_paused)
     sample(self, guest, cpu);

@@ -46,6 +46,11 @@ static void end_account(gt_account* account) {
 static const gt_account_methods kAccountMethods = {
     retain_account, release_account, collect_account, end_account};
 
+uint64_t gt_template_next_id(void) {
+  static _Atomic(uint64_t) last_id;
+  return ++last_id;
+}
+
 gt_template* gt_template_new(uint64_t id) {
   gt_template* self = calloc(1, sizeof *self);
   gt_recording* recording = gt_recording_new();
@@ -148,7 +153,7 @@ static const char* find_obstacle(const gt_isolate_config* config) {
 
 static bool fits(const gt_template_image* saved, gt_memory_limits limits) {
   size_t needed = saved->guest_size + kRestoringRoom;
-  return (!limits.total || needed <= limits.total - limits.total / 16) &&
+  return (!limits.total || needed <= gt_memory_usable(limits.total)) &&
          (!limits.old_generation || needed <= limits.old_generation);
 }
 

@@ -48,8 +48,8 @@ typedef struct gt_template {
   uint64_t replays;  // By guests that an image would have served.
 } gt_template;
 
-// How one guest is to start. It holds references to both, of which at most one
-// is set.
+// How one guest is to start. It holds a reference to `recording` or to
+// `saved.image`, never both.
 typedef struct {
   gt_recording* recording;
   gt_template_image saved;
@@ -57,6 +57,8 @@ typedef struct {
   const char* refusal;  // For GT_ROLE_SAVE: why no image will be made.
 } gt_template_plan;
 
+// Helpers know their copies by a host's ids, so each of those is from here.
+uint64_t gt_template_next_id(void);
 gt_template* gt_template_new(uint64_t id);
 gt_template* gt_template_retain(gt_template* self);
 void gt_template_release(gt_template* self);

@@ -26,6 +26,12 @@ static gt_guest* first_guest(gt_isolate* isolate) {
   return GT_CONTAINER_OF(isolate->guests.next, gt_guest, locked.in_isolate);
 }
 
+static gt_guest* last_guest_of(gt_isolate* isolate) {
+  if (gt_list_empty(&isolate->guests))
+    return NULL;
+  return GT_CONTAINER_OF(isolate->guests.prev, gt_guest, locked.in_isolate);
+}
+
 static void make_context(gt_guest* guest) {
   gt_isolate* isolate = guest->isolate;
   guest->own.context = isolate->warm_context
@@ -168,15 +174,11 @@ static void serve_what_waits(turn* self) {
       break;
     }
     // An exit is never kept waiting for another turn.
-    bool is_exiting = has_guest && GT_CONTAINER_OF(isolate->guests.prev,
-                                                   gt_guest, locked.in_isolate)
-                                       ->atomic.stop;
+    bool is_exiting = has_guest && last_guest_of(isolate)->atomic.stop;
     if (!is_exiting && !should_go_on(self))
       break;
     if (is_exiting) {
-      gt_list* last =
-          &GT_CONTAINER_OF(isolate->guests.prev, gt_guest, locked.in_isolate)
-               ->locked.in_ready;
+      gt_list* last = &last_guest_of(isolate)->locked.in_ready;
       gt_list_remove(last);
       gt_list_prepend(&isolate->ready_guests, last);
     }
@@ -205,10 +207,7 @@ static void tear_down_stopped_guests(void* argument) {
   gt_isolate* isolate = argument;
   for (;;) {
     gt_lock_take(&isolate->lock);
-    gt_guest* last = gt_list_empty(&isolate->guests)
-                         ? NULL
-                         : GT_CONTAINER_OF(isolate->guests.prev, gt_guest,
-                                           locked.in_isolate);
+    gt_guest* last = last_guest_of(isolate);
     gt_lock_release(&isolate->lock);
     if (!last || !last->atomic.stop)
       return;

@@ -351,12 +351,11 @@ void gt_host_close(gt_host* host, void (*on_closed)(void* context)) {
   uv_close((uv_handle_t*)&host->wake, finish_closing);
 }
 
-static bool cannot_wait(const gt_frame_header* header) {
+static bool cannot_wait(const gt_frame* frame) {
+  const gt_frame_header* header = &frame->header;
   return (header->flags & GT_FLAG_SYNC) || header->kind == GT_FRAME_CALL ||
          header->kind == GT_FRAME_CONSOLE ||
-         header->kind == GT_FRAME_WORK_LEFT ||
-         (header->kind == GT_FRAME_UNCAUGHT &&
-          !(header->flags & GT_FLAG_MORE)) ||
+         header->kind == GT_FRAME_WORK_LEFT || gt_frame_is_last_words(frame) ||
          header->kind == GT_FRAME_STOPPED;
 }
 
@@ -375,7 +374,7 @@ static gt_frame* find_urgent(gt_link* link) {
   if (!link->held.head)
     link->has_held_references = false;
   gt_frame* first;
-  while ((first = link->inbox.head) && !cannot_wait(&first->header) &&
+  while ((first = link->inbox.head) && !cannot_wait(first) &&
          !frees_a_reference(link, &first->header)) {
     link->has_held_references |= first->refs_size != 0;
     gt_frame_queue_push(&link->held, gt_frame_queue_shift(&link->inbox));

@@ -2,7 +2,6 @@
 
 enum {
   LEAST_REFERENCE_BYTES = 8,  // Of a stub's or a signal's description.
-  MAX_SIGNALS = 131072,       // As Limit.SIGNALS.
   MAX_LAST_WORDS = 64 * 1024,
   // For the reasons of aborts. Past it, an abort must come without one.
   ROOM_FOR_REASONS = 256 * 1024,
@@ -57,5 +56,6 @@ void gt_overdraft_note_from_guest(gt_overdraft* self, const gt_frame* frame) {
   else if (gt_frame_is_last_words(frame))
     self->has_had_uncaught = true;
   else if (frame->refs_size && kind != GT_FRAME_ABORT)
-    self->aborts = gt_min(self->aborts + most_references(frame), MAX_SIGNALS);
+    self->aborts =
+        gt_min(self->aborts + most_references(frame), GT_MAX_SIGNALS);
 }

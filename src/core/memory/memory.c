@@ -63,8 +63,16 @@ size_t gt_memory_resident_ceiling(size_t limit) {
   return limit + limit / 2 + 32 * GT_MB;
 }
 
+size_t gt_memory_usable(size_t limit) {
+  return limit - limit / 16;
+}
+
+size_t gt_memory_clone_limit(const gt_memory* memory) {
+  return memory->limit ? memory->limit : 1024 * GT_MB;
+}
+
 bool gt_memory_try_charge(gt_memory* memory, size_t bytes) {
-  size_t ceiling = memory->limit - memory->limit / 16;
+  size_t ceiling = gt_memory_usable(memory->limit);
   size_t used =
       memory->heap + memory->buffers + memory->growable + memory->estimated;
   if (memory->limit && bytes > kAlwaysGrantedBytes &&
@@ -121,5 +129,5 @@ bool gt_memory_exceeded(const gt_memory* memory) {
 }
 
 bool gt_memory_could_hold(const gt_memory* memory, size_t bytes) {
-  return !memory->limit || bytes < memory->limit - memory->limit / 16;
+  return !memory->limit || bytes < gt_memory_usable(memory->limit);
 }

@@ -24,7 +24,7 @@ typedef struct {
   GT_ATOMIC(size_t) buffers;    // Exact.
   GT_ATOMIC(size_t) external;   // V8's own count of all that is off its heap.
   GT_ATOMIC(size_t) growable;   // Buffers that bypass the allocator.
-  GT_ATOMIC(size_t) estimated;  // What core/estimate.h puts a price on.
+  GT_ATOMIC(size_t) estimated;  // What estimate.h puts a price on.
   GT_ATOMIC(size_t) peak;       // Of gt_memory_used().
   size_t limit;
 } gt_memory;
@@ -44,7 +44,12 @@ size_t gt_memory_unwind_limit(size_t heap_limit, unsigned* grants);
 // own space lie between the two.
 size_t gt_memory_resident_ceiling(size_t limit);
 
-// Counts a buffer, unless it would take the guest past 15/16 of its limit.
+// What buffers and values may take of a limit: 15/16.
+size_t gt_memory_usable(size_t limit);
+// The most that a guest's structuredClone() may write.
+size_t gt_memory_clone_limit(const gt_memory* memory);
+
+// Counts a buffer, unless it would take the guest past what is usable.
 bool gt_memory_try_charge(gt_memory* memory, size_t bytes);
 void gt_memory_charge(gt_memory* memory, size_t bytes);
 void gt_memory_refund(gt_memory* memory, size_t bytes);

@@ -615,3 +615,10 @@ bool gt_clone_holds_error(const gt_frame* frame) {
   scan_clone(&self, (gt_bytes){frame->size, frame->data}, 0);
   return self.met_error;
 }
+
+gt_status gt_clone_weigh_echo(gt_frame* frame, size_t limit) {
+  frame->weight = 0;  // Transferred buffers are the sender's already.
+  return gt_clone_weigh(frame, SIZE_MAX) == GT_OK && frame->weight <= limit
+             ? GT_OK
+             : GT_QUEUE_FULL;
+}

@@ -18,6 +18,9 @@
 // too slow to read; SIZE_MAX allows any. The same frame gets the same answer in
 // a helper and in its host.
 gt_status gt_clone_weigh(gt_frame* frame, size_t max_queued);
+// For a clone that its own sender will read. GT_QUEUE_FULL if it is over
+// `limit`.
+gt_status gt_clone_weigh_echo(gt_frame* frame, size_t limit);
 
 // Whether the frame, which so far holds one clone that V8 has written, has an
 // error in it. V8's serializer asks nobody about errors.

@@ -1,4 +1,4 @@
-// Every number that more than one of C, C++ and JavaScript uses. A row is
+// The numbers of the protocol, which C, C++ and JavaScript share. A row is
 // X(name, number, ...). protocol.h makes enums of the rows, and protocol.c the
 // rules for frames. After a change, `npm run format` copies the numbers into
 // the JavaScript, so each must be an expression of both languages.
@@ -300,6 +300,7 @@
 #define GT_MAX_DIRECT_FUNCTIONS 1024
 // Of one guest, at once.
 #define GT_MAX_PROBE_STREAMS 64
+#define GT_MAX_SIGNALS 131072
 #define GT_MAX_URL_LENGTH (2 * 1024 * 1024)
 
 #endif  // GT_CORE_MESSAGE_PROTOCOL_TABLE_H_

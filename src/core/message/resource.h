@@ -26,7 +26,7 @@ typedef struct gt_resource {
   GT_ATOMIC(size_t) refs;
   gt_resource_type type;
   bool is_marked;  // Of a shared buffer: in a clone, a mark follows its id.
-  gt_bytes bytes;  // Of a buffer.
+  gt_bytes bytes;  // Of a buffer. An image sets only the size.
   void (*destroy)(struct gt_resource* resource);
   struct gt_resource* next_doomed;
 

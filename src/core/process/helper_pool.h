@@ -1,6 +1,7 @@
-// Chooses the helper process for a guest, and keeps helpers warm. Every helper
-// is started from here. A pool belongs to one host, since a helper knows its
-// guests by that host's link ids, and is used from that host's thread.
+// Chooses the helper process for a guest, and keeps helpers warm. All but spill
+// helpers (spill.h) are started from here. A pool belongs to one host, since a
+// helper knows its guests by that host's link ids, and is used from that host's
+// thread.
 #ifndef GT_CORE_PROCESS_HELPER_POOL_H_
 #define GT_CORE_PROCESS_HELPER_POOL_H_
 

@@ -19,7 +19,7 @@ static const uint64_t kStopTimeout = 1500 * GT_MS;
 // thousands of guests to end, on busy CPUs, and its death would cost them all.
 static const uint64_t kSpillStopTimeout = 10000 * GT_MS;
 
-enum { MAX_WHERE = 2048, MAX_UNCOUNTED_KEPT = 1 << 20 };
+enum { MAX_UNCOUNTED_KEPT = 1 << 20 };
 
 typedef struct {
   gt_helper* helper;  // With a reference, for as long as the link lives.
@@ -387,7 +387,7 @@ static bool exited(remote* guest,
   uint64_t reason = envelope->up.subject;
   if (reason == GT_STOP_NONE || reason >= GT_STOP_REASON_COUNT)
     return false;
-  char where[MAX_WHERE] = "";
+  char where[GT_WHERE_SIZE] = "";
   if (text)
     memcpy(where, text->data, gt_min(text->size, sizeof where - 1));
   // Killing the helper is what frees an abandoned isolate. A spill helper keeps

@@ -34,6 +34,7 @@ typedef struct {
 gt_spill_bounds gt_spill_bounds_for(uint64_t machine_memory);
 
 bool gt_spill_init(gt_spill_bounds bounds);
+// Only for the core's tests.
 void gt_spill_set_bounds(gt_spill_bounds bounds);
 
 // From the owner's thread. Gives the helper for its next guest, or GT_CAPACITY

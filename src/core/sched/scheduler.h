@@ -77,7 +77,7 @@ void gt_scheduler_yield(gt_carrier* self);
 // Gives up the slot until `done`, which must not lock, is true after a
 // gt_scheduler_wake(). False at once if no carrier could take its place.
 bool gt_scheduler_block(gt_carrier* self, bool (*done)(void*), void* argument);
-// Between tasks: gives up the slot until its `called` is set by the next.
+// Between tasks: gives up the slot until gt_scheduler_end_rest().
 void gt_scheduler_rest(gt_carrier* self);
 
 // ---- For other threads.
