@@ -53,6 +53,12 @@ describe("a guest's http client", () => {
     return spawnModule(CLIENT, { nodeCompat: true, fetch }).call('ask', [origin + path, ...rest]);
   };
 
+  it('keeps the encoding of a response that the host has made', async () => {
+    const fetch = () => new Response(gzipSync('a'), { headers: { 'content-encoding': 'gzip' } });
+    const [[, , encoding]] = await spawnModule(CLIENT, { nodeCompat: true, fetch }).call('ask', ['http://a.test/']);
+    assert.equal(encoding, 'gzip');
+  });
+
   before(async () => {
     server = http.createServer(async (request, response) => {
       if (request.url === '/moved') response.writeHead(302, { location: '/' }).end('moved');

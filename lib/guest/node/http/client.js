@@ -12,8 +12,6 @@ const { STATUS_CODES } = require('./names');
 
 /** The host's fetch() decides these. */
 const OF_THE_CONNECTION = ['connection', 'content-length', 'expect', 'host', 'keep-alive', 'transfer-encoding'];
-/** fetch() has undone these, though the response still names them. */
-const DECODED = /^(?:(?:x-)?gzip|deflate|br|zstd|[ ,])+$/i;
 
 /** Stands for the connection, which is the host's. Clients set their timeouts on it. */
 class Socket extends EventEmitter {
@@ -165,9 +163,7 @@ class ClientRequest extends OutgoingMessage {
       },
     });
     Object.assign(res, { req: this, statusCode: status, statusMessage: statusText || (STATUS_CODES[status] ?? '') });
-    const isDecoded = body && DECODED.test(headers.get('content-encoding') ?? '');
     for (const [name, value] of headers) {
-      if (isDecoded && (name === 'content-encoding' || name === 'content-length')) continue;
       res.rawHeaders.push(name, value);
       res.headers[name] = name === 'set-cookie' ? [...(res.headers[name] ?? []), value] : value;
     }
