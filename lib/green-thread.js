@@ -1,8 +1,9 @@
 'use strict';
 const { EventEmitter } = require('node:events');
-const { clearTimeout, setImmediate, setTimeout } = require('node:timers');
+const { setImmediate } = require('node:timers');
 const { inspect } = require('node:util');
 const binding = require('./host/native/binding');
+const { afterRunningTime } = require('./host/native/running-time');
 const { connections, ensureStarted, holdLoop, newLinkId, warn } = require('./host/native/runtime');
 const { Topic } = require('./host/values/broadcast-bridge');
 const { NO_OPTIONS } = require('./host/calls/caller');
@@ -64,8 +65,8 @@ class GreenThread extends EventEmitter {
   #exited;
   /** @type {((code: number) => void) | undefined} */
   #resolveExited;
-  /** @type {NodeJS.Timeout | undefined} */
-  #closeTimer;
+  /** @type {(() => void) | undefined} */
+  #cancelCloseTimer;
   /** A SharedIsolate goes on growing after this guest has left it. @type {number | undefined} */
   #finalPeak;
   /** Only with `inspect`. @type {(() => void) | undefined} */
@@ -102,7 +103,7 @@ class GreenThread extends EventEmitter {
       limit: (scope, error) => publish('limit', { thread: this, filename, scope, error }),
       leftoverStopped: (error) => (settings.reportsUncaught ? this.#onUncaught(error) : this.#report('error', error, 'had code stopped')),
       uncaught: (error) => this.#onUncaught(error),
-      stopped: (_, abandoned) => this.#onStopped(abandoned),
+      stopped: (abandoned) => this.#onStopped(abandoned),
       exit: (code) => (settings.modules.end(), settings.guestFetch?.end(), this.#onExit(code)),
       preludeOver: origin?.onPreludeOver,
       mapStack: (stack) => this.#sourceMaps.apply(stack),
@@ -191,7 +192,7 @@ class GreenThread extends EventEmitter {
     this.unref();
     this.#exitCode = code;
     if (this.#isolation === 'shared-isolate') this.#finalPeak = this.usage().peakMemoryBytes;
-    clearTimeout(this.#closeTimer);
+    this.#cancelCloseTimer?.();
     this.#unlist?.();
     for (const topic of this.#topics) topic.release();
     this.#resolveExited?.(code);
@@ -350,19 +351,9 @@ class GreenThread extends EventEmitter {
       // What was posted on Node's ports must go first, and a whole turn of the event loop relays it.
       if (receivers.size) setImmediate(setImmediate, send);
       else send();
-      if (timeoutMs < 2 ** 31) this.#terminateAfter(timeoutMs);
+      if (timeoutMs < 2 ** 31) this.#cancelCloseTimer = afterRunningTime(timeoutMs, () => this.terminate(), this.#link);
     }
     return this.#whenExited();
-  }
-
-  /** @param {number} ms Of running time: a pause of the whole process, or of the guest, does not count. */
-  #terminateAfter(ms) {
-    const due = binding.runningTimeMs(this.#link) + ms;
-    this.#closeTimer = setTimeout(() => {
-      const left = due - binding.runningTimeMs(this.#link);
-      if (left >= 1) this.#terminateAfter(left);
-      else this.terminate();
-    }, ms).unref();
   }
 
   ref() {

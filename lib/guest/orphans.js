@@ -12,6 +12,7 @@ const { SafeMap, now, push } = require('../rpc/intrinsics');
 const { Loss } = require('../rpc/protocol');
 const { hasHandler } = require('./messaging/handlers');
 const { isLoaded } = require('./base/loader');
+const { runningInvocation } = require('./base/exports');
 const native = require('./base/native');
 const { hasTimeouts, setBackgroundTimeout } = require('./base/timers');
 
@@ -92,8 +93,7 @@ function checkLater() {
 
 /** @param {object} promise */
 function noteAwaited(promise) {
-  const invocation = native.swapInvocation(0);
-  native.swapInvocation(invocation);
+  const invocation = runningInvocation();
   if (!native.isOpen(invocation)) return;
   native.noteOldPromise(invocation);
   if (Dated.lossesBefore(promise) >= lastFinalLoss) return;

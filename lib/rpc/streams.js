@@ -286,14 +286,6 @@ function streamOver(Readable, chunks, isByteStream = false) {
 }
 
 /**
- * @param {typeof import('node:stream/web').ReadableStream} Readable
- * @param {Pull} pull A stub.
- * @param {boolean} isBody
- * @param {import('./realm').ExposeError} [exposeError]
- */
-const borrow = (Readable, pull, isBody, exposeError = undefined) => streamOver(Readable, new ChunkReceiver(pull, isBody, exposeError));
-
-/**
  * @param {Stream} stream
  * @param {import('./peer').Peer} peer
  * @param {boolean} isBody
@@ -343,5 +335,5 @@ function newStreamKind(isStream, streamClass) {
 }
 
 module.exports = {
-  ChunkReader, ChunkReceiver, borrow, checkBatch, claimStream, invalidState, lend, newStreamKind, notBytes, reviveChunks, reviveStream, streamOver,
+  ChunkReader, ChunkReceiver, checkBatch, claimStream, invalidState, newStreamKind, reviveChunks, reviveStream, streamOver,
 };

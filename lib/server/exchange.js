@@ -20,7 +20,7 @@ const { Upload, awaitsContinue, declaredLength } = require('./upload');
 /** @typedef {import('../host/calls/exchanges').Head} Head */
 
 /**
- * A time that is 0 or Infinity sets no limit, and one that is not given is the thread's.
+ * A time that is 0 sets no limit, and one that is not given is the thread's.
  * @typedef {object} Limits
  * @property {number} [timeoutMs] Starts again whenever either body moves on, so that a live stream outlasts it.
  * @property {number} [maxCpuTimeMs]
@@ -39,9 +39,6 @@ const { Upload, awaitsContinue, declaredLength } = require('./upload');
 /** Smaller chunks are joined before they are written. */
 const SMALL_CHUNK_BYTES = 4096;
 const BEYOND_ASCII = /[^\0-\x7f]/;
-
-/** @param {number | undefined} ms */
-const toLimit = (ms) => (ms === Infinity ? 0 : ms);
 
 class HttpExchange extends Exchange {
   #req;
@@ -96,7 +93,7 @@ class HttpExchange extends Exchange {
       const body = isSmall && req.readableLength === length ? req.read() : length > 0 ? this.#openUpload(maxBodyBytes) : undefined;
       const onusage = (/** @type {any} */ usage) => void (this.#usage = usage);
       watchClose(req, this.#res, this);
-      this.start(exchanges, method, url, lines, body, { timeoutMs: toLimit(timeoutMs), cpuMs: toLimit(maxCpuTimeMs), onusage, signal: undefined, transfer: undefined });
+      this.start(exchanges, method, url, lines, body, { timeoutMs, cpuMs: maxCpuTimeMs, onusage, signal: undefined, transfer: undefined });
     } catch (error) {
       this.fail(error);
       process.nextTick(() => this.onSettled(undefined));

@@ -98,9 +98,9 @@ class Tenant {
 
 /**
  * @param {{ cpuTimeMs: number, tasks: number, peakMemoryBytes: number }} total
- * @param {{ cpuTimeMs: number, tasks: number, memoryBytes: number, peakMemoryBytes?: number }} usage
+ * @param {{ cpuTimeMs: number, tasks: number, peakMemoryBytes: number }} usage
  */
-function addUsage(total, { cpuTimeMs, tasks, memoryBytes, peakMemoryBytes = memoryBytes }) {
+function addUsage(total, { cpuTimeMs, tasks, peakMemoryBytes }) {
   total.cpuTimeMs += cpuTimeMs;
   total.tasks += tasks;
   total.peakMemoryBytes = Math.max(total.peakMemoryBytes, peakMemoryBytes);

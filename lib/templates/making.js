@@ -1,8 +1,7 @@
 'use strict';
 // Starts the guests that make a template, one after another. src/core/guest/template.h says what each does.
-const { clearTimeout, setTimeout } = require('node:timers');
 const binding = require('../host/native/binding');
-const { holdLoop } = require('../host/native/runtime');
+const { afterRunningTime } = require('../host/native/running-time');
 const { Origin } = require('../host/api/origin');
 const { GreenThread, connectionOf } = require('../green-thread');
 const { Outcome, Role } = require('./protocol');
@@ -30,17 +29,7 @@ const PATIENCE_MS = 60_000;
  */
 function limitTime({ limits }, giveUp) {
   const ms = PATIENCE_MS + (limits.cpuMs || limits.taskCpuMs || 0);
-  // A pause of the whole process does not count.
-  const due = binding.runningTimeMs() + ms;
-  /** @type {NodeJS.Timeout} */
-  let timer;
-  function wait() {
-    const left = due - binding.runningTimeMs();
-    if (left >= 1) timer = setTimeout(wait, Math.min(left, PATIENCE_MS)).unref();
-    else giveUp(Math.round(ms / 1000));
-  }
-  wait();
-  return () => clearTimeout(timer);
+  return afterRunningTime(ms, () => giveUp(Math.round(ms / 1000)));
 }
 
 /**
@@ -121,13 +110,4 @@ async function makeSnapshot(handle, settings, atWork) {
   }
 }
 
-/**
- * @template T
- * @param {Promise<T>} promise
- */
-function holdingLoop(promise) {
-  holdLoop(1);
-  return promise.finally(() => holdLoop(-1));
-}
-
-module.exports = { holdingLoop, makeSnapshot, record };
+module.exports = { makeSnapshot, record };

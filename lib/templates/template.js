@@ -7,7 +7,8 @@ const { SharedIsolate } = require('../host/tiers/isolation');
 const { OPTIONS } = require('../host/validation/option-names');
 const { knownOptions, number, optionsObject } = require('../host/validation/validate');
 const { GreenThread, connectionOf } = require('../green-thread');
-const { holdingLoop, makeSnapshot, record } = require('./making');
+const { holdingLoop } = require('../host/native/runtime');
+const { makeSnapshot, record } = require('./making');
 const { Outcome, Role } = require('./protocol');
 const { WarmGuests } = require('./warm-guests');
 const { coded, statusError, threadError } = require('../rpc/errors');
@@ -166,7 +167,7 @@ class Template {
     let hasStreams = false;
     try {
       const result = await use(thread);
-      hasStreams = connectionOf(thread).tableSizes().imports > 0;
+      hasStreams = connectionOf(thread).stubs.sizes.imports > 0;
       return result;
     } finally {
       // Closing waits for a stream in the result to be read.

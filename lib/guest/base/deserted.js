@@ -2,7 +2,7 @@
 // Requests whose clients have left. Their code often fails at its next write, with nothing to catch
 // that, and any client could end a guest that way. So, as for a cancelled call, those errors are ignored.
 const { SafeMap, SafeWeakMap } = require('../../rpc/intrinsics');
-const native = require('./native');
+const { runningInvocation } = require('./exports');
 
 const KEPT = 1024;
 
@@ -22,12 +22,6 @@ function add(invocation, failed) {
     newer = new SafeMap();
   }
   if (invocation) newer.set(invocation, failed);
-}
-
-function runningInvocation() {
-  const invocation = native.swapInvocation(0);
-  native.swapInvocation(invocation);
-  return invocation;
 }
 
 /**

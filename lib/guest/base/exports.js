@@ -1,5 +1,5 @@
 'use strict';
-// The exports of a guest's main source: waiting for them, and listing them for the host.
+// The state that a guest's files share, and its main source's exports: waiting for them, and listing them for the host.
 const { Promise, define, indexOf, keys, push } = require('../../rpc/intrinsics');
 const native = require('./native');
 
@@ -42,6 +42,12 @@ const main = {
 /** @type {(() => void)[]} */
 const whenLoaded = [];
 
+function runningInvocation() {
+  const invocation = native.swapInvocation(0);
+  native.swapInvocation(invocation);
+  return invocation;
+}
+
 /**
  * @template T
  * @param {(exports: Record<string, unknown>) => T} use Given the exports; for a script, the globals.
@@ -49,8 +55,7 @@ const whenLoaded = [];
  */
 function withExports(use) {
   if (main.exports) return use(main.exports);
-  const invocation = native.swapInvocation(0);
-  native.swapInvocation(invocation);
+  const invocation = runningInvocation();
   return new Promise((resolve, reject) => {
     define(whenLoaded, whenLoaded.length, () => {
       const outer = native.swapInvocation(invocation);
@@ -121,4 +126,4 @@ function onLoaded(exports) {
   whenLoaded.length = 0;
 }
 
-module.exports = { listExports, main, onLoaded, tabulate, withExports };
+module.exports = { listExports, main, onLoaded, runningInvocation, tabulate, withExports };

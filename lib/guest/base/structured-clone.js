@@ -50,4 +50,4 @@ function structuredClone(value, options = undefined) {
   return clone(value, toTransferList(options));
 }
 
-module.exports = { clone, echo, onEcho, structuredClone };
+module.exports = { echo, onEcho, structuredClone };

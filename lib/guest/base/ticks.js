@@ -1,6 +1,7 @@
 'use strict';
 // The queue of process.nextTick(). The engine empties it before the microtasks, and again after them.
 const { callGuest } = require('./uncaught');
+const { runningInvocation } = require('./exports');
 const native = require('./native');
 
 /** @typedef {{ callback: Function, args: unknown[], invocation: number, stores: unknown, next: Tick | undefined }} Tick */
@@ -17,8 +18,7 @@ let last;
 function addTick(callback, args) {
   // Any that the engine no longer expects were left by a task that was terminated.
   if (!native.wantTicks()) first = undefined;
-  const invocation = native.swapInvocation(0);
-  native.swapInvocation(invocation);
+  const invocation = runningInvocation();
   /** @type {Tick} */
   const tick = { callback, args, invocation, stores: native.getStores(), next: undefined };
   if (first && last) last.next = tick;

@@ -3,7 +3,7 @@
 const { coded } = require('../../rpc/errors');
 const { apply, errorClasses, global } = require('../../rpc/intrinsics');
 const { Flag, Kind } = require('../../rpc/protocol');
-const { main } = require('./exports');
+const { main, runningInvocation } = require('./exports');
 const { isLoaded } = require('./loader');
 const native = require('./native');
 
@@ -41,8 +41,7 @@ function endWith(error) {
 function escalate(error) {
   if (isLoaded('guest/base/deserted.js') && require('./deserted').forgive(error)) return undefined;
   if (!main.reportsUncaught || native.isCancelled()) return endWith(error);
-  const invocation = native.swapInvocation(0);
-  native.swapInvocation(invocation);
+  const invocation = runningInvocation();
   const { host } = require('./host');
   return native.isOpen(invocation) ? host.refuse(invocation, 0, invocation, error) : host.sendThrown(Kind.UNCAUGHT, Flag.MORE, 0, 0, 0, error);
 }

@@ -2,6 +2,7 @@
 // Fetches module graphs from the host, a level at a time, and runs them.
 const { Promise, SafeMap, promiseThen, push } = require('../../rpc/intrinsics');
 const { COMPUTED_EXPORTS, MailHold, TOP_LEVEL } = require('../../rpc/protocol');
+const { runningInvocation } = require('../base/exports');
 const native = require('../base/native');
 const { findImported } = require('./facades');
 const { link } = require('./link');
@@ -157,8 +158,7 @@ const settled = new Promise((resolve) => resolve(undefined));
  * @param {Attributes} attributes
  */
 function importDynamically(specifier, referrer, attributes) {
-  const invocation = native.swapInvocation(0);
-  native.swapInvocation(invocation);
+  const invocation = runningInvocation();
   return new Promise((resolve, onError) => {
     /** @type {Request} */
     const request = { specifier, attributes, target: undefined };

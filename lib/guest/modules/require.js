@@ -2,8 +2,7 @@
 // require(), and the `module` objects that it keeps. A module runs when it is first required.
 const { coded, invalidType, invalidValue } = require('../../rpc/errors');
 const { SafeWeakMap, apply, errorClasses, indexOfText, isArray, parseJson, push, sliceText } = require('../../rpc/intrinsics');
-const { main } = require('../base/exports');
-const native = require('../base/native');
+const { main, runningInvocation } = require('../base/exports');
 const { builtinNameOf, fetchModule, resolveUrl } = require('./fetch');
 const { filenameOf, findFileSync } = require('./files');
 const { folderOf } = require('./meta');
@@ -47,8 +46,7 @@ function fill(module, instance) {
  * @param {Instance | undefined} parent
  */
 function run(module, parent) {
-  const invocation = native.swapInvocation(0);
-  native.swapInvocation(invocation);
+  const invocation = runningInvocation();
   const filename = filenameOf(module.url);
   const known = cache[filename];
   // A module that this invocation left unfinished is in a cycle. One that another left was terminated, and runs again.
@@ -70,8 +68,7 @@ function run(module, parent) {
 
 /** @param {Module} module */
 function isRunning(module) {
-  const invocation = native.swapInvocation(0);
-  native.swapInvocation(invocation);
+  const invocation = runningInvocation();
   return runningFor.get(cache[filenameOf(module.url)]) === invocation;
 }
 
@@ -170,4 +167,4 @@ function makeRequire(referrer, parent) {
  */
 const createRequire = (filename) => makeRequire(filename, newInstance(filenameOf(filename), undefined));
 
-module.exports = { cache, createRequire, exportsOf };
+module.exports = { createRequire, exportsOf };

@@ -26,7 +26,7 @@ const { callStopError, guestStopError, isLimit, leftoverStopError } = require('.
  * @property {(scope: 'call' | 'thread', error: unknown) => void} limit
  * @property {(error: Error) => void} leftoverStopped Code that a call left running passed that call's budget.
  * @property {(error: unknown) => void} uncaught One that the guest outlives.
- * @property {(reason: number, abandoned: boolean) => void} stopped
+ * @property {(abandoned: boolean) => void} stopped
  * @property {(code: number) => void} exit
  * @property {((outcome: number) => void) | undefined} preludeOver For a template's guest.
  * @property {(stack: string) => string} mapStack
@@ -195,7 +195,7 @@ class Connection extends Caller {
         if (id) listener.droppedOutput(id);
         if (isLimit(detail)) listener.limit('thread', this.failure?.error);
         this.wasAbandoned = (flags & Flag.ABANDONED) !== 0;
-        listener.stopped(detail, this.wasAbandoned);
+        listener.stopped(this.wasAbandoned);
         // Microtasks run before the next frame, so code that awaits the exports can still wait for 'exit'.
         return this.calls.has(this.exportsCall) ? this.onCancelled(this.exportsCall, this.exitedError()) : undefined;
       case Kind.EXIT:

@@ -116,4 +116,13 @@ function holdLoop(change) {
   if (holds === (change > 0 ? 1 : 0)) binding.keepAlive(holds > 0);
 }
 
-module.exports = { connections, ensureStarted, holdLoop, newLinkId, setOwnHandlers, warn };
+/**
+ * @template T
+ * @param {Promise<T>} promise
+ */
+function holdingLoop(promise) {
+  holdLoop(1);
+  return promise.finally(() => holdLoop(-1));
+}
+
+module.exports = { connections, ensureStarted, holdLoop, holdingLoop, newLinkId, setOwnHandlers, warn };

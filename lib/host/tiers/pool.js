@@ -4,17 +4,11 @@ const { keepHelpersWarm } = require('./helper-pool');
 const { readIsolateGroup } = require('./isolate-group');
 const { whenReady } = require('../native/readiness');
 const { readLimits } = require('../validation/resource-limits');
-const { ensureStarted, holdLoop } = require('../native/runtime');
+const { ensureStarted, holdingLoop } = require('../native/runtime');
 const { knownOptions, number, oneOf } = require('../validation/validate');
 
 /** In the order of gt_image_state. */
 const SNAPSHOT_STATES = ['pending', 'small', 'node'];
-
-/** @param {Promise<void>} promise */
-function holdingLoop(promise) {
-  holdLoop(1);
-  return promise.finally(() => holdLoop(-1));
-}
 
 /**
  * @param {number} size

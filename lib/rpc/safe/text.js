@@ -19,8 +19,8 @@ const matches = (pattern, text) => exec(pattern, text) !== null;
 /** @type {(text: string, part: string) => boolean} */
 const hasText = (text, part) => indexOfText(text, part) >= 0;
 
-/** @type {(text: string, part: string, at?: number) => boolean} */
-const startsWith = (text, part, at = 0) => sliceText(text, at, at + part.length) === part;
+/** @type {(text: string, part: string) => boolean} */
+const startsWith = (text, part) => sliceText(text, 0, part.length) === part;
 
 /** @type {(text: string, part: string) => boolean} */
 const endsWith = (text, part) => sliceText(text, -part.length) === part;

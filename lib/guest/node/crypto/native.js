@@ -67,4 +67,4 @@ function checkDigest(name, argument = 'digest') {
   return name;
 }
 
-module.exports = { EMPTY: new Uint8Array(0), NAME, checkDigest, checked, digestSize, namesFrom, opensslError, produce };
+module.exports = { EMPTY: new Uint8Array(0), NAME, checkDigest, checked, digestSize, namesFrom, produce };

@@ -42,4 +42,4 @@ function readText(view, start, end, encoding) {
   return text;
 }
 
-module.exports = { ASCII, BASE64, BASE64URL, HEX, LATIN1, MAX_STRING_LENGTH, NAMES, UTF16, UTF8, findEncoding, readText, sizeOfText, toEncoding };
+module.exports = { ASCII, BASE64, BASE64URL, LATIN1, MAX_STRING_LENGTH, NAMES, UTF16, UTF8, findEncoding, readText, sizeOfText, toEncoding };

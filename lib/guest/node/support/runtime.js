@@ -1,5 +1,5 @@
 'use strict';
-// All that Node's modules have of the runtime. Each of these is safe in a guest's hands.
+// What Node's modules have of the runtime, besides its timers, its console and lib/guest/web/. Each of these is safe in a guest's hands.
 const { main } = require('../../base/exports');
 const native = require('../../base/native');
 

@@ -84,13 +84,7 @@ const HMAC = {
     },
   ),
   sign: (_, key, data) => hmac(nativeName(key.algorithm.hash), key.bytes, data),
-  verify(_, key, signature, data) {
-    const expected = hmac(nativeName(key.algorithm.hash), key.bytes, data);
-    // No early exit: the time taken must not tell how much matched.
-    let difference = sizeOf(expected) ^ sizeOf(signature);
-    for (let at = 0; at < sizeOf(expected); at++) difference |= expected[at] ^ signature[at];
-    return difference === 0;
-  },
+  verify: (_, key, signature, data) => services.equalBytes(hmac(nativeName(key.algorithm.hash), key.bytes, data), signature) === 1,
 };
 
 /**
