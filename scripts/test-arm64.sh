@@ -23,10 +23,20 @@ exec qemu-aarch64 -L /usr/aarch64-linux-gnu '$(release_folder "$version" arm64)/
 END
 chmod +x "$folder/node"
 
-(($#)) || set -- 'test/*/*.test.js'
 # In a copy of the project, where no build for this machine hides the prebuilt binary.
 mkdir "$folder/project"
 copy_tree "$folder/project"
 cp -a node_modules prebuilds "$folder/project"
 cd "$folder/project"
-GREEN_THREADS_TEST_EMULATOR=qemu "$folder/node" node_modules/mocha/bin/mocha.js --no-config --require test/support/skipped.js --timeout 300000 "$@"
+run_mocha() {
+  GREEN_THREADS_TEST_EMULATOR=qemu "$folder/node" node_modules/mocha/bin/mocha.js --no-config --require test/support/skipped.js --timeout 300000 "$@"
+}
+
+if (($#)); then
+  run_mocha "$@"
+  exit
+fi
+# A process for each file, since qemu's memory only grows.
+status=0
+for file in test/*/*.test.js; do run_mocha "$file" || status=1; done
+exit "$status"

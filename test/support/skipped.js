@@ -50,7 +50,18 @@ const SKIPPED = {
   },
 
   qemu: {
-    'Translated code is ten times too slow for their limits': ['a paused guest is not charged for the steps'],
+    'Translated code is ten times too slow for their limits': ['a paused guest is not charged for the steps', 'refills, uses no isolate twice'],
+    'qemu keeps 6 MB for each GB of address space that was ever reserved': [
+      'is refused as buffers that reserve address space',
+      'counts a constructor found through a view',
+      'counts address space that clones reserve',
+      'counts new Wasm memories',
+      'counts memories of instances',
+      'counts memories that outlive their instances',
+      'gives back the room of resizable',
+      'gives back the room of new WebAssembly.Memory',
+      'gives back the room of instance',
+    ],
   },
 };
 
