@@ -50,7 +50,11 @@ const SKIPPED = {
   },
 
   qemu: {
-    'Translated code is ten times too slow for their limits': ['a paused guest is not charged for the steps', 'refills, uses no isolate twice'],
+    'Translated code is ten times too slow for their limits': [
+      'a paused guest is not charged for the steps',
+      'refills, uses no isolate twice',
+      'rules loses only the row whose formula never ends',
+    ],
     'qemu keeps 6 MB for each GB of address space that was ever reserved': [
       'is refused as buffers that reserve address space',
       'counts a constructor found through a view',

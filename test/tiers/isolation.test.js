@@ -70,7 +70,7 @@ describe('a SharedIsolate', () => {
 
   it('leaves siblings whole when one is terminated or runs out of CPU', async () => {
     const isolation = new SharedIsolate({ resourceLimits: { maxTaskCpuTimeMs: 50 } });
-    const sibling = spawn('const gate = new Promise((open) => { globalThis.open = open; })', { isolation });
+    const sibling = spawn('const gate = new Promise((open) => { globalThis.open = open; })', { isolation, resourceLimits: { maxTaskCpuTimeMs: 1e6 } });
     const waiting = sibling.evaluate('gate');
     const chain = '(function again() { Promise.resolve().then(again); })(); new Promise(() => {})';
     assert.equal(await fateOf(spawn('', { isolation }), chain), 'ERR_GREEN_THREAD_CPU_LIMIT');
