@@ -1,6 +1,7 @@
 # Installs and selects the programs that builds and tests need, on Debian for x64. Sourced by other scripts.
 
 declare -A releases=([20]=20.20.2 [22]=22.24.0 [24]=24.24.0 [26]=26.15.1)
+declare -A windows_releases=([26]=26.15.0) # Where npm lacks the one above.
 declare -A triples=([x64]=x86_64-conda-linux-gnu [arm64]=aarch64-conda-linux-gnu)
 windows_tools=(make clang-19 lld-19 llvm-19 g++-mingw-w64-x86-64-posix wine wine64)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/green-threads
@@ -46,7 +47,7 @@ install_release() {
 # Wine 8 has VirtualAlloc2 but not its placeholders, so V8 could not reserve memory. With the name
 # spoiled, V8 finds no such function and does as on older Windows.
 install_windows_release() {
-  local version=${releases[$1]} folder
+  local version=${windows_releases[$1]-${releases[$1]}} folder
   folder=$(release_folder "$1" windows)
   [[ -e $folder/unpacked-$version ]] && return
   mkdir -p "$folder"

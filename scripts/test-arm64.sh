@@ -17,8 +17,9 @@ trap 'rm -rf "$folder"' EXIT
 echo "process.execPath = '$folder/node';" >"$folder/own-path.js"
 cat >"$folder/node" <<END
 #!/bin/sh
+export NODE_OPTIONS="\$NODE_OPTIONS --require $folder/own-path.js"
 # Under the permission model, Node may not read that file.
-[ "\$1" = --permission ] || export NODE_OPTIONS="\$NODE_OPTIONS --require $folder/own-path.js"
+[ "\$1" != --permission ] || unset NODE_OPTIONS
 exec qemu-aarch64 -L /usr/aarch64-linux-gnu '$(release_folder "$version" arm64)/bin/node' "\$@"
 END
 chmod +x "$folder/node"

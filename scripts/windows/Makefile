@@ -8,7 +8,7 @@ SOURCES := $(shell node scripts/list-sources.js) scripts/windows/library.cc
 OBJECTS := $(SOURCES:%=$(OUT)/%.o)
 
 FLAGS := --target=x86_64-pc-windows-msvc -fno-ms-compatibility -fms-compatibility-version=0 -fgnuc-version=12 \
-  -D__MINGW32__ -D__MINGW64__ -D_UCRT -nostdlibinc -idirafter $(MINGW)/include -O2 -Wall -Wextra -Werror -MMD -MP \
+  -D__MINGW32__ -D__MINGW64__ -D_UCRT -nostdlibinc -idirafter $(MINGW)/include -O2 -Wall -Wextra -Werror -Wno-missing-braces -MMD -MP \
   -DNOMINMAX -DWIN32_LEAN_AND_MEAN -DUSING_V8_SHARED -DUSING_UV_SHARED -DBUILDING_NODE_EXTENSION \
   -DNAPI_VERSION=9 -DNAPI_DISABLE_CPP_EXCEPTIONS -DGT_VERSION=$(shell node -p "require('./package.json').version") \
   -Isrc -isystem $(NODE_HEADERS) -isystem node_modules/node-addon-api

@@ -7,6 +7,7 @@ const { resultOfChild, runChild } = require('../support/child');
 const { coded, nextMessage, sleep, until } = require('../support/events');
 const { SPIN } = require('../support/guest-source');
 const { spawn, spawnModule } = require('../support/spawn');
+const { cpuClockStepMs } = require('../support/system');
 
 describe('AsyncLocalStorage', () => {
   const storage = new AsyncLocalStorage();
@@ -75,7 +76,7 @@ describe('usage()', () => {
     await assert.rejects(thread.evaluate('for (;;);', { maxCpuTimeMs: 20 }), coded('CPU_LIMIT'));
     await thread.terminate();
     const { cpuTimeMs, memoryBytes } = thread.usage();
-    assert.deepEqual([cpuTimeMs >= 20, memoryBytes], [true, 0]);
+    assert.deepEqual([cpuTimeMs >= 20 - cpuClockStepMs, memoryBytes], [true, 0]);
   });
 });
 

@@ -7,6 +7,7 @@ const { resultOfChild } = require('../support/child');
 const { coded, messages, nextMessage, rejection, sleep, until } = require('../support/events');
 const { spawn, spawnModule } = require('../support/spawn');
 const { collectGarbage, tableSizes } = require('../support/tables');
+const { cpuClockStepMs } = require('../support/system');
 
 const SOURCE = `
   globalThis.log = [];
@@ -318,8 +319,8 @@ describe("a call's limits", () => {
     it(`stop ${name}() at maxCpuTimeMs, and the next call works`, async () => {
       const { thread } = setUp();
       await assert.rejects(thread.call(name, [], { maxCpuTimeMs: 30 }), coded('CPU_LIMIT'));
-      // A helper's report may come a moment later. Windows counts in steps of 16 ms.
-      await until(() => thread.usage().cpuTimeMs >= (process.platform === 'win32' ? 14 : 30));
+      // A helper's report may come a moment later.
+      await until(() => thread.usage().cpuTimeMs >= 30 - cpuClockStepMs);
       assert.equal(await thread.call('echo', [1]), 1);
     });
   }

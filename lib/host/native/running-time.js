@@ -1,7 +1,7 @@
 'use strict';
 // A timer for which a pause of the whole process, or of one guest, does not count.
 const { clearTimeout, setTimeout } = require('node:timers');
-const { runningTimeMs } = require('./binding');
+const binding = require('./binding');
 
 /** Node's timers take no more. */
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
@@ -14,12 +14,12 @@ const LONGEST_DELAY_MS = 2 ** 31 - 1;
  * @returns {() => void} Cancels it.
  */
 function afterRunningTime(ms, onDue, link) {
-  const due = runningTimeMs(link) + ms;
+  const due = binding.runningTimeMs(link) + ms;
   /** @param {number} left */
   const wait = (left) => setTimeout(check, Math.min(left, LONGEST_DELAY_MS)).unref();
   let timer = wait(ms);
   function check() {
-    const left = due - runningTimeMs(link);
+    const left = due - binding.runningTimeMs(link);
     if (left >= 1) timer = wait(left);
     else onDue();
   }
