@@ -68,10 +68,11 @@ Napi::Value SnapshotState(const Info& info) {
   return Napi::Number::New(info.Env(), gt_base_image_state());
 }
 
-// JavaScript writes these into a Float64Array before each send, which is
-// cheaper than reading them as arguments.
+// JavaScript writes these into a Float64Array before each send or deadline,
+// which is cheaper than reading them as arguments.
 struct SendNumbers {
-  double kind, flags, id, target, detail, invocation, cpu_ms, item_count;
+  double kind, flags, id, target, detail, invocation, cpu_ms, item_count,
+      timeout_ms;
 };
 
 FramePtr NewFrame(const SendNumbers& numbers) {
@@ -138,11 +139,11 @@ napi_value TakeResult(napi_env env, napi_callback_info info) {
 }
 
 napi_value SetDeadline(napi_env env, napi_callback_info info) {
-  enum { kLink, kId, kFlags, kTimeoutMs, kCount };
-  HotArguments<kCount> args(env, info);
-  gt_status status = gt_deadline_set(
-      Unwrap<gt_link>(env, args[kLink]), ToId(args.Number(kId)),
-      ToId(args.Number(kFlags)), MillisecondsToTime(args.Number(kTimeoutMs)));
+  HotArguments<1> args(env, info);
+  const auto& numbers = *static_cast<SendNumbers*>(args.data());
+  gt_status status = gt_deadline_set(Unwrap<gt_link>(env, args[0]),
+                                     ToId(numbers.id), ToId(numbers.flags),
+                                     MillisecondsToTime(numbers.timeout_ms));
   return FromStatus(env, status);
 }
 
@@ -257,7 +258,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports["sendValue"] = HotFunction(env, Send, numbers.Data());
   exports["sendList"] = HotFunction(env, SendList, numbers.Data());
   exports["takeResult"] = HotFunction(env, TakeResult);
-  exports["setDeadline"] = HotFunction(env, SetDeadline);
+  exports["sendDeadline"] = HotFunction(env, SetDeadline, numbers.Data());
   exports["callCpuTime"] = Napi::Function::New<CallCpuTime>(env);
   exports["callWithoutContext"] = Napi::Function::New<CallWithoutContext>(env);
   exports["Brand"] = HostEngine::NewBrand();

@@ -13,6 +13,7 @@ const { Kind } = require('../../rpc/protocol');
  * @property {ArrayBuffer} sendNumbers
  * @property {(link: unknown, value: unknown, outgoing: unknown, buffers: unknown) => number} sendValue
  * @property {(link: unknown, ...items: unknown[]) => number | undefined} sendList Takes at most four items.
+ * @property {(link: Link) => number} sendDeadline
  * @property {boolean} supportsGroups
  * @property {boolean} hasInspector
  * @property {boolean} hasUrlParser
@@ -67,7 +68,7 @@ const { Kind } = require('../../rpc/protocol');
  */
 
 const binding = /** @type {Binding} */ (loadBinary().exports);
-const { sendList, sendValue } = binding;
+const { sendDeadline, sendList, sendValue } = binding;
 /** The addon reads these in place, as its SendNumbers. */
 const numbers = new Float64Array(binding.sendNumbers);
 
@@ -91,6 +92,13 @@ binding.send = (link, kind, flags, id, target, detail, invocation, value, outgoi
   numbers[6] = cpuMs;
   const status = kind === Kind.CALL && outgoing === undefined ? sendPrimitives(link, /** @type {unknown[]} */ (value)) : undefined;
   return status ?? sendValue(link, value, outgoing, buffers);
+};
+
+binding.setDeadline = (link, id, flags, timeoutMs) => {
+  numbers[1] = flags;
+  numbers[2] = id;
+  numbers[8] = timeoutMs;
+  return sendDeadline(link);
 };
 
 module.exports = binding;

@@ -51,8 +51,8 @@ bool gt_deadline_is_paused(gt_link* link) {
   return is_paused;
 }
 
-uint64_t gt_deadline_clock(gt_link* link) {
-  uint64_t now = gt_running_time();
+// Takes a running time.
+static uint64_t clock_at(gt_link* link, uint64_t now) {
   if (!link->origin.inspect)
     return now;
   gt_lock_take(&link->host->lock);
@@ -60,6 +60,10 @@ uint64_t gt_deadline_clock(gt_link* link) {
                           link->paused_for);
   gt_lock_release(&link->host->lock);
   return now;
+}
+
+uint64_t gt_deadline_clock(gt_link* link) {
+  return clock_at(link, gt_running_time());
 }
 
 gt_frame* gt_deadline_note_result(gt_link* link, uint64_t call) {
@@ -171,7 +175,10 @@ gt_status gt_deadline_set(gt_link* link,
                           uint32_t flags,
                           uint64_t timeout) {
   GT_ASSERT(gt_host_is_current(link->host));
-  deadline* self = gt_table_get(&link->deadlines, call);
+  deadline* self = call > link->last_timed_call
+                       ? NULL
+                       : gt_table_get(&link->deadlines, call);
+  link->last_timed_call = gt_max(link->last_timed_call, call);
   if (self) {
     self->due = gt_saturating_add(gt_deadline_clock(link), timeout);
     return GT_OK;
@@ -180,19 +187,21 @@ gt_status gt_deadline_set(gt_link* link,
   if (!self)
     return GT_NO_MEMORY;
   gt_watch_for_pauses(true);
-  *self = (deadline){.alarm = {.ring = ring, .rings_unlocked = true},
-                     .refs = 2,
-                     .link = gt_link_retain(link),
-                     .call = call,
-                     .due = gt_saturating_add(gt_deadline_clock(link), timeout),
-                     .flags = flags};
+  gt_clocks now = gt_read_clocks();
+  *self =
+      (deadline){.alarm = {.ring = ring, .rings_unlocked = true},
+                 .refs = 2,
+                 .link = gt_link_retain(link),
+                 .call = call,
+                 .due = gt_saturating_add(clock_at(link, now.running), timeout),
+                 .flags = flags};
   gt_lock_take(&link->host->lock);
   // Calls are numbered in order, and this is the last that was sent.
   self->is_met = link->newest_answered == call;
   replace_newest(link, call);
   bool is_listed = gt_table_put(&link->deadlines, call, self);
   gt_lock_release(&link->host->lock);
-  uint64_t due = gt_saturating_add(uv_hrtime(), timeout);
+  uint64_t due = gt_saturating_add(now.real, timeout);
   gt_alarms_lock();
   bool is_set = is_listed && gt_alarm_set(&self->alarm, due);
   gt_alarms_unlock();
@@ -205,8 +214,9 @@ gt_status gt_deadline_set(gt_link* link,
 
 void gt_deadline_clear(gt_link* link, uint64_t call) {
   GT_ASSERT(gt_host_is_current(link->host));
-  if (gt_table_get(&link->deadlines, call))
-    disarm(take(link, call));
+  deadline* self = call && link->deadlines.count ? take(link, call) : NULL;
+  if (self)
+    disarm(self);
 }
 
 void gt_deadline_note_cpu(gt_link* link, uint64_t call, uint64_t used) {

@@ -151,8 +151,6 @@ void gt_host_add_link(gt_link* link) {
 void gt_host_remove_link(gt_link* link) {
   GT_ASSERT(gt_host_is_current(link->host));
   gt_deadlines_clear(link);
-  if (link->host->last_asked == link)
-    link->host->last_asked = NULL;
   gt_lock_take(&link->host->lock);
   bool was_listed = !gt_list_empty(&link->in_host);
   gt_list_remove(&link->in_host);
@@ -211,28 +209,46 @@ static bool host_has_ready(void* host) {
                               memory_order_relaxed);
 }
 
-static bool has_answer(void* argument) {
-  gt_host* host = argument;
-  return gt_handoff_has_news(&host->last_asked->handoff) ||
-         host_has_ready(host);
+void gt_host_expect_result(gt_link* link) {
+  gt_host* host = link->host;
+  GT_ASSERT(gt_host_is_current(host));
+  if (!host->is_draining || host->expected || host_has_ready(host))
+    return;
+  gt_lock_take(&host->lock);
+  if (!link->inbox.head && !link->exited && !gt_list_empty(&link->in_host)) {
+    gt_handoff_open(&link->handoff);
+    host->expected = link;
+  }
+  gt_lock_release(&host->lock);
 }
 
-// False if nothing came.
-static bool spin_for_answer(gt_host* host) {
-  gt_link* link = host->last_asked;
-  gt_lock_take(&host->lock);
-  bool opens = link && !link->inbox.head && !link->exited;
-  if (opens)
-    gt_handoff_open(&link->handoff);
-  gt_lock_release(&host->lock);
-  if (!opens)
-    return gt_spin_until(&host->spin, host_has_ready, host);
-  bool has_news = gt_spin_until(&host->spin, has_answer, host);
+// Nobody else makes a link ready for a result that took its handoff.
+static void stop_expecting(gt_host* host) {
+  gt_link* link = host->expected;
+  if (!link)
+    return;
+  host->expected = NULL;
   gt_lock_take(&host->lock);
   gt_host_shut_handoff(link);
   if (link->inbox.head && gt_list_empty(&link->in_ready))
     gt_list_append(&host->ready, &link->in_ready);
   gt_lock_release(&host->lock);
+}
+
+static bool has_answer(void* argument) {
+  gt_host* host = argument;
+  return (host->expected && gt_handoff_has_news(&host->expected->handoff)) ||
+         host_has_ready(host);
+}
+
+// Whether another frame may have come.
+static bool spin_for_answer(gt_host* host) {
+  bool has_news = has_answer(host);
+  if (!has_news && host->answer_is_due) {
+    host->answer_is_due = false;
+    has_news = gt_spin_until(&host->spin, has_answer, host);
+  }
+  stop_expecting(host);
   return has_news;
 }
 
@@ -258,15 +274,12 @@ static void drain(uv_async_t* handle) {
   gt_host* host = GT_CONTAINER_OF(handle, gt_host, wake);
   uint64_t deadline = uv_hrtime() + kBatchTime;
   host->answer_is_due = false;
-  while (deliver_next(host) && uv_hrtime() < deadline) {
-    if (host_has_ready(host))
-      continue;
-    if (!host->answer_is_due)
-      break;
-    host->answer_is_due = false;
-    if (!spin_for_answer(host))
-      break;
+  host->is_draining = true;
+  while (deliver_next(host) && uv_hrtime() < deadline &&
+         spin_for_answer(host)) {
   }
+  host->is_draining = false;
+  stop_expecting(host);
   gt_lock_take(&host->lock);
   host->awake = !gt_list_empty(&host->ready);
   if (host->awake)
@@ -327,6 +340,7 @@ void gt_host_stop(gt_host* host) {
   gt_lock_release(&host->lock);
   while (host->wakers)
     gt_os_yield();
+  stop_expecting(host);
   // Only this thread changes the list.
   while (!gt_list_empty(&host->links)) {
     gt_link* link = GT_CONTAINER_OF(host->links.next, gt_link, in_host);
@@ -393,6 +407,7 @@ static bool handoff_has_news(void* handoff) {
 static void spin_for_mail(gt_link* link) {
   GT_ASSERT(gt_holds(&link->host->lock));
   gt_host* host = link->host;
+  gt_host_shut_handoff(link);  // gt_host_expect_result() may have opened it.
   if (link->inbox.head || link->exited)
     return;
   gt_handoff_open(&link->handoff);

@@ -40,7 +40,10 @@ struct gt_host {
   bool is_needed;  // It has guests or mail, or holds the loop: frames may come.
   bool keeps_loop_alive;
   bool answer_is_due;
-  gt_link* last_asked;  // One of `links`, or NULL.
+  bool is_draining;
+  // While it drains: the link whose handoff is open. That has not exited, so
+  // its exit cannot be delivered first.
+  gt_link* expected;
   gt_spin spin;
 };
 
@@ -54,6 +57,9 @@ void gt_host_close(gt_host* host, void (*on_closed)(void* context));
 
 // Mail for its own ports and channels keeps the loop alive in any case.
 void gt_host_keep_loop_alive(gt_host* host, bool alive);
+// After a call is sent. If the host is draining, the result may take the link's
+// handoff, and so need no lock that the host is about to use.
+void gt_host_expect_result(gt_link* link);
 void gt_host_add_link(gt_link* link);
 void gt_host_remove_link(gt_link* link);
 

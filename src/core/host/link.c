@@ -120,11 +120,14 @@ gt_status gt_link_send(gt_link* link, gt_frame* frame, gt_frame** reply) {
       gt_deadline_clear(link, frame->header.id);
       gt_link_cancel(link, frame);
     } else {
+      bool expects = frame->header.kind == GT_FRAME_CALL &&
+                     !(frame->header.flags & GT_FLAG_SYNC);
       link->transport->post(link->guest, frame);
+      if (expects)
+        gt_host_expect_result(link);
     }
   }
   link->host->answer_is_due = true;
-  link->host->last_asked = gt_list_empty(&link->in_host) ? NULL : link;
   link->host->spin.is_relayed = link->outlet.is_remote;
   gt_scheduler_nudge();
   return status;

@@ -35,8 +35,9 @@ typedef struct {
 
 struct gt_link {
   GT_ATOMIC(size_t) refs;
-  uint64_t last_call;  // For the host's thread.
-  // The host writes the two fields above for each call, and the guest's thread
+  uint64_t last_call;        // For the host's thread.
+  uint64_t last_timed_call;  // The highest that was given a deadline.
+  // The host writes the fields above for each call, and the guest's thread
   // reads those below.
   gt_cache_gap after_counts;
   uint64_t id;  // The host's name for it.

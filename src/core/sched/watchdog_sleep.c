@@ -63,12 +63,16 @@ static void expect_watchdog_at(uint64_t time) {
   watchdog.expected_at = gt_max(time, now);
 }
 
-uint64_t gt_running_time(void) {
+gt_clocks gt_read_clocks(void) {
   gt_lock_take(&watchdog.lock);
   uint64_t now = uv_hrtime();
-  now -= paused_by(now);
+  gt_clocks clocks = {now, now - paused_by(now)};
   gt_lock_release(&watchdog.lock);
-  return now;
+  return clocks;
+}
+
+uint64_t gt_running_time(void) {
+  return gt_read_clocks().running;
 }
 
 void gt_watch_for_pauses(bool watches) {

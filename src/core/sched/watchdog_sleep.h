@@ -16,6 +16,11 @@ void gt_watchdog_begin_rounds(void);
 // a debugger or a frozen container. Whatever a guest must do in time is timed
 // on it. It stands still while the watchdog is long overdue.
 uint64_t gt_running_time(void);
+// That and uv_hrtime(), for the price of one.
+typedef struct {
+  uint64_t real, running;
+} gt_clocks;
+gt_clocks gt_read_clocks(void);
 // In pairs, around a wait for a running time. An idle watchdog sees no pause.
 void gt_watch_for_pauses(bool watches);
 // Whether the calling thread is the watchdog.

@@ -47,13 +47,12 @@ void* gt_table_get(const gt_table* table, uint64_t key) {
 }
 
 bool gt_table_put(gt_table* table, uint64_t key, void* value) {
-  if (!gt_table_get(table, key)) {
-    if (table->count >= table->capacity / 2 &&
-        !resize(table, table->capacity ? table->capacity * 2 : MIN_CAPACITY))
-      return false;
-    table->count++;
-  }
-  *probe(table, key) = (gt_table_entry){key, value};
+  if (table->count >= table->capacity / 2 && !gt_table_get(table, key) &&
+      !resize(table, table->capacity ? table->capacity * 2 : MIN_CAPACITY))
+    return false;
+  gt_table_entry* entry = probe(table, key);
+  table->count += !entry->value;
+  *entry = (gt_table_entry){key, value};
   return true;
 }
 
