@@ -49,8 +49,18 @@ void gt_host_shut_handoff(gt_link* link) {
     add_to_inbox(link, frame);
 }
 
+// Nobody else makes a link ready for a result that took its handoff.
+static void collect_handoff(gt_link* link) {
+  gt_host_shut_handoff(link);
+  if (link->inbox.head && gt_list_empty(&link->in_ready))
+    gt_list_append(&link->host->ready, &link->in_ready);
+}
+
 static void enqueue(gt_link* link, gt_frame* frame) {
   gt_host* host = link->host;
+  // Another guest's result that came first is delivered first.
+  if (host->expected && gt_handoff_has_news(&host->expected->handoff))
+    collect_handoff(host->expected);
   gt_host_shut_handoff(link);
   add_to_inbox(link, frame);
   if (gt_list_empty(&link->in_ready))
@@ -222,16 +232,12 @@ void gt_host_expect_result(gt_link* link) {
   gt_lock_release(&host->lock);
 }
 
-// Nobody else makes a link ready for a result that took its handoff.
 static void stop_expecting(gt_host* host) {
-  gt_link* link = host->expected;
-  if (!link)
+  if (!host->expected)
     return;
-  host->expected = NULL;
   gt_lock_take(&host->lock);
-  gt_host_shut_handoff(link);
-  if (link->inbox.head && gt_list_empty(&link->in_ready))
-    gt_list_append(&host->ready, &link->in_ready);
+  collect_handoff(host->expected);
+  host->expected = NULL;
   gt_lock_release(&host->lock);
 }
 
@@ -407,7 +413,10 @@ static bool handoff_has_news(void* handoff) {
 static void spin_for_mail(gt_link* link) {
   GT_ASSERT(gt_holds(&link->host->lock));
   gt_host* host = link->host;
-  gt_host_shut_handoff(link);  // gt_host_expect_result() may have opened it.
+  if (host->expected == link) {
+    collect_handoff(link);
+    host->expected = NULL;
+  }
   if (link->inbox.head || link->exited)
     return;
   gt_handoff_open(&link->handoff);

@@ -18,6 +18,9 @@ struct gt_host {
   gt_lock lock;  // A leaf.
   gt_list ready;
   gt_link* blocked_on;
+  // While it drains: the link whose handoff it has opened. Only its own thread
+  // writes this, and clears it before that link's exit can be delivered.
+  gt_link* expected;
   bool awake;  // Its loop has been woken, or is draining.
   bool closed;
   gt_list links;  // With a reference to each, until its exit is delivered.
@@ -41,9 +44,6 @@ struct gt_host {
   bool keeps_loop_alive;
   bool answer_is_due;
   bool is_draining;
-  // While it drains: the link whose handoff is open. That has not exited, so
-  // its exit cannot be delivered first.
-  gt_link* expected;
   gt_spin spin;
 };
 
