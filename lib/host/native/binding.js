@@ -94,6 +94,7 @@ binding.send = (link, kind, flags, id, target, detail, invocation, value, outgoi
   return status ?? sendValue(link, value, outgoing, buffers);
 };
 
+/** @param {Link} link @param {number} id @param {number} flags @param {number} timeoutMs */
 binding.setDeadline = (link, id, flags, timeoutMs) => {
   numbers[1] = flags;
   numbers[2] = id;
