@@ -4,6 +4,7 @@ const assert = require('node:assert/strict');
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { spawn, spawnModule } = require('../support/spawn');
+const { cpuClockStepMs } = require('../support/system');
 
 const source = `
   function work() { let x = 1; for (let i = 0; i < 1e7; i++) x = (x * 31 + i) % 1000003; return x; }
@@ -69,7 +70,7 @@ describe('onusage', () => {
       const atOnce = thread.usage().cpuTimeMs - before;
       await thread.terminate();
       const inAll = thread.usage().cpuTimeMs - before;
-      assert.ok(cpuTimeMs > inAll / 2 && cpuTimeMs <= inAll + 1 && cpuTimeMs <= wallTimeMs + 1, `${cpuTimeMs} ms of ${inAll} ms in ${wallTimeMs} ms`);
+      assert.ok(cpuTimeMs > inAll / 2 && cpuTimeMs <= inAll + 1 && cpuTimeMs <= wallTimeMs + 1 + cpuClockStepMs, `${cpuTimeMs} ms of ${inAll} ms in ${wallTimeMs} ms`);
       assert.ok(atOnce > inAll / 2, `usage() gave ${atOnce} ms of ${inAll} ms`);
     });
   }

@@ -4,7 +4,7 @@
 const emulator = process.env.GREEN_THREADS_TEST_EMULATOR;
 /** qemu-user refuses a helper its filter of system calls. */
 const hasHelpers = process.platform === 'linux' && emulator !== 'qemu';
-/** How far a total of CPU time may fall short. */
+/** How far a total of CPU time may be off. */
 const cpuClockStepMs = process.platform === 'win32' ? 16 : 0;
 
 module.exports = { cpuClockStepMs, emulator, hasHelpers };
