@@ -24,10 +24,11 @@ static void expect_assert(void (*body)(void), const char* condition) {
   close(ends[1]);
   int status;
   CHECK(waitpid(child, &status, 0) == child);
-  CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
-  char text[512] = "";
+  char text[4096] = "";
   CHECK(read(ends[0], text, sizeof text - 1) > 0);
-  CHECK(strstr(text, "assertion failed") && strstr(text, condition));
+  if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGABRT ||
+      !strstr(text, "assertion failed") || !strstr(text, condition))
+    test_fail(__FILE__, __LINE__, text);
   close(ends[0]);
 }
 
@@ -83,7 +84,10 @@ TEST(a_mailbox_needs_its_lock) {
 }
 
 static void clear_timer_from_host(void) {
-  gt_timer_clear(start_guest(), 1);
+  gt_guest* guest = start_guest();
+  // The end of the turn writes to the isolate, which the check must not read.
+  uv_sleep(50);
+  gt_timer_clear(guest, 1);
 }
 
 TEST(timers_need_the_isolates_owner) {

@@ -68,9 +68,14 @@ void gt_isolate_leave(gt_isolate* isolate) {
   gt_isolate_release(isolate);
 }
 
+// What this thread has claimed, if it is no carrier.
+static _Thread_local const gt_isolate* claimed_without_runner;
+
+// It reads only what is this thread's own: where the answer is no, another
+// thread may be writing to the isolate.
 bool gt_isolate_is_mine(const gt_isolate* isolate) {
-  return isolate->state == GT_ISOLATE_RUNNING &&
-         isolate->runner == gt_runner_current();
+  const gt_runner* self = gt_runner_current();
+  return isolate == (self ? self->isolate : claimed_without_runner);
 }
 
 bool gt_isolate_has_work(const gt_isolate* isolate) {
@@ -121,6 +126,10 @@ bool gt_isolate_claim(gt_isolate* isolate, gt_runner* by, bool even_if_idle) {
     return false;
   isolate->state = GT_ISOLATE_RUNNING;
   isolate->runner = by;
+  if (by)
+    by->isolate = isolate;
+  else
+    claimed_without_runner = isolate;
   return true;
 }
 
@@ -170,5 +179,6 @@ void gt_isolate_dispose(gt_isolate* isolate) {
   isolate->state = GT_ISOLATE_GONE;
   isolate->runner = NULL;
   gt_lock_release(&isolate->lock);
+  claimed_without_runner = NULL;
   gt_registry_remove(isolate);
 }

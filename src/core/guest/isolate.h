@@ -71,8 +71,7 @@ gt_status gt_isolate_join(gt_isolate* isolate);
 // Gives up a use and its reference. The last user's leaving disposes of it.
 void gt_isolate_leave(gt_isolate* isolate);
 
-// For GT_ASSERT: whether this thread is its owner. It cannot tell apart the
-// threads that are not carriers.
+// For GT_ASSERT: whether this thread is its owner.
 bool gt_isolate_is_mine(const gt_isolate* isolate);
 
 // Under its lock.

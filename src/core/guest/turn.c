@@ -268,7 +268,6 @@ static void run_claimed(turn* self) {
   GT_ASSERT(gt_isolate_is_mine(self->isolate) && gt_holds_no_lock());
   gt_isolate* isolate = self->isolate;
   gt_runner* runner = self->runner;
-  runner->isolate = isolate;
   runner->builds_warm_isolate = self->wants_build;
   self->is_repeat = !self->wants_build && isolate->engine &&
                     runner->last_served == (uintptr_t)isolate;
