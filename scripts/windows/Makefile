@@ -12,6 +12,9 @@ FLAGS := --target=x86_64-pc-windows-msvc -fno-ms-compatibility -fms-compatibilit
   -DNOMINMAX -DWIN32_LEAN_AND_MEAN -DUSING_V8_SHARED -DUSING_UV_SHARED -DBUILDING_NODE_EXTENSION \
   -DNAPI_VERSION=9 -DNAPI_DISABLE_CPP_EXCEPTIONS -DGT_VERSION=$(shell node -p "require('./package.json').version") \
   -Isrc -isystem $(NODE_HEADERS) -isystem node_modules/node-addon-api
+# windows.h brings in the intrinsics of every processor, which is most of each file's time. With this name
+# defined, clang's headers declare only those of the target.
+FLAGS += -D__SCE__
 CXX_FLAGS := -std=c++20 -fno-exceptions -fno-rtti \
   -isystem $(OUT)/include -isystem $(GCC)/include/c++ -isystem $(GCC)/include/c++/x86_64-w64-mingw32
 
