@@ -49,9 +49,12 @@ describe('a deadline, while the host is busy', () => {
   it("is not held up by the guest's flood of messages", async () => {
     const thread = spawn('function flood() { for (let i = 0; i < 5000; i++) postMessage(i); for (;;) Math.random(); }');
     let read = 0;
-    thread.on('message', () => read++);
+    await thread.on('message', () => read++).evaluate('0');
+    const { tasks } = thread.usage();
     const stopped = rejection(thread.call('flood', [], { timeoutMs: 1000 }));
-    stayBusy(() => true, 1300);
+    // These run once the flood has been stopped. Two, since the task above may not have been counted yet.
+    for (const source of ['1', '2']) thread.evaluate(source).catch(() => {});
+    stayBusy(() => thread.usage().tasks > tasks + 2, 0);
     assert.deepEqual([(await stopped).code, read], [coded('TIMEOUT').code, 0]);
   });
 
