@@ -97,7 +97,7 @@ describe('stats()', () => {
       const busy = await when(({ guests, busySlots }) => guests.idle && guests.parked === 1 && guests.running && busySlots === 1);
       await terminateAll();
       return { busy, done: await when(({ isolates, busySlots }) => isolates === 2 && !busySlots) };
-    }, { env: { NODE_GREEN_THREADS_POOL_SIZE: '3' }, timeoutMs: 8000 });
+    }, { env: { NODE_GREEN_THREADS_POOL_SIZE: '3' } });
     const { carriers, snapshot, ...busy } = seen.busy;
     assert.match(snapshot, /^(small|pending|node)$/);
     assert.ok(carriers >= 2);

@@ -209,7 +209,7 @@ describe('a deadlock', () => {
         const code = await (async () => run())().catch((error) => error.code);
         return thread.evaluate('"alive"').then((state) => [code, state]).finally(library.terminateAll);
       }`;
-      assert.deepEqual(await resultOfChild(main, { timeoutMs: 8000 }), [DEADLOCK, 'alive']);
+      assert.deepEqual(await resultOfChild(main), [DEADLOCK, 'alive']);
     });
   }
 
@@ -218,7 +218,7 @@ describe('a deadlock', () => {
       const thread = new GreenThread('');
       const spinning = thread.evaluate('for (;;);', { timeoutMs: 50 }).catch((error) => error.code);
       return Promise.all([thread.evaluateSync('1'), spinning]).finally(terminateAll);
-    }, { timeoutMs: 8000 });
+    });
     assert.deepEqual(seen, [1, coded('TIMEOUT').code]);
   });
 

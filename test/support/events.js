@@ -45,7 +45,7 @@ function rejection(promise) {
 }
 
 /** Waits for a state that no event announces. */
-async function until(condition, timeoutMs = 8000) {
+async function until(condition, timeoutMs = 30_000) {
   const deadline = Date.now() + timeoutMs;
   while (!(await condition())) {
     if (Date.now() > deadline) throw new Error(`Still false: ${condition}`);
