@@ -8,6 +8,7 @@ const { packages } = require('../..');
 const { ModuleHost } = require('../../lib/host/services/module-host');
 const { SourceMaps } = require('../../lib/host/services/source-maps');
 const { HostService } = require('../../lib/rpc/protocol');
+const { resultOfChild } = require('../support/child');
 const { guestPath, makeFolder } = require('../support/folder');
 const { spawn, spawnFile, spawnModule } = require('../support/spawn');
 
@@ -218,6 +219,26 @@ describe('the cache behind packages()', () => {
       fs.writeFileSync(path.join(root, 'a.js'), `${i}`);
       assert.equal(load(`${pathToFileURL(root)}/a.js`).source, `${i}`);
     }
+  });
+
+  it('sees them on a disk that counts whole seconds, under a fake Date, in a process that was slow to start', async () => {
+    const stale = await resultOfChild(({ packages }, root) => {
+      const fs = require('node:fs');
+      const [{ statSync }, { uptime }] = [fs, process];
+      const rounded = (ms) => ms - (ms % 1000);
+      fs.statSync = (...args) => {
+        const stats = statSync(...args);
+        return stats && Object.assign(stats, { ctimeMs: rounded(stats.ctimeMs), mtimeMs: rounded(stats.mtimeMs) });
+      };
+      process.uptime = () => uptime() - 5;
+      Date.now = () => 0;
+      const { load } = packages({ root });
+      return ['1', '2', '3', '4'].filter((text) => {
+        fs.writeFileSync(`${root}/a.js`, text);
+        return load(`${require('node:url').pathToFileURL(root)}/a.js`).source !== text;
+      });
+    }, { input: makeFolder({}) });
+    assert.deepEqual(stale, []);
   });
 
   it('leaves the rest of a slow batch for the guest to ask again', () => {

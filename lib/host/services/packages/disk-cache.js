@@ -4,6 +4,7 @@
 // the paths that it rests on, present or absent, and is used again only while none has changed.
 
 const fs = require('node:fs');
+const { performance } = require('node:perf_hooks');
 const { Recent } = require('../recent');
 
 /** In characters, roughly. */
@@ -12,7 +13,8 @@ const STAMP_SIZE = 256;
 /** Timestamps move in steps, so a file that is younger than one could change again unnoticed. */
 const FINE_STEP_MS = 20;
 const COARSE_STEP_MS = 2000;
-const STARTED_MS = require('node:perf_hooks').performance.timeOrigin;
+/** When process.uptime() was 0, which is some way into Node's start. */
+const STARTED_MS = performance.timeOrigin + performance.now() - process.uptime() * 1000;
 const NO_THROW = { throwIfNoEntry: false };
 
 /**
