@@ -4,6 +4,7 @@ const assert = require('node:assert/strict');
 const { execFile } = require('node:child_process');
 const { promisify } = require('node:util');
 const { programOf, resultOfChild, runChild } = require('../support/child');
+const { childTimeoutMs } = require('../support/system');
 
 /** As `resultOfChild`, for a `main` that leaves its guests running. */
 const resultOf = (main, options) => resultOfChild(`(library, input) => (${main})(library, input).finally(library.terminateAll)`, options);
@@ -95,7 +96,7 @@ describe("the host's powers", () => {
   for (const [spare, expected] of ['EMFILE 42\n', '42 42\n'].entries()) {
     it(`gives ${expected.split(' ')[0]} with ${spare} free, and the next use works`, async () => {
       const args = ['-c', 'ulimit -n 128 && exec "$0" -e "$1"', process.execPath, programOf(main, spare)];
-      assert.equal((await promisify(execFile)('sh', args, { timeout: 20_000 })).stdout, expected);
+      assert.equal((await promisify(execFile)('sh', args, { timeout: childTimeoutMs })).stdout, expected);
     });
   }
 });

@@ -6,7 +6,7 @@ const { once } = require('node:events');
 const { readFileSync, readdirSync } = require('node:fs');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { programOf } = require('../support/child');
-const { hasHelpers } = require('../support/system');
+const { childTimeoutMs, hasHelpers } = require('../support/system');
 
 /** Longer than each limit here, and than the time that a helper has to stop a guest. */
 const PAUSE_MS = 2500;
@@ -17,7 +17,7 @@ async function resultAcrossPause(main) {
     const pause = () => { require('node:fs').writeSync(3, 'pause'); require('node:fs').readSync(3, Buffer.alloc(1)); };
     process.stdout.write(JSON.stringify(await (${main})(library, pause)), () => process.exit());
   }`;
-  const host = spawn(process.execPath, ['-e', programOf(program)], { stdio: ['ignore', 'pipe', 'inherit', 'pipe'], timeout: 45_000, killSignal: 'SIGKILL' });
+  const host = spawn(process.execPath, ['-e', programOf(program)], { stdio: ['ignore', 'pipe', 'inherit', 'pipe'], timeout: childTimeoutMs, killSignal: 'SIGKILL' });
   const output = host.stdout.toArray();
   await once(host.stdio[3], 'data');
   host.kill('SIGSTOP');

@@ -4,6 +4,7 @@ const { execFile } = require('node:child_process');
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { promisify } = require('node:util');
+const { childTimeoutMs } = require('../support/system');
 
 const PRELOAD = ['--require', 'green-threads/affinity'];
 
@@ -18,7 +19,7 @@ async function place({ own, main, flags = [], args = [] }) {
   const env = { ...process.env, GREEN_THREADS_AFFINITY: own, NODE_MAIN_THREAD_AFFINITY: main, NODE_GREEN_THREADS_POOL_SIZE: undefined };
   const { stdout } = await promisify(execFile)(
     'taskset', ['-c', both, process.execPath, ...flags, join(__dirname, '../fixtures/report-placement.js'), ...args],
-    { env, cwd: join(__dirname, '../..'), timeout: 20000 });
+    { env, cwd: join(__dirname, '../..'), timeout: childTimeoutMs });
   return JSON.parse(stdout);
 }
 

@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const { execFile } = require('node:child_process');
 const { promisify } = require('node:util');
 const { programOf, resultOfChild, runChild } = require('../support/child');
-const { hasHelpers } = require('../support/system');
+const { childTimeoutMs, hasHelpers } = require('../support/system');
 
 const DEAF = 'postMessage(0); Array.prototype.includes.call({ length: 2 ** 50 }, 1)';
 const flags = ['--no-warnings'];
@@ -131,7 +131,7 @@ onLinux('capacity', function () {
 
   async function outputInLittleSpace(main) {
     const script = 'ulimit -v 30000000 && exec "$0" -e "$1"';
-    return (await promisify(execFile)('sh', ['-c', script, process.execPath, programOf(main)], { timeout: 50_000 })).stdout;
+    return (await promisify(execFile)('sh', ['-c', script, process.execPath, programOf(main)], { timeout: childTimeoutMs })).stdout;
   }
 
   it('runs out with an error before address space does, and comes back', async () => {

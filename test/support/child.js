@@ -3,6 +3,7 @@
 const assert = require('node:assert/strict');
 const { execFile } = require('node:child_process');
 const path = require('node:path');
+const { childTimeoutMs } = require('./system');
 
 const root = path.join(__dirname, '..', '..');
 
@@ -10,7 +11,7 @@ const root = path.join(__dirname, '..', '..');
 const V8_REPORT = /^\s*<--- Last few GCs --->[^]*?(<--- JS stacktrace --->\s*|$)/;
 
 /** Runs Node to its end. A child that hangs is killed, and shows as `signal: 'SIGKILL'`. */
-function runNode(args, { cwd = root, env, timeoutMs = 45_000 } = {}) {
+function runNode(args, { cwd = root, env, timeoutMs = childTimeoutMs } = {}) {
   const options = {
     cwd,
     env: { ...process.env, ...env },

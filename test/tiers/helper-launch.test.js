@@ -9,7 +9,7 @@ const { programOf, resultOfChild, root } = require('../support/child');
 const { until } = require('../support/events');
 const { makeFolder } = require('../support/folder');
 const { copyOfPackage } = require('../support/package-copy');
-const { hasHelpers } = require('../support/system');
+const { childTimeoutMs, hasHelpers } = require('../support/system');
 
 const NOBODY = 65534;
 const itAsRoot = process.getuid?.() === 0 ? it : it.skip;
@@ -64,7 +64,7 @@ async function withHost(check, { prepare = () => {}, node = process.execPath, en
       const guest = new GreenThread('', { isolation: 'process' });
       console.log(await guest.evaluate('new Response("42").text()').finally(() => guest.terminate()));
     }, copyOfPackage());
-    assert.equal(execFileSync(copyOfNode(), ['-e', program], { encoding: 'utf8', timeout: 20_000 }), '42\n');
+    assert.equal(execFileSync(copyOfNode(), ['-e', program], { encoding: 'utf8', timeout: childTimeoutMs }), '42\n');
   });
 
   for (const [fault, script, cause] of [

@@ -6,7 +6,7 @@ const { promisify } = require('node:util');
 const { SharedIsolate, SharedProcess } = require('../..');
 const { programOf } = require('../support/child');
 const { spawn } = require('../support/spawn');
-const { hasHelpers } = require('../support/system');
+const { childTimeoutMs, hasHelpers } = require('../support/system');
 
 const withHelpers = hasHelpers ? describe : describe.skip;
 
@@ -26,7 +26,7 @@ async function resultWhenFull(main, { flags = [] } = {}) {
     await library.terminateAll();
   }`;
   const command = ['-c', 'ulimit -v 12000000 && exec "$@"', 'sh', process.execPath, '--no-warnings', ...flags, '-e', programOf(fillFirst)];
-  const { stdout } = await promisify(execFile)('sh', command, { timeout: 45_000, killSignal: 'SIGKILL' });
+  const { stdout } = await promisify(execFile)('sh', command, { timeout: childTimeoutMs, killSignal: 'SIGKILL' });
   return JSON.parse(stdout);
 }
 
