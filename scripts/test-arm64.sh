@@ -37,7 +37,13 @@ if (($#)); then
   run_mocha "$@"
   exit
 fi
-# A process for each file, since qemu's memory only grows.
-status=0
-for file in test/*/*.test.js; do run_mocha "$file" || status=1; done
-exit "$status"
+# A process for each file, since qemu's memory only grows. Its output comes in one piece.
+run_file() {
+  local output status=0
+  output=$(run_mocha --reporter dot "$1" 2>&1) || status=1
+  printf '== %s: exit %d\n%s\n\n' "$1" "$status" "$output"
+  return "$status"
+}
+export folder
+export -f run_mocha run_file
+printf '%s\n' test/*/*.test.js | xargs -n 1 -P "$(nproc)" bash -c 'run_file "$0"'
