@@ -18,6 +18,14 @@ inline double NumberAt(const Info& info, size_t index) {
   return NumberOrZero(info.Env(), info[index]);
 }
 
+// Not ToBoolean(). That fails in a Worker that is being terminated, and reading
+// what it then gives aborts the process.
+inline bool IsTrueAt(const Info& info, size_t index) {
+  bool is_true = false;
+  napi_get_value_bool(info.Env(), info[index], &is_true);
+  return is_true;
+}
+
 // The hot paths spare themselves node-addon-api's copy of the arguments.
 inline napi_value HotFunction(napi_env env,
                               napi_callback callback,
@@ -55,10 +63,15 @@ T* Unwrap(napi_env env, napi_value value) {
   return static_cast<T*>(data);
 }
 
+// Takes the caller's reference. Gives an empty value in a Worker that is being
+// terminated, whose JavaScript may yet run on for a while.
 template <typename T, void (*release)(T*)>
 Napi::Value Wrap(Napi::Env env, T* data) {
-  return Napi::External<T>::New(env, data,
-                                [](Napi::Env, T* held) { release(held); });
+  Napi::Value wrapped = Napi::External<T>::New(
+      env, data, [](Napi::Env, T* held) { release(held); });
+  if (wrapped.IsEmpty())
+    release(data);
+  return wrapped;
 }
 
 // Three arguments: the total, and the old and young generations.

@@ -53,7 +53,7 @@ Napi::Value Start(const Info& info) {
       Environment::Of(info.Env()))
     return {};
   Environment* environment = Environment::Start(
-      info.Env(), info[0].As<Napi::Function>(), info[3].ToBoolean());
+      info.Env(), info[0].As<Napi::Function>(), IsTrueAt(info, 3));
   if (!environment)
     return {};
   return Wrap<gt_link, gt_link_release>(
@@ -190,7 +190,7 @@ Napi::Value Usage(const Info& info) {
 }
 
 void Collect(const Info& info) {
-  HostEngine::Collect(info[0].ToBoolean());
+  HostEngine::Collect(IsTrueAt(info, 0));
 }
 
 Napi::Value Stats(const Info& info) {
@@ -209,7 +209,7 @@ Napi::Value Stats(const Info& info) {
 
 void KeepAlive(const Info& info) {
   gt_host_keep_loop_alive(Environment::Of(info.Env())->host(),
-                          info[0].ToBoolean());
+                          IsTrueAt(info, 0));
 }
 
 Napi::Value ClaimProcess(const Info& info) {
@@ -230,7 +230,7 @@ void SetTimeouts(const Info& info) {
 void SetStallPolicy(const Info& info) {
   gt_stall_set_policy({MillisecondsToTime(NumberAt(info, 0)),
                        static_cast<unsigned>(ToId(NumberAt(info, 1))),
-                       info[2].ToBoolean()});
+                       IsTrueAt(info, 2)});
   gt_spill_send_settings();
 }
 

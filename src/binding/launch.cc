@@ -20,7 +20,7 @@ Napi::Value DefineSource(const Info& info) {
   return Napi::Boolean::New(
       info.Env(), gt_sources_define(
                       TextAt(info, 0).c_str(), {text.ByteLength(), text.Data()},
-                      info[2].ToBoolean() ? GT_SOURCE_TWO_BYTE : 0));
+                      IsTrueAt(info, 2) ? GT_SOURCE_TWO_BYTE : 0));
 }
 
 Napi::Value ReadSource(const Info& info) {

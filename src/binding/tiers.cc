@@ -13,10 +13,13 @@ Napi::Value Status(const Info& info, gt_status status) {
   return Napi::Number::New(info.Env(), status);
 }
 
-// What a gt_*_new() gave, or a status if that is NULL.
+// What the core has made, or a status if that is NULL or cannot be wrapped.
+// Never undefined, which JavaScript would hand back as a null pointer.
 template <typename T, void (*release)(T*)>
 Napi::Value WrapNew(const Info& info, T* made) {
-  return made ? Wrap<T, release>(info.Env(), made) : Status(info, GT_NO_MEMORY);
+  Napi::Value wrapped =
+      made ? Wrap<T, release>(info.Env(), made) : Napi::Value();
+  return wrapped.IsEmpty() ? Status(info, GT_NO_MEMORY) : wrapped;
 }
 
 gt_cpu_limits CpuLimitsAt(const Info& info, size_t first) {
@@ -45,7 +48,7 @@ Napi::Value Spawn(const Info& info) {
       gt_local_transport_connect(link, Unwrap<gt_isolate>(info.Env(), info[4]),
                                  &config, CpuLimitsAt(info, 2));
   if (status == GT_OK)
-    return Wrap<gt_link, gt_link_release>(info.Env(), link);
+    return WrapNew<gt_link, gt_link_release>(info, link);
   gt_link_release(link);
   return Status(info, status);
 }
@@ -56,7 +59,7 @@ gt_remote_guest_config RemoteConfigOf(const Info& info) {
 }
 
 Napi::Value LinkOrStatus(const Info& info, gt_status status, gt_link* link) {
-  return status == GT_OK ? Wrap<gt_link, gt_link_release>(info.Env(), link)
+  return status == GT_OK ? WrapNew<gt_link, gt_link_release>(info, link)
                          : Status(info, status);
 }
 
@@ -90,7 +93,7 @@ Napi::Value NewSharedIsolate(const Info& info) {
   gt_status status = gt_isolate_new(&config, &isolate);
   if (status != GT_OK)
     return Status(info, status);
-  return Wrap<gt_isolate, gt_isolate_leave>(info.Env(), isolate);
+  return WrapNew<gt_isolate, gt_isolate_leave>(info, isolate);
 }
 
 Napi::Value NewSharedHelper(const Info& info) {
