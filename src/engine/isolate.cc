@@ -80,6 +80,12 @@ void OnFatalError(const char*, int, const char* message) {
   gt_faults_report(GT_FAULT_FATAL_ERROR, message);
 }
 
+// From Node 24 on, part of a collection holds a lock that every isolate needs,
+// the host's too. On any Node it may keep V8's shared threads waiting.
+void OnCollecting(v8::Isolate*, v8::GCType, v8::GCCallbackFlags) {
+  gt_os_hold_off_throttle(true);
+}
+
 void OnCollected(v8::Isolate*,
                  v8::GCType type,
                  v8::GCCallbackFlags,
@@ -89,6 +95,7 @@ void OnCollected(v8::Isolate*,
   // No collection may start here, so the verdict waits for an interrupt.
   if (type == v8::kGCTypeMarkSweepCompact && gt_memory_exceeded(engine->memory))
     gt_engine_interrupt(engine);
+  gt_os_hold_off_throttle(false);
 }
 
 void NoteBackgroundWork(gt_engine* engine) {
@@ -192,6 +199,7 @@ gt_engine* gt_engine_new(gt_isolate* core,
   isolate->AddNearHeapLimitCallback(OnNearHeapLimit, engine);
   // With no limit too, so that what an abandoned isolate leaks is known.
   isolate->AddGCEpilogueCallback(OnCollected, engine);
+  isolate->AddGCPrologueCallback(OnCollecting);
   ListenForErrors(isolate);
   ListenForImports(isolate);
   if (engine->draft && core)

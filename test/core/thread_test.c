@@ -46,6 +46,20 @@ static long sleeps(void) {
   return usage.ru_nvcsw;
 }
 
+// Each sleep would be followed by 50 us of work. A few may be page faults.
+static void expect_no_sleeps(const gt_os_thread* self) {
+  long before = sleeps();
+  for (uint64_t until = gt_os_thread_cpu_time(self) + 20 * GT_MS;
+       gt_os_thread_cpu_time(self) < until;)
+    CHECK(sleeps() < before + 5);
+}
+
+static void expect_sleeps(void) {
+  long before = sleeps();
+  for (uint64_t deadline = test_deadline(); sleeps() < before + 5;)
+    CHECK(uv_hrtime() < deadline);
+}
+
 TEST(a_throttled_thread_sleeps_only_once_it_holds_no_lock) {
   gt_os_thread self;
   gt_lock lock;
@@ -53,13 +67,21 @@ TEST(a_throttled_thread_sleeps_only_once_it_holds_no_lock) {
   CHECK(gt_lock_init(&lock, GT_RANK_ALARMS));
   gt_lock_take(&lock);
   CHECK(gt_os_start_throttle(&self));
-  long before = sleeps();
-  // Each sleep would be followed by 50 us of work. A few may be page faults.
-  for (uint64_t until = gt_os_thread_cpu_time(&self) + 20 * GT_MS;
-       gt_os_thread_cpu_time(&self) < until;)
-    CHECK(sleeps() < before + 5);
+  expect_no_sleeps(&self);
   gt_lock_release(&lock);
-  for (uint64_t deadline = test_deadline(); sleeps() < before + 5;)
-    CHECK(uv_hrtime() < deadline);
+  expect_sleeps();
+  gt_os_end_throttle();
+}
+
+TEST(a_throttle_that_is_held_off_pauses_as_that_ends_and_then_goes_on) {
+  gt_os_thread self;
+  gt_os_thread_begin(&self, "throttled");
+  gt_os_hold_off_throttle(true);
+  CHECK(gt_os_start_throttle(&self));
+  expect_no_sleeps(&self);
+  long before = sleeps();
+  gt_os_hold_off_throttle(false);
+  CHECK(sleeps() > before);
+  expect_sleeps();
   gt_os_end_throttle();
 }

@@ -133,5 +133,8 @@ void gt_os_unblock_traps(void);
 // thread itself ends it with gt_os_end_throttle().
 bool gt_os_start_throttle(const gt_os_thread* thread);
 void gt_os_end_throttle(void);
+// Around work of the calling thread's that others may have to wait for. It does
+// not sleep in between, but may as it ends. Not counted: one false ends it.
+void gt_os_hold_off_throttle(bool holds_off);
 
 #endif  // GT_CORE_OS_OS_H_

@@ -2,7 +2,7 @@
 // that others need. So it is never put to sleep for good: a signal handler
 // pauses, lets it run for a moment, and comes back. Pauses start short, which
 // lets most locks go early, and avoid the system's libraries, where malloc's
-// are.
+// are, and stretches of work that are known to hold one for long.
 #include "core/os/os.h"
 
 #if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
@@ -34,8 +34,10 @@ static int library_range_count;
 
 // gt_os_end_throttle() runs as each carrier starts, so the handler never has to
 // allocate this storage.
-static _Thread_local struct {
+static _Thread_local volatile struct {
   bool started;
+  bool is_held_off;
+  bool owes_pause;  // The signal came while held off, and the timer is idle.
   int timer;
   int postponements;
   long length;
@@ -87,6 +89,18 @@ static bool create_timer(void) {
          0;
 }
 
+static void take_pause(void) {
+  nanosleep(&(struct timespec){.tv_nsec = throttle.length}, NULL);
+  throttle.length =
+      throttle.length < kLongestPause / 2 ? throttle.length * 2 : kLongestPause;
+  throttle.postponements = 0;
+}
+
+static void ask_for_next_signal(void) {
+  struct itimerspec again = {.it_value.tv_nsec = kWakingTime};
+  syscall(SYS_timer_settime, throttle.timer, 0, &again, NULL);
+}
+
 static void on_signal(int signal, siginfo_t* info, void* context) {
   (void)signal;
   int saved_errno = errno;
@@ -95,17 +109,13 @@ static void on_signal(int signal, siginfo_t* info, void* context) {
     throttle.started = create_timer();
     throttle.length = kFirstPause;
   }
-  if (throttle.started) {
+  if (throttle.started && throttle.is_held_off) {
+    throttle.owes_pause = true;
+  } else if (throttle.started) {
     if (!gt_lock_depth && (!is_in_library(context) ||
-                           ++throttle.postponements > MAX_POSTPONEMENTS)) {
-      nanosleep(&(struct timespec){.tv_nsec = throttle.length}, NULL);
-      throttle.length = throttle.length < kLongestPause / 2
-                            ? throttle.length * 2
-                            : kLongestPause;
-      throttle.postponements = 0;
-    }
-    struct itimerspec again = {.it_value.tv_nsec = kWakingTime};
-    syscall(SYS_timer_settime, throttle.timer, 0, &again, NULL);
+                           ++throttle.postponements > MAX_POSTPONEMENTS))
+      take_pause();
+    ask_for_next_signal();
   }
   errno = saved_errno;
 }
@@ -130,10 +140,22 @@ bool gt_os_start_throttle(const gt_os_thread* thread) {
   return throttle_signal && pthread_kill(thread->handle, throttle_signal) == 0;
 }
 
+void gt_os_hold_off_throttle(bool holds_off) {
+  throttle.is_held_off = holds_off;
+  if (holds_off || !throttle.owes_pause)
+    return;
+  throttle.owes_pause = false;
+  // Left to the timer, one such stretch could follow another with no pause.
+  if (!gt_lock_depth)
+    take_pause();
+  ask_for_next_signal();
+}
+
 void gt_os_end_throttle(void) {
   if (!throttle.started)
     return;
   throttle.started = false;
+  throttle.owes_pause = false;
   syscall(SYS_timer_delete, throttle.timer);
 }
 
@@ -142,6 +164,10 @@ void gt_os_end_throttle(void) {
 bool gt_os_start_throttle(const gt_os_thread* thread) {
   (void)thread;
   return false;
+}
+
+void gt_os_hold_off_throttle(bool holds_off) {
+  (void)holds_off;
 }
 
 void gt_os_end_throttle(void) {}
