@@ -11,6 +11,8 @@
 
 #define GT_V8_AT_LEAST(major, minor) \
   (V8_MAJOR_VERSION * 100 + V8_MINOR_VERSION >= (major)*100 + (minor))
+#define GT_V8_IS(major, minor) \
+  (V8_MAJOR_VERSION == (major) && V8_MINOR_VERSION == (minor))
 
 namespace gt::compat {
 

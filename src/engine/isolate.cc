@@ -80,10 +80,14 @@ void OnFatalError(const char*, int, const char* message) {
   gt_faults_report(GT_FAULT_FATAL_ERROR, message);
 }
 
-// From Node 24 on, part of a collection holds a lock that every isolate needs,
-// the host's too. On any Node it may keep V8's shared threads waiting.
-void OnCollecting(v8::Isolate*, v8::GCType, v8::GCCallbackFlags) {
+void OnCollecting(v8::Isolate* isolate,
+                  v8::GCType type,
+                  v8::GCCallbackFlags,
+                  void* data) {
+  // A collection takes locks and threads that all of V8's isolates share.
   gt_os_hold_off_throttle(true);
+  if (type & (v8::kGCTypeIncrementalMarking | v8::kGCTypeMarkSweepCompact))
+    static_cast<gt_engine*>(data)->marking_lock.Prepare(isolate);
 }
 
 void OnCollected(v8::Isolate*,
@@ -199,7 +203,7 @@ gt_engine* gt_engine_new(gt_isolate* core,
   isolate->AddNearHeapLimitCallback(OnNearHeapLimit, engine);
   // With no limit too, so that what an abandoned isolate leaks is known.
   isolate->AddGCEpilogueCallback(OnCollected, engine);
-  isolate->AddGCPrologueCallback(OnCollecting);
+  isolate->AddGCPrologueCallback(OnCollecting, engine);
   ListenForErrors(isolate);
   ListenForImports(isolate);
   if (engine->draft && core)

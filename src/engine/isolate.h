@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "engine/image.h"
+#include "engine/marking_lock.h"
 #include "engine/off_heap.h"
 
 namespace gt {
@@ -31,6 +32,7 @@ struct gt_engine final : node::IsolatePlatformDelegate {
   bool is_testing_trap = false;  // saving.cc's.
   std::shared_ptr<gt::Allocator> allocator;
   gt::OffHeapCharges off_heap;
+  gt::MarkingLock marking_lock;
   gt::CpuProfiler* cpu_profiler = nullptr;  // cpu_profiler.cc's.
   std::shared_ptr<v8::TaskRunner> runner;
   // For a shared isolate, so that its guests share the runtime's bytecode.

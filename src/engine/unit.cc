@@ -19,6 +19,7 @@
 #include "engine/intern.cc"
 #include "engine/isolate.cc"
 #include "engine/main_exit.cc"
+#include "engine/marking_lock.cc"
 #include "engine/modules.cc"
 #include "engine/natives.cc"
 #include "engine/node_natives.cc"

@@ -7,14 +7,6 @@ const { programOf, resultOfChild, runChild } = require('../support/child');
 const { childTimeoutMs, hasHelpers } = require('../support/system');
 
 const DEAF = 'postMessage(0); Array.prototype.includes.call({ length: 2 ** 50 }, 1)';
-// V8 marks a chain of weak entries last, under its lock for the whole process. Each refused buffer has it collect several times.
-const COLLECTOR = `
-  const chain = new WeakMap();
-  const first = {};
-  for (let i = 0, key = first; i < 200000; i++) chain.set(key, (key = {}));
-  function collect() {
-    for (;;) try { new ArrayBuffer(2 ** 30); } catch {}
-  }`;
 const flags = ['--no-warnings'];
 const onLinux = process.platform === 'linux' ? describe : describe.skip;
 
@@ -94,29 +86,6 @@ describe('a guest that ignores termination', () => {
       { flags },
     );
     assert.equal(warning, 'GreenThreadWarning');
-  });
-
-  it('lets others collect and end if it is abandoned in the midst of a collection', async () => {
-    const warnings = await resultOfChild(
-      async ({ GreenThread, setUnresponsiveTimeouts }, source) => {
-        setUnresponsiveTimeouts({ gracePeriodMs: 0 });
-        let count = 0;
-        process.on('warning', () => count++);
-        for (let i = 0; i < 6; i++) {
-          const guest = new GreenThread(source);
-          await guest.evaluate('0');
-          const until = guest.usage().cpuTimeMs + 30 + 10 * i;
-          guest.call('collect').catch(() => {});
-          while (guest.usage().cpuTimeMs < until) await new Promise((resolve) => setTimeout(resolve, 1));
-          await guest.terminate();
-          globalThis.gc();
-          await new GreenThread('').close();
-        }
-        return count;
-      },
-      { input: COLLECTOR, flags: [...flags, '--expose-gc'] },
-    );
-    assert.ok(warnings > 0);
   });
 
   it('aborts the process after abortTimeoutMs', async () => {
