@@ -13,6 +13,7 @@ const STEP = `
   const parsed = z.array(z.object({ name: z.string(), price: z.number() })).parse(items);
   return \`\${_.sumBy(parsed, 'price')} \${DateTime.utc(2025, 1, 31).plus({ days: 30 }).toISODate()}\`;`;
 const items = Array.from({ length: 10 }, (_, index) => ({ name: `item ${index}`, price: index }));
+const WARMING_RUNS = 40;
 const ANSWER = '45 2025-03-02';
 const EMPTY_STEP = `return '${ANSWER}';`;
 /** Has V8 compile the parts of zod that steps use, so that the snapshot holds their code. */
@@ -63,7 +64,8 @@ async function cleanRuns(contender, { size, ...given }) {
     latencies.push(performance.now() - startedAt);
     loopTimes.push(performance.eventLoopUtilization(loopBefore).active);
   }
-  await drive(size(10), 1, step);
+  // A template makes its second snapshot in this time. Like the first, and like the peer's, that is paid for once.
+  await drive(size(WARMING_RUNS), 1, step);
   await finish?.();
   const cpuBefore = cpuMicros();
   const count = await drive(size(100), 1, step);

@@ -27,6 +27,18 @@ bool gt_sources_init(void) {
   return gt_lock_init(&sources.lock, GT_RANK_LEAF);
 }
 
+// A collision only costs a miss.
+static uint64_t hash_text(gt_bytes text, unsigned kind) {
+  uint64_t hash = text.size * 31 + kind;
+  for (size_t at = 0; at < text.size; at += sizeof hash) {
+    uint64_t word = 0;
+    memcpy(&word, text.bytes + at, gt_min(sizeof word, text.size - at));
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    hash ^= hash >> 29;
+  }
+  return hash;
+}
+
 static gt_source* new_source(gt_bytes text, unsigned kind) {
   gt_source* source = calloc(1, sizeof *source + text.size);
   if (!source)
@@ -70,6 +82,8 @@ bool gt_sources_define(const char* name, gt_bytes text, unsigned kind) {
     return false;
   }
   memcpy(entry->name, name, name_size);
+  entry->source->hash =
+      hash_text((gt_bytes){name_size, (const uint8_t*)name}, kind);
   entry->next = sources.named;
   while (!atomic_compare_exchange_weak(&sources.named, &entry->next, entry)) {
   }
@@ -120,18 +134,6 @@ bool gt_sources_unpack(gt_bytes pack) {
     at += sizeof head + head.name_size + head.text_size;
   }
   return true;
-}
-
-// A collision only costs a miss.
-static uint64_t hash_text(gt_bytes text, unsigned kind) {
-  uint64_t hash = text.size * 31 + kind;
-  for (size_t at = 0; at < text.size; at += sizeof hash) {
-    uint64_t word = 0;
-    memcpy(&word, text.bytes + at, gt_min(sizeof word, text.size - at));
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    hash ^= hash >> 29;
-  }
-  return hash;
 }
 
 static size_t size_of(const gt_source* source) {

@@ -26,8 +26,8 @@ typedef struct {
   gt_bytes text;
   size_t tag_size;  // The bytes after the text, which must match too.
   GT_ATOMIC(bool) has_module_syntax;  // Found by compiling it as CommonJS.
-  unsigned kind;  // The engine's: sources of different kinds never match.
-  uint64_t hash;
+  unsigned kind;   // The engine's: sources of different kinds never match.
+  uint64_t hash;   // Of its key, or of its name if it is the runtime's.
   gt_list by_age;  // Under the cache's lock.
 } gt_source;
 

@@ -121,6 +121,71 @@ std::vector<v8::Global<v8::Object>> FindLiveObjects(
   return found;
 }
 
+// See compile_hints.h. Before this version a module cannot take them.
+#if GT_V8_AT_LEAST(13, 6)
+
+constexpr bool kHasCompileHints = true;
+constexpr auto kProduceCompileHints = v8::ScriptCompiler::kProduceCompileHints;
+constexpr auto kConsumeCompileHints = v8::ScriptCompiler::kConsumeCompileHints;
+
+inline v8::ScriptCompiler::Source SourceWithHints(
+    v8::Local<v8::String> text,
+    const v8::ScriptOrigin& origin,
+    bool (*is_early)(int position, void* data),
+    void* data) {
+  return {text, origin, is_early, data};
+}
+
+inline v8::Local<v8::Data> CompileHintsCollectorOf(
+    v8::Local<v8::Script> script) {
+  return script->GetCompileHintsCollector();
+}
+
+inline v8::Local<v8::Data> CompileHintsCollectorOf(
+    v8::Local<v8::UnboundScript> script) {
+  return CompileHintsCollectorOf(script->BindToCurrentContext());
+}
+
+// Only a script has that method. Inside V8, an unbound script and an unbound
+// module are the same kind of object, and the bound one is never run.
+inline v8::Local<v8::Data> CompileHintsCollectorOf(
+    v8::Local<v8::Module> module) {
+  auto* script =
+      reinterpret_cast<v8::UnboundScript*>(*module->GetUnboundModuleScript());
+  return CompileHintsCollectorOf(script->BindToCurrentContext());
+}
+
+inline std::vector<int> LazilyCompiled(v8::Isolate* isolate,
+                                       v8::Local<v8::Data> collector) {
+  return static_cast<v8::CompileHintsCollector*>(*collector)
+      ->GetCompileHints(isolate);
+}
+
+#else
+
+constexpr bool kHasCompileHints = false;
+constexpr auto kProduceCompileHints = v8::ScriptCompiler::kNoCompileOptions;
+constexpr auto kConsumeCompileHints = v8::ScriptCompiler::kNoCompileOptions;
+
+inline v8::ScriptCompiler::Source SourceWithHints(
+    v8::Local<v8::String> text,
+    const v8::ScriptOrigin& origin,
+    bool (*)(int, void*),
+    void*) {
+  return {text, origin};
+}
+
+template <typename Compiled>
+v8::Local<v8::Data> CompileHintsCollectorOf(v8::Local<Compiled>) {
+  return {};
+}
+
+inline std::vector<int> LazilyCompiled(v8::Isolate*, v8::Local<v8::Data>) {
+  return {};
+}
+
+#endif
+
 inline bool IsUsingDeclaration(
     [[maybe_unused]] v8::Isolate::UseCounterFeature feature) {
 #if GT_V8_AT_LEAST(13, 6)

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "engine/compile_hints.h"
 #include "engine/host_flags.h"
 #include "engine/intern.h"
 #include "engine/isolate.h"
@@ -69,13 +70,29 @@ class CacheEntry {
   gt_code_kind kind_;
 };
 
-ScriptCompiler::CompileOptions OptionsFor(const ScriptCompiler::Source& source,
-                                          bool eager = false) {
-  if (source.GetCachedData())
-    return ScriptCompiler::kConsumeCodeCache;
-  return eager ? ScriptCompiler::kEagerCompile
-               : ScriptCompiler::kNoCompileOptions;
-}
+// A source on its way to V8's compiler.
+struct Compilation {
+  Compilation(v8::Isolate* isolate,
+              const CacheEntry& cache,
+              Local<v8::String> text,
+              const v8::ScriptOrigin& origin,
+              bool eager = false)
+      : hints(isolate, cache.source()),
+        source(hints.are_wanted()
+                   ? hints.NewSource(text, origin)
+                   : ScriptCompiler::Source(text, origin, cache.NewCode())) {
+    if (hints.are_wanted())
+      options = hints.options();
+    else if (source.GetCachedData())
+      options = ScriptCompiler::kConsumeCodeCache;
+    else if (eager)
+      options = ScriptCompiler::kEagerCompile;
+  }
+
+  CompileHints hints;
+  ScriptCompiler::Source source;
+  ScriptCompiler::CompileOptions options = ScriptCompiler::kNoCompileOptions;
+};
 
 void AddLocation(v8::Isolate* isolate,
                  Local<v8::Object> error,
@@ -114,13 +131,15 @@ MaybeLocal<v8::UnboundScript> CompileUnbound(v8::Isolate* isolate,
   CacheEntry cache(isolate, file);
   Local<v8::String> filename = v8::String::Concat(
       isolate, Name(isolate, kRuntimePrefix), Name(isolate, name));
-  ScriptCompiler::Source source(text, compat::Origin(isolate, filename, false),
-                                cache.NewCode());
+  Compilation job(isolate, cache, text,
+                  compat::Origin(isolate, filename, false),
+                  file->text.size < kLargestEager);
   Local<v8::UnboundScript> script;
-  if (ScriptCompiler::CompileUnboundScript(
-          isolate, &source, OptionsFor(source, file->text.size < kLargestEager))
-          .ToLocal(&script) &&
-      cache.WantsCode())
+  if (!ScriptCompiler::CompileUnboundScript(isolate, &job.source, job.options)
+           .ToLocal(&script))
+    return {};
+  job.hints.Watch(script);
+  if (cache.WantsCode())
     cache.Keep(ScriptCompiler::CreateCodeCache(script));
   return script;
 }
@@ -129,13 +148,15 @@ MaybeLocal<v8::Script> CompileCached(v8::Isolate* isolate,
                                      CacheEntry* cache,
                                      Local<v8::String> text,
                                      const v8::ScriptOrigin& origin) {
-  ScriptCompiler::Source source(cache->Share(text), origin, cache->NewCode());
+  Compilation job(isolate, *cache, cache->Share(text), origin);
   Local<v8::Script> script;
-  if (CheckForNativesSyntax(isolate, text, origin) &&
-      ScriptCompiler::Compile(isolate->GetCurrentContext(), &source,
-                              OptionsFor(source))
-          .ToLocal(&script) &&
-      cache->WantsCode())
+  if (!CheckForNativesSyntax(isolate, text, origin) ||
+      !ScriptCompiler::Compile(isolate->GetCurrentContext(), &job.source,
+                               job.options)
+           .ToLocal(&script))
+    return {};
+  job.hints.Watch(script);
+  if (cache->WantsCode())
     cache->Keep(ScriptCompiler::CreateCodeCache(script->GetUnboundScript()));
   return script;
 }
@@ -251,18 +272,20 @@ MaybeLocal<v8::Module> CompileModule(v8::Isolate* isolate,
                                      Offsets offsets) {
   CacheEntry cache(isolate, InternUnlessOffset(isolate, text, url,
                                                SourceKind::kModule, offsets));
-  ScriptCompiler::Source source(
-      cache.Share(text),
-      compat::Origin(isolate, url, true, offsets.line, offsets.column),
-      cache.NewCode());
+  Compilation job(
+      isolate, cache, cache.Share(text),
+      compat::Origin(isolate, url, true, offsets.line, offsets.column));
   v8::TryCatch caught(isolate);
   Local<v8::Module> module;
   if (!CheckForNativesSyntax(isolate, text,
                              compat::Origin(isolate, url, true)) ||
-      !ScriptCompiler::CompileModule(isolate, &source, OptionsFor(source))
-           .ToLocal(&module))
+      !ScriptCompiler::CompileModule(isolate, &job.source, job.options)
+           .ToLocal(&module)) {
     RethrowWithLocation(isolate, &caught);
-  else if (cache.WantsCode())
+    return {};
+  }
+  job.hints.Watch(module);
+  if (cache.WantsCode())
     cache.Keep(
         ScriptCompiler::CreateCodeCache(module->GetUnboundModuleScript()));
   return module;

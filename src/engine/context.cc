@@ -143,6 +143,7 @@ void gt_engine_context::Transfer(SavedState* state) {
   codec.Transfer(state);
   direct_calls.Transfer(state);
   TransferModules(this, state);
+  watched_scripts.Transfer(state);
 }
 
 gt_engine_context* gt_engine_context_new(gt_engine* engine, bool warm) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "engine/codec.h"
+#include "engine/compile_hints.h"
 #include "engine/direct_calls.h"
 #include "engine/inspector.h"
 #include "engine/isolate.h"
@@ -54,6 +55,7 @@ struct gt_engine_context {
   std::vector<gt::ModuleEntry> modules;
   std::unordered_multimap<int, size_t> modules_by_hash;
   std::vector<size_t> waiting_modules;  // Whose `evaluation` may be pending.
+  gt::WatchedScripts watched_scripts;
 };
 
 namespace gt {

@@ -112,7 +112,11 @@ void NoteBackgroundWork(gt_engine* engine) {
       engine->isolate->HasPendingBackgroundTasks();
 }
 
-v8::ResourceConstraints Constraints(const gt_memory_limits& limits) {
+v8::ResourceConstraints Constraints(const gt_isolate_config& config) {
+  gt_memory_limits limits = config.limits;
+  // The smallest young generation gives an image the smallest caches.
+  if (config.is_for_saving)
+    limits.young_generation = 1;
   v8::ResourceConstraints constraints;
   constraints.ConfigureDefaults(gt_total_memory_of_machine(), 0);
   gt_memory_limits plan = gt_memory_heap_plan(
@@ -171,7 +175,7 @@ gt_engine* gt_engine_new(gt_isolate* core,
   params.external_references = engine->draft ? engine->draft->references.data()
                                              : engine->image->references.data();
   params.array_buffer_allocator_shared = engine->allocator;
-  params.constraints = Constraints(config->limits);
+  params.constraints = Constraints(*config);
   params.allow_atomics_wait = false;
   params.oom_error_callback = OnOutOfMemory;
 

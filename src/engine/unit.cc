@@ -5,6 +5,7 @@
 #include "engine/buffers.cc"
 #include "engine/codec.cc"
 #include "engine/compile.cc"
+#include "engine/compile_hints.cc"
 #include "engine/context.cc"
 #include "engine/cpu_profiler.cc"
 #include "engine/direct_calls.cc"

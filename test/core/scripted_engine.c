@@ -130,6 +130,26 @@ void gt_engine_context_bind(gt_engine_context* context, gt_guest* guest) {
   context->guest = guest;
 }
 
+bool gt_engine_list_compiled(gt_engine_context* context,
+                             gt_function_list* list) {
+  CHECK(GET(context->engine->entered));
+  for (uint64_t i = 0; i < context->compiled_count; i++) {
+    uint64_t key = context->first_compiled + i;
+    CHECK(gt_function_list_append(list, (gt_function_list){&key, 1}));
+  }
+  return true;
+}
+
+static void seal(gt_engine_context* context) {
+  SWAP(census.early_functions,
+       gt_prelude_early_functions(context->guest).count);
+  // The source has called one function.
+  context->compiled_count = 1;
+  context->engine->live_bytes = GET(census.saved_size);
+  gt_engine_measure(context->engine, false);
+  gt_prelude_approve(context->guest);
+}
+
 void gt_engine_context_free(gt_engine_context* context) {
   CHECK(GET(context->engine->entered));
   context->engine->contexts--;
@@ -151,7 +171,7 @@ void gt_engine_deliver(gt_engine_context* context, const gt_frame* frame) {
   if (kind == GT_FRAME_START && frame->header.detail == GT_REPLAYED_START)
     context->guest->own.top_level.has_finished = true;
   if (kind == GT_FRAME_PRELUDE_STEP && frame->header.id == GT_STEP_SEAL)
-    gt_prelude_approve(context->guest);
+    seal(context);
   if (kind == GT_FRAME_PRELUDE_STEP && frame->header.id == GT_STEP_RESUME)
     engine->memory->committed = GT_LARGEST_SAVED;
   gt_frame shown;

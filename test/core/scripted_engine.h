@@ -32,6 +32,8 @@ struct gt_engine_context {
   script listener;  // Gets frames that name no script, in place of `relay`.
   script microtask;
   uint64_t counter;  // For scripts.
+  // It has compiled the functions with that many keys, from the first on.
+  uint64_t first_compiled, compiled_count;
 };
 
 typedef struct {
@@ -47,6 +49,8 @@ typedef struct {
   atomic_int traces;
   atomic_bool holds_saves;  // gt_engine_save() waits while this is set.
   atomic_bool spoils_images;
+  atomic_size_t early_functions;  // Of the guest that was last to be saved,
+  atomic_size_t saved_size;       // and what such a guest holds.
 } script_census;
 
 extern script_census census;

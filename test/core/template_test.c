@@ -87,6 +87,86 @@ TEST(a_guest_is_not_collected_for_what_its_template_left) {
   end(made);
 }
 
+static void compile_hundred(gt_engine_context* self, const gt_frame* frame) {
+  self->first_compiled = frame->header.detail;
+  self->compiled_count = 100;
+  script_say(self, 0);
+}
+
+// Each guest compiles functions from a key on, which moves by `step`.
+static void use(gt_template* made, int guests, uint64_t key, uint64_t step) {
+  int contexts = census.contexts;
+  for (int i = 0; i < guests; i++, key += step) {
+    party* guest = guest_of(made, GT_ROLE_RUN);
+    post(guest, compile_hundred, key);
+    while (next_frame(guest)->header.kind != GT_FRAME_MESSAGE) {
+    }
+    stop(guest, GT_STOP_TERMINATED);
+    while (next_frame(guest)->header.kind != GT_FRAME_EXIT) {
+    }
+    free_guest(guest);
+  }
+  EVENTUALLY(census.contexts <= contexts);
+}
+
+// Of the next two warm guests, the second would ask.
+static bool asks_for_image(gt_template* made) {
+  CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_WARM)), GT_OUTCOME_RESTORED);
+  return outcome_of(guest_of(made, GT_ROLE_WARM)) == GT_OUTCOME_WANTS_IMAGE;
+}
+
+static gt_template* template_in_use(void) {
+  census.saved_size = 2 * GT_MB;
+  gt_template* made = new_template(0);
+  make_image(made);
+  EVENTUALLY(census.contexts == 0);
+  return made;
+}
+
+TEST(a_template_asks_once_for_an_image_with_the_common_functions) {
+  begin();
+  gt_template* made = template_in_use();
+  CHECK_EQ(census.early_functions, 0);
+  use(made, 16, 1000, 100);
+  CHECK(!asks_for_image(made));
+  // Each key but the first and last 50 is in two guests' lists.
+  use(made, 15, 1000, 50);
+  CHECK(!asks_for_image(made));
+  use(made, 1, 1750, 0);
+  CHECK(asks_for_image(made));
+  make_image(made);
+  CHECK_EQ(census.early_functions, 1 + 15 * 50);
+  use(made, 16, 5000, 0);
+  CHECK(!asks_for_image(made));
+  EVENTUALLY(census.images == 2);
+  end(made);
+}
+
+TEST(a_template_keeps_its_first_image_if_the_second_is_far_larger) {
+  begin();
+  gt_template* made = template_in_use();
+  use(made, 16, 1000, 0);
+  census.saved_size = 4 * GT_MB;
+  CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_SAVE)), GT_OUTCOME_IDLE);
+  CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_TRY)), GT_OUTCOME_IDLE);
+  use(made, 16, 1000, 0);
+  CHECK(!asks_for_image(made));
+  end(made);
+}
+
+TEST(a_template_serves_from_its_first_image_while_it_makes_the_second) {
+  begin();
+  gt_template* made = template_in_use();
+  use(made, 16, 1000, 0);
+  census.holds_saves = true;
+  party* saver = guest_of(made, GT_ROLE_SAVE);
+  CHECK(!asks_for_image(made));
+  census.holds_saves = false;
+  CHECK_EQ(outcome_of(saver), GT_OUTCOME_IDLE);
+  CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_WARM)), GT_OUTCOME_RESTORED);
+  end(made);
+}
+
 static void close_template(void* made) {
   gt_template_close(made);
 }

@@ -49,10 +49,7 @@ typedef struct {
 } workbench;
 
 static gt_engine* new_engine(gt_resource* image, bool is_for_saving) {
-  // The smallest young generation gives the image the smallest caches.
-  gt_isolate_config config = {.limits.young_generation = 1,
-                              .image = image,
-                              .is_for_saving = is_for_saving};
+  gt_isolate_config config = {.image = image, .is_for_saving = is_for_saving};
   gt_memory* memory = base.is_stopping ? NULL : gt_memory_new(0);
   gt_engine* engine = memory ? gt_engine_new(NULL, &config, memory) : NULL;
   gt_memory_release(memory);

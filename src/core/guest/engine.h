@@ -4,6 +4,7 @@
 #ifndef GT_CORE_GUEST_ENGINE_H_
 #define GT_CORE_GUEST_ENGINE_H_
 
+#include "core/guest/function_list.h"
 #include "core/memory/memory.h"
 #include "core/message/frame.h"
 
@@ -55,6 +56,11 @@ gt_engine_context* gt_engine_context_new(gt_engine* engine, bool warm);
 // Whether a copy from an image works. No guest may have it afterwards.
 bool gt_engine_context_is_sound(gt_engine_context* context);
 void gt_engine_context_bind(gt_engine_context* context, gt_guest* guest);
+// Appends the functions of a template's source that the context has compiled as
+// they were called: since it was restored, if it was. It has none if its image
+// was made with early functions (prelude.h). False if memory has run out.
+bool gt_engine_list_compiled(gt_engine_context* context,
+                             gt_function_list* list);
 void gt_engine_context_free(gt_engine_context* context);
 
 // These three run guest code. `context` is NULL for a job of a shared isolate.

@@ -341,6 +341,7 @@ void gt_guest_tear_down(gt_guest* guest) {
   gt_invocations_free(guest);
   gt_prelude_free(guest->own.prelude);
   guest->own.prelude = NULL;
+  gt_prelude_report_compiled(guest);
   if (guest->own.context)
     gt_engine_context_free(guest->own.context);
   guest->own.context = NULL;

@@ -147,6 +147,8 @@ typedef struct {
 typedef struct {
   gt_engine_context* context;
   gt_prelude* prelude;  // NULL once it is over, or for a guest of no template.
+  // A reference to the template that would know what it compiles, or NULL.
+  struct gt_template* reports_to;
   gt_task task;
   gt_guest_timers timers;
   gt_guest_invocations invocations;

@@ -27,6 +27,7 @@ typedef enum { WATCHING, RUNNING, TIDYING, SEALING, SEALED } prelude_stage;
 struct gt_prelude {
   gt_origin origin;
   gt_template_plan plan;
+  gt_function_list compiled;  // By the source, if it is to be saved.
   gt_cpu_limits own_limits;
   uint64_t region_version;
   prelude_stage stage;
@@ -69,6 +70,8 @@ void gt_prelude_free(gt_prelude* self) {
     gt_template_note_trial(self->origin.from, false);
   gt_recording_release(self->plan.recording);
   gt_resource_release(self->plan.saved.image);
+  gt_function_list_clear(&self->plan.early);
+  gt_function_list_clear(&self->compiled);
   gt_template_release(self->origin.from);
   free(self);
 }
@@ -241,15 +244,18 @@ static void end_making(gt_guest* guest, gt_prelude_outcome outcome) {
   }
 }
 
-static void check_size(gt_guest* guest) {
+static void seal(gt_guest* guest) {
+  gt_prelude* self = guest->own.prelude;
   const gt_memory* memory = guest->isolate->memory;
   size_t room = memory->limit
                     ? gt_memory_resident_ceiling(memory->limit) / kSavingGrowth
                     : GT_LARGEST_SAVED;
   if (gt_memory_used(memory) > gt_min(room, GT_LARGEST_SAVED))
     gt_prelude_refuse(guest, "The source leaves too much in memory");
+  else if (!gt_engine_list_compiled(guest->own.context, &self->compiled))
+    gt_guest_stop(guest, GT_STOP_OUT_OF_MEMORY);
   else
-    guest->own.prelude->stage = SEALED;
+    self->stage = SEALED;
 }
 
 static void hand_over(gt_guest* guest) {
@@ -258,10 +264,12 @@ static void hand_over(gt_guest* guest) {
   const gt_template_image* saved = &self->plan.saved;
   if (role == GT_ROLE_TRY)
     gt_template_note_trial(self->origin.from, saved->image != NULL);
-  if (saved->image && role != GT_ROLE_RUN)
-    tell_host(guest, GT_OUTCOME_RESTORED, saved->size);
-  else if (self->plan.wants_image)
+  else if (saved->image && !saved->has_early_functions)
+    guest->own.reports_to = gt_template_retain(self->origin.from);
+  if (self->plan.wants_image)
     tell_host(guest, GT_OUTCOME_WANTS_IMAGE, 0);
+  else if (saved->image && role != GT_ROLE_RUN)
+    tell_host(guest, GT_OUTCOME_RESTORED, saved->size);
   else if (role != GT_ROLE_RUN)
     tell_host(guest, GT_OUTCOME_IDLE, 0);
 
@@ -285,7 +293,7 @@ void gt_prelude_review(gt_guest* guest) {
     return;
   if (self->stage >= SEALING) {
     if (self->stage == SEALING && self->is_checked)
-      check_size(guest);
+      seal(guest);
     return;
   }
   // Posted from here, or the empty mailbox could pass for a source that is
@@ -320,9 +328,11 @@ bool gt_prelude_is_ready_to_save(const gt_guest* guest) {
 void gt_prelude_save(gt_guest* guest) {
   gt_prelude* self = guest->own.prelude;
   gt_isolate* isolate = guest->isolate;
-  gt_template_image saved = {.guest_size = gt_memory_used(isolate->memory),
-                             .last_timer = guest->own.timers.last_id,
-                             .region_version = self->region_version};
+  gt_template_image saved = {
+      .guest_size = gt_memory_used(isolate->memory),
+      .last_timer = guest->own.timers.last_id,
+      .region_version = self->region_version,
+      .has_early_functions = self->plan.early.count != 0};
   // V8 does not expect to save a hostile heap.
   gt_os_trap_bad_reads(true);
   saved.image = gt_engine_save(isolate->engine, guest->own.context);
@@ -333,9 +343,24 @@ void gt_prelude_save(gt_guest* guest) {
     return;
   }
   saved.size = saved.image->bytes.size;
-  gt_template_keep_image(self->origin.from, saved);
+  gt_template_keep_image(self->origin.from, saved,
+                         gt_function_list_take(&self->compiled));
   tell_host(guest, GT_OUTCOME_IDLE, 0);
   gt_guest_stop(guest, GT_STOP_CLOSED);
+}
+
+void gt_prelude_report_compiled(gt_guest* guest) {
+  gt_template* from = guest->own.reports_to;
+  gt_function_list compiled = {0};
+  guest->own.reports_to = NULL;
+  if (from && gt_engine_list_compiled(guest->own.context, &compiled))
+    gt_template_note_compiled(from, compiled);
+  gt_template_release(from);
+}
+
+gt_function_list gt_prelude_early_functions(const gt_guest* guest) {
+  const gt_prelude* self = guest->own.prelude;
+  return self ? self->plan.early : (gt_function_list){0};
 }
 
 void gt_prelude_approve(gt_guest* guest) {

@@ -47,10 +47,16 @@ bool gt_prelude_is_ready_to_save(const gt_guest* guest);
 // stops the guest.
 void gt_prelude_save(gt_guest* guest);
 
+// For any guest that is being torn down, while it still has its context.
+void gt_prelude_report_compiled(gt_guest* guest);
+
 // ---- For the engine, in a task of a guest that is to be saved.
 
 // It has done what no image can hold. Stops it, and gives the host the text.
 void gt_prelude_refuse(gt_guest* guest, const char* reason);
+// The functions to compile along with their scripts. The list is sorted, and
+// lasts as long as the task.
+gt_function_list gt_prelude_early_functions(const gt_guest* guest);
 // In GT_STEP_SEAL, after a full collection: it may be saved.
 void gt_prelude_approve(gt_guest* guest);
 

@@ -8,6 +8,15 @@
 // V8 dies if it runs out of room while it reads an image.
 static const size_t kRestoringRoom = 2 * GT_MB;
 
+// A function is common if two guests in sixteen have compiled it. Restoring one
+// takes about a tenth of the time, and this many are worth a new image.
+enum { REPORTS = 16, COMMON_REPORTS = 2, FEWEST_COMMON = 64 };
+
+// What a change leaves to be freed, without the lock.
+typedef struct {
+  gt_resource* images[2];
+} leftovers;
+
 static gt_template* owner_of(gt_account* account) {
   return GT_CONTAINER_OF(account, gt_template, account);
 }
@@ -15,7 +24,12 @@ static gt_template* owner_of(gt_account* account) {
 // Takes the lock. What is being closed or changed meanwhile counts again.
 static size_t read_size(gt_template* self) {
   gt_lock_take(&self->lock);
-  size_t size = self->recording ? self->recording->size + self->saved.size : 0;
+  size_t keys =
+      self->top_level.count + self->reported.count + self->early.count;
+  size_t size = self->recording
+                    ? self->recording->size + self->saved.size +
+                          self->untried.size + keys * sizeof(uint64_t)
+                    : 0;
   gt_lock_release(&self->lock);
   return size + self->size_in_helpers;
 }
@@ -79,13 +93,27 @@ void gt_template_release(gt_template* self) {
   free(self);
 }
 
-// Under the lock. The caller releases what it gives, without the lock.
-static gt_resource* take_image(gt_template* self, gt_template_state state) {
-  GT_ASSERT(gt_holds(&self->lock));
-  gt_resource* image = self->saved.image;
-  self->saved = (gt_template_image){0};
-  self->state = state;
+static gt_resource* take_image(gt_template_image* place) {
+  gt_resource* image = place->image;
+  *place = (gt_template_image){0};
   return image;
+}
+
+// Under the lock. It is then as if it had never had an image.
+static leftovers take_images(gt_template* self, gt_template_state state) {
+  GT_ASSERT(gt_holds(&self->lock));
+  self->state = state;
+  self->wanting_starts = 0;
+  self->reports = 0;
+  gt_function_list_clear(&self->top_level);
+  gt_function_list_clear(&self->reported);
+  gt_function_list_clear(&self->early);
+  return (leftovers){{take_image(&self->saved), take_image(&self->untried)}};
+}
+
+static void release_leftovers(leftovers left) {
+  gt_resource_release(left.images[0]);
+  gt_resource_release(left.images[1]);
 }
 
 void gt_template_close(gt_template* self) {
@@ -93,10 +121,10 @@ void gt_template_close(gt_template* self) {
   gt_lock_take(&self->lock);
   gt_recording* recording = self->recording;
   self->recording = NULL;
-  gt_resource* image = take_image(self, GT_TEMPLATE_SAVING);
+  leftovers left = take_images(self, GT_TEMPLATE_SAVING);
   gt_lock_release(&self->lock);
   gt_recording_release(recording);
-  gt_resource_release(image);
+  release_leftovers(left);
   void (*on_close)(gt_template*) = self->on_close;
   if (on_close)
     on_close(self);
@@ -158,33 +186,51 @@ static bool fits(const gt_template_image* saved, gt_memory_limits limits) {
 }
 
 // Under the lock.
+static void plan_saving(gt_template* self,
+                        const char* obstacle,
+                        gt_template_plan* plan) {
+  plan->recording = gt_recording_retain(self->recording);
+  plan->refusal = obstacle;
+  if (!obstacle && self->state != GT_TEMPLATE_UNSAVED)
+    plan->refusal = "This process has made its snapshot already";
+  if (plan->refusal)
+    return;
+  self->state = GT_TEMPLATE_SAVING;
+  plan->early = gt_function_list_take(&self->early);
+}
+
+// Under the lock.
 static void choose(gt_template* self,
                    gt_template_role role,
                    const gt_isolate_config* config,
                    gt_template_plan* plan) {
   const char* obstacle = find_obstacle(config);
+  if (role == GT_ROLE_SAVE) {
+    plan_saving(self, obstacle, plan);
+    return;
+  }
+  const gt_template_image* usable =
+      role == GT_ROLE_TRY ? &self->untried : &self->saved;
+  if (!obstacle && usable->image && fits(usable, config->limits)) {
+    plan->saved = *usable;
+    gt_resource_retain(plan->saved.image);
+  } else {
+    plan->recording = gt_recording_retain(self->recording);
+  }
   bool is_unsaved =
       self->state == GT_TEMPLATE_UNSAVED || self->state == GT_TEMPLATE_UNTRIED;
-  gt_template_state usable =
-      role == GT_ROLE_TRY ? GT_TEMPLATE_UNTRIED : GT_TEMPLATE_SAVED;
-  if (role == GT_ROLE_SAVE) {
-    plan->refusal = obstacle;
-    if (!obstacle && !is_unsaved)
-      plan->refusal = "This process has made its snapshot already";
-    if (!plan->refusal)
-      self->state = GT_TEMPLATE_SAVING;
-  } else if (!obstacle && self->state == usable &&
-             fits(&self->saved, config->limits)) {
-    plan->saved = self->saved;
-    gt_resource_retain(plan->saved.image);
-    return;
-  } else if (!obstacle && is_unsaved) {
+  // A guest that has no room for the image would have none to make the next.
+  if (!obstacle && is_unsaved && role != GT_ROLE_TRY &&
+      plan->saved.image == self->saved.image) {
     // Not for a helper's only guest. The host may not act, so it is asked
     // again, ever more seldom.
-    uint64_t count = ++self->replays;
+    uint64_t count = ++self->wanting_starts;
     plan->wants_image = count > 1 && (count & (count - 1)) == 0;
   }
-  plan->recording = gt_recording_retain(self->recording);
+}
+
+static bool is_stale(const gt_template_image* saved, uint64_t region_version) {
+  return saved->image && saved->region_version != region_version;
 }
 
 bool gt_template_plan_start(gt_template* self,
@@ -193,58 +239,125 @@ bool gt_template_plan_start(gt_template* self,
                             gt_template_plan* plan) {
   *plan = (gt_template_plan){0};
   uint64_t region_version = gt_region_version();
-  gt_resource* stale = NULL;
+  leftovers left = {0};
   gt_lock_take(&self->lock);
-  // The guest that was to try an image may have spilled to another process.
-  bool is_deserted = role == GT_ROLE_SAVE && self->state == GT_TEMPLATE_UNTRIED;
-  if (is_deserted ||
-      (self->saved.image && self->saved.region_version != region_version)) {
-    stale = take_image(self, GT_TEMPLATE_UNSAVED);
-    self->replays = 0;
+  if (is_stale(&self->saved, region_version) ||
+      is_stale(&self->untried, region_version)) {
+    left = take_images(self, GT_TEMPLATE_UNSAVED);
+  } else if (role == GT_ROLE_SAVE && self->state == GT_TEMPLATE_UNTRIED) {
+    // The guest that was to try an image may have spilled to another process.
+    left.images[0] = take_image(&self->untried);
+    self->state = GT_TEMPLATE_UNSAVED;
+    self->wanting_starts = 0;
   }
   bool is_open = self->is_sealed && self->recording;
   if (is_open)
     choose(self, role, config, plan);
   gt_lock_release(&self->lock);
-  if (stale) {
-    gt_resource_release(stale);
+  if (left.images[0] || left.images[1]) {
+    release_leftovers(left);
     gt_template_recount(self);
   }
   return is_open;
 }
 
-void gt_template_keep_image(gt_template* self, gt_template_image saved) {
+// Guests choose what is compiled early, and must not crowd out the later ones.
+static bool has_outgrown(const gt_template_image* next,
+                         const gt_template_image* first) {
+  return first->image &&
+         next->guest_size > first->guest_size + first->guest_size / 2;
+}
+
+void gt_template_keep_image(gt_template* self,
+                            gt_template_image saved,
+                            gt_function_list compiled) {
   gt_lock_take(&self->lock);
-  bool is_kept = self->recording && self->state == GT_TEMPLATE_SAVING;
-  if (is_kept) {
-    self->saved = saved;
+  if (self->recording && self->state == GT_TEMPLATE_SAVING &&
+      !has_outgrown(&saved, &self->saved)) {
+    self->untried = saved;
     self->state = GT_TEMPLATE_UNTRIED;
+    gt_function_list_clear(&self->top_level);
+    self->top_level = gt_function_list_take(&compiled);
+    saved.image = NULL;
   }
   gt_lock_release(&self->lock);
-  if (is_kept)
-    gt_template_recount(self);
-  else
-    gt_resource_release(saved.image);
+  gt_resource_release(saved.image);
+  gt_function_list_clear(&compiled);
+  gt_template_recount(self);
 }
 
 void gt_template_note_trial(gt_template* self, bool has_passed) {
-  gt_resource* unsound = NULL;
+  gt_resource* unwanted = NULL;
   gt_lock_take(&self->lock);
-  if (self->state == GT_TEMPLATE_UNTRIED && has_passed)
+  if (self->state == GT_TEMPLATE_UNTRIED && has_passed) {
+    unwanted = self->saved.image;
+    self->saved = self->untried;
+    (void)take_image(&self->untried);
     self->state = GT_TEMPLATE_SAVED;
-  else if (self->state == GT_TEMPLATE_UNTRIED)
-    unsound = take_image(self, GT_TEMPLATE_SAVING);
+  } else if (self->state == GT_TEMPLATE_UNTRIED) {
+    unwanted = take_image(&self->untried);
+    self->state = GT_TEMPLATE_SAVING;
+  }
   gt_lock_release(&self->lock);
-  gt_resource_release(unsound);
+  gt_resource_release(unwanted);
   gt_template_recount(self);
 }
 
 void gt_template_start_over(gt_template* self) {
   gt_lock_take(&self->lock);
-  gt_resource* image = self->state == GT_TEMPLATE_SAVED
-                           ? NULL
-                           : take_image(self, GT_TEMPLATE_UNSAVED);
+  gt_resource* image = take_image(&self->untried);
+  self->state = self->saved.image ? GT_TEMPLATE_SAVED : GT_TEMPLATE_UNSAVED;
   gt_lock_release(&self->lock);
   gt_resource_release(image);
+  gt_template_recount(self);
+}
+
+// Under the lock.
+static bool wants_reports(const gt_template* self) {
+  return self->state == GT_TEMPLATE_SAVED && !self->saved.has_early_functions;
+}
+
+// Takes the list, and gives the template's own once that is complete.
+static gt_function_list add_report(gt_template* self,
+                                   gt_function_list compiled,
+                                   gt_function_list* top_level) {
+  gt_function_list all = {0};
+  gt_lock_take(&self->lock);
+  if (wants_reports(self) &&
+      gt_function_list_append(&self->reported, compiled) &&
+      ++self->reports >= REPORTS &&
+      gt_function_list_append(top_level, self->top_level)) {
+    all = gt_function_list_take(&self->reported);
+    self->reports = 0;
+  }
+  gt_lock_release(&self->lock);
+  gt_function_list_clear(&compiled);
+  return all;
+}
+
+// Lists are sorted without the lock, which hosts take to start a guest.
+void gt_template_note_compiled(gt_template* self, gt_function_list compiled) {
+  // Such as a warm guest that was never used.
+  if (!compiled.count)
+    return;
+  gt_function_list early = {0};
+  gt_function_list common = add_report(self, compiled, &early);
+  gt_function_list_keep_repeated(&common, COMMON_REPORTS);
+  // V8 takes a hint for a function only if it has one for those around it.
+  if (common.count >= FEWEST_COMMON &&
+      gt_function_list_append(&early, common)) {
+    gt_function_list_keep_repeated(&early, 1);
+    gt_lock_take(&self->lock);
+    if (wants_reports(self)) {
+      self->early = gt_function_list_take(&early);
+      self->state = GT_TEMPLATE_UNSAVED;
+      self->wanting_starts = 0;
+      self->reports = 0;
+      gt_function_list_clear(&self->reported);
+    }
+    gt_lock_release(&self->lock);
+  }
+  gt_function_list_clear(&common);
+  gt_function_list_clear(&early);
   gt_template_recount(self);
 }

@@ -5,6 +5,11 @@
 //
 // Guests make it, each in a role (prelude.h). One is recorded, one replays that
 // and is saved, and one tries the image. Only then do others start from it.
+//
+// Guests of that first image tell, as they end, which functions they had to
+// compile. If many are common, the template asks for one more image, with those
+// compiled early. The first serves until the second has been tried, and for
+// good if that cannot be made.
 #ifndef GT_CORE_GUEST_TEMPLATE_H_
 #define GT_CORE_GUEST_TEMPLATE_H_
 
@@ -23,8 +28,10 @@ typedef struct {
   size_t guest_size;   // What a guest holds as it starts from it.
   uint64_t last_timer;
   uint64_t region_version;  // Dates keep the zone that they were last read in.
+  bool has_early_functions;
 } gt_template_image;
 
+// How far the making of the latest image has come.
 typedef enum {
   GT_TEMPLATE_UNSAVED,
   GT_TEMPLATE_SAVING,  // It stays so if that fails.
@@ -44,8 +51,14 @@ typedef struct gt_template {
   gt_recording* recording;  // NULL once it is closed.
   bool is_sealed;
   gt_template_state state;
-  gt_template_image saved;
-  uint64_t replays;  // By guests that an image would have served.
+  gt_template_image saved;  // What guests start from.
+  gt_template_image untried;
+  uint64_t wanting_starts;  // By guests that a new image would have served.
+
+  gt_function_list top_level;  // What the first image holds compiled.
+  gt_function_list reported;   // By `reports` guests, one after another.
+  unsigned reports;
+  gt_function_list early;  // Sorted, for the next image.
 } gt_template;
 
 // How one guest is to start. It holds a reference to `recording` or to
@@ -53,8 +66,10 @@ typedef struct gt_template {
 typedef struct {
   gt_recording* recording;
   gt_template_image saved;
-  bool wants_image;     // It replays, and making an image here would pay.
-  const char* refusal;  // For GT_ROLE_SAVE: why no image will be made.
+  bool wants_image;  // Making a new image here would pay.
+  // For GT_ROLE_SAVE.
+  const char* refusal;     // Why no image will be made.
+  gt_function_list early;  // The plan's own.
 } gt_template_plan;
 
 // Helpers know their copies by a host's ids, so each of those is from here.
@@ -77,12 +92,16 @@ bool gt_template_plan_start(gt_template* self,
                             gt_template_role role,
                             const gt_isolate_config* config,
                             gt_template_plan* plan);
-// Takes the image's reference.
-void gt_template_keep_image(gt_template* self, gt_template_image saved);
+// Takes the image's reference, and the list of what its source compiled.
+void gt_template_keep_image(gt_template* self,
+                            gt_template_image saved,
+                            gt_function_list compiled);
 // The guest with GT_ROLE_TRY has started from the image, or has failed to.
 void gt_template_note_trial(gt_template* self, bool has_passed);
 // There was no room for one of the guests that make an image.
 void gt_template_start_over(gt_template* self);
+// Takes the list of what a guest that started from an image has compiled.
+void gt_template_note_compiled(gt_template* self, gt_function_list compiled);
 
 // After `size_in_helpers` has changed.
 void gt_template_recount(gt_template* self);
