@@ -122,6 +122,9 @@ class Peer {
    * @returns {number} The call's id, for the caller to enter in `calls`.
    */
   sendCall(target, method, args, flags, transfer = undefined, cpuMs = 0) {
+    const flatStatus = transfer ? undefined : realm.sendFlatCall?.(this, flags, this.#lastCallId + 1, target, method, args, cpuMs);
+    if (flatStatus === Status.OK) return this.noteCallSent(++this.#lastCallId);
+    if (flatStatus !== undefined) throw statusError(flatStatus);
     let outgoing = transfer && new Outgoing(this);
     for (let i = 0; i < args.length; i++) {
       if (isPrimitive(args[i])) continue;

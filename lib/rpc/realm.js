@@ -8,6 +8,8 @@ const { setPrototypeOf } = require('./intrinsics');
  * @property {new () => object} Brand Makes an object that the serializer asks about.
  * @property {(link: any, kind: number, flags: number, id: number, target: number, detail: number,
  *   invocation: number, value?: unknown, outgoing?: object, buffers?: unknown[], cpuMs?: number) => number} send
+ * @property {((peer: import('./peer').Peer, flags: number, id: number, target: number, method: number, args: unknown[], cpuMs: number) => number | undefined) | undefined} sendFlatCall
+ *   A host's short cut. It gives no Status if the arguments need `send`.
  * @property {any} ownLink Where requests for ports and channels go.
  * @property {(value: object) => string} typeOf 'proxy', 'error', 'map', 'set', 'uncloneable', 'other', or one of these:
  *   'leaf' is cloned whole, as a Date is; 'bytes' is such a buffer or view of a host's; 'opaque' is boxed, of Wasm's, or branded.

@@ -1,5 +1,7 @@
 // The functions that lib/host/native/binding.js declares. Only lib/ calls them,
 // with arguments that it has checked.
+#include <cstring>
+
 #include "binding/arguments.h"
 #include "binding/launch.h"
 #include "binding/tiers.h"
@@ -71,9 +73,11 @@ Napi::Value SnapshotState(const Info& info) {
 // JavaScript writes these into a Float64Array before each send or deadline,
 // which is cheaper than reading them as arguments.
 struct SendNumbers {
-  double kind, flags, id, target, detail, invocation, cpu_ms, item_count,
+  double kind, flags, id, target, detail, invocation, cpu_ms, flat_size,
       timeout_ms;
 };
+
+constexpr size_t kFlatRoom = 4096;
 
 FramePtr NewFrame(const SendNumbers& numbers) {
   FramePtr frame(gt_frame_new(static_cast<gt_frame_kind>(ToId(numbers.kind)),
@@ -109,18 +113,17 @@ napi_value Send(napi_env env, napi_callback_info info) {
   return FromStatus(env, status);
 }
 
-// Sends a call whose arguments follow the link, as V8 is slow to read an array
-// for native code. Gives undefined if they need Send().
-napi_value SendList(napi_env env, napi_callback_info info) {
-  HotArguments<1 + HostEngine::kMostListItems> args(env, info);
-  const auto& numbers = *static_cast<SendNumbers*>(args.data());
-  size_t count = ToId(numbers.item_count);
-  FramePtr frame = NewFrame(numbers);
-  Environment* environment = Environment::Of(env);
-  if (!frame || count > HostEngine::kMostListItems ||
-      !environment->engine()->PackList(frame.get(), args.from(1), count))
-    return nullptr;
-  environment->CheckRegion();
+// Sends a call whose arguments JavaScript has written after the numbers.
+napi_value SendFlat(napi_env env, napi_callback_info info) {
+  HotArguments<1> args(env, info);
+  const auto* numbers = static_cast<SendNumbers*>(args.data());
+  size_t size = gt_min(ToId(numbers->flat_size), kFlatRoom);
+  FramePtr frame = NewFrame(*numbers);
+  if (!frame || !gt_frame_reserve(frame.get(), size, 0))
+    return FromStatus(env, GT_NO_MEMORY);
+  memcpy(frame->data, numbers + 1, size);
+  frame->size = size;
+  Environment::Of(env)->CheckRegion();
   gt_frame* reply = nullptr;  // Only a request has one.
   gt_status status =
       gt_link_send(Unwrap<gt_link>(env, args[0]), frame.get(), &reply);
@@ -251,12 +254,13 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
     return {};
   }
   exports["label"] = gt_build_label;
-  Napi::ArrayBuffer numbers = Napi::ArrayBuffer::New(env, sizeof(SendNumbers));
+  Napi::ArrayBuffer numbers =
+      Napi::ArrayBuffer::New(env, sizeof(SendNumbers) + kFlatRoom);
   if (numbers.IsEmpty())
     return {};
   exports["sendNumbers"] = numbers;
   exports["sendValue"] = HotFunction(env, Send, numbers.Data());
-  exports["sendList"] = HotFunction(env, SendList, numbers.Data());
+  exports["sendFlat"] = HotFunction(env, SendFlat, numbers.Data());
   exports["takeResult"] = HotFunction(env, TakeResult);
   exports["sendDeadline"] = HotFunction(env, SetDeadline, numbers.Data());
   exports["callCpuTime"] = Napi::Function::New<CallCpuTime>(env);

@@ -7,6 +7,7 @@
 #include <v8.h>
 
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #define GT_V8_AT_LEAST(major, minor) \
@@ -181,6 +182,45 @@ v8::Local<v8::Data> CompileHintsCollectorOf(v8::Local<Compiled>) {
 }
 
 inline std::vector<int> LazilyCompiled(v8::Isolate*, v8::Local<v8::Data>) {
+  return {};
+}
+
+#endif
+
+// See records.h.
+#if GT_V8_AT_LEAST(12, 4)
+
+constexpr bool kHasDictionaryTemplates = true;
+using DictionaryTemplate = v8::DictionaryTemplate;
+
+inline v8::Local<DictionaryTemplate> NewDictionaryTemplate(
+    v8::Isolate* isolate,
+    const std::string_view* keys,
+    size_t count) {
+  return DictionaryTemplate::New(isolate, {keys, count});
+}
+
+inline v8::Local<v8::Value> NewDictionary(v8::Isolate* isolate,
+                                          v8::Local<DictionaryTemplate> form,
+                                          v8::MaybeLocal<v8::Value>* values,
+                                          size_t count) {
+  return form->NewInstance(isolate->GetCurrentContext(), {values, count});
+}
+
+#else
+
+constexpr bool kHasDictionaryTemplates = false;
+using DictionaryTemplate = v8::Data;
+
+inline v8::Local<DictionaryTemplate>
+NewDictionaryTemplate(v8::Isolate*, const std::string_view*, size_t) {
+  return {};
+}
+
+inline v8::Local<v8::Value> NewDictionary(v8::Isolate*,
+                                          v8::Local<DictionaryTemplate>,
+                                          v8::MaybeLocal<v8::Value>*,
+                                          size_t) {
   return {};
 }
 

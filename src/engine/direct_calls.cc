@@ -187,7 +187,7 @@ bool DirectCalls::Serve(gt_guest* guest, const gt_frame* frame) {
   v8::Isolate* isolate = codec_->isolate();
   Local<Value> arguments[kMaxFlatList];
   Call call = {guest, frame->header, isolate->GetCurrentContext(), arguments,
-               ReadFlatList(isolate, frame, arguments, &last_name_)};
+               ReadFlatList(isolate, frame, arguments, &memory_)};
   Unpacked unpacked = {};
   if (call.count < 0) {
     if (!codec_->Unpack(frame, 0, &unpacked))

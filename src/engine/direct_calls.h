@@ -39,7 +39,7 @@ class DirectCalls {
 
   Codec* codec_;
   v8::Global<v8::Object> exports_;
-  LastName last_name_;
+  CallMemory memory_;
   v8::Global<v8::String>
       then_;  // Finding it in the string table misses the cache.
   bool is_namespace_ = false;

@@ -4,7 +4,6 @@
 
 #include "engine/codec.h"
 #include "engine/exit_hook.h"
-#include "engine/flat.h"
 #include "engine/inspector.h"
 #include "engine/isolate.h"
 #include "engine/snapshot.h"
@@ -148,15 +147,6 @@ bool HostEngine::Send(gt_link* link,
   (void)frame.release();  // NOLINT(bugprone-unused-return-value)
   packer.DetachBuffers();
   return !reply || Dispatch(FramePtr(reply).get(), 0);
-}
-
-bool HostEngine::PackList(gt_frame* frame,
-                          const napi_value* items,
-                          size_t count) {
-  Local<Value> locals[kMostListItems];
-  for (size_t i = 0; i < count; i++)
-    locals[i] = ToLocal(items[i]);
-  return WriteFlatList(realm_->codec.isolate(), locals, count, frame);
 }
 
 bool HostEngine::Unpack(const gt_frame* frame,

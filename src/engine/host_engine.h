@@ -11,7 +11,6 @@ namespace gt {
 class HostEngine {
  public:
   static constexpr size_t kDispatchArguments = 9;
-  static constexpr size_t kMostListItems = 4;
 
   // Values are made in the realm of `find_hook`, which the caller keeps alive.
   // NULL if isolates cannot be made in this process.
@@ -36,9 +35,6 @@ class HostEngine {
             napi_value outgoing,
             napi_value buffers,
             gt_status* status);
-  // Packs a call's arguments, with no array to read them from. False unless
-  // they are a few short primitives.
-  bool PackList(gt_frame* frame, const napi_value* items, size_t count);
   // False if the environment is ending.
   bool Unpack(const gt_frame* frame, uint64_t link_id, napi_value* arguments);
   // The value of a frame that has no references. NULL if reading it threw.

@@ -27,6 +27,7 @@
 #include "engine/off_heap.cc"
 #include "engine/packer.cc"
 #include "engine/probes.cc"
+#include "engine/records.cc"
 #include "engine/saving.cc"
 #include "engine/shared_text.cc"
 #include "engine/snapshot.cc"

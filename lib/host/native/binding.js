@@ -12,7 +12,8 @@ const { Kind } = require('../../rpc/protocol');
  * @property {(value: object) => string} typeOf
  * @property {ArrayBuffer} sendNumbers
  * @property {(link: unknown, value: unknown, outgoing: unknown, buffers: unknown) => number} sendValue
- * @property {(link: unknown, ...items: unknown[]) => number | undefined} sendList Takes at most four items.
+ * @property {(link: unknown) => number} sendFlat
+ * @property {Uint8Array} flatBytes Where flat-calls.js writes a call's arguments.
  * @property {(link: Link) => number} sendDeadline
  * @property {boolean} supportsGroups
  * @property {boolean} hasInspector
@@ -45,6 +46,7 @@ const { Kind } = require('../../rpc/protocol');
  * @property {() => boolean} lockDown
  * @property {() => never} serveHost
  * @property {import('../../rpc/realm').Realm['send']} send
+ * @property {(link: unknown, ...numbers: number[]) => number} sendFlatCall
  * @property {(link: Link, id: number, otherwise: unknown) => unknown} takeResult
  * @property {(link: Link, id: number, flags: number, timeoutMs: number) => number} setDeadline
  * @property {(link: Link, id: number) => number} callCpuTime Of a metered call that is open, in nanoseconds.
@@ -68,21 +70,13 @@ const { Kind } = require('../../rpc/protocol');
  */
 
 const binding = /** @type {Binding} */ (loadBinary().exports);
-const { sendDeadline, sendList, sendValue } = binding;
+const { sendDeadline, sendFlat, sendValue } = binding;
 /** The addon reads these in place, as its SendNumbers. */
-const numbers = new Float64Array(binding.sendNumbers);
+const numbers = new Float64Array(binding.sendNumbers, 0, 9);
+binding.flatBytes = new Uint8Array(binding.sendNumbers, numbers.byteLength);
 
-/** @type {(link: unknown, items: unknown[]) => number | undefined} */
-function sendPrimitives(link, items) {
-  numbers[7] = items.length;
-  return sendList(link, items[0], items[1], items[2], items[3]);
-}
-
-/**
- * @param {unknown} link @param {number} kind @param {number} flags @param {number} id @param {number} target @param {number} detail
- * @param {number} invocation @param {unknown} [value] @param {unknown} [outgoing] @param {unknown} [buffers] @param {number} [cpuMs]
- */
-binding.send = (link, kind, flags, id, target, detail, invocation, value, outgoing, buffers, cpuMs = 0) => {
+/** @type {(kind: number, flags: number, id: number, target: number, detail: number, invocation: number, cpuMs: number) => void} */
+function setHeader(kind, flags, id, target, detail, invocation, cpuMs) {
   numbers[0] = kind;
   numbers[1] = flags;
   numbers[2] = id;
@@ -90,8 +84,22 @@ binding.send = (link, kind, flags, id, target, detail, invocation, value, outgoi
   numbers[4] = detail;
   numbers[5] = invocation;
   numbers[6] = cpuMs;
-  const status = kind === Kind.CALL && outgoing === undefined ? sendPrimitives(link, /** @type {unknown[]} */ (value)) : undefined;
-  return status ?? sendValue(link, value, outgoing, buffers);
+}
+
+/**
+ * @param {unknown} link @param {number} kind @param {number} flags @param {number} id @param {number} target @param {number} detail
+ * @param {number} invocation @param {unknown} [value] @param {unknown} [outgoing] @param {unknown} [buffers] @param {number} [cpuMs]
+ */
+binding.send = (link, kind, flags, id, target, detail, invocation, value, outgoing, buffers, cpuMs = 0) => {
+  setHeader(kind, flags, id, target, detail, invocation, cpuMs);
+  return sendValue(link, value, outgoing, buffers);
+};
+
+/** @param {unknown} link @param {number} flags @param {number} id @param {number} target @param {number} method @param {number} size @param {number} cpuMs */
+binding.sendFlatCall = (link, flags, id, target, method, size, cpuMs) => {
+  setHeader(Kind.CALL, flags, id, target, method, 0, cpuMs);
+  numbers[7] = size;
+  return sendFlat(link);
 };
 
 /** @param {Link} link @param {number} id @param {number} flags @param {number} timeoutMs */

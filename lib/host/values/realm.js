@@ -4,6 +4,7 @@ const { addAbortListener } = require('node:events');
 const { types } = require('node:util');
 const threads = require('node:worker_threads');
 const binding = require('../native/binding');
+const { sendFlatCall } = require('../native/flat-calls');
 const { ensureStarted } = require('../native/runtime');
 const { standInFor } = require('./host-errors');
 const { prepare } = require('./host-values');
@@ -85,6 +86,7 @@ function typeOf(value) {
 function fillRealm(realm) {
   realm.Brand = Brand;
   realm.send = binding.send;
+  realm.sendFlatCall = sendFlatCall;
   realm.typeOf = typeOf;
   realm.newDOMException = (message, name) => new DOMException(message, name);
   realm.isDOMException = (value) => value instanceof DOMException;

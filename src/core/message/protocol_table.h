@@ -199,6 +199,17 @@
   X(STUCK, 3)                                                                  \
   X(PAUSED, 4)
 
+// What each value starts with in the flat form (src/engine/flat.h).
+#define GT_FLAT_TAGS(X)                                                        \
+  X(UNDEFINED, 0)                                                              \
+  X(NULL, 1)                                                                   \
+  X(TRUE, 2)                                                                   \
+  X(FALSE, 3)                                                                  \
+  X(NUMBER, 4)                                                                 \
+  X(TEXT, 5)                                                                   \
+  X(LIST, 6)                                                                   \
+  X(RECORD, 7)
+
 // What a call to a guest asks for, if it has no target.
 #define GT_GUEST_SERVICES(X)                                                   \
   X(CALL_EXPORT, 0)                                                            \
@@ -298,6 +309,9 @@
 #define GT_MAX_SELECT_CASES 256
 // How many of a guest's exported functions the engine calls directly.
 #define GT_MAX_DIRECT_FUNCTIONS 1024
+// The most arguments of a call in the flat form, and fields of an object there.
+#define GT_MAX_FLAT_ITEMS 8
+#define GT_MAX_FLAT_FIELDS 16
 // Of one guest, at once.
 #define GT_MAX_PROBE_STREAMS 64
 #define GT_MAX_SIGNALS 131072
