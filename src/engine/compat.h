@@ -306,6 +306,9 @@ constexpr bool kCountsWasmMemories = !GT_V8_AT_LEAST(14, 0);
 // Whether V8 fails a check if it starts an async module while being terminated.
 constexpr bool kAsyncModulesAreFragile = !GT_V8_AT_LEAST(13, 6);
 
+// See marking_lock.h. Another version's must be read before it is added here.
+#define GT_KNOWS_ORDER_OF_ROOTS (GT_V8_IS(13, 6) || GT_V8_IS(14, 6))
+
 // Whether the serializer can ask its delegate about every ordinary object.
 #define GT_SERIALIZER_ASKS_ABOUT_OBJECTS GT_V8_AT_LEAST(12, 0)
 

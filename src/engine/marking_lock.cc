@@ -1,9 +1,9 @@
 #include "engine/marking_lock.h"
 
 #include "engine/compat.h"
+#include "engine/core.h"
 
-// Another version's order of roots must be read before it is added here.
-#if GT_V8_IS(13, 6) || GT_V8_IS(14, 6)
+#if GT_KNOWS_ORDER_OF_ROOTS
 
 #include <cppgc/allocation.h>
 #include <cppgc/cross-thread-persistent.h>
@@ -93,7 +93,7 @@ class MarkingLock::Roots {
 
 void MarkingLock::Prepare(v8::Isolate* isolate) {
   // The roots cost some pages, and a smaller heap is soon marked.
-  constexpr size_t kSmallestHeap = size_t{4} << 20;
+  constexpr size_t kSmallestHeap = 4 * GT_MB;
   v8::CppHeap* heap = isolate->GetCppHeap();
   // Disposal may finish a collection with no Locker, and cppgc checks which
   // thread adds a root.
