@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/guest/common_functions.h"
 #include "core/guest/timer.h"
 #include "core/os/os.h"
 #include "core/os/region.h"
@@ -354,7 +355,7 @@ void gt_prelude_report_compiled(gt_guest* guest) {
   gt_function_list compiled = {0};
   guest->own.reports_to = NULL;
   if (from && gt_engine_list_compiled(guest->own.context, &compiled))
-    gt_template_note_compiled(from, compiled);
+    gt_common_functions_report(from, compiled);
   gt_template_release(from);
 }
 

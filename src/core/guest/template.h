@@ -55,6 +55,7 @@ typedef struct gt_template {
   gt_template_image untried;
   uint64_t wanting_starts;  // By guests that a new image would have served.
 
+  // See common_functions.h.
   gt_function_list top_level;  // What the first image holds compiled.
   gt_function_list reported;   // By `reports` guests, one after another.
   unsigned reports;
@@ -100,10 +101,8 @@ void gt_template_keep_image(gt_template* self,
 void gt_template_note_trial(gt_template* self, bool has_passed);
 // There was no room for one of the guests that make an image.
 void gt_template_start_over(gt_template* self);
-// Takes the list of what a guest that started from an image has compiled.
-void gt_template_note_compiled(gt_template* self, gt_function_list compiled);
 
-// After `size_in_helpers` has changed.
+// After `size_in_helpers` or a list has changed.
 void gt_template_recount(gt_template* self);
 
 #endif  // GT_CORE_GUEST_TEMPLATE_H_
