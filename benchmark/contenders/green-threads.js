@@ -2,7 +2,8 @@
 // Every contender's `load()` gives `start(options)`, which resolves to a guest
 // that is ready to run the workload: `call(name, argument, transfer)`, and where
 // the contender has it `callSync`. With `timeLimitMs`, a call that
-// runs for that long rejects.
+// runs for that long rejects. Some have `warm(count)`, which does ahead of time
+// what that many starts can.
 
 const { once } = require('node:events');
 const { moduleSource } = require('../workload');
@@ -20,6 +21,8 @@ exports.load = () => {
   const { GreenThread } = library;
   return {
     library,
+
+    warm: library.setWarmPoolSize,
 
     async start({ timeLimitMs, resourceLimits, callLimits, callOptions, byName, isolation, withEnv } = {}) {
       const thread = new GreenThread(moduleSource, {

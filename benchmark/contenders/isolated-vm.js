@@ -19,10 +19,18 @@ else if (!isInstalled()) exports.unavailable = 'not installed';
 exports.load = () => {
   const { ExternalCopy, Isolate } = require('isolated-vm');
   const moved = (buffer) => new ExternalCopy(buffer, { transferOut: true }).copyInto({ release: true, transferIn: true });
+  const ready = [];
+  async function build() {
+    const isolate = new Isolate();
+    return { isolate, context: await isolate.createContext() };
+  }
   return {
+    async warm(count) {
+      while (ready.length < count) ready.push(await build());
+    },
+
     async start({ timeLimitMs } = {}) {
-      const isolate = new Isolate();
-      const context = await isolate.createContext();
+      const { isolate, context } = ready.shift() ?? await build();
       const module = await isolate.compileModule(moduleSource);
       module.instantiateSync(context, () => {});
       await module.evaluate();

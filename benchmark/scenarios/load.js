@@ -17,8 +17,10 @@ const requestsTo = (tenants) => async (id) => {
   check(answer.total, id % 7 * 3);
 };
 
-async function serveTenants(contender, { size, tenants }) {
-  return warmThroughput(size(50000), IN_FLIGHT, requestsTo(await startMany(contender, size(tenants))));
+const numbersTo = (tenants) => async (id) => check(await tenants[id % tenants.length].call('increment', id), id + 1);
+
+async function serveTenants(contender, { size, tenants, sendsNumbers }) {
+  return warmThroughput(size(50000), IN_FLIGHT, (sendsNumbers ? numbersTo : requestsTo)(await startMany(contender, size(tenants))));
 }
 
 async function compute(contender, { size }) {
@@ -42,7 +44,11 @@ module.exports = [
   {
     name: 'tenants',
     title: '1,000 tenants, 50,000 small requests, 64 in flight',
-    entrants: [...entrantsOf(ALL, { params: { tenants: 1000 } }), { contender: 'bare', params: { tenants: 1000 }, aside: true }],
+    entrants: [
+      ...entrantsOf(ALL, { params: { tenants: 1000 } }),
+      { contender: 'bare', params: { tenants: 1000 }, aside: true },
+      { contender: 'green-threads', label: 'green-threads, with one number each way', params: { tenants: 1000, sendsNumbers: true }, aside: true },
+    ],
     run: serveTenants,
   },
   { name: 'compute', title: '2,000 tasks of fib(27) on all cores', entrants: entrantsOf(ALL), run: compute },

@@ -9,7 +9,7 @@ async function start(contender, { size, warm, options }) {
   // The first starts also load the contender's own code.
   await drive(Math.max(size(20), 3), 1, () => contender.start(options));
   await snapshotMade(contender);
-  if (warm) await contender.library.setWarmPoolSize(count);
+  if (warm) await contender.warm(count);
   const guests = [];
   const figures = await throughput(() => drive(count, availableParallelism(), async (index) => {
     guests[index] = await contender.start(options);
@@ -27,6 +27,10 @@ module.exports = [
   {
     name: 'start-warm',
     title: 'Starts from a warm pool, beside cold peers',
-    entrants: [{ contender: 'green-threads', params: { warm: true } }, ...entrantsOf(['worker', 'isolated-vm'])],
+    entrants: [
+      { contender: 'green-threads', params: { warm: true } },
+      ...entrantsOf(['worker', 'isolated-vm']),
+      { contender: 'isolated-vm', label: 'isolated-vm, from contexts made earlier', params: { warm: true }, aside: true },
+    ],
   },
 ].map((scenario) => ({ metrics: THROUGHPUT, run: start, ...scenario }));
