@@ -29,7 +29,7 @@ $(OUT)/%.c.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILER_CACHE) clang-19 $(FLAGS) -std=c11 -c $< -o $@
 
-$(OUT)/%.cc.o: %.cc $(OUT)/include/bits/shared_ptr_base.h
+$(OUT)/%.cc.o: %.cc $(OUT)/include/bits/shared_ptr_base.h $(OUT)/include/string_view
 	@mkdir -p $(@D)
 	$(COMPILER_CACHE) clang++-19 $(FLAGS) $(CXX_FLAGS) -c $< -o $@
 
@@ -38,6 +38,11 @@ $(OUT)/%.cc.o: %.cc $(OUT)/include/bits/shared_ptr_base.h
 $(OUT)/include/bits/shared_ptr_base.h: $(GCC)/include/c++/bits/shared_ptr_base.h
 	@mkdir -p $(@D)
 	perl -0pe 's/(virtual\s+~_Sp_counted_base\(\) noexcept\s+\{ \})(.*?\{ delete this; \})/$$2\n$$1/s or die' $< >$@
+
+# They share std::string_view too, whose two fields Microsoft's has the other way round.
+$(OUT)/include/string_view: $(GCC)/include/c++/string_view
+	@mkdir -p $(@D)
+	perl -0pe 's/(size_t\s+_M_len;)(\s+)(const _CharT\* _M_str;)/$$3$$2$$1/ or die' $< >$@
 
 $(OUT)/node.lib: $(NODE_EXE)
 	@mkdir -p $(@D)
