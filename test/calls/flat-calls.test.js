@@ -45,6 +45,7 @@ describe('a call with small plain objects', () => {
       [[{ [long.slice(1)]: 1 }], true], [[{ [long]: 1 }], false], [[fields(2, 1, long.slice(0, 127))], false],
       [[fields(11, long)], true], [[fields(16, long), fields(16, long)], false],
       [[{ a: {} }], false], [[{ 0: 1 }], false], [[[1]], false], [[new Proxy({ a: 1 }, {})], false],
+      ...[new Map([[1, 2]]), new Date(0), []].map((exotic) => [[Object.setPrototypeOf(Object.assign(exotic, { a: 1 }), Object.prototype)], false]),
     ]) {
       assert.equal(await isFlat(() => show(...args)), fits, JSON.stringify(args));
       await assertAsCloned(show, args);

@@ -66,10 +66,12 @@ function writeKeys(names, at) {
 
 /** @type {(object: any, at: number) => number} */
 function writeRecord(object, at) {
-  if (isArray(object) || ArrayBuffer.isView(object) || getPrototypeOf(object) !== ObjectPrototype) return 0;
+  if (getPrototypeOf(object) !== ObjectPrototype || isArray(object)) return 0;
   const names = keys(object);
   // Indices come first among keys.
   if (!names.length || names.length > MAX_FIELDS || (names[0] >= '0' && names[0] < ':')) return 0;
+  // A Map, say, may have been given that prototype.
+  if (binding.typeOf(object) !== 'other') return 0;
   bytes[at] = Tag.RECORD;
   at = writeKeys(names, at + 1);
   for (let i = 0; at && i < names.length; i++) at = lookupGetter(object, names[i]) ? 0 : writePrimitive(object[names[i]], at);
