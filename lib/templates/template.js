@@ -43,7 +43,7 @@ class Template {
   #replayReason;
   /** The guests that are making a snapshot. @type {Set<import('./standby').Standby>} */
   #atWork = new Set();
-  #warm = new WarmGuests(() => this.#settingsFor({}, Role.WARM), (outcome, settings) => this.#onPreludeOver(outcome, settings));
+  #warm = new WarmGuests(() => this.#settingsFor({}, Role.WARM), (outcome) => this.#onPreludeOver(outcome, undefined));
   #isClosed = false;
 
   /**
@@ -127,13 +127,14 @@ class Template {
   }
 
   /**
-   * A process that has no snapshot yet, such as a helper that guests spill to, asks for one.
+   * A process that has no snapshot yet, such as a helper that guests spill to, asks for one, as does a template that
+   * has learned what its guests compile. It is made under the template's own limits, as the first was.
    * @param {number} outcome
-   * @param {Settings} settings Those of the guest that asks.
+   * @param {unknown} isolation The option of the guest that asks.
    */
-  #onPreludeOver(outcome, settings) {
+  #onPreludeOver(outcome, isolation) {
     if (outcome !== Outcome.WANTS_IMAGE || this.#isClosed || this.#atWork.size) return;
-    makeSnapshot(this.#handle, settings, this.#atWork);
+    makeSnapshot(this.#handle, this.#settingsFor({ isolation }, Role.SAVE), this.#atWork);
   }
 
   /**
@@ -144,7 +145,7 @@ class Template {
     this.#checkOpen();
     const { isolation, resourceLimits } = own;
     const settings = this.#settingsFor(own, Role.RUN);
-    const origin = new Origin(settings, (outcome) => this.#onPreludeOver(outcome, settings));
+    const origin = new Origin(settings, (outcome) => this.#onPreludeOver(outcome, isolation));
     const warm = isolation === undefined && resourceLimits === undefined && !settings.inspect ? this.#warm.take() : undefined;
     origin.placed = warm?.placed;
     origin.listsExports = listsExports;

@@ -22,7 +22,7 @@ class WarmGuests {
 
   /**
    * @param {() => Settings} settings
-   * @param {(outcome: number, settings: Settings) => void} onPreludeOver
+   * @param {(outcome: number) => void} onPreludeOver
    */
   constructor(settings, onPreludeOver) {
     this.#settings = settings;
@@ -71,8 +71,7 @@ class WarmGuests {
 
   // One that stops is replaced only after the next take, so that failures cannot loop.
   #add() {
-    const settings = this.#settings();
-    const guest = new Standby(settings, ({ outcome, error }) => {
+    const guest = new Standby(this.#settings(), ({ outcome, error }) => {
       if (!this.#guests.has(guest)) return;
       this.#awaited.delete(guest);
       if (guest.hasStopped) {
@@ -81,7 +80,7 @@ class WarmGuests {
         return;
       }
       this.#ready.add(guest);
-      if (outcome !== undefined) this.#onPreludeOver(outcome, settings);
+      if (outcome !== undefined) this.#onPreludeOver(outcome);
       this.#answerIfMet();
     });
     this.#guests.add(guest);

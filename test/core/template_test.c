@@ -138,19 +138,60 @@ TEST(a_template_asks_once_for_an_image_with_the_common_functions) {
   CHECK_EQ(census.early_functions, 1 + 15 * 50);
   use(made, 16, 5000, 0);
   CHECK(!asks_for_image(made));
-  EVENTUALLY(census.images == 2);
   end(made);
 }
 
-TEST(a_template_keeps_its_first_image_if_the_second_is_far_larger) {
+static party* guest_within(gt_template* from,
+                           gt_template_role role,
+                           size_t mb) {
+  return new_guest((guest_options){.origin = {.from = from, .role = role},
+                                   .memory = mb * GT_MB});
+}
+
+// Only a guest of the first image reports what it compiles.
+static void say_if_from_first(gt_engine_context* self, const gt_frame* frame) {
+  (void)frame;
+  script_say(self, self->guest->own.reports_to != NULL);
+}
+
+static bool starts_from_first(gt_template* made, size_t mb) {
+  party* guest = guest_within(made, GT_ROLE_RUN, mb);
+  post(guest, say_if_from_first, 0);
+  return expect_number(guest);
+}
+
+TEST(a_second_image_serves_only_guests_that_will_not_miss_the_memory) {
   begin();
   gt_template* made = template_in_use();
   use(made, 16, 1000, 0);
-  census.saved_size = 4 * GT_MB;
-  CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_SAVE)), GT_OUTCOME_IDLE);
+  census.saved_size += 4 * GT_MB;
+  make_image(made);
+  CHECK(starts_from_first(made, 127));
+  CHECK(!starts_from_first(made, 128));
+  CHECK(!starts_from_first(made, 0));
+  end(made);
+}
+
+TEST(a_second_image_is_dropped_if_the_templates_own_limit_rules_it_out) {
+  begin();
+  gt_template* made = template_in_use();
+  use(made, 16, 1000, 0);
+  census.saved_size += 4 * GT_MB;
+  CHECK_EQ(outcome_of(guest_within(made, GT_ROLE_SAVE, 127)), GT_OUTCOME_IDLE);
   CHECK_EQ(outcome_of(guest_of(made, GT_ROLE_TRY)), GT_OUTCOME_IDLE);
   use(made, 16, 1000, 0);
   CHECK(!asks_for_image(made));
+  end(made);
+}
+
+TEST(a_template_asks_for_a_second_image_only_while_memory_is_plentiful) {
+  begin();
+  gt_template* made = template_in_use();
+  use(made, 16, 1000, 0);
+  gt_total_memory_set_limit(15 * GT_MB);
+  CHECK(!asks_for_image(made));
+  gt_total_memory_set_limit(0);
+  CHECK(asks_for_image(made));
   end(made);
 }
 

@@ -42,10 +42,10 @@ async function compiledBy(template, name) {
   return after - before;
 }
 
-async function useUntilRemade(template) {
+async function useUntilRemade(template, options) {
   const first = await template.evaluate('madeAt');
   await until(async () => {
-    const [answer, madeAt] = await template.evaluate('[run("used"), madeAt]');
+    const [answer, madeAt] = await template.evaluate('[run("used"), madeAt]', options);
     assert.deepEqual(answer, [SUM, 1]);
     return madeAt !== first;
   });
@@ -81,6 +81,11 @@ describe("the functions that a template's guests commonly call", () => {
     await useUntilRemade(template);
     await template.setWarmPoolSize(0);
     assert.ok(await compiledBy(template, 'used') < COUNT / FORMS.length);
+  });
+
+  it("are compiled under the template's limits, whatever those of its guests are", async () => {
+    const template = await createTemplate(`${LIBRARY} globalThis.large = Array.from({ length: 1.5e6 }, (_, i) => i + 0.5);`);
+    await useUntilRemade(template, { resourceLimits: { maxMemoryMb: 24 } });
   });
 
   it('are compiled with no output from the source, and hold no process open', async () => {

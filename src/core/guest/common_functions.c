@@ -6,7 +6,7 @@ enum { REPORTS = 16, COMMON_REPORTS = 2, FEWEST_COMMON = 64 };
 
 // Under the lock.
 static bool wants_reports(const gt_template* self) {
-  return self->state == GT_TEMPLATE_SAVED && !self->saved.has_early_functions;
+  return self->state == GT_TEMPLATE_SAVED && !self->second.image;
 }
 
 // Takes the list, and gives the template's own once that is complete.

@@ -265,7 +265,8 @@ static void hand_over(gt_guest* guest) {
   const gt_template_image* saved = &self->plan.saved;
   if (role == GT_ROLE_TRY)
     gt_template_note_trial(self->origin.from, saved->image != NULL);
-  else if (saved->image && !saved->has_early_functions)
+  else if (saved->image && !saved->has_early_functions &&
+           !guest->outlet->is_remote)
     guest->own.reports_to = gt_template_retain(self->origin.from);
   if (self->plan.wants_image)
     tell_host(guest, GT_OUTCOME_WANTS_IMAGE, 0);
@@ -344,7 +345,7 @@ void gt_prelude_save(gt_guest* guest) {
     return;
   }
   saved.size = saved.image->bytes.size;
-  gt_template_keep_image(self->origin.from, saved,
+  gt_template_keep_image(self->origin.from, saved, isolate->config.limits,
                          gt_function_list_take(&self->compiled));
   tell_host(guest, GT_OUTCOME_IDLE, 0);
   gt_guest_stop(guest, GT_STOP_CLOSED);

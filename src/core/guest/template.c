@@ -7,10 +7,15 @@
 
 // V8 dies if it runs out of room while it reads an image.
 static const size_t kRestoringRoom = 2 * GT_MB;
+// The most of a guest's memory limit that early functions may take is one part
+// in this many.
+static const size_t kEarlyShare = 32;
+// Making an image takes two guests and the image, each about as large.
+static const size_t kMakingGrowth = 4;
 
 // What a change leaves to be freed, without the lock.
 typedef struct {
-  gt_resource* images[2];
+  gt_resource* images[3];
 } leftovers;
 
 static gt_template* owner_of(gt_account* account) {
@@ -22,10 +27,10 @@ static size_t read_size(gt_template* self) {
   gt_lock_take(&self->lock);
   size_t keys =
       self->top_level.count + self->reported.count + self->early.count;
-  size_t size = self->recording
-                    ? self->recording->size + self->saved.size +
-                          self->untried.size + keys * sizeof(uint64_t)
-                    : 0;
+  size_t size = self->recording ? self->recording->size + self->first.size +
+                                      self->second.size + self->untried.size +
+                                      keys * sizeof(uint64_t)
+                                : 0;
   gt_lock_release(&self->lock);
   return size + self->size_in_helpers;
 }
@@ -104,12 +109,13 @@ static leftovers take_images(gt_template* self, gt_template_state state) {
   gt_function_list_clear(&self->top_level);
   gt_function_list_clear(&self->reported);
   gt_function_list_clear(&self->early);
-  return (leftovers){{take_image(&self->saved), take_image(&self->untried)}};
+  return (leftovers){{take_image(&self->first), take_image(&self->second),
+                      take_image(&self->untried)}};
 }
 
 static void release_leftovers(leftovers left) {
-  gt_resource_release(left.images[0]);
-  gt_resource_release(left.images[1]);
+  for (size_t i = 0; i < sizeof left.images / sizeof(gt_resource*); i++)
+    gt_resource_release(left.images[i]);
 }
 
 void gt_template_close(gt_template* self) {
@@ -181,6 +187,36 @@ static bool fits(const gt_template_image* saved, gt_memory_limits limits) {
          (!limits.old_generation || needed <= limits.old_generation);
 }
 
+static bool is_worth_its_size(const gt_template_image* second,
+                              const gt_template_image* first,
+                              gt_memory_limits limits) {
+  uint64_t growth = gt_saturating_sub(second->guest_size, first->guest_size);
+  return (!limits.total || growth <= limits.total / kEarlyShare) &&
+         (!limits.old_generation ||
+          growth <= limits.old_generation / kEarlyShare);
+}
+
+// Under the lock. NULL if the guest must replay.
+static const gt_template_image* find_image(const gt_template* self,
+                                           gt_template_role role,
+                                           gt_memory_limits limits) {
+  const gt_template_image* found = &self->first;
+  if (role == GT_ROLE_TRY)
+    found = &self->untried;
+  else if (self->second.image && fits(&self->second, limits) &&
+           is_worth_its_size(&self->second, &self->first, limits))
+    found = &self->second;
+  return found->image && fits(found, limits) ? found : NULL;
+}
+
+// Under the lock.
+static bool would_gain_by_image(const gt_template* self) {
+  if (self->state != GT_TEMPLATE_UNSAVED && self->state != GT_TEMPLATE_UNTRIED)
+    return false;
+  return !self->first.image ||
+         gt_total_memory_can_spare(self->first.guest_size * kMakingGrowth);
+}
+
 // Under the lock.
 static void plan_saving(gt_template* self,
                         const char* obstacle,
@@ -206,18 +242,14 @@ static void choose(gt_template* self,
     return;
   }
   const gt_template_image* usable =
-      role == GT_ROLE_TRY ? &self->untried : &self->saved;
-  if (!obstacle && usable->image && fits(usable, config->limits)) {
+      obstacle ? NULL : find_image(self, role, config->limits);
+  if (usable) {
     plan->saved = *usable;
     gt_resource_retain(plan->saved.image);
   } else {
     plan->recording = gt_recording_retain(self->recording);
   }
-  bool is_unsaved =
-      self->state == GT_TEMPLATE_UNSAVED || self->state == GT_TEMPLATE_UNTRIED;
-  // A guest that has no room for the image would have none to make the next.
-  if (!obstacle && is_unsaved && role != GT_ROLE_TRY &&
-      plan->saved.image == self->saved.image) {
+  if (!obstacle && role != GT_ROLE_TRY && would_gain_by_image(self)) {
     // Not for a helper's only guest. The host may not act, so it is asked
     // again, ever more seldom.
     uint64_t count = ++self->wanting_starts;
@@ -237,7 +269,8 @@ bool gt_template_plan_start(gt_template* self,
   uint64_t region_version = gt_region_version();
   leftovers left = {0};
   gt_lock_take(&self->lock);
-  if (is_stale(&self->saved, region_version) ||
+  if (is_stale(&self->first, region_version) ||
+      is_stale(&self->second, region_version) ||
       is_stale(&self->untried, region_version)) {
     left = take_images(self, GT_TEMPLATE_UNSAVED);
   } else if (role == GT_ROLE_SAVE && self->state == GT_TEMPLATE_UNTRIED) {
@@ -250,31 +283,27 @@ bool gt_template_plan_start(gt_template* self,
   if (is_open)
     choose(self, role, config, plan);
   gt_lock_release(&self->lock);
-  if (left.images[0] || left.images[1]) {
+  if (left.images[0] || left.images[2]) {
     release_leftovers(left);
     gt_template_recount(self);
   }
   return is_open;
 }
 
-// Guests choose what is compiled early, and must not crowd out the later ones.
-static bool has_outgrown(const gt_template_image* next,
-                         const gt_template_image* first) {
-  return first->image &&
-         next->guest_size > first->guest_size + first->guest_size / 2;
-}
-
 void gt_template_keep_image(gt_template* self,
                             gt_template_image saved,
+                            gt_memory_limits limits,
                             gt_function_list compiled) {
   gt_lock_take(&self->lock);
   if (self->recording && self->state == GT_TEMPLATE_SAVING &&
-      !has_outgrown(&saved, &self->saved)) {
+      (!self->first.image || is_worth_its_size(&saved, &self->first, limits))) {
     self->untried = saved;
     self->state = GT_TEMPLATE_UNTRIED;
-    gt_function_list_clear(&self->top_level);
-    self->top_level = gt_function_list_take(&compiled);
     saved.image = NULL;
+    if (!saved.has_early_functions) {
+      gt_function_list_clear(&self->top_level);
+      self->top_level = gt_function_list_take(&compiled);
+    }
   }
   gt_lock_release(&self->lock);
   gt_resource_release(saved.image);
@@ -286,8 +315,11 @@ void gt_template_note_trial(gt_template* self, bool has_passed) {
   gt_resource* unwanted = NULL;
   gt_lock_take(&self->lock);
   if (self->state == GT_TEMPLATE_UNTRIED && has_passed) {
-    unwanted = self->saved.image;
-    self->saved = self->untried;
+    gt_template_image* place =
+        self->first.image && self->untried.has_early_functions ? &self->second
+                                                               : &self->first;
+    unwanted = place->image;
+    *place = self->untried;
     (void)take_image(&self->untried);
     self->state = GT_TEMPLATE_SAVED;
   } else if (self->state == GT_TEMPLATE_UNTRIED) {
@@ -302,7 +334,8 @@ void gt_template_note_trial(gt_template* self, bool has_passed) {
 void gt_template_start_over(gt_template* self) {
   gt_lock_take(&self->lock);
   gt_resource* image = take_image(&self->untried);
-  self->state = self->saved.image ? GT_TEMPLATE_SAVED : GT_TEMPLATE_UNSAVED;
+  gt_function_list_clear(&self->early);
+  self->state = self->first.image ? GT_TEMPLATE_SAVED : GT_TEMPLATE_UNSAVED;
   gt_lock_release(&self->lock);
   gt_resource_release(image);
   gt_template_recount(self);

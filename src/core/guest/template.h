@@ -8,8 +8,10 @@
 //
 // Guests of that first image tell, as they end, which functions they had to
 // compile. If many are common, the template asks for one more image, with those
-// compiled early. The first serves until the second has been tried, and for
-// good if that cannot be made.
+// compiled early. That only saves time, so it must take nothing from any guest:
+// it is made only while memory is plentiful, and the first still serves those
+// guests that would miss the memory. A helper has only its own limit to go by,
+// and makes none.
 #ifndef GT_CORE_GUEST_TEMPLATE_H_
 #define GT_CORE_GUEST_TEMPLATE_H_
 
@@ -51,7 +53,8 @@ typedef struct gt_template {
   gt_recording* recording;  // NULL once it is closed.
   bool is_sealed;
   gt_template_state state;
-  gt_template_image saved;  // What guests start from.
+  gt_template_image first;
+  gt_template_image second;  // With early functions.
   gt_template_image untried;
   uint64_t wanting_starts;  // By guests that a new image would have served.
 
@@ -94,8 +97,10 @@ bool gt_template_plan_start(gt_template* self,
                             const gt_isolate_config* config,
                             gt_template_plan* plan);
 // Takes the image's reference, and the list of what its source compiled.
+// `limits` are those of the guest that was saved.
 void gt_template_keep_image(gt_template* self,
                             gt_template_image saved,
+                            gt_memory_limits limits,
                             gt_function_list compiled);
 // The guest with GT_ROLE_TRY has started from the image, or has failed to.
 void gt_template_note_trial(gt_template* self, bool has_passed);

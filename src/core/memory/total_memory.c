@@ -74,6 +74,10 @@ uint64_t gt_total_memory_used(void) {
   return unwrapped(total.sum);
 }
 
+bool gt_total_memory_can_spare(uint64_t size) {
+  return gt_total_memory_used() + size <= total.limit / 2;
+}
+
 uint64_t gt_total_memory_of_machine(void) {
   return total.machine;
 }

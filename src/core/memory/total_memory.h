@@ -37,6 +37,8 @@ bool gt_total_memory_init(void (*ask_to_enforce)(void));
 // the cgroup's memory.
 void gt_total_memory_set_limit(uint64_t limit);
 uint64_t gt_total_memory_used(void);
+// Whether this much more would leave half of the limit free.
+bool gt_total_memory_can_spare(uint64_t size);
 // The machine's or the cgroup's memory, whichever is less; 0 if it is unknown.
 uint64_t gt_total_memory_of_machine(void);
 // How far one task may grow the process, whatever its guest's own limit.
