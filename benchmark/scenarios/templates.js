@@ -16,11 +16,12 @@ const items = Array.from({ length: 10 }, (_, index) => ({ name: `item ${index}`,
 const WARMING_RUNS = 40;
 const ANSWER = '45 2025-03-02';
 const EMPTY_STEP = `return '${ANSWER}';`;
-/** Has V8 compile the parts of zod that steps use, so that the snapshot holds their code. */
-const REHEARSAL = ' z.array(z.object({ a: z.string(), b: z.number() })).parse([{ a: "", b: 0 }]);';
+/** Under this limit on all guests, there is no memory to spare for a second snapshot. */
+const TIGHT_TOTAL_MB = 48;
 
-async function withTemplate({ Template, packages, stats }, { source, replays, rehearses, warm }) {
-  const template = await Template.create(`${LIBRARIES}${rehearses ? REHEARSAL : ''}${replays ? ' Math.random();' : ''}`, {
+async function withTemplate({ Template, packages, setTotalMemoryLimit, stats }, { source, replays, keepsFirst, warm }) {
+  if (keepsFirst) setTotalMemoryLimit(TIGHT_TOTAL_MB);
+  const template = await Template.create(`${LIBRARIES}${replays ? ' Math.random();' : ''}`, {
     type: 'module', filename: path.join(ROOT, 'step.mjs'), ...packages({ root: ROOT }),
   });
   if (parseInt(process.versions.node, 10) >= 22) check(template.mode, replays ? 'replay' : 'snapshot');
@@ -34,9 +35,9 @@ async function withTemplate({ Template, packages, stats }, { source, replays, re
   };
 }
 
-function withSnapshot({ source, rehearses }) {
+function withSnapshot({ source }) {
   const { Isolate } = require('isolated-vm');
-  const [bundle] = require('esbuild').buildSync({ stdin: { contents: LIBRARIES + (rehearses ? REHEARSAL : ''), resolveDir: ROOT }, bundle: true, write: false }).outputFiles;
+  const [bundle] = require('esbuild').buildSync({ stdin: { contents: LIBRARIES, resolveDir: ROOT }, bundle: true, write: false }).outputFiles;
   const snapshot = Isolate.createSnapshot([{ code: bundle.text }]);
   return {
     async run() {
@@ -85,6 +86,7 @@ module.exports = [
     entrants: [
       { contender: 'green-threads' },
       { contender: 'isolated-vm' },
+      { contender: 'green-threads', label: 'green-threads, from its first snapshot', params: { keepsFirst: true }, aside: true },
       { contender: 'green-threads', label: 'green-threads, by replay', params: { replays: true }, aside: true },
     ],
   },
@@ -93,12 +95,6 @@ module.exports = [
     title: 'The same with a step that does nothing',
     metrics: { cpu },
     entrants: entrantsOf(['green-threads', 'isolated-vm'], { params: { source: EMPTY_STEP } }),
-  },
-  {
-    name: 'clean-run-rehearsed',
-    title: 'The first, where the top level has used zod once',
-    metrics: { cpu },
-    entrants: entrantsOf(['green-threads', 'isolated-vm'], { params: { rehearses: true } }),
   },
   {
     name: 'clean-run-warm',
