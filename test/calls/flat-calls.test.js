@@ -12,7 +12,7 @@ const SOURCE = `
   export const target = () => new (class extends RpcTarget { show(...args) { return show(...args); } })();
   export const areSame = (a, b) => a === b;`;
 
-const text = fc.oneof(fc.string({ unit: 'binary', maxLength: 3 }), fc.string(), fc.constantFrom('é', 'x'.repeat(255), 'x'.repeat(256)));
+const text = fc.oneof(fc.string({ unit: 'binary', maxLength: 3 }), fc.string(), fc.constantFrom('é', 'é'.repeat(40), `${'x'.repeat(40)}€`, 'x'.repeat(255), 'x'.repeat(256)));
 const primitive = fc.oneof(fc.double(), fc.integer(), text, fc.constantFrom(-0, true, false, null, undefined, 1n));
 const key = fc.oneof({ weight: 9, arbitrary: fc.constantFrom('a', 'b', 'é', '', '__proto__', 'then', 'toString') }, fc.constantFrom('0', '7', '-1', '1a'), text);
 const record = fc.array(fc.tuple(key, primitive), { maxLength: 3 }).map(Object.fromEntries);

@@ -13,7 +13,7 @@ const { Kind } = require('../../rpc/protocol');
  * @property {ArrayBuffer} sendNumbers
  * @property {(link: unknown, value: unknown, outgoing: unknown, buffers: unknown) => number} sendValue
  * @property {(link: unknown) => number} sendFlat
- * @property {Uint8Array} flatBytes Where flat-calls.js writes a call's arguments.
+ * @property {Buffer} flatBytes Where flat-calls.js writes a call's arguments.
  * @property {(link: Link) => number} sendDeadline
  * @property {boolean} supportsGroups
  * @property {boolean} hasInspector
@@ -73,7 +73,7 @@ const binding = /** @type {Binding} */ (loadBinary().exports);
 const { sendDeadline, sendFlat, sendValue } = binding;
 /** The addon reads these in place, as its SendNumbers. */
 const numbers = new Float64Array(binding.sendNumbers, 0, 9);
-binding.flatBytes = new Uint8Array(binding.sendNumbers, numbers.byteLength);
+binding.flatBytes = Buffer.from(binding.sendNumbers, numbers.byteLength);
 
 /** @type {(kind: number, flags: number, id: number, target: number, detail: number, invocation: number, cpuMs: number) => void} */
 function setHeader(kind, flags, id, target, detail, invocation, cpuMs) {

@@ -11,6 +11,9 @@ const MAX_ITEMS = /* GT_MAX_FLAT_ITEMS */ 8;
 const MAX_FIELDS = /* GT_MAX_FLAT_FIELDS */ 16;
 /** A length takes one byte. */
 const MAX_LENGTH = 255;
+/** Node copies a longer text faster than a loop does. */
+const LONGEST_LOOPED = 32;
+const PAST_LATIN_1 = /[\u0100-\uffff]/;
 const IS_LITTLE_ENDIAN = endianness() === 'LE';
 
 /** The addon reads these in place. */
@@ -24,6 +27,7 @@ function writeText(text, at) {
   const { length } = text;
   if (length > MAX_LENGTH) return 0;
   bytes[at++] = length;
+  if (length > LONGEST_LOOPED) return PAST_LATIN_1.test(text) ? 0 : at + bytes.write(text, at, length, 'latin1');
   for (let i = 0; i < length; i++) {
     const unit = text.charCodeAt(i);
     if (unit > 0xff) return 0;
@@ -70,12 +74,11 @@ function writeRecord(object, at) {
   const names = keys(object);
   // Indices come first among keys.
   if (!names.length || names.length > MAX_FIELDS || (names[0] >= '0' && names[0] < ':')) return 0;
-  // A Map, say, may have been given that prototype.
-  if (binding.typeOf(object) !== 'other') return 0;
   bytes[at] = Tag.RECORD;
   at = writeKeys(names, at + 1);
   for (let i = 0; at && i < names.length; i++) at = lookupGetter(object, names[i]) ? 0 : writePrimitive(object[names[i]], at);
-  return at;
+  // A Map, say, may have been given that prototype. This is the dearest check, so it comes last.
+  return at && binding.typeOf(object) === 'other' ? at : 0;
 }
 
 /** @type {(args: unknown[], takesRecords: boolean) => number} */
