@@ -95,7 +95,6 @@ static void compile_hundred(gt_engine_context* self, const gt_frame* frame) {
 
 // Each guest compiles functions from a key on, which moves by `step`.
 static void use(gt_template* made, int guests, uint64_t key, uint64_t step) {
-  int contexts = census.contexts;
   for (int i = 0; i < guests; i++, key += step) {
     party* guest = guest_of(made, GT_ROLE_RUN);
     post(guest, compile_hundred, key);
@@ -106,7 +105,8 @@ static void use(gt_template* made, int guests, uint64_t key, uint64_t step) {
     }
     free_guest(guest);
   }
-  EVENTUALLY(census.contexts <= contexts);
+  // A guest reports as it is torn down, which may be after its exit.
+  EVENTUALLY(census.contexts == 0);
 }
 
 // Of the next two warm guests, the second would ask.
