@@ -19,7 +19,7 @@ $(1): $(OUT)/$(1)/run
 	TSAN_OPTIONS='halt_on_error=1 atexit_sleep_ms=0 second_deadlock_stack=1' $$< $(ONLY)
 
 $(OUT)/$(1)/run: $(SOURCES:%.c=$(OUT)/$(1)/%.o)
-	@$(CC) $(FLAGS) $($(1)_FLAGS) $$^ -Wl,--wrap=gt_os_lock_down,--wrap=gt_os_yield,--wrap=gt_scheduler_submit,--wrap=uv_thread_create_ex -luv -o $$@
+	@$(CC) $(FLAGS) $($(1)_FLAGS) $$^ -Wl,--wrap=gt_link_cancel,--wrap=gt_os_lock_down,--wrap=gt_os_yield,--wrap=gt_scheduler_submit,--wrap=uv_thread_create_ex -luv -o $$@
 
 $(OUT)/$(1)/%.o: $(ROOT)/%.c Makefile
 	@mkdir -p $$(@D)

@@ -26,6 +26,39 @@ TEST(a_deadline_stops_a_call_while_its_host_reads_nothing) {
   host_end();
 }
 
+static atomic_bool cancel_lags, has_cancelled;
+
+void real_cancel(gt_link*, gt_frame*) __asm__("__real_gt_link_cancel");
+void lagging_cancel(gt_link*, gt_frame*) __asm__("__wrap_gt_link_cancel");
+// As if the watchdog had lost its CPU before it could tell the host.
+void lagging_cancel(gt_link* link, gt_frame* order) {
+  real_cancel(link, order);
+  has_cancelled = true;
+  while (cancel_lags)
+    uv_sleep(1);
+}
+
+static void say_and_spin(gt_engine_context* self, const gt_frame* frame) {
+  script_say(self, 0);
+  spin(self, frame);
+}
+
+TEST(a_timeout_passes_earlier_messages_though_the_call_ends_first) {
+  host_begin(1);
+  party* guest = live_guest();
+  static atomic_ullong rounds;
+  uint64_t id = call(guest, say_and_spin, (uintptr_t)&rounds, 0);
+  EVENTUALLY(rounds > 0);
+  cancel_lags = true;
+  CHECK_EQ(gt_deadline_set(guest->link, id, 0, 0), GT_OK);
+  EVENTUALLY(has_cancelled);
+  gt_frame* late = gt_frame_new(GT_FRAME_RESULT, id);
+  CHECK(late && gt_host_post(guest->link, late));
+  cancel_lags = false;
+  CHECK_EQ(expect(guest, GT_FRAME_CANCELLED)->header.detail, GT_STOP_TIMEOUT);
+  host_end();
+}
+
 static atomic_bool has_run, has_rung;
 
 static void note_run(gt_engine_context* self, const gt_frame* frame) {

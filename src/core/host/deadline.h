@@ -41,7 +41,7 @@ uint64_t gt_deadline_clock(gt_link* link);
 // ---- Under the host's lock.
 
 // As a result enters the inbox. If it is too late, this may give the news of
-// the timeout, which must be queued ahead of it.
+// the timeout, which must be queued ahead of all else.
 gt_frame* gt_deadline_note_result(gt_link* link, uint64_t call);
 
 #endif  // GT_CORE_HOST_DEADLINE_H_

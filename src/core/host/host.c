@@ -32,13 +32,19 @@ void gt_host_release(gt_host* host) {
 
 // ---- Under the lock.
 
+static void put_first(gt_link* link, gt_frame* frame) {
+  // A blocked host reads only the inbox; the event loop reads `held` first.
+  gt_frame_queue_unshift(
+      frame->header.flags & GT_FLAG_SYNC ? &link->inbox : &link->held, frame);
+}
+
 static void add_to_inbox(gt_link* link, gt_frame* frame) {
   GT_ASSERT(gt_holds(&link->host->lock));
   gt_frame* timeout = gt_frame_ends_call(frame)
                           ? gt_deadline_note_result(link, frame->header.id)
                           : NULL;
   if (timeout)
-    gt_frame_queue_push(&link->inbox, timeout);
+    put_first(link, timeout);
   gt_frame_queue_push(&link->inbox, frame);
 }
 
@@ -123,9 +129,7 @@ void gt_host_post_first_and_unlock(gt_link* link, gt_frame* frame) {
     return;
   }
   gt_host_shut_handoff(link);
-  // A blocked host reads only the inbox; the event loop reads `held` first.
-  gt_frame_queue_unshift(
-      frame->header.flags & GT_FLAG_SYNC ? &link->inbox : &link->held, frame);
+  put_first(link, frame);
   update_readiness(link);
   unlock_and_wake(link);
 }
